@@ -1,0 +1,1 @@
+"""Turn a website into clean, current data, sitemaps first."""

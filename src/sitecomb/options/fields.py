@@ -1,0 +1,140 @@
+"""How an option is declared and checked."""
+
+import dataclasses
+import difflib
+import math
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar, cast
+
+from sitecomb.errors import OptionsError
+
+T = TypeVar("T")
+
+Reader = Callable[[Any], object]
+"""Takes a value as Python, a flag or a file gives it. Returns its normal form, or raises
+ValueError with words that follow the option's name."""
+
+
+@dataclass(frozen=True)
+class Spec:
+    """What the front ends need to know about an option."""
+
+    help: str
+    read: Reader
+    metavar: str | None
+    flag: str | None
+
+
+class InvalidOption(OptionsError):
+    """A bad value, kept apart from the option's name so that each front end can spell that."""
+
+    def __init__(self, name: str, complaint: str) -> None:
+        super().__init__(name, complaint)
+        self.name = name
+        self.complaint = complaint
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.complaint}"
+
+
+def option(
+    default: T,
+    read: Reader,
+    meaning: str,
+    *,
+    metavar: str | None = None,
+    flag: str | None = None,
+    secret: bool = False,
+) -> T:
+    """Declare an option. One whose default is a tuple can be repeated on the command line."""
+    spec = Spec(meaning, read, metavar, flag)
+    return dataclasses.field(default=default, repr=not secret, metadata={"spec": spec})
+
+
+def spec_of(field: dataclasses.Field[Any]) -> Spec:
+    return cast("Spec", field.metadata["spec"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """A group of options, checked and put in normal form as it is built."""
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            try:
+                value = field.default if value is None else spec_of(field).read(value)
+            except ValueError as error:
+                raise InvalidOption(field.name, str(error)) from None
+            object.__setattr__(self, field.name, value)
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """Build the group from names that a person typed."""
+        known = [field.name for field in dataclasses.fields(cls)]
+        for name in given:
+            if name not in known:
+                close = difflib.get_close_matches(name, known, n=1)
+                hint = f"; did you mean {close[0]}?" if close else ""
+                raise OptionsError(f"there is no option {name!r}{hint}")
+        return cls(**given)
+
+
+def switch(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError(f"must be true or false, not {value!r}")
+    return value
+
+
+def text(value: object) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError(f"must be text, not {value!r}")
+    return value
+
+
+def path(value: object) -> str:
+    return text(os.fspath(value) if isinstance(value, os.PathLike) else value)
+
+
+def one_of(*choices: str) -> Reader:
+    def read(value: object) -> object:
+        if value not in choices:
+            raise ValueError(f"must be one of {', '.join(choices)}, not {value!r}")
+        return value
+
+    return read
+
+
+def whole_number(least: int) -> Reader:
+    def read(value: object) -> int:
+        digits = str(value).strip()
+        if not digits.isdecimal() or int(digits) < least:
+            raise ValueError(f"must be a whole number, {least} or more, not {value!r}")
+        return int(digits)
+
+    return read
+
+
+def seconds(least: float) -> Reader:
+    def read(value: object) -> float:
+        try:
+            number = float(str(value))
+        except ValueError:
+            number = math.nan
+        if not least <= number < math.inf:
+            raise ValueError(f"must be a number of seconds, {least:g} or more, not {value!r}")
+        return number
+
+    return read
+
+
+def several(read_one: Reader) -> Reader:
+    """Read one value or many, as a tuple."""
+
+    def read(value: object) -> tuple[object, ...]:
+        many = isinstance(value, Iterable) and not isinstance(value, str)
+        return tuple(map(read_one, cast("Iterable[object]", value) if many else [value]))
+
+    return read
