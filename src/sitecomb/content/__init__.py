@@ -1,0 +1,13 @@
+"""HTML in; main content, markdown, metadata and links out. Nothing here does I/O.
+
+    bytes -> charset -> tree -> walk -> landmarks -> outline -> writers
+             UTF-8      Lexbor  blocks  the chosen   their lists,  markdown,
+                                        blocks       quotes, tables  text, html
+
+`extraction` runs those steps.
+"""
+
+from sitecomb.content.extraction import EXTRACTOR_VERSION, Conversion, Extraction, convert, extract
+from sitecomb.content.media import is_text
+
+__all__ = ["EXTRACTOR_VERSION", "Conversion", "Extraction", "convert", "extract", "is_text"]

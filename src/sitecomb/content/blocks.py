@@ -1,0 +1,82 @@
+"""A page as the walk leaves it: a list of blocks, each in a chain of boxes."""
+
+from collections.abc import Iterator
+from typing import Final, Literal
+
+from msgspec import Struct
+
+Attributes = dict[str, str | None]
+Kind = Literal["paragraph", "heading", "code", "maths", "rule"]
+
+# The bits of a run's style. They are plain ints because an enum.Flag is thirty times slower.
+STRONG: Final = 1
+EMPHASIS: Final = 2
+STRUCK: Final = 4
+CODE: Final = 8
+MATHS: Final = 16
+IMAGE: Final = 32
+
+
+class Run(Struct, gc=False):
+    """A stretch of a line in one style. An image's `text` is its alt text."""
+
+    text: str
+    style: int = 0
+    href: str = ""
+    src: str = ""
+
+
+Line = list[Run]
+
+
+class Box(Struct, eq=False):
+    """An element that starts and ends blocks: a <div>, a <p>, an <li>, a cell and so on."""
+
+    tag: str
+    attributes: Attributes
+    parent: "Box | None"
+    index: int
+    """Its place in `Page.boxes`."""
+    start: int
+    """It holds `Page.blocks[start:end]`."""
+    hidden: bool = False
+    """It or an ancestor is not shown as the page loads."""
+    heading: int = 0
+    """The level of the heading that it is or lies in."""
+    end: int = 0
+    after: int = 0
+    """Its descendants are `Page.boxes[index + 1 : after]`."""
+
+    def get(self, attribute: str) -> str:
+        return self.attributes.get(attribute) or ""
+
+    def chain(self) -> Iterator["Box"]:
+        """This box and its ancestors, from the inside out."""
+        box: Box | None = self
+        while box is not None:
+            yield box
+            box = box.parent
+
+
+class Block(Struct, eq=False):
+    """A paragraph, or anything else that is kept or dropped as a whole."""
+
+    kind: Kind
+    box: Box
+    text: str
+    """What a reader sees: empty for an image or a rule, exact for code."""
+    link_length: int = 0
+    lines: list[Line] = []
+    """Of a paragraph or heading, with whitespace and references still as the page has them."""
+    language: str = ""
+
+    @property
+    def link_share(self) -> float:
+        return self.link_length / len(self.text) if self.text else 0.0
+
+
+class Page(Struct):
+    """Both lists are in document order, so a box comes after its ancestors."""
+
+    blocks: list[Block]
+    boxes: list[Box]

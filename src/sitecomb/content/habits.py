@@ -1,0 +1,91 @@
+"""What elements are for, by the class names that page generators and highlighters give them."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+from sitecomb.content.blocks import Attributes, Box
+
+
+def names(listing: str) -> frozenset[str]:
+    return frozenset(listing.split())
+
+
+class Purpose(Enum):
+    ORNAMENT = auto()
+    """Never text: line numbers, copy buttons, icon fonts, a formula's second rendering."""
+    HIDDEN = auto()
+    MATHS = auto()
+    TITLE = auto()
+    """Of an admonition or a tab."""
+    SIGNATURE = auto()
+
+
+_CLASSES = {
+    Purpose.ORNAMENT: """
+        lineno linenos linenodiv lnt line-number line-numbers-rows line-numbers-wrapper linenumber
+        react-syntax-highlighter-line-number hljs-ln-numbers rouge-gutter blob-num crayon-nums
+        CodeMirror-gutters CodeMirror-linenumber cm-gutters code-line-number
+        copybtn copybutton copy-button copy-btn btn-copy copy-code copy-code-button code-copy
+        btn-clipboard md-clipboard clipboard-button copy-to-clipboard-button
+        material-icons material-icons-outlined material-symbols-outlined material-symbols-rounded
+        MathJax_Preview MathJax MathJax_Display MathJax_SVG MathJax_CHTML mw-editsection
+        tabbed-moved
+        """,
+    Purpose.HIDDEN: "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only",
+    Purpose.MATHS: "math arithmatex katex katex-display mwe-math-element",
+    Purpose.TITLE: "admonition-title markdown-alert-title callout-title tabbed-label rubric",
+    Purpose.SIGNATURE: "sig-object",
+}
+_PURPOSES = {name: purpose for purpose, listing in _CLASSES.items() for name in names(listing)}
+
+_HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
+_PANE = re.compile(r"(?:\b|_)tab(?:s|bed)?(?:\b|_|pan|item|content)|accordion|collaps|faq", re.I)
+_ADMONITIONS = names(
+    """admonition theme-admonition markdown-alert callout admonitionblock starlight-aside
+    custom-block notecard note tip warning caution important"""
+)
+_PERMALINK_CLASS = re.compile(r"headerlink|permalink|anchor|hash-link")
+_PERMALINK_WORDS = re.compile(r"permalink|permanent link|(direct )?link( to|$)|anchor$", re.I)
+_PERMALINK_MARKS = " \t\n\xa0\u200b\ufe0e\ufe0f¶#§🔗⚓∞\uf0c1"
+
+
+@lru_cache(maxsize=4096)
+def _purpose_of_classes(classes: str) -> Purpose | None:
+    return next(filter(None, map(_PURPOSES.get, classes.split())), None)
+
+
+def purpose_of(attributes: Attributes) -> Purpose | None:
+    classes = attributes.get("class")
+    purpose = _purpose_of_classes(classes) if classes else None
+    if purpose is None and ("hidden" in attributes or "style" in attributes):
+        return Purpose.HIDDEN if _is_hidden(attributes) else None
+    return purpose
+
+
+def _is_hidden(attributes: Attributes) -> bool:
+    if "hidden" not in attributes and not _HIDING_STYLE.search(attributes["style"] or ""):
+        return False
+    # A closed tab or fold is one click from a reader, and React streams content in as `S:n`.
+    return not (
+        attributes.get("role") in ("tabpanel", "region")
+        or attributes.get("hidden") == "until-found"
+        or _PANE.search(attributes.get("class") or "")
+        or (attributes.get("id") or "").startswith("S:")
+    )
+
+
+def is_admonition(box: Box) -> bool:
+    return box.tag in ("div", "aside", "section") and not _ADMONITIONS.isdisjoint(
+        box.get("class").split()
+    )
+
+
+def is_permalink(attributes: Attributes, text: str) -> bool:
+    """Whether a link to a fragment is only the mark that a generator puts beside a heading."""
+    words = text.strip(_PERMALINK_MARKS)
+    if not words:
+        return bool(text.strip())
+    return bool(
+        _PERMALINK_CLASS.search(attributes.get("class") or "") and _PERMALINK_WORDS.match(words)
+    )

@@ -1,0 +1,54 @@
+"""The JSON-LD blocks of a page."""
+
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from sitecomb.content.charset import clean
+
+_MAX_NESTING = 32
+# Templates leave raw line breaks inside strings, which only `strict=False` reads.
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def read(script: str) -> list[dict[str, Any]]:
+    """The objects in one block. A damaged block holds none."""
+    # Comment and CDATA marks may come before the value, and anything after it.
+    script = script.replace("<![CDATA[", "", 1)
+    start = min((at for at in map(script.find, "{[") if at >= 0), default=0)
+    try:
+        value = _portable(_DECODER.raw_decode(script, start)[0], _MAX_NESTING)
+    except (ValueError, RecursionError):
+        return []
+    return [item for item in listed(value) if isinstance(item, dict)]
+
+
+def things(blocks: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """What the blocks describe at their top level, `@graph` and `mainEntity` included."""
+    for block in blocks:
+        for thing in (block, *listed(block.get("@graph")), *listed(block.get("mainEntity"))):
+            if isinstance(thing, dict):
+                yield thing
+
+
+def listed(value: object) -> list[Any]:
+    """In JSON-LD any property may hold one value or several."""
+    return value if isinstance(value, list) else [value]
+
+
+def _portable(value: object, room: int) -> object:
+    """The value, less whatever a strict JSON writer or a database would refuse."""
+    if isinstance(value, str):
+        return clean(value)
+    if room == 0:
+        return None
+    if isinstance(value, dict):
+        return {clean(key): _portable(item, room - 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_portable(item, room - 1) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    if isinstance(value, int) and abs(value) >= 2**63:
+        return str(value)
+    return value

@@ -1,0 +1,298 @@
+"""The one walk of the tree, which cuts a page into blocks.
+
+This is the hot loop of a crawl. It keeps its own stack, so depth costs no recursion.
+"""
+
+from collections.abc import Callable
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from sitecomb.content.blocks import (
+    CODE,
+    EMPHASIS,
+    IMAGE,
+    MATHS,
+    STRONG,
+    STRUCK,
+    Attributes,
+    Block,
+    Box,
+    Kind,
+    Line,
+    Page,
+    Run,
+)
+from sitecomb.content.code import code_of, language_of
+from sitecomb.content.habits import Purpose, is_permalink, names, purpose_of
+from sitecomb.content.maths import formula_of
+
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_BOXES = names(
+    """address article aside blockquote caption center dd details dialog dir div dl dt fieldset
+    figcaption figure footer form header hgroup legend li main menu nav noscript ol p search
+    section summary table tbody td tfoot th thead tr ul"""
+).union(_HEADINGS)
+_UNREAD = names(
+    """-comment audio canvas datalist embed iframe link meta noembed noframes rp rt select source
+    style svg template textarea title video"""
+)
+_STYLES = {
+    **dict.fromkeys(("b", "strong", "dt", "summary"), STRONG),
+    **dict.fromkeys(("i", "em", "var", "dfn"), EMPHASIS),
+    **dict.fromkeys(("s", "del", "strike"), STRUCK),
+    **dict.fromkeys(("code", "kbd", "samp", "tt"), CODE),
+}
+_PURPOSE_STYLES = {Purpose.TITLE: STRONG, Purpose.SIGNATURE: CODE}
+_LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
+
+
+def cut(tree: LexborHTMLParser) -> Page:
+    body = tree.body
+    walk = _Walk(body.attributes if body else {})
+    if body is not None:
+        walk.through(body)
+    return walk.page
+
+
+class _Walk:
+    def __init__(self, body: Attributes) -> None:
+        self.box = Box("body", body, None, 0, 0)
+        self.page = Page([], [self.box])
+        # The block being gathered: its finished lines, the runs of its last line, and the text
+        # nodes of the last run, with their style and link.
+        self.lines: list[Line] = []
+        self.runs: Line = []
+        self.texts: list[str] = []
+        self.style = 0
+        self.href = ""
+
+    def through(self, body: LexborNode) -> None:
+        texts = self.texts
+        # Each open element, with the box, style and link to go back to at its end.
+        stack: list[tuple[LexborNode, Box, int, str]] = []
+        node = body.first_child
+        while True:
+            if node is None:
+                if not stack:
+                    break
+                node, box, style, href = stack.pop()
+                if box is not self.box:
+                    self.close_box()
+                if style != self.style or href is not self.href:
+                    self.restyle(style, href)
+            elif (text := node.text_content) is not None:
+                if texts or self.runs or not text.isspace():
+                    texts.append(text)
+            elif (tag := node.tag) and tag not in _UNREAD:
+                outside = (node, self.box, self.style, self.href)
+                if self.enter(node, tag):
+                    stack.append(outside)
+                    node = node.first_child
+                    continue
+            node = node.next
+        self.close_box()
+
+    def enter(self, node: LexborNode, tag: str) -> bool:
+        """Begin an element, and say whether its children are still to be read."""
+        if tag == "script":
+            self.add_formula(node)
+            return False
+        attributes = node.attributes
+        purpose = purpose_of(attributes) if attributes else None
+        style = _STYLES.get(tag, 0)
+        if purpose is not None:
+            if purpose is Purpose.MATHS and self.add_formula(node):
+                return False
+            # MathJax 3 shares a class with the second renderings of MathJax 2.
+            if purpose is Purpose.ORNAMENT and tag != "mjx-container":
+                return False
+            if purpose is Purpose.HIDDEN and tag not in _BOXES:
+                return False
+            style = _PURPOSE_STYLES.get(purpose, style)
+
+        if tag in _BOXES:
+            if tag == "noscript" and not node.text().strip():
+                return False
+            hidden = purpose is Purpose.HIDDEN or tag == "noscript"
+            self.open_box(tag, attributes, hidden or (tag == "dialog" and "open" not in attributes))
+        elif special := _SPECIALS.get(tag):
+            if not special(self, node, attributes):
+                return False
+        elif "-" in tag and not self.has_begun() and _holds_elements(node):
+            self.open_box(tag, attributes)  # A custom element that lays out others.
+        if style and not self.style & CODE:
+            self.restyle(self.style | style, self.href)
+        return True
+
+    def open_box(self, tag: str, attributes: Attributes, hidden: bool = False) -> None:
+        if self.texts or self.runs or self.lines:
+            self.end_block()
+        parent, page = self.box, self.page
+        self.box = Box(
+            tag,
+            attributes,
+            parent,
+            len(page.boxes),
+            len(page.blocks),
+            hidden or parent.hidden,
+            _HEADINGS.get(tag, parent.heading),
+        )
+        page.boxes.append(self.box)
+
+    def close_box(self) -> None:
+        if self.texts or self.runs or self.lines:
+            self.end_block()
+        box = self.box
+        box.end, box.after = len(self.page.blocks), len(self.page.boxes)
+        self.box = box.parent or box
+
+    def has_begun(self) -> bool:
+        return bool(self.texts or self.runs)
+
+    def restyle(self, style: int, href: str) -> None:
+        self.end_run()
+        self.style, self.href = style, href
+
+    def end_run(self) -> None:
+        if self.texts:
+            self.runs.append(Run("".join(self.texts), self.style, self.href))
+            self.texts.clear()
+
+    def end_line(self) -> None:
+        self.end_run()
+        if self.runs:
+            self.lines.append(self.runs)
+            self.runs = []
+
+    def end_block(self) -> None:
+        self.end_line()
+        lines, self.lines = self.lines, []
+        if not lines:
+            return
+        visible = []
+        link_length = 0
+        for line in lines:
+            words = ""
+            for run in line:
+                if not run.src:
+                    words += run.text
+                    if run.href:
+                        link_length += len(" ".join(run.text.split()))
+            if words := " ".join(words.split()):
+                visible.append(words)
+        text = "\n".join(visible)
+        kind: Kind = "heading" if self.box.heading and text else "paragraph"
+        self.page.blocks.append(Block(kind, self.box, text, min(link_length, len(text)), lines))
+
+    def add_whole(self, kind: Kind, text: str, language: str = "") -> None:
+        self.end_block()
+        self.page.blocks.append(Block(kind, self.box, text, language=language))
+
+    def add_formula(self, node: LexborNode) -> bool:
+        formula = formula_of(node)
+        if formula is None:
+            return False
+        if formula.display:
+            self.add_whole("maths", formula.tex)
+        else:
+            self.end_run()
+            self.runs.append(Run(formula.tex, self.style & ~CODE | MATHS, self.href))
+        return True
+
+    # Elements with ways of their own. Each says whether its children are still to be read.
+
+    def link(self, node: LexborNode, attributes: Attributes) -> bool:
+        href = attributes.get("href")
+        if not href:
+            return True
+        if "#" in href:
+            beside_title = self.box.heading or self.box.tag == "dt"
+            if (beside_title or "class" in attributes) and is_permalink(attributes, node.text()):
+                return False
+            if self.box.heading and href.startswith("#"):
+                return True
+        if self.runs and not self.texts and self.runs[-1].href not in ("", href):
+            self.runs.append(Run(" ", self.style))  # Only a style sheet keeps such links apart.
+        self.restyle(self.style, href)
+        return True
+
+    def image(self, node: LexborNode, attributes: Attributes) -> bool:
+        if attributes.get("width") in ("0", "1") or attributes.get("height") in ("0", "1"):
+            return False
+        for name in _LAZY_SOURCES:
+            src = attributes.get(name)
+            if src and not src.startswith("data:"):
+                self.end_run()
+                style = self.style & ~CODE | IMAGE
+                self.runs.append(Run(attributes.get("alt") or "", style, self.href, src))
+                break
+        return False
+
+    def line_break(self, node: LexborNode, attributes: Attributes) -> bool:
+        if self.has_begun():
+            self.end_line()
+        elif not self.box.heading:
+            self.end_block()  # Two breaks in a row part paragraphs.
+        return False
+
+    def rule(self, node: LexborNode, attributes: Attributes) -> bool:
+        self.add_whole("rule", "")
+        return False
+
+    def maths(self, node: LexborNode, attributes: Attributes) -> bool:
+        return not self.add_formula(node)
+
+    def preformatted(self, node: LexborNode, attributes: Attributes) -> bool:
+        self.open_box("pre", attributes)
+        if code := code_of(node):
+            self.add_whole("code", code, language_of(node, self.box))
+        self.close_box()
+        return False
+
+    def code(self, node: LexborNode, attributes: Attributes) -> bool:
+        """A <code> of several lines that stands alone is a block, though it lacks its <pre>."""
+        if self.has_begun() or self.style & CODE or "\n" not in code_of(node):
+            return True
+        following = node.next
+        if following is not None and (following.text_content or "").strip():
+            return True
+        return self.preformatted(node, attributes)
+
+    def button(self, node: LexborNode, attributes: Attributes) -> bool:
+        if node.text().strip().lower() in ("copy", "copy code", "copy to clipboard"):
+            return False
+        if not self.has_begun():
+            self.open_box("button", attributes)
+        return True
+
+    def checkbox(self, node: LexborNode, attributes: Attributes) -> bool:
+        is_task = attributes.get("type") == "checkbox" and "disabled" in attributes
+        if is_task and not self.has_begun():
+            self.texts.append("☑ " if "checked" in attributes else "☐ ")
+        return False
+
+    def superscript(self, node: LexborNode, attributes: Attributes) -> bool:
+        """Markdown has no superscripts, and 10<sup>6</sup> must not come out as 106."""
+        if self.texts and self.texts[-1][-1:].isdigit():
+            start = node.text(deep=False)[:1]
+            if start.isdigit() or start in ("-", "−", "n"):
+                self.texts.append("^")
+        return True
+
+
+_SPECIALS: dict[str, Callable[[_Walk, LexborNode, Attributes], bool]] = {
+    "a": _Walk.link,
+    "br": _Walk.line_break,
+    "button": _Walk.button,
+    "code": _Walk.code,
+    "hr": _Walk.rule,
+    "img": _Walk.image,
+    "input": _Walk.checkbox,
+    "sup": _Walk.superscript,
+    **dict.fromkeys(("math", "mjx-container"), _Walk.maths),
+    **dict.fromkeys(("pre", "listing", "xmp", "plaintext"), _Walk.preformatted),
+}
+
+
+def _holds_elements(node: LexborNode) -> bool:
+    return any(child.tag in _BOXES or "-" in (child.tag or "")[1:] for child in node.iter())

@@ -1,0 +1,77 @@
+"""A line's flat runs, tidied and nested into links and emphasis."""
+
+from collections.abc import Iterator
+from typing import Final
+
+from msgspec import Struct
+
+from sitecomb.content.blocks import EMPHASIS, IMAGE, MATHS, STRONG, STRUCK, Line, Run
+from sitecomb.content.urls import Resolver
+
+LINK: Final = 64
+_NESTING = (LINK, STRUCK, STRONG, EMPHASIS)
+EMPHASES: Final = STRUCK | STRONG | EMPHASIS
+
+
+class Span(Struct):
+    """Runs that share one style bit, or one link."""
+
+    style: int
+    runs: Line
+
+
+def tidy(line: Line, resolver: Resolver, links: bool) -> Line:
+    """Collapse whitespace as a browser does, resolve references, and join runs that look alike."""
+    runs: Line = []
+    after_space = True
+    for run in line:
+        href = resolver.target(run.href) if links and run.href else ""
+        style = run.style | LINK if href else run.style
+        text = " ".join(run.text.split())
+        if style & (IMAGE | MATHS):
+            src = resolver.target(run.src) if run.src else ""
+            if src or style & MATHS:
+                runs.append(Run(text, style, href, src))
+                after_space = False
+            continue
+        if run.text[:1].isspace() and not after_space:
+            text = " " + text
+        if run.text[-1:].isspace() and text not in ("", " "):
+            text += " "
+        if not text:
+            continue
+        after_space = text[-1] == " "
+        if runs and runs[-1].style == style and runs[-1].href == href:
+            runs[-1].text += text
+        else:
+            runs.append(Run(text, style, href))
+    if runs and after_space:
+        runs[-1].text = runs[-1].text[:-1]
+        if not runs[-1].text:
+            runs.pop()
+    return runs
+
+
+def nest(runs: Line, applied: int) -> Iterator[Run | Span]:
+    """Group runs by the styles not yet `applied`. The one that reaches furthest goes outside."""
+    at = 0
+    while at < len(runs):
+        run = runs[at]
+        pending = run.style & ~applied & (EMPHASES | LINK)
+        if not pending:
+            yield run
+            at += 1
+            continue
+        outer, end = 0, at
+        for style in _NESTING:
+            if pending & style and (reach := _reach(runs, at, style)) > end:
+                outer, end = style, reach
+        yield Span(outer, runs[at:end])
+        at = end
+
+
+def _reach(runs: Line, start: int, style: int) -> int:
+    end, href = start + 1, runs[start].href
+    while end < len(runs) and runs[end].style & style and (style != LINK or runs[end].href == href):
+        end += 1
+    return end
