@@ -1,0 +1,33 @@
+"""Bytes to entries: sitemaps, sitemap indexes, URL lists, RSS and Atom. No network.
+
+    bytes -> compression -> charsets -> sniffing -+-> textlist ---------------------+-> entries
+                                                  +-> xmlreader -+-> regular -------+
+                                                                 +-> scanner, tree -+
+
+`pipeline` joins the stages. Each is a generator that holds only what it cannot yet decide, so
+memory is flat, and a problem is reported after the entries that lie before it.
+"""
+
+from sitecomb.sitemap.dates import parse_date
+from sitecomb.sitemap.entry import Entry, SitemapEntry, UrlEntry
+from sitecomb.sitemap.extensions import Alternate, Image, News
+from sitecomb.sitemap.parser import SitemapParser, entries
+from sitecomb.sitemap.video import Price, Restriction, Segment, TvShow, Video, VideoId
+
+__all__ = [
+    "Alternate",
+    "Entry",
+    "Image",
+    "News",
+    "Price",
+    "Restriction",
+    "Segment",
+    "SitemapEntry",
+    "SitemapParser",
+    "TvShow",
+    "UrlEntry",
+    "Video",
+    "VideoId",
+    "entries",
+    "parse_date",
+]

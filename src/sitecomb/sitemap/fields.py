@@ -1,0 +1,127 @@
+"""Reading an extension's fields, and judging each one on the way."""
+
+import re
+from collections.abc import Callable, Container
+from datetime import datetime
+
+import msgspec
+
+from sitecomb.sitemap.dates import is_w3c_date, parse_date
+from sitecomb.sitemap.elements import Element
+from sitecomb.sitemap.locs import is_valid_url
+
+Rule = Callable[[str], object]
+Faults = dict[str, str | None]
+
+_DECIMAL = re.compile(r"[+-]?(?:[0-9]{1,20}(?:\.[0-9]*)?|\.[0-9]+)")
+_INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
+_FLAGS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+
+
+class Extension(msgspec.Struct, frozen=True, kw_only=True, repr_omit_defaults=True):
+    faults: Faults = {}
+    """Each field that breaks the rules, with its text as written, or None if it is missing."""
+
+    @property
+    def valid(self) -> bool:
+        return not self.faults
+
+
+class Fields:
+    """The children of an element, by local name."""
+
+    def __init__(self, element: Element, faults: Faults | None = None) -> None:
+        self.faults: Faults = {} if faults is None else faults
+        self._children: dict[str, list[Element]] = {}
+        prefix = element.tag[: element.tag.find(":") + 1]
+        for child in element.children:
+            self._children.setdefault(child.tag.removeprefix(prefix), []).append(child)
+
+    def every(self, name: str) -> list[Element]:
+        return self._children.get(name, [])
+
+    def one(self, name: str) -> Element | None:
+        found = self._children.get(name)
+        if found and len(found) > 1:
+            self.faults[name] = found[1].text
+        return found[0] if found else None
+
+    def judge(
+        self, name: str, text: str | None, rule: Rule | None = None, *, required: bool = False
+    ) -> str | None:
+        """Return the text, having noted a fault if it breaks the rule."""
+        if (required and not text) or (text is not None and rule and not rule(text)):
+            self.faults[name] = text
+        return text
+
+    def text(self, name: str, rule: Rule | None = None, *, required: bool = False) -> str | None:
+        if name not in self._children and not required:
+            return None
+        element = self.one(name)
+        return self.judge(name, element.text if element else None, rule, required=required)
+
+    def attribute(self, name: str, attribute: str, rule: Rule | None = None) -> str | None:
+        element = self.one(name)
+        return self.judge(attribute, element.attributes.get(attribute), rule) if element else None
+
+    def url(self, name: str, *, required: bool = False) -> str | None:
+        if (element := self.one(name)) and not element.intact:
+            self.faults[name] = element.text
+            return None
+        return self.text(name, is_valid_url, required=required)
+
+    def date(self, name: str, *, required: bool = False) -> datetime | None:
+        text = self.text(name, _is_full_date, required=required)
+        return parse_date(text) if text else None
+
+    def flag(self, name: str) -> bool | None:
+        return read_flag(self.text(name, is_yes_or_no))
+
+    def integer(self, name: str, least: int, most: float = float("inf")) -> int | None:
+        return read_integer(self.text(name, whole_number(least, most)))
+
+    def words(self, name: str, rule: Callable[[list[str]], object] | None = None) -> list[str]:
+        """A list that is written with commas."""
+        text = self.text(name)
+        words = [word.strip() for word in (text or "").split(",") if word.strip()]
+        if rule and not rule(words):
+            self.faults[name] = text
+        return words
+
+
+def read_decimal(text: str | None) -> float | None:
+    """A number, with a decimal point or with the comma that many locales print."""
+    text = (text or "").replace(",", ".")
+    return float(text) if _DECIMAL.fullmatch(text) else None
+
+
+def read_integer(text: str | None) -> int | None:
+    return int(text) if text and _INTEGER.fullmatch(text) else None
+
+
+def read_flag(text: str | None) -> bool | None:
+    return _FLAGS.get(text.lower()) if text else None
+
+
+def is_yes_or_no(text: str) -> bool:
+    return text in ("yes", "Yes", "YES", "no", "No", "NO")
+
+
+def decimal(least: float, most: float = float("inf")) -> Rule:
+    return lambda text: _DECIMAL.fullmatch(text) and least <= float(text) <= most
+
+
+def whole_number(least: int, most: float) -> Rule:
+    return lambda text: _INTEGER.fullmatch(text) and least <= int(text) <= most
+
+
+def at_most(length: int) -> Rule:
+    return lambda text: len(text) <= length
+
+
+def one_of(choices: Container[str]) -> Rule:
+    return lambda text: text.lower() in choices
+
+
+def _is_full_date(text: str) -> bool:
+    return len(text) >= len("2026-01-01") and is_w3c_date(text)

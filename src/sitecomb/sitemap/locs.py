@@ -1,0 +1,95 @@
+"""URLs: judging one, and resolving a relative one with no other change to it."""
+
+import re
+from typing import NamedTuple
+
+_PROTOCOL_LENGTH = 2048  # A loc must be shorter than this.
+_URL = re.compile(
+    r"(https?)://(?:[^/?#@]*@)?([\w.~%-]+|\[[0-9a-f:.]+\])(?::([0-9]{0,5}))?(?=[/?#]|\Z)([^?#]*)",
+    re.IGNORECASE,
+)
+# Letters beyond ASCII are allowed, as the protocol admits IRIs (RFC 3987).
+_FORBIDDEN = re.compile(r'[\s\x00-\x1f\x7f-\x9f<>"\\^`{|}]|%(?![0-9A-Fa-f]{2})')
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
+
+# Text that is a relative reference by RFC 3986, but that nobody meant as a path.
+_NO_PATH = r"""(?ix)
+      www\d?\. | localhost\b | \d+(\.\d+){3}                                  # a host
+    | ([\w-]+\.)+ (?!(php|html?|aspx?|jsp|cgi|cfm)/) [a-z]{2,} /
+    | ([\w-]+\.)+ (com|org|net|edu|gov|info|biz|io|dev|app|(?!md|js)[a-z]{2}) ([?#]|$)
+    | https?\W | ///                                                          # a broken scheme
+    | (none|null|nil|undefined|false|true|nan|n/a|array)(/|$) | .*[{}]        # a template's slip
+    | [^\w/.?%~@] | [^/]*(:|\s.*://)                                          # prose, punctuation
+"""
+
+
+class Url(NamedTuple):
+    scheme: str
+    host: str
+    port: int
+    path: str
+
+
+def split_url(text: str) -> Url | None:
+    """The parts of an absolute http or https URL, in the form in which they are compared."""
+    found = _URL.match(text)
+    if not found:
+        return None
+    scheme = found[1].lower()
+    port = int(found[3] or (443 if scheme == "https" else 80))
+    return Url(scheme, found[2].lower(), port, found[4] or "/") if port < 65536 else None
+
+
+def is_valid_url(text: str) -> bool:
+    """Whether the protocol allows `text` as a URL."""
+    return len(text) < _PROTOCOL_LENGTH and bool(split_url(text)) and not _FORBIDDEN.search(text)
+
+
+def in_scope(loc: str, scope: str) -> bool:
+    """Whether `loc` lies under `scope`: a directory, or a file that stands for its directory."""
+    url, area = split_url(loc), split_url(scope)
+    if url is None or area is None or url[:3] != area[:3]:
+        return False
+    parent, _, last = area.path.rpartition("/")
+    directory = parent if "." in last or not last else area.path
+    path = _without_dot_segments(re.sub("%2[eE]", ".", url.path))
+    return path.startswith(directory + "/") or path == area.path
+
+
+def has_scheme(text: str) -> bool:
+    return bool(_SCHEME.match(text))
+
+
+def resolve(reference: str, base: str | None) -> str | None:
+    """The URL that a relative reference means, or None where that would be a guess.
+
+    `urljoin` will not do: it drops an empty query, and tabs and doubled slashes in a path.
+    """
+    if has_scheme(reference):
+        return reference
+    found = _URL.match(base or "")
+    if not found or re.match(_NO_PATH, reference):
+        return None
+    if reference.startswith("//"):
+        return f"{found[1]}:{reference}"
+    if reference.partition("/")[0].lower() == found[2].lower():
+        return None
+    origin, base_path = found.string[: found.start(4)], found[4] or "/"
+    path = re.split("[?#]", reference, maxsplit=1)[0]
+    rest = reference[len(path) :]
+    if not path.startswith("/"):
+        path = base_path[: base_path.rindex("/") + 1] + path if path else base_path
+    return origin + _without_dot_segments(path) + rest
+
+
+def _without_dot_segments(path: str) -> str:
+    kept: list[str] = []
+    segments = path.split("/")[1:]
+    for segment in segments:
+        if segment == "..":
+            del kept[-1:]
+        elif segment != ".":
+            kept.append(segment)
+    if segments[-1] in (".", ".."):
+        kept.append("")
+    return "/" + "/".join(kept)

@@ -1,0 +1,145 @@
+"""The two ways in: `entries` pulls from a source, and `SitemapParser` is pushed bytes."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+from sitecomb.errors import OptionsError, SitecombError
+from sitecomb.sitemap.entry import Entry
+from sitecomb.sitemap.pipeline import Pipeline
+from sitecomb.sitemap.reporting import ProblemHandler, Reporter
+from sitecomb.sitemap.settings import (
+    MAX_BYTES,
+    MAX_DEPTH,
+    MAX_ENTRIES,
+    MAX_URL_LENGTH,
+    Format,
+    Kind,
+    Settings,
+)
+from sitecomb.sitemap.sources import Chunks, Source, chunks_of
+
+_PIECE = 65_536
+
+
+def entries(
+    source: Source,
+    *,
+    base_url: str | None = None,
+    scope: str | None = None,
+    only: Kind | None = None,
+    strict: bool = False,
+    on_problem: ProblemHandler | None = None,
+    max_bytes: int = MAX_BYTES,
+    max_entries: int = MAX_ENTRIES,
+    max_url_length: int = MAX_URL_LENGTH,
+    max_depth: int = MAX_DEPTH,
+) -> Iterator[Entry]:
+    """Read the entries of a sitemap, a sitemap index, a URL list or a feed, lazily.
+
+    Args:
+        source: The document as `bytes` or `str`, a path object, or anything with `read`.
+        base_url: Where the document came from. Relative locs are resolved against it.
+        scope: The directory, or the sitemap's URL, under which a loc must lie to be valid.
+        only: `"url"` for pages alone, or `"sitemap"` for child sitemaps alone.
+        strict: Raise `SitemapError` at the first problem, instead of reading on.
+        on_problem: Is given each `Problem`. Without it, a lossy one is a `SitemapWarning`.
+        max_bytes: Stop after this many bytes, counted after decompression.
+        max_entries: Stop after this many entries.
+        max_url_length: Drop an entry whose URL has more characters than this.
+        max_depth: Stop where elements are nested deeper than this.
+
+    Raises:
+        OptionsError: An argument cannot be used. This is raised at the call.
+        NotASitemap: The document is something else.
+    """
+    settings = Settings(base_url, scope, only, max_bytes, max_entries, max_url_length, max_depth)
+    return _pull(chunks_of(source), Pipeline(settings, Reporter(base_url, on_problem, strict)))
+
+
+def _pull(chunks: Chunks, pipeline: Pipeline) -> Iterator[Entry]:
+    with closing(chunks):
+        for chunk in chunks:
+            if isinstance(chunk, str):
+                pipeline.decoder.assume_utf8()
+                chunk = _as_utf8(chunk)
+            yield from pipeline.feed(chunk)
+            if pipeline.done:
+                return
+    yield from pipeline.feed(b"", final=True)
+
+
+def _as_utf8(text: str) -> bytes:
+    try:
+        return text.encode(errors="surrogateescape")
+    except UnicodeEncodeError:
+        return text.encode(errors="surrogatepass")
+
+
+class SitemapParser:
+    """Parses a document that arrives in pieces. It does no I/O.
+
+    The keywords are those of `entries`, and `charset`: the one that the HTTP header named, which
+    is taken as a hint.
+    """
+
+    def __init__(
+        self,
+        *,
+        base_url: str | None = None,
+        scope: str | None = None,
+        only: Kind | None = None,
+        strict: bool = False,
+        on_problem: ProblemHandler | None = None,
+        max_bytes: int = MAX_BYTES,
+        max_entries: int = MAX_ENTRIES,
+        max_url_length: int = MAX_URL_LENGTH,
+        max_depth: int = MAX_DEPTH,
+        charset: str | None = None,
+    ) -> None:
+        if charset is not None and not isinstance(charset, str):
+            raise OptionsError(f"charset must be a string, not {charset!r}")
+        self._pipeline = Pipeline(
+            Settings(base_url, scope, only, max_bytes, max_entries, max_url_length, max_depth),
+            Reporter(base_url, on_problem, strict),
+            charset,
+        )
+        self._error: SitecombError | None = None
+
+    @property
+    def done(self) -> bool:
+        """Whether reading has ended, so that more bytes would be ignored. Still call `close`."""
+        return self._pipeline.done or self._error is not None
+
+    @property
+    def format(self) -> Format | None:
+        """What the document is, once that is known."""
+        return self._pipeline.format
+
+    def feed(self, data: bytes | bytearray | memoryview) -> list[Entry]:
+        """Take the next bytes, and return the entries that they complete.
+
+        If an error follows some entries, they are returned, and the next call raises it.
+        """
+        if not isinstance(data, bytes | bytearray | memoryview):
+            raise OptionsError(f"feed() takes bytes, not {type(data).__name__}")
+        found: list[Entry] = []
+        for start in range(0, len(data), _PIECE):
+            self._collect(found, bytes(data[start : start + _PIECE]), final=False)
+        if self._error and not found:
+            raise self._error
+        return found
+
+    def close(self) -> list[Entry]:
+        """End the document, and return its last entries."""
+        found: list[Entry] = []
+        self._collect(found, b"", final=True)
+        if self._error:
+            raise self._error
+        return found
+
+    def _collect(self, found: list[Entry], data: bytes, *, final: bool) -> None:
+        if not self.done:
+            try:
+                found += self._pipeline.feed(data, final)
+            except SitecombError as error:
+                self._error = error

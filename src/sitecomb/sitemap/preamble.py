@@ -1,0 +1,94 @@
+"""What comes before the root: declarations, junk, or the whole of some other document."""
+
+from sitecomb.errors import NotASitemap
+from sitecomb.sitemap import namespaces
+from sitecomb.sitemap.elements import read_attributes
+from sitecomb.sitemap.references import PADDING
+from sitecomb.sitemap.reporting import Reporter, quote
+from sitecomb.sitemap.scanner import Aside, End, Start, Text, Token
+from sitecomb.sitemap.settings import Format
+from sitecomb.sitemap.sniffing import not_a_sitemap
+
+ROOTS: dict[str, Format] = {
+    "urlset": "urlset",
+    "sitemapindex": "sitemapindex",
+    "rss": "rss",
+    "rdf": "rss",
+    "feed": "atom",
+}
+# A script may print a warning for every row before it prints the sitemap. A page that says it is
+# HTML gets less room, but some: frameworks wrap a sitemap in the site's layout.
+_MAX_JUNK = 1_048_576
+_MAX_HTML = 32_768
+_PAGE_TAGS = frozenset(("html", "head", "body", "meta", "title", "script", "div", "h1", "p"))
+# A root inside one of these is being talked about.
+_QUOTING_TAGS = frozenset(("script", "style", "textarea", "pre", "code", "xmp", "template"))
+
+
+class Preamble:
+    def __init__(self, reporter: Reporter) -> None:
+        self.has_dtd = False
+        self._reporter = reporter
+        self._junk_position: int | None = None
+        self._first_tag = ""
+        self._first_text = ""
+        self.is_page = False
+        self._quoted_by = ""
+
+    def read(self, token: Token, position: int) -> Format | None:
+        """The document's format, if this token is its root."""
+        if isinstance(token, Start):
+            if not self._quoted_by and (known := self._format_of(token)):
+                if self._junk_position is not None:
+                    message = f"skipped what comes before <{token.name}>"
+                    self._reporter.repair("junk-before-root", message, self._junk_position)
+                return known
+            self._note_tag(token)
+            self._note_junk(position)
+        elif isinstance(token, End):
+            if token.name == self._quoted_by:
+                self._quoted_by = ""
+            self._note_junk(position)
+        elif isinstance(token, Aside):
+            opening = token.opening.lower().split()
+            self.is_page |= opening[0] == "<!doctype" and "html" in opening[-1]
+            self.has_dtd |= opening[0] in ("<!doctype", "<!entity") and not self.is_page
+        elif isinstance(token, Text) and (text := token.text.strip(PADDING + "]>" * self.has_dtd)):
+            self._first_text = self._first_text or text[:100]
+            self._note_junk(position)
+        return None
+
+    def refusal(self) -> NotASitemap:
+        """The error for a document that has no root."""
+        if self.is_page or self._first_tag in ("br", "b"):
+            return not_a_sitemap("an HTML page")
+        if any(character < "\t" or "\r" < character < " " for character in self._first_text):
+            return not_a_sitemap("binary data")
+        if self._first_tag:
+            return not_a_sitemap(f"XML whose root is {quote(self._first_tag)}")
+        if self._first_text:
+            return not_a_sitemap(f"text that is no list of URLs: {quote(self._first_text)}")
+        return not_a_sitemap("XML with no root element")
+
+    def _format_of(self, tag: Start) -> Format | None:
+        name = tag.name.rpartition(":")[2]
+        known = ROOTS.get(name)
+        if known in ("rss", "atom") and (name == "rdf" or self.is_page):
+            # RDF has many uses, and a page may have a component called <feed>.
+            attributes = read_attributes(tag.attributes)
+            spoken = map(namespaces.identify, namespaces.declared(attributes).values())
+            if known not in spoken and "version" not in attributes:
+                return None
+        return known
+
+    def _note_tag(self, tag: Start) -> None:
+        self._first_tag = self._first_tag or tag.name
+        self.is_page |= tag.name == "html" or self._first_tag in _PAGE_TAGS
+        if tag.name in _QUOTING_TAGS and not tag.empty:
+            self._quoted_by = self._quoted_by or tag.name
+
+    def _note_junk(self, position: int) -> None:
+        if self._junk_position is None:
+            self._junk_position = position
+        if position - self._junk_position > (_MAX_HTML if self.is_page else _MAX_JUNK):
+            raise self.refusal()

@@ -1,0 +1,68 @@
+"""Where problems go: to the handler, to a warning, or up as an error."""
+
+import warnings
+from collections.abc import Callable
+
+from sitecomb.errors import OptionsError, SitemapError, SitemapWarning
+from sitecomb.problems import Problem
+
+ProblemHandler = Callable[[Problem], object]
+
+# A template repeats its fault in every entry. After these few, the rest are only counted.
+_EXAMPLES = 10
+
+
+class Halt(Exception):
+    """A stage can go no further. The pipeline reports why, and keeps what was read."""
+
+    def __init__(self, code: str, message: str, position: int | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.position = position
+
+
+class Reporter:
+    """Passes on the problems of one document."""
+
+    def __init__(self, url: str | None, handler: ProblemHandler | None, strict: bool) -> None:
+        if handler is not None and not callable(handler):
+            raise OptionsError(f"on_problem must be a function of one argument, not {handler!r}")
+        self._url = url
+        self._handler = handler
+        self._strict = strict
+        self._counts: dict[tuple[str, bool], int] = {}
+        self.garbled = False
+        """Whether U+FFFD has been put in place of some bytes, so that it is not the site's own."""
+
+    def repair(self, code: str, message: str, position: int | None = None) -> None:
+        """Report damage that cost no entry."""
+        self.report(code, message, position, lossy=False)
+
+    def loss(self, code: str, message: str, position: int | None = None) -> None:
+        """Report damage that may have cost an entry."""
+        self.report(code, message, position, lossy=True)
+
+    def report(self, code: str, message: str, position: int | None, *, lossy: bool) -> None:
+        count = self._counts[code, lossy] = self._counts.get((code, lossy), 0) + 1
+        if count <= _EXAMPLES:
+            self._send(Problem(code, message, position, self._url, lossy))
+
+    def sum_up(self) -> None:
+        """Say how many problems of each kind were only counted."""
+        for (code, lossy), count in self._counts.items():
+            if count > _EXAMPLES:
+                message = f"{count - _EXAMPLES:,} more of the kind {code}, {count:,} in all"
+                self._send(Problem(code, message, None, self._url, lossy))
+
+    def _send(self, problem: Problem) -> None:
+        if self._handler is not None:
+            self._handler(problem)
+        if self._strict:
+            raise SitemapError(problem)
+        if self._handler is None and problem.lossy:
+            warnings.warn(str(problem), SitemapWarning, stacklevel=2)
+
+
+def quote(text: str) -> str:
+    """A site's text, made short and safe enough for a message."""
+    return repr(text if len(text) <= 80 else text[:77] + "...")

@@ -1,0 +1,224 @@
+"""A lax XML tokenizer. It never fails, and its tokens do not depend on how the text arrives."""
+
+import re
+
+import msgspec
+
+from sitecomb.sitemap.reporting import Reporter, quote
+
+# How much is held while waiting for the end of a tag or a run of text, and of a comment or CDATA.
+_MAX_TOKEN = 65_536
+_MAX_SECTION = 1_048_576
+
+_NAME = r"[^\W\d][\w.:-]*+"
+_TAG = re.compile(rf"""<(/?)({_NAME})((?=[\s/>])(?>[^<>"']++|"[^<"]*+"|'[^<']*+')*)>""")
+# A tag with an odd quote or stray spaces in it, or one that has lost its closing bracket.
+_BROKEN_TAG = re.compile(rf"<(\s*+/\s*+|)({_NAME})(?:(\s[^<>]*+|)>|\s*+(?=<))")
+_XML_DECLARATION = re.compile(r"<\?xml[^<>]*+(?:>|(?=<))", re.IGNORECASE)
+_DTD_KEYWORD = re.compile(r"<!(?:DOCTYPE|ENTITY|ELEMENT|ATTLIST|NOTATION)\s", re.IGNORECASE)
+_DTD_DECLARATION = re.compile(r"""<!(?>[^<>"'\[]++|"[^"]*+"|'[^']*+')*(?:[>\[]|(?=<))""")
+_CDATA_OPENER = "<![CDATA["
+_CDATA_EDGE = re.compile(r"\]\]>|<!\[CDATA\[")
+_COMMENT_EDGE = re.compile(r"-->|<!--(?!-?>)(?=..)", re.DOTALL)
+_INSTRUCTION_EDGE = re.compile(r"\?>|<\?(?=[^>])")
+_ROOT_END = re.compile(r"</(?:\w+:)?(?:urlset|sitemapindex|rss|feed|rdf)\b", re.IGNORECASE)
+
+
+class Start(msgspec.Struct, gc=False):
+    name: str
+    attributes: str
+    empty: bool
+
+
+class End(msgspec.Struct, gc=False):
+    name: str
+
+
+class Text(msgspec.Struct, gc=False):
+    text: str
+    literal: bool = False
+    """True of CDATA, where an ampersand is only an ampersand."""
+
+
+class Aside(msgspec.Struct, gc=False):
+    """A declaration, a processing instruction or a comment."""
+
+    opening: str
+    harmless: bool = False
+    """Whether the text around it may be joined up, as it may around a sound comment."""
+
+
+Token = Start | End | Text | Aside
+
+
+class Scanner:
+    def __init__(self, reporter: Reporter, position: int) -> None:
+        self.buffer = ""
+        self.index = 0
+        self.final = False
+        self.quiet = True
+        """Set while what is read may be no sitemap at all, and its faults are no news."""
+        self._reporter = reporter
+        self._offset = position
+        self._open_name = ""
+        # While a long section waits for its closer, text is set aside and not copied again.
+        self._closer = ""
+        self._waiting: list[str] = []
+        self._waiting_size = 0
+        self._tail = ""
+
+    @property
+    def position(self) -> int:
+        return self._offset + self.index
+
+    def add(self, text: str) -> bool:
+        """Take more text, and say whether it may have completed a token."""
+        if self._closer:
+            self._waiting.append(text)
+            self._waiting_size += len(text)
+            recent = self._tail + text
+            self._tail = recent[-2:]
+            if not (self.final or self._closer in recent or self._waiting_size > _MAX_SECTION):
+                return False
+            text, self._waiting, self._closer = "".join(self._waiting), [], ""
+        self.release()
+        self.buffer += text
+        return True
+
+    def release(self) -> None:
+        """Let go of the text that has been read."""
+        self._offset += self.index
+        self.buffer = self.buffer[self.index :]
+        self.index = 0
+
+    def next(self) -> Token | None:
+        """The next token, or None if the rest of it has not come yet."""
+        buffer, start = self.buffer, self.index
+        if found := _TAG.match(buffer, start, start + _MAX_TOKEN):
+            return self._tag(found)
+        if start == len(buffer):
+            return None
+        if buffer[start] != "<":
+            return self._text()
+        if buffer.startswith(("<!", "<?"), start):
+            if len(buffer) - start < len("<!NOTATION ") and not self.final:
+                return None
+            if buffer.startswith(_CDATA_OPENER, start):
+                return self._cdata()
+            if buffer.startswith("<!--", start):
+                return self._section("<!--", "-->", _COMMENT_EDGE)
+            if buffer[start : start + 5].lower() == "<?xml":
+                return self._declaration(_XML_DECLARATION)
+            if _DTD_KEYWORD.match(buffer, start):
+                return self._declaration(_DTD_DECLARATION)
+            if buffer[start + 1] == "?":
+                return self._section("<?", "?>", _INSTRUCTION_EDGE)
+        return self._broken_tag()
+
+    def _more_may_come(self, limit: int) -> bool:
+        return not self.final and len(self.buffer) - self.index < limit
+
+    def _repair(self, code: str, message: str) -> None:
+        if not self.quiet:
+            near = quote(self.buffer[self.index : self.index + 30])
+            self._reporter.repair(code, f"{message}: {near}", self.position)
+
+    def _tag(self, found: re.Match[str]) -> Start | End:
+        slash, name, attributes = found.groups("")
+        self.index = found.end()
+        if slash:
+            return End(name.lower())
+        self._open_name = name
+        empty = attributes.endswith("/")
+        return Start(name.lower(), attributes[:-1] if empty else attributes, empty)
+
+    def _text(self) -> Text | None:
+        buffer, start = self.buffer, self.index
+        end = buffer.find("<", start, start + _MAX_TOKEN)
+        if end < 0:
+            if self._more_may_come(_MAX_TOKEN):
+                return None
+            end = min(len(buffer), start + _MAX_TOKEN)
+            if (reference := buffer.rfind("&", max(start + 1, end - 16), end)) > 0:
+                end = reference
+        self.index = end
+        return Text(buffer[start:end])
+
+    def _broken_tag(self) -> Token | None:
+        buffer, start = self.buffer, self.index
+        if buffer.find("<", start + 1, start + _MAX_TOKEN) < 0:
+            if self._more_may_come(_MAX_TOKEN):
+                return None
+            if self.final and buffer.find(">", start) < 0:  # The file ends inside a tag.
+                self.index = len(buffer)
+                return Aside("<")
+        found = _BROKEN_TAG.match(buffer, start, start + _MAX_TOKEN)
+        # In `a<b</title>`, the bracket is only text.
+        if found and (found[1] or found[3] is not None):
+            self._repair("bad-tag", "a tag is malformed")
+            return self._tag(found)
+        self._repair("raw-bracket", "a '<' is not escaped")
+        self.index += 1
+        return Text("<")
+
+    def _declaration(self, pattern: re.Pattern[str]) -> Aside | None:
+        start = self.index
+        found = pattern.match(self.buffer, start, start + _MAX_TOKEN)
+        if not found and self._more_may_come(_MAX_TOKEN):
+            return None
+        self.index = found.end() if found else start + 2
+        return Aside(self.buffer[start : min(start + 20, self.index)])
+
+    def _wait_for(self, closer: str) -> None:
+        self._closer = closer
+        self._waiting_size = len(self.buffer) - self.index
+        self._tail = self.buffer[-2:]
+
+    def _section(self, opener: str, closer: str, edge: re.Pattern[str]) -> Aside | None:
+        """A comment or an instruction. If it has no end, the entries inside it are wanted."""
+        buffer, start = self.buffer, self.index
+        found = edge.search(buffer, start + len(opener), start + _MAX_SECTION)
+        if found and found[0] == closer:
+            self.index = found.end()
+            return Aside(opener, harmless=opener == "<!--")
+        if not found:
+            if self._more_may_come(_MAX_SECTION):
+                self._wait_for(closer)
+                return None
+            # A file that was cut inside a comment must not bring retired entries back.
+            if len(buffer) - start < _MAX_SECTION and not _ROOT_END.search(buffer, start):
+                self.index = len(buffer)
+                return Aside(opener)
+        self._repair("unclosed-comment", f"no {closer!r} ends this")
+        self.index = start + len(opener)
+        return Aside(opener)
+
+    def _cdata(self) -> Text | Aside | None:
+        buffer, limit = self.buffer, self.index + _MAX_SECTION
+        start = searched = self.index + len(_CDATA_OPENER)
+        end_tag = f"</{self._open_name}>"
+        while found := _CDATA_EDGE.search(buffer, searched, limit):
+            if found[0] == "]]>":
+                self.index = found.end()
+                return Text(buffer[start : found.start()], literal=True)
+            # The element ends and another section opens: the next closer is that one's.
+            if (end := buffer.find(end_tag, searched, found.start())) >= 0:
+                return self._unclosed_cdata(start, end)
+            searched = found.end()
+        if self._more_may_come(_MAX_SECTION):
+            self._wait_for("]]>")
+            return None
+        if (end := buffer.find(end_tag, searched, limit)) >= 0:
+            return self._unclosed_cdata(start, end)
+        self._repair("unclosed-cdata", "no ']]>' ends this")
+        self.index = searched
+        return Aside(_CDATA_OPENER)
+
+    def _unclosed_cdata(self, start: int, end: int) -> Text:
+        self._repair("unclosed-cdata", "no ']]>' ends this")
+        # An element that is itself unclosed must not swallow entries up to its next namesake.
+        if (markup := self.buffer.find("</", start, end)) >= 0:
+            end = markup
+        self.index = end
+        text = self.buffer[start:end].rstrip()
+        return Text(re.sub(r"\](?:\]|\]? ?>)\Z", "", text), literal=True)

@@ -1,0 +1,50 @@
+"""Telling a URL list from XML, and both from what is neither, by the first lines."""
+
+import re
+from typing import Literal
+
+from sitecomb.errors import NotASitemap
+from sitecomb.sitemap.references import PADDING
+from sitecomb.sitemap.textlist import urls_in
+
+_WINDOW = 8192
+# A few lines of title may stand above a list. More than that is prose that mentions a URL.
+_TITLE_LINES = 5
+# PHP prints its warnings with <br> and <b>, and does so above lists too.
+_MARKUP = re.compile(r"<(?!br?\b|https?:)[A-Za-z?!][^<]{5}")
+_LINE = re.compile(r"[^\r\n]+")
+_FOREIGN = {
+    "JSON": re.compile(r'\{\s*["}]|\[\s*(?:[{"\]]|\[\s*["\d])'),
+    "a PDF file": re.compile(r"%PDF-"),
+    "a ZIP archive, which must be unpacked first": re.compile(r"PK\x03\x04"),
+    "an image": re.compile(r".PNG\r\n|GIF8[79]a|.{6}JFIF|RIFF.{4}WEBP"),
+}
+
+
+def not_a_sitemap(what: str) -> NotASitemap:
+    return NotASitemap(f"not a sitemap: it is {what}")
+
+
+def sniff(head: str, base_url: str | None, *, final: bool) -> Literal["text", "xml"] | None:
+    """How to read a document that starts with `head`, or None if more must be seen.
+
+    Whatever is no list goes to the XML reader, which looks for a root behind any junk.
+    """
+    final = final or len(head) >= _WINDOW
+    head = head[:_WINDOW]
+    for what, signature in _FOREIGN.items():
+        if signature.match(head):
+            raise not_a_sitemap(what)
+    titles = 0
+    for found in _LINE.finditer(head):
+        if _MARKUP.search(head, *found.span()) or head.startswith("<!--", found.start()):
+            return "xml"
+        if found.end() == len(head) and not final:
+            return None
+        line = found[0].strip(PADDING)
+        if urls_in(line, base_url):
+            return "text"
+        titles += bool(line) and not line.startswith("#")
+        if titles > _TITLE_LINES:
+            return "xml"
+    return "xml" if final else None
