@@ -80,3 +80,6 @@ class Page(Struct):
 
     blocks: list[Block]
     boxes: list[Box]
+
+    def within(self, box: Box) -> Iterator[Block]:
+        return map(self.blocks.__getitem__, range(box.start, box.end))

@@ -6,73 +6,73 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from sitecomb.content.blocks import Attributes, Box
-from sitecomb.content.habits import purpose_of
+from sitecomb.content.habits import Purpose, is_ornament, names, purpose_of
 
-_NOT_CODE = frozenset({"button", "script", "style", "svg", "template", "clipboard-copy"})
-_LINE_TAGS = frozenset({"div", "p", "li", "tr", "pre"})
-_LINE_CLASSES = frozenset({"line", "code-line", "token-line", "cm-line"})
-_GUTTER_CLASSES = frozenset({"ln", "gutter"})  # Too common a name to trust outside code.
+_NOT_CODE = names("-comment button script style svg template clipboard-copy")
+_LINE_TAGS = names("div p li tr pre")
+_LINE_CLASSES = names("line code-line token-line cm-line")
 
 _LANGUAGE_CLASS = re.compile(
     r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*|sourceCode\s+|src-)([\w+#.-]+)"
 )
 _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,32}")
-_NO_LANGUAGE = frozenset({"default", "none", "plaintext", "undefined", "auto"})
-_NOT_A_LANGUAGE = frozenset({"rouge", "wrapper", "container", "code", "block", "line", "lines"})
+_NO_LANGUAGE = names("default none plaintext undefined auto")
+# Parts of a highlighter, and the languages of prose.
+_NOT_A_LANGUAGE = names("rouge wrapper container code block line lines en en-us de es fr ja ru zh")
 _LANGUAGE_REACH = 6  # Sphinx names it five boxes up when there are line numbers.
 
 
 def code_of(element: LexborNode) -> str:
     pieces: list[str] = []
-    line_is_open = False
-    # A line that an element ended may be ended again by a newline that no reader sees.
-    ended_by_element = False
-    stack: list[tuple[LexborNode, bool]] = []
+    # Highlighters end a line with a newline, with an element of its own, or with both.
+    line_is_open = ended_by_element = False
+    # Each open element; for a line, with the number of pieces that came before it.
+    stack: list[tuple[LexborNode, int | None]] = []
     node = element.first_child
-    while node is not None or stack:
+    while True:
         if node is None:
-            node, is_line = stack.pop()
-            if is_line and not ended_by_element and pieces:
-                if line_is_open:
-                    pieces.append("\n")
-                line_is_open, ended_by_element = False, line_is_open
-        elif (tag := node.tag) in ("-text", "br"):
-            text = node.text_content or "\n"
+            if not stack:
+                break
+            node, line_start = stack.pop()
+            if line_start is not None and (line_is_open or line_start == len(pieces)):
+                pieces.append("\n")
+                line_is_open, ended_by_element = False, True
+        elif (text := node.text_content) is not None or (tag := node.tag) == "br":
+            text = "\n" if text is None else text
             pieces.append(text.removeprefix("\n") if ended_by_element else text)
             line_is_open, ended_by_element = not text.endswith("\n"), False
-        elif node.is_element_node and tag not in _NOT_CODE:
-            attributes = node.attributes
+        elif tag and tag not in _NOT_CODE and _is_code(node, attributes := node.attributes):
             classes = (attributes.get("class") or "").split()
-            if purpose_of(attributes) is None and _GUTTER_CLASSES.isdisjoint(classes):
-                is_line = tag in _LINE_TAGS or not _LINE_CLASSES.isdisjoint(classes)
-                if is_line and line_is_open:
-                    pieces.append("\n")
-                    line_is_open = False
-                if is_line and ended_by_element and node.first_child is None:
-                    pieces.append("\n")
-                stack.append((node, is_line))
-                node = node.first_child
-                continue
+            is_line = tag in _LINE_TAGS or not _LINE_CLASSES.isdisjoint(classes)
+            if is_line:
+                pieces += ["\n"] * line_is_open
+                line_is_open = ended_by_element = False
+            stack.append((node, len(pieces) if is_line else None))
+            node = node.first_child
+            continue
         node = node.next
     # Editors keep indentation from collapsing with no-break spaces, which no compiler takes.
     code = "".join(pieces).replace("\xa0", " ").replace("\r\n", "\n").replace("\r", "\n")
     return code.strip("\n") if code.strip() else ""
 
 
+def _is_code(node: LexborNode, attributes: Attributes) -> bool:
+    purpose = purpose_of(attributes)
+    return purpose is None or not (purpose is Purpose.HIDDEN or is_ornament(node, purpose))
+
+
 def language_of(element: LexborNode, box: Box) -> str:
     """The language that a code block, the <code> inside it or a near ancestor names."""
     inner = [child.attributes for child in element.iter() if child.tag == "code"]
-    near = islice(box.chain(), _LANGUAGE_REACH)
-    # On <body>, `lang-en` is the language of the prose.
-    outer = [ancestor.attributes for ancestor in near if ancestor.tag != "body"]
+    outer = [ancestor.attributes for ancestor in islice(box.chain(), _LANGUAGE_REACH)]
     language = next(filter(None, map(_named_language, inner[:1] + outer)), "")
     return "" if language in _NO_LANGUAGE else language
 
 
 def _named_language(attributes: Attributes) -> str:
-    names = [attributes.get("data-language"), attributes.get("data-lang")]
-    names += _LANGUAGE_CLASS.findall(attributes.get("class") or "")
-    for name in names:
+    claims = [attributes.get("data-language"), attributes.get("data-lang")]
+    claims += _LANGUAGE_CLASS.findall(attributes.get("class") or "")
+    for name in claims:
         if name and _LANGUAGE_NAME.fullmatch(name) and name not in _NOT_A_LANGUAGE:
             return name.lower()
     return ""

@@ -2,7 +2,8 @@
 
 import re
 from enum import Enum, auto
-from functools import lru_cache
+
+from selectolax.lexbor import LexborNode
 
 from sitecomb.content.blocks import Attributes, Box
 
@@ -13,7 +14,8 @@ def names(listing: str) -> frozenset[str]:
 
 class Purpose(Enum):
     ORNAMENT = auto()
-    """Never text: line numbers, copy buttons, icon fonts, a formula's second rendering."""
+    """Never text: copy buttons, icon fonts, a formula's second rendering."""
+    LINE_NUMBERS = auto()
     HIDDEN = auto()
     MATHS = auto()
     TITLE = auto()
@@ -22,10 +24,12 @@ class Purpose(Enum):
 
 
 _CLASSES = {
+    Purpose.LINE_NUMBERS: """
+        lineno linenos linenodiv ln lnt line-number line-numbers-rows line-numbers-wrapper
+        linenumber react-syntax-highlighter-line-number hljs-ln-numbers gutter rouge-gutter blob-num
+        crayon-nums CodeMirror-gutters CodeMirror-linenumber cm-gutters code-line-number
+        """,
     Purpose.ORNAMENT: """
-        lineno linenos linenodiv lnt line-number line-numbers-rows line-numbers-wrapper linenumber
-        react-syntax-highlighter-line-number hljs-ln-numbers rouge-gutter blob-num crayon-nums
-        CodeMirror-gutters CodeMirror-linenumber cm-gutters code-line-number
         copybtn copybutton copy-button copy-btn btn-copy copy-code copy-code-button code-copy
         btn-clipboard md-clipboard clipboard-button copy-to-clipboard-button
         material-icons material-icons-outlined material-symbols-outlined material-symbols-rounded
@@ -34,11 +38,16 @@ _CLASSES = {
         """,
     Purpose.HIDDEN: "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only",
     Purpose.MATHS: "math arithmatex katex katex-display mwe-math-element",
-    Purpose.TITLE: "admonition-title markdown-alert-title callout-title tabbed-label rubric",
+    Purpose.TITLE: """
+        admonition-title markdown-alert-title callout-title sidebar-title topic-title tabbed-label
+        rubric
+        """,
     Purpose.SIGNATURE: "sig-object",
 }
 _PURPOSES = {name: purpose for purpose, listing in _CLASSES.items() for name in names(listing)}
+_TELLING_CLASSES = frozenset(_PURPOSES)
 
+_LETTER = re.compile(r"[^\W\d_]")
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _PANE = re.compile(r"(?:\b|_)tab(?:s|bed)?(?:\b|_|pan|item|content)|accordion|collaps|faq", re.I)
 _ADMONITIONS = names(
@@ -50,17 +59,13 @@ _PERMALINK_WORDS = re.compile(r"permalink|permanent link|(direct )?link( to|$)|a
 _PERMALINK_MARKS = " \t\n\xa0\u200b\ufe0e\ufe0f¶#§🔗⚓∞\uf0c1"
 
 
-@lru_cache(maxsize=4096)
-def _purpose_of_classes(classes: str) -> Purpose | None:
-    return next(filter(None, map(_PURPOSES.get, classes.split())), None)
-
-
 def purpose_of(attributes: Attributes) -> Purpose | None:
     classes = attributes.get("class")
-    purpose = _purpose_of_classes(classes) if classes else None
-    if purpose is None and ("hidden" in attributes or "style" in attributes):
-        return Purpose.HIDDEN if _is_hidden(attributes) else None
-    return purpose
+    if classes and not _TELLING_CLASSES.isdisjoint(classes.split()):
+        return next(filter(None, map(_PURPOSES.get, classes.split())))
+    if ("hidden" in attributes or "style" in attributes) and _is_hidden(attributes):
+        return Purpose.HIDDEN
+    return None
 
 
 def _is_hidden(attributes: Attributes) -> bool:
@@ -73,6 +78,16 @@ def _is_hidden(attributes: Attributes) -> bool:
         or _PANE.search(attributes.get("class") or "")
         or (attributes.get("id") or "").startswith("S:")
     )
+
+
+def is_ornament(node: LexborNode, purpose: Purpose) -> bool:
+    """Whether to pass over an element. The same names are also given to what wraps the code."""
+    if purpose is Purpose.LINE_NUMBERS:
+        # Grids have gutters too, and those hold more than numbers.
+        return not _LETTER.search(node.text()) and node.css_first("img") is None
+    # MathJax 3 puts its only rendering in the class that MathJax 2 gave to its second.
+    is_named = purpose is Purpose.ORNAMENT and node.tag != "mjx-container"
+    return is_named and (node.tag != "div" or node.css_first("pre") is None)
 
 
 def is_admonition(box: Box) -> bool:

@@ -48,10 +48,10 @@ def _followable(tree: LexborHTMLParser, head: Head) -> Iterator[str]:
         if (match := _REFRESH.match(refresh)) and (target := "".join(match.groups(""))):
             yield target
     for node in tree.css("a[href], area[href], frame[src], iframe[src]"):
-        attributes = node.attrs
+        attributes = node.attributes
         rel = attributes.get("rel")
         if not rel or "nofollow" not in rel.lower().replace(",", " ").split():
-            yield attributes.sget("href") or attributes.sget("src")
+            yield attributes.get("href") or attributes.get("src") or ""
 
 
 def _resolved(references: Iterable[str], resolver: Resolver) -> list[str]:

@@ -36,8 +36,7 @@ class Formula(NamedTuple):
 def formula_of(node: LexborNode) -> Formula | None:
     """The formula that an element stands for, if it does."""
     if node.tag == "script":
-        media = node.attrs.sget("type")
-        return _formula(node.text(), "display" in media) if media.startswith("math/tex") else None
+        return _formula(node.text(), "display" in node.attrs.sget("type"))
     if node.tag == "img":
         return _formula(node.attrs.sget("alt"), False)
     math = node if node.tag == "math" else node.css_first("math")

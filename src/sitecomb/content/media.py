@@ -18,7 +18,6 @@ _GENERIC = frozenset(
     {"", "*/*", "application/octet-stream", "binary/octet-stream"}
     | {"application/unknown", "unknown/unknown"}
 )
-_XML = frozenset({"application/xml", "text/xml"})
 
 _SNIFFED_BYTES = 1024
 _SIGNATURE = re.compile(
@@ -39,7 +38,7 @@ def is_text(content_type: str, head: bytes | None = None) -> bool:
     """Whether a response is a page that we convert. With no `head`, whether it may be one."""
     if head is None:
         essence = _essence(content_type)
-        return essence in _DECLARED or essence in _GENERIC or essence in _XML
+        return essence in _DECLARED or essence in _GENERIC
     return media_of(content_type, head) is not None
 
 
@@ -58,8 +57,6 @@ def media_of(content_type: str, body: bytes) -> Media | None:
     # Real pages hold the odd control byte; one byte in ten of compressed data is one.
     if not is_html and len(_BINARY_BYTE.findall(head)) > 2 + len(head) // 50:
         return None
-    if essence in _XML:
-        return "xhtml" if _HTML_DOCUMENT.search(head) else None
     if essence not in _GENERIC:
         return _DECLARED.get(essence)
     if is_html:

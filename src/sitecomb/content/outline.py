@@ -22,6 +22,7 @@ _SHAPES: dict[str, Shape] = {
     "dt": "term",
     "dd": "definition",
 }
+_TABLE_PARTS = ("tr", "tbody", "thead", "tfoot")
 
 
 class Group(Struct, eq=False):
@@ -62,22 +63,20 @@ def blocks_in(group: Group) -> Iterator[Block]:
                 yield from blocks_in(inner)
 
 
-def numbered(group: Group) -> Iterator[tuple[int | None, list[Part]]]:
+def items_of(group: Group) -> list[tuple[int | None, list[Part]]]:
     """The items of a list, each with its number if the list is ordered."""
-    number = _number(group.box.get("start"), 1) if group.box.tag == "ol" else None
     items: list[tuple[int | None, list[Part]]] = []
+    number = _number(group.box.get("start"), 1) - 1
     for part in group.parts:
         if isinstance(part, Group) and part.shape == "item":
-            if number is not None and items:
-                number += 1
-            if number is not None:
-                number = _number(part.box.get("value"), number)
-            items.append((number, list(part.parts)))
+            number, parts = _number(part.box.get("value"), number + 1), list(part.parts)
         elif items:
             items[-1][1].append(part)  # Pages put a sublist after its item, not inside it.
+            continue
         else:
-            items.append((number, [part]))
-    return iter(items)
+            number, parts = number + 1, [part]
+        items.append((number if group.box.tag == "ol" else None, parts))
+    return items
 
 
 def _number(value: str, default: int) -> int:
@@ -120,7 +119,9 @@ class _Builder:
         return group
 
     def place_cell(self, cell: Box, around: Group) -> Group:
-        box = next((box for box in cell.chain() if box.tag == "table"), None)
+        box = cell.parent
+        while box is not None and box.tag in _TABLE_PARTS:
+            box = box.parent
         if box is None or box not in self.grids or box.hidden != cell.hidden:
             return around
         # A table is placed at its first cell, and so after its caption.

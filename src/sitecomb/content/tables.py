@@ -1,5 +1,7 @@
 """Tables: telling data from layout, and placing cells on a grid."""
 
+from itertools import islice
+
 from msgspec import Struct
 
 from sitecomb.content.blocks import Box, Page
@@ -46,10 +48,10 @@ def grid_of(table: Box, page: Page) -> Grid | None:
 def _is_layout(rows: list[list[Box]], table: Box, page: Page) -> bool:
     if len(rows) < 2 and not _is_header(rows[0]):
         return True
-    if any(block.box.heading in (1, 2) for block in page.blocks[table.start : table.end]):
+    if any(block.box.heading in (1, 2) for block in page.within(table)):
         return True
     return any(
-        sum(len(block.text) for block in page.blocks[cell.start : cell.end]) > _LONGEST_DATUM
+        sum(len(block.text) for block in page.within(cell)) > _LONGEST_DATUM
         for row in rows
         for cell in row
         if cell.end - cell.start > 2
@@ -57,7 +59,7 @@ def _is_layout(rows: list[list[Box]], table: Box, page: Page) -> bool:
 
 
 def _is_header(row: list[Box]) -> bool:
-    in_head = any(box.tag == "thead" for box, _ in zip(row[0].chain(), range(3), strict=False))
+    in_head = any(box.tag == "thead" for box in islice(row[0].chain(), 3))
     return in_head or all(cell.tag == "th" or cell.start == cell.end for cell in row)
 
 

@@ -15,13 +15,16 @@ MAX_DEPTH = 32_000
 _MAX_WORK = MAX_DEPTH**2 // 2
 
 _VOID = frozenset(b"area base br col embed frame hr img input link meta source track wbr".split())
-# Elements that the next of their kind closes, unless the element named here came between.
+_BLOCKS = (b"div", b"table", b"ul", b"ol", b"dl", b"blockquote", b"section", b"article")
+# Elements that the next of their kind closes, unless one of these was opened in between.
 _CLOSED_BY_SIBLING = {
     b"li": (b"ul", b"ol"),
     **dict.fromkeys((b"dd", b"dt"), (b"dl",)),
     **dict.fromkeys((b"tr", b"td", b"th"), (b"table",)),
-    **dict.fromkeys((b"p", b"a", b"option"), ()),
+    **dict.fromkeys((b"p", b"a", b"option"), _BLOCKS),
 }
+# And those whose end tags cannot close a block that was left open inside them.
+_INLINE = dict.fromkeys((b"span", b"a", b"b", b"i", b"em", b"strong", b"font"), _BLOCKS)
 _TAG = re.compile(
     rb"<!--.*?(?:-->|\Z)|<script\b.*?(?:</script|\Z)|<svg\b[^<]*+(?:<(?!/svg|div|[uod]l)[^<]*+)*+"
     rb"|<(/?)([a-z][^\s/<>]*)",
@@ -64,18 +67,17 @@ def _check_nesting(page: bytes) -> None:
     stack: list[bytes] = []
     depths: defaultdict[bytes, list[int]] = defaultdict(lambda: [-1])  # Where each name is open.
     work = 0
+
+    def is_open(barriers: tuple[bytes, ...], inside: int) -> bool:
+        return inside < len(stack) - 1 and any(depths[name][-1] > inside for name in barriers)
+
     for match in _TAG.finditer(page.lower()):
         is_end, name = match.groups()
         if not name or name in _VOID:
             continue
         depth = depths[name][-1]
-        if depth >= 0 and (
-            is_end
-            or (
-                name in _CLOSED_BY_SIBLING
-                and all(depths[scope][-1] < depth for scope in _CLOSED_BY_SIBLING[name])
-            )
-        ):
+        barriers = _INLINE.get(name, ()) if is_end else _CLOSED_BY_SIBLING.get(name)
+        if depth >= 0 and barriers is not None and not (barriers and is_open(barriers, depth)):
             while len(stack) > depth:
                 depths[stack.pop()].pop()
             if is_end:

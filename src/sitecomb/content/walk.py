@@ -23,7 +23,7 @@ from sitecomb.content.blocks import (
     Run,
 )
 from sitecomb.content.code import code_of, language_of
-from sitecomb.content.habits import Purpose, is_permalink, names, purpose_of
+from sitecomb.content.habits import Purpose, is_ornament, is_permalink, names, purpose_of
 from sitecomb.content.maths import formula_of
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -42,6 +42,7 @@ _STYLES = {
     **dict.fromkeys(("s", "del", "strike"), STRUCK),
     **dict.fromkeys(("code", "kbd", "samp", "tt"), CODE),
 }
+_PLAIN_BOXES = _BOXES.difference(_HEADINGS, _STYLES, ("noscript", "dialog"))
 _PURPOSE_STYLES = {Purpose.TITLE: STRONG, Purpose.SIGNATURE: CODE}
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
 
@@ -67,7 +68,8 @@ class _Walk:
         self.href = ""
 
     def through(self, body: LexborNode) -> None:
-        texts = self.texts
+        texts, runs, lines = self.texts, self.runs, self.lines
+        blocks, boxes = self.page.blocks, self.page.boxes
         # Each open element, with the box, style and link to go back to at its end.
         stack: list[tuple[LexborNode, Box, int, str]] = []
         node = body.first_child
@@ -75,43 +77,59 @@ class _Walk:
             if node is None:
                 if not stack:
                     break
-                node, box, style, href = stack.pop()
-                if box is not self.box:
-                    self.close_box()
-                if style != self.style or href is not self.href:
-                    self.restyle(style, href)
+                node, outer, style, href = stack.pop()
+                if (box := self.box) is not outer:
+                    if texts or runs or lines:
+                        self.end_block()
+                    box.end, box.after, self.box = len(blocks), len(boxes), outer
+                if href is not self.href or style != self.style:
+                    if texts:
+                        runs.append(Run("".join(texts), self.style, self.href))
+                        texts.clear()
+                    self.style, self.href = style, href
             elif (text := node.text_content) is not None:
-                if texts or self.runs or not text.isspace():
+                if texts or runs or not text.isspace():
                     texts.append(text)
             elif (tag := node.tag) and tag not in _UNREAD:
-                outside = (node, self.box, self.style, self.href)
-                if self.enter(node, tag):
-                    stack.append(outside)
-                    node = node.first_child
+                box, attributes = self.box, node.attributes
+                purpose = purpose_of(attributes) if attributes else None
+                outside = (node, box, self.style, self.href)
+                child = node.first_child
+                # Three elements in four take one of the first two branches, and cost no call.
+                if purpose is None and tag in _PLAIN_BOXES:
+                    if texts or runs or lines:
+                        self.end_block()
+                    self.box = Box(
+                        tag, attributes, box, len(boxes), len(blocks), box.hidden, box.heading
+                    )
+                    boxes.append(self.box)
+                elif purpose is None and tag == "span":
+                    pass
+                elif not self.enter(node, tag, attributes, purpose):
+                    node = node.next
                     continue
+                stack.append(outside)
+                node = child
+                continue
             node = node.next
         self.close_box()
 
-    def enter(self, node: LexborNode, tag: str) -> bool:
+    def enter(
+        self, node: LexborNode, tag: str, attributes: Attributes, purpose: Purpose | None
+    ) -> bool:
         """Begin an element, and say whether its children are still to be read."""
-        if tag == "script":
-            self.add_formula(node)
-            return False
-        attributes = node.attributes
-        purpose = purpose_of(attributes) if attributes else None
         style = _STYLES.get(tag, 0)
         if purpose is not None:
             if purpose is Purpose.MATHS and self.add_formula(node):
                 return False
-            # MathJax 3 shares a class with the second renderings of MathJax 2.
-            if purpose is Purpose.ORNAMENT and tag != "mjx-container":
+            if is_ornament(node, purpose):
                 return False
             if purpose is Purpose.HIDDEN and tag not in _BOXES:
                 return False
             style = _PURPOSE_STYLES.get(purpose, style)
 
         if tag in _BOXES:
-            if tag == "noscript" and not node.text().strip():
+            if tag == "noscript" and not self.box.hidden and not node.text().strip():
                 return False
             hidden = purpose is Purpose.HIDDEN or tag == "noscript"
             self.open_box(tag, attributes, hidden or (tag == "dialog" and "open" not in attributes))
@@ -150,7 +168,8 @@ class _Walk:
         return bool(self.texts or self.runs)
 
     def restyle(self, style: int, href: str) -> None:
-        self.end_run()
+        if self.texts:
+            self.end_run()
         self.style, self.href = style, href
 
     def end_run(self) -> None:
@@ -159,30 +178,31 @@ class _Walk:
             self.texts.clear()
 
     def end_line(self) -> None:
-        self.end_run()
+        if self.texts:
+            self.end_run()
         if self.runs:
-            self.lines.append(self.runs)
-            self.runs = []
+            self.lines.append(self.runs.copy())
+            self.runs.clear()
 
     def end_block(self) -> None:
-        self.end_line()
-        lines, self.lines = self.lines, []
-        if not lines:
-            return
-        visible = []
-        link_length = 0
-        for line in lines:
-            words = ""
-            for run in line:
-                if not run.src:
-                    words += run.text
-                    if run.href:
-                        link_length += len(" ".join(run.text.split()))
-            if words := " ".join(words.split()):
-                visible.append(words)
-        text = "\n".join(visible)
-        kind: Kind = "heading" if self.box.heading and text else "paragraph"
-        self.page.blocks.append(Block(kind, self.box, text, min(link_length, len(text)), lines))
+        texts, runs = self.texts, self.runs
+        if texts:
+            runs.append(Run("".join(texts), self.style, self.href))
+            texts.clear()
+        if len(runs) == 1 and not self.lines:  # As most blocks are: a label, a link, a sentence.
+            run = runs.pop()
+            lines = [[run]]
+            text = "" if run.src else " ".join(run.text.split())
+            link_length = len(text) if run.href else 0
+        else:
+            self.end_line()
+            if not self.lines:
+                return
+            lines = self.lines.copy()
+            self.lines.clear()
+            text, link_length = _text_and_link_length(lines)
+        kind: Kind = "heading" if text and self.box.heading else "paragraph"
+        self.page.blocks.append(Block(kind, self.box, text, link_length, lines))
 
     def add_whole(self, kind: Kind, text: str, language: str = "") -> None:
         self.end_block()
@@ -209,8 +229,8 @@ class _Walk:
             beside_title = self.box.heading or self.box.tag == "dt"
             if (beside_title or "class" in attributes) and is_permalink(attributes, node.text()):
                 return False
-            if self.box.heading and href.startswith("#"):
-                return True
+            if href == "#" or (self.box.heading and href.startswith("#")):
+                return True  # A button for a script, or a heading that links to itself.
         if self.runs and not self.texts and self.runs[-1].href not in ("", href):
             self.runs.append(Run(" ", self.style))  # Only a style sheet keeps such links apart.
         self.restyle(self.style, href)
@@ -237,6 +257,11 @@ class _Walk:
 
     def rule(self, node: LexborNode, attributes: Attributes) -> bool:
         self.add_whole("rule", "")
+        return False
+
+    def script(self, node: LexborNode, attributes: Attributes) -> bool:
+        if (attributes.get("type") or "").startswith("math/tex"):
+            self.add_formula(node)
         return False
 
     def maths(self, node: LexborNode, attributes: Attributes) -> bool:
@@ -288,10 +313,27 @@ _SPECIALS: dict[str, Callable[[_Walk, LexborNode, Attributes], bool]] = {
     "hr": _Walk.rule,
     "img": _Walk.image,
     "input": _Walk.checkbox,
+    "script": _Walk.script,
     "sup": _Walk.superscript,
     **dict.fromkeys(("math", "mjx-container"), _Walk.maths),
     **dict.fromkeys(("pre", "listing", "xmp", "plaintext"), _Walk.preformatted),
 }
+
+
+def _text_and_link_length(lines: list[Line]) -> tuple[str, int]:
+    texts = []
+    link_length = 0
+    for line in lines:
+        pieces = []
+        for run in line:
+            if not run.src:
+                pieces.append(run.text)
+                if run.href:
+                    link_length += len(" ".join(run.text.split()))
+        if words := "".join(pieces).split():
+            texts.append(" ".join(words))
+    text = "\n".join(texts)
+    return text, min(link_length, len(text))
 
 
 def _holds_elements(node: LexborNode) -> bool:

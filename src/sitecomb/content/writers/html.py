@@ -4,7 +4,7 @@ from collections import Counter
 from html import escape
 
 from sitecomb.content.blocks import CODE, EMPHASIS, IMAGE, MATHS, STRONG, STRUCK, Block, Line, Run
-from sitecomb.content.outline import Group, Part, Table, numbered
+from sitecomb.content.outline import Group, Part, Table, items_of
 from sitecomb.content.urls import Resolver
 from sitecomb.content.writers.spans import LINK, nest, tidy
 
@@ -56,7 +56,7 @@ class HtmlWriter:
         return self.write(parts)
 
     def _list(self, group: Group) -> str:
-        items = list(numbered(group))
+        items = items_of(group)
         inside = "\n".join(f"<li>{self._contents(parts)}</li>" for _, parts in items)
         first = items[0][0]
         if first is None:

@@ -1,6 +1,8 @@
 """A line as markdown, escaped so that prose stays prose."""
 
 import re
+import string
+import unicodedata
 
 from sitecomb.content.blocks import CODE, EMPHASIS, IMAGE, MATHS, STRONG, STRUCK, Line, Run
 from sitecomb.content.writers.spans import EMPHASES, LINK, Span, nest
@@ -14,15 +16,18 @@ _MARKUP = re.compile(
 _BLOCK_START = re.compile(
     r"\d{1,9}(?=[.)](?: |$))|(?=>|#{1,6}(?: |$)|[-+](?: |$)|=+$|[-|: ]+$|\$\$)"
 )
-_UNSAFE_IN_URL = re.compile(r"[\x00-\x20\x7f<>|`]")
-_MARKUP_IN_URL = re.compile(r"[()\\]|&(?=#?\w+;)")
+_UNSAFE_IN_URL = re.compile(r"[\x00-\x20\x7f<>|`()\\&](?:(?<!&)|(?=#?\w+;))")
 _BACKTICKS = re.compile(r"`+")
 
 
 def write_line(runs: Line, applied: int = 0) -> str:
     """Runs as markdown, leaving out the styles that are `applied` already."""
-    if len(runs) == 1 and not runs[0].style:
-        return escape(runs[0].text)
+    if len(runs) == 1:
+        pending = runs[0].style & ~applied & (EMPHASES | LINK)
+        if not pending:
+            return _run(runs[0])
+        if pending == LINK and runs[0].text != " ":
+            return _link(_run(runs[0]), runs[0].href)
     parts = list(nest(runs, applied))
     texts = [
         _run(part) if isinstance(part, Run) else write_line(part.runs, applied | part.style)
@@ -32,7 +37,7 @@ def write_line(runs: Line, applied: int = 0) -> str:
     for at, (part, text) in enumerate(zip(parts, texts, strict=True)):
         if isinstance(part, Span) and text.strip():
             if part.style == LINK:
-                text = _wrap("[", text, f"]({_destination(part.runs[0].href)})")
+                text = _link(text, part.runs[0].href)
             else:
                 before = written[-1][-1:] if written else ""
                 after = texts[at + 1][:1] if at + 1 < len(texts) else ""
@@ -80,6 +85,10 @@ def _run(run: Run) -> str:
     return escape(run.text)
 
 
+def _link(text: str, url: str) -> str:
+    return _wrap("[", text, f"]({_destination(url)})")
+
+
 def _wrap(opening: str, text: str, closing: str) -> str:
     """Put markup round the words, and leave the spaces at their edges outside it."""
     before = " " if text[0] == " " else ""
@@ -97,14 +106,18 @@ def _can_emphasise(before: str, text: str, after: str, *, nested: bool) -> bool:
             continue
         if nested or outside in "*~":
             return False
-        if not inside.isalnum() and outside not in _PUNCTUATION:
+        if not inside.isalnum() and not _is_punctuation(outside):
             return False
     return True
 
 
-_PUNCTUATION = frozenset("!\"#$%&'()+,-./:;<=>?@[\\]^_`{|}–—‘’“”…«»、。，：；！？（）「」")
+def _is_punctuation(character: str) -> bool:
+    return character in string.punctuation or unicodedata.category(character).startswith("P")
 
 
 def _destination(url: str) -> str:
-    url = _UNSAFE_IN_URL.sub(lambda match: f"%{ord(match[0]):02X}", url)
-    return _MARKUP_IN_URL.sub(_backslashed, url)
+    return _UNSAFE_IN_URL.sub(_safe_in_url, url)
+
+
+def _safe_in_url(match: re.Match[str]) -> str:
+    return f"\\{match[0]}" if match[0] in "()\\&" else f"%{ord(match[0]):02X}"

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from sitecomb.content.blocks import STRONG, Block, Box
-from sitecomb.content.outline import Group, Part, Table, blocks_in, numbered
+from sitecomb.content.outline import Group, Part, Table, blocks_in, items_of
 from sitecomb.content.urls import Resolver
-from sitecomb.content.writers.inline import backticks_around, escape_start, write_line
+from sitecomb.content.writers.inline import backticks_around, escape, escape_start, write_line
 from sitecomb.content.writers.spans import tidy
 
 _CLOSING_HASHES = re.compile(r"(?<!\S)#+$")
@@ -59,6 +59,10 @@ class MarkdownWriter:
         return "___" if block.box.tag == "li" else "---"
 
     def _lines(self, block: Block, applied: int = 0) -> list[str]:
+        if len(block.lines) == 1 and len(block.lines[0]) == 1:
+            run = block.lines[0][0]
+            if not (run.style & ~applied or run.href):  # Plain words, which the walk has tidied.
+                return [escape(block.text)] if block.text else []
         tidied = [tidy(line, self._resolver, self._links) for line in block.lines]
         return [write_line(runs, applied) for runs in tidied if runs]
 
@@ -66,7 +70,7 @@ class MarkdownWriter:
         bullet, dot = ("+", ")") if other_marker else ("-", ".")
         items = []
         is_loose = False
-        for number, parts in numbered(group):
+        for number, parts in items_of(group):
             chunks = list(self._chunks(parts))
             if not chunks:
                 continue

@@ -1,6 +1,8 @@
 """A line's flat runs, tidied and nested into links and emphasis."""
 
 from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
 from typing import Final
 
 from msgspec import Struct
@@ -23,7 +25,7 @@ class Span(Struct):
 def tidy(line: Line, resolver: Resolver, links: bool) -> Line:
     """Collapse whitespace as a browser does, resolve references, and join runs that look alike."""
     runs: Line = []
-    after_space = True
+    after_space, has_twins = True, False
     for run in line:
         href = resolver.target(run.href) if links and run.href else ""
         style = run.style | LINK if href else run.style
@@ -41,15 +43,21 @@ def tidy(line: Line, resolver: Resolver, links: bool) -> Line:
         if not text:
             continue
         after_space = text[-1] == " "
-        if runs and runs[-1].style == style and runs[-1].href == href:
-            runs[-1].text += text
-        else:
-            runs.append(Run(text, style, href))
+        has_twins = has_twins or bool(runs and runs[-1].style == style and runs[-1].href == href)
+        runs.append(Run(text, style, href))
     if runs and after_space:
         runs[-1].text = runs[-1].text[:-1]
         if not runs[-1].text:
             runs.pop()
-    return runs
+    return list(_joined(runs)) if has_twins else runs
+
+
+def _joined(runs: Line) -> Iterator[Run]:
+    for (style, href), alike in groupby(runs, attrgetter("style", "href")):
+        if style & (IMAGE | MATHS):
+            yield from alike
+        else:
+            yield Run("".join(run.text for run in alike), style, href)
 
 
 def nest(runs: Line, applied: int) -> Iterator[Run | Span]:

@@ -1,0 +1,187 @@
+import random
+from html import escape
+
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from tests.content.reading import PARSER, markdown, read_back
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<h1>One</h1><h3>Three <code>x</code></h3><p>Text</p><hr><h6>C #</h6>",
+        "<p>a <strong>b <em>c</em></strong> <s>d</s> <code>e</code></p>",
+        "<p>un<em>believ</em>able</p>",
+        '<p><strong>see <a href="https://e.com/">this</a> now</strong></p>',
+        '<p><a href="https://e.com/a_(b)">x <em>y</em></a></p>',
+        '<p>Wow!<a href="https://e.com/?a=1&amp;copy;">x</a></p>',
+        '<p><a href="https://e.com/"><img src="https://e.com/a.png" alt="A cat"></a></p>',
+        "<p><code>a`b</code> <code>`</code> <code>*x* &lt;y&gt;</code></p>",
+        "<p>one<br>two</p>",
+        "<ul><li>a<ul><li>b<ol><li>c</li></ol></li></ul></li><li>d</li></ul>",
+        '<ol start="9"><li>a<ul><li>b</li></ul></li><li>c<ul><li>d</li></ul></li></ol>',
+        '<ul><li><p>a</p><ol start="3"><li>b</li></ol></li></ul>',
+        "<ul><li><p>a</p><p>b</p></li><li><p>c</p></li></ul>",
+        "<ul><li>a</li></ul><ul><li>b</li></ul><ol><li>c</li></ol><ol><li>d</li></ol>",
+        "<ul><li><hr></li></ul>",
+        "<blockquote><p>a</p><blockquote><p>b</p></blockquote><ul><li>c</li></ul></blockquote>",
+    ],
+)
+def test_plain_html_comes_back_as_it_went_in(html):
+    assert read_back(html) == html
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("a<b> b </b>c", "a **b** c"),
+        ("<b>a</b><b>b</b><i> </i><b></b>c", "**ab** c"),
+        ("<b>Note:</b>text", "Note:text"),
+        ("  a \n\t b&nbsp;c ", "a b c"),
+        ("a<br> <br>b<br>", "a\n\nb"),
+        ("<b><p>a</p><p>b</p></b>", "**a**\n\n**b**"),
+        (
+            "snake_case, R&amp;D, 2 &lt; 3, C# and $5 - 1.5",
+            "snake_case, R&D, 2 < 3, C# and $5 - 1.5",
+        ),
+        ("10<sup>6</sup> on the 1<sup>st</sup>", "10^6 on the 1st"),
+        ("<ruby>漢<rp>(</rp><rt>kan</rt><rp>)</rp></ruby>字", "漢字"),
+        ("<dl><dt>Term<dd>Meaning<dt>Next<dd>More</dl>", "**Term**\n\nMeaning\n\n**Next**\n\nMore"),
+        ("<details><summary>Why?</summary>Because.</details>", "**Why?**\n\nBecause."),
+        ("<ul><li>a</li><ul><li>b</li></ul></ul>", "- a\n  - b"),
+        ("<ul><li><input type=checkbox disabled checked> done</ul>", "- [x] done"),
+        ("<h2><b>Bold</b><br>title</h2>", "## Bold title"),
+        ("<my-card><p>a</p></my-card>at <my-time>noon</my-time> today", "a\n\nat noon today"),
+    ],
+)
+def test_writes_what_a_person_would(html, expected):
+    assert markdown(html) == expected
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        *("# a", "> a", "- a", "+ a", "* a", "1. a", "2) a", "---", "===", "___", "~~~", "```"),
+        *("*a* **b** _c_ __d__ ~~e~~", "`a`", "[a](b) ![c](d)", "[a]: b", "<b>a</b> <!-- c -->"),
+        *("&amp; &#35;", "a\\", "\\*", "<https://e.com>", "|-|-|", ":-|-:", "-"),
+    ],
+)
+def test_prose_stays_prose(prose):
+    html = f"<p>{escape(prose, False)}</p><p>a|b<br>{escape(prose, False)}<br>c</p>"
+    assert read_back(html) == html
+
+
+def test_no_mix_of_styles_and_punctuation_leaks_markup():
+    chance = random.Random(1)
+    pieces = [*'ab1  *_`~[]()!#-.:\\|+="字。', "&lt;", "&gt;", "&amp;", "amp;", "<br>"]
+    tags = ["b", "i", "s", "code", "a href=/x", "a href=/y"]
+
+    def inline(depth):
+        if depth == 0 or chance.random() < 0.4:
+            return "".join(chance.choices(pieces, k=chance.randint(1, 3)))
+        tag = chance.choice(tags)
+        inside = "".join(inline(depth - 1) for _ in range(chance.randint(1, 3)))
+        return f"<{tag}>{inside}</{tag.split()[0]}>"
+
+    def characters(html):
+        return "".join(LexborHTMLParser(html).text().split())
+
+    for _ in range(3000):
+        html = "<p>" + "".join(inline(3) for _ in range(3))
+        assert characters(PARSER.render(markdown(html))) == characters(html), html
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        'Title<a class="headerlink" href="#t" title="Permalink">¶</a>',
+        '<a href="#t">#</a> Title',
+        'Title <a href="/docs/page.html#t">🔗</a>',
+        '<a class="header-anchor" href="#t">Title</a>',
+        'Title<a class="hash-link" href="#t">&#8203;</a>',
+        'Title<a class="anchor" href="#t">Link to this section</a>',
+        'Title<a href="#t"><svg></svg><span class="sr-only">Section titled Title</span></a>',
+    ],
+)
+def test_headings_lose_their_permalinks(heading):
+    assert markdown(f"<h2>{heading}</h2>") == "## Title"
+
+
+def test_links_and_images_are_absolute_and_honour_base():
+    html = '<base href="/v2/"><a href="a b.html">A</a> <img src="../i.png" alt="An [image]">'
+    assert read_back(html) == (
+        '<p><a href="https://example.com/v2/a%20b.html">A</a> '
+        '<img src="https://example.com/i.png" alt="An [image]"></p>'
+    )
+
+
+def test_without_links_their_text_stays():
+    assert markdown("<p>a <a href=/x>b <b>c</b></a> d", links=False) == "a b **c** d"
+
+
+def test_a_link_that_leads_nowhere_is_text():
+    html = '<a href="java\nscript:go()">a</a> <a name=x>b</a> <a href="mailto:c@e.com">c</a>'
+    assert markdown(html) == "a b [c](mailto:c@e.com)"
+
+
+def test_a_link_round_blocks_is_given_to_each():
+    assert markdown("<a href=//e.com/><h2>A</h2><p>B</p></a>") == (
+        "## [A](https://e.com/)\n\n[B](https://e.com/)"
+    )
+
+
+def test_lazy_images_are_found_and_trackers_are_not():
+    html = '<img src="data:," data-src="/a.png" alt=A><img src="/t.gif" width=1 height=1>'
+    assert markdown(html) == "![A](https://example.com/a.png)"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        '<div class="admonition note"><p class="admonition-title">Note</p><p>Careful.</p></div>',
+        '<aside class="callout"><div class="callout-title">Note</div>Careful.</aside>',
+        '<div class="note"><h3 class="title">Note</h3><p>Careful.</p></div>',
+    ],
+)
+def test_an_admonition_is_a_quote_under_its_title(html):
+    assert markdown(html) in ("> **Note**\n>\n> Careful.", "> ### Note\n>\n> Careful.")
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        """<div role=tablist><button role=tab>pip</button><button role=tab>uv</button></div>
+        <div role=tabpanel>one</div><div role=tabpanel hidden>two</div>""",
+        """<div class=tabbed-set><input type=radio><div class=tabbed-labels><label>pip</label>
+        <label>uv</label></div><div class=tabbed-content><div class=tabbed-block>one</div>
+        <div class=tabbed-block>two</div></div></div>""",
+        """<p><b>pip</b><div class=tab-pane>one</div>
+        <p><b>uv</b><div class=tab-pane style="display: none">two</div>""",
+    ],
+)
+def test_every_pane_follows_its_label(html):
+    assert markdown(html) == "**pip**\n\none\n\n**uv**\n\ntwo"
+
+
+TEX = '<semantics><mi>x</mi><annotation encoding="application/x-tex">x_1^*</annotation></semantics>'
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        (r'a <span class="math notranslate">\(x_1^*\)</span> b', "a $x_1^*$ b"),
+        ('<div class="arithmatex">\\[\n x % why\n - y\n\\]</div>', "$$\nx - y\n$$"),
+        (f"<span class=katex><math>{TEX}</math><span class=katex-html>x1</span></span>", "$x_1^*$"),
+        (f'<math display="block">{TEX}</math>', "$$\nx_1^*\n$$"),
+        ('<span class=MathJax_Preview>x</span><script type="math/tex">a<b</script>', "$a<b$"),
+        ('<mjx-container class="MathJax"><math><mi>x</mi></math></mjx-container>', "$x$"),
+        (
+            "<math><mfrac><mn>1</mn><msup><mi>x</mi><mn>2</mn></msup></mfrac></math>",
+            r"$\frac{1}{x^{2}}$",
+        ),
+        ('<div class="math">Algebra for all</div>', "Algebra for all"),
+    ],
+)
+def test_maths_is_tex(html, expected):
+    assert markdown(html) == expected
