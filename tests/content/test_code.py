@@ -82,3 +82,13 @@ def test_a_wrapper_named_for_its_ornament_keeps_its_code(name):
     assert fences(f"<div class={name}><pre>a <span class=math>b</span></pre></div>") == [
         ("", "a b")
     ]
+
+
+def test_the_language_is_found_beyond_a_table_of_line_numbers():
+    html = """<div class=highlight-c><div class=highlight><table><tr>
+    <td class=linenos><pre>1</pre><td class=code><div><pre>x</pre>"""
+    assert fences(html) == [("c", "x")]
+
+
+def test_a_gutter_that_holds_more_than_line_numbers_is_text():
+    assert markdown("<div class=gutter>19.99</div><p>Each") == "19.99\n\nEach"

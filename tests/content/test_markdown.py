@@ -108,6 +108,10 @@ def test_headings_lose_their_permalinks(heading):
     assert markdown(f"<h2>{heading}</h2>") == "## Title"
 
 
+def test_a_section_sign_in_prose_is_no_permalink():
+    assert markdown('<p>See <a class=ref href="#s5">§</a> 5', links=False) == "See § 5"
+
+
 def test_links_and_images_are_absolute_and_honour_base():
     html = '<base href="/v2/"><a href="a b.html">A</a> <img src="../i.png" alt="An [image]">'
     assert read_back(html) == (

@@ -19,7 +19,7 @@ _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,32}")
 _NO_LANGUAGE = names("default none plaintext undefined auto")
 # Parts of a highlighter, and the languages of prose.
 _NOT_A_LANGUAGE = names("rouge wrapper container code block line lines en en-us de es fr ja ru zh")
-_LANGUAGE_REACH = 6  # Sphinx names it five boxes up when there are line numbers.
+_LANGUAGE_REACH = 8  # Boxes. Sphinx needs them all when a table holds the line numbers.
 
 
 def code_of(element: LexborNode) -> str:

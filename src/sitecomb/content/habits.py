@@ -47,7 +47,7 @@ _CLASSES = {
 _PURPOSES = {name: purpose for purpose, listing in _CLASSES.items() for name in names(listing)}
 _TELLING_CLASSES = frozenset(_PURPOSES)
 
-_LETTER = re.compile(r"[^\W\d_]")
+_NUMBERS = re.compile(r"(?:\d++[.:]?(?!\d)|[\s|])*+")
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _PANE = re.compile(r"(?:\b|_)tab(?:s|bed)?(?:\b|_|pan|item|content)|accordion|collaps|faq", re.I)
 _ADMONITIONS = names(
@@ -84,7 +84,7 @@ def is_ornament(node: LexborNode, purpose: Purpose) -> bool:
     """Whether to pass over an element. The same names are also given to what wraps the code."""
     if purpose is Purpose.LINE_NUMBERS:
         # Grids have gutters too, and those hold more than numbers.
-        return not _LETTER.search(node.text()) and node.css_first("img") is None
+        return bool(_NUMBERS.fullmatch(node.text())) and node.css_first("img") is None
     # MathJax 3 puts its only rendering in the class that MathJax 2 gave to its second.
     is_named = purpose is Purpose.ORNAMENT and node.tag != "mjx-container"
     return is_named and (node.tag != "div" or node.css_first("pre") is None)
@@ -96,11 +96,11 @@ def is_admonition(box: Box) -> bool:
     )
 
 
-def is_permalink(attributes: Attributes, text: str) -> bool:
-    """Whether a link to a fragment is only the mark that a generator puts beside a heading."""
+def is_permalink(link: LexborNode, attributes: Attributes, *, in_title: bool) -> bool:
+    """Whether a link to a fragment is only the mark that a generator puts beside a title."""
+    is_named = bool(_PERMALINK_CLASS.search(attributes.get("class") or ""))
+    if not (is_named or in_title):
+        return False
+    text = link.text().strip()
     words = text.strip(_PERMALINK_MARKS)
-    if not words:
-        return bool(text.strip())
-    return bool(
-        _PERMALINK_CLASS.search(attributes.get("class") or "") and _PERMALINK_WORDS.match(words)
-    )
+    return bool(is_named and _PERMALINK_WORDS.match(words)) if words else bool(text)

@@ -226,8 +226,8 @@ class _Walk:
         if not href:
             return True
         if "#" in href:
-            beside_title = self.box.heading or self.box.tag == "dt"
-            if (beside_title or "class" in attributes) and is_permalink(attributes, node.text()):
+            in_title = bool(self.box.heading) or self.box.tag == "dt"
+            if is_permalink(node, attributes, in_title=in_title):
                 return False
             if href == "#" or (self.box.heading and href.startswith("#")):
                 return True  # A button for a script, or a heading that links to itself.
