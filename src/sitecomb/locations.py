@@ -1,0 +1,105 @@
+"""URLs: their parts, the key that finds duplicates, and their form on the wire."""
+
+import functools
+import hashlib
+import re
+import string
+from typing import NamedTuple
+from urllib.parse import quote, urlsplit
+
+import yarl
+
+_PORTS = {"http": 80, "https": 443}
+_PARTS = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*://[^/?#\\]*)([^#]*)")
+_OWN_KEY = re.compile(r"https?://[a-z0-9.-]+(?::(?!80/|443/)[1-9]\d*)?/[\w./~?=&+,:;@-]*", re.ASCII)
+_ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
+_UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+_LEGAL = "%/?:@!$&'()*+,;=[]"
+
+
+class Origin(NamedTuple):
+    scheme: str
+    host: str
+    """In lower case and ASCII, without the brackets of an IPv6 address."""
+    port: int | None
+    """None for the scheme's default."""
+
+    def __str__(self) -> str:
+        return f"{self.scheme}://{self.authority}"
+
+    @property
+    def authority(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return host if self.port is None else f"{host}:{self.port}"
+
+    @property
+    def site(self) -> str:
+        """The name that this origin shares with its `www.` twin, on either scheme."""
+        return self.authority.removeprefix("www.")
+
+
+def split(url: str) -> tuple[Origin | None, str]:
+    """The origin (None unless it is a well-formed http or https one), and the path and query."""
+    parts = _PARTS.match(url)
+    if parts is None:
+        return None, ""
+    target = parts[2]
+    return _read_origin(parts[1]), target if target.startswith("/") else "/" + target
+
+
+def origin_of(url: str) -> Origin | None:
+    return split(url)[0]
+
+
+def path_of(url: str) -> str:
+    return split(url)[1].partition("?")[0]
+
+
+@functools.lru_cache(maxsize=1024)
+def _read_origin(prefix: str) -> Origin | None:
+    try:
+        parts = urlsplit(prefix)
+        if parts.scheme not in _PORTS or not parts.hostname or re.search(r"\s", parts.hostname):
+            return None
+        host = yarl.URL.build(host=parts.hostname).raw_host or ""
+        return Origin(
+            parts.scheme, host, None if parts.port == _PORTS[parts.scheme] else parts.port
+        )
+    except ValueError:
+        return None
+
+
+def escape(target: str) -> str:
+    """Percent-encode only what cannot be sent as it is."""
+    try:
+        # Header bytes that are not UTF-8 arrive as surrogates, and go back as they came.
+        return quote(target, safe=_LEGAL, errors="surrogateescape")
+    except UnicodeEncodeError:
+        return quote(target, safe=_LEGAL, errors="surrogatepass")
+
+
+def even_escapes(target: str) -> str:
+    """One spelling for paths that differ only in needless percent-encoding (RFC 3986, 6.2.2)."""
+
+    def even(match: re.Match[str]) -> str:
+        character = chr(int(match[1], 16))
+        return character if character in _UNRESERVED else match[0].upper()
+
+    return _ESCAPE.sub(even, escape(target))
+
+
+def url_key(url: str) -> str:
+    """The same text for URLs that name the same page. It is never fetched or reported."""
+    if _OWN_KEY.fullmatch(url):
+        return url
+    origin, target = split(url)
+    return f"{origin}{even_escapes(target)}" if origin else url
+
+
+def url_digest(url: str) -> bytes:
+    """`url_key` at a fixed length, for SQL indexes."""
+    return hashlib.blake2b(url_key(url).encode(errors="replace"), digest_size=16).digest()
+
+
+def without_credentials(url: str) -> str:
+    return re.sub(r"^((?:[A-Za-z][\w+.-]*://)?)[^/?#]*@", r"\1", url)

@@ -1,0 +1,1 @@
+"""URL to response: HTTP, robots rules, pacing, retries and the address rule."""

@@ -1,0 +1,166 @@
+"""One HTTP request. All of aiohttp's errors are translated here."""
+
+import base64
+import os
+import ssl
+import urllib.request
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+
+import aiohttp
+import yarl
+from aiohttp.http_exceptions import HttpProcessingError
+from multidict import CIMultiDict
+
+from sitecomb.errors import FetchError
+from sitecomb.locations import Origin, escape, split
+from sitecomb.net.addresses import Named, PrivateAddress, public_socket, require_public
+from sitecomb.net.response import Response
+from sitecomb.options.fields import InvalidOption
+from sitecomb.options.requests import RequestOptions
+
+_ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+
+
+def wire_url(url: str) -> tuple[Origin, yarl.URL]:
+    origin, target = split(url)
+    if origin is None:
+        raise FetchError("bad-url", "this is not a full http or https URL")
+    # Left to parse it, yarl would rewrite escapes and dot segments, and drop an empty query.
+    path, mark, query = escape(target).partition("?")
+    return origin, yarl.URL.build(
+        scheme=origin.scheme,
+        authority=origin.authority,
+        path=path if query else path + mark,
+        query_string=query,
+        encoded=True,
+    )
+
+
+class Client:
+    """Sends a request with the headers, the proxy and the trust that its host is due."""
+
+    def __init__(self, options: RequestOptions, named: Named) -> None:
+        self.named = named
+        self._options = options
+        self._tls = _tls_context(options)
+        self._secrets = _secret_headers(options)
+        self._proxies = urllib.request.getproxies()
+        self._sessions: dict[bool, aiohttp.ClientSession] = {}
+
+    async def close(self) -> None:
+        for session in self._sessions.values():
+            await session.close()
+
+    @asynccontextmanager
+    async def get(
+        self, url: str, headers: Mapping[str, str], time_limit: float
+    ) -> AsyncIterator[Response]:
+        origin, wire = wire_url(url)
+        proxy = self._proxy_for(origin)
+        guarded = not (self._options.allow_private or self.named.may_be_private(origin))
+        patience = self._options.timeout
+        try:
+            if guarded and proxy:
+                await require_public(origin.host)
+            async with self._session(guarded and not proxy).get(
+                wire,
+                headers=self._headers(origin, headers),
+                proxy=proxy,
+                allow_redirects=False,
+                timeout=aiohttp.ClientTimeout(time_limit, connect=patience, sock_read=patience),
+            ) as raw:
+                yield Response(url, raw)
+        except (aiohttp.ClientError, HttpProcessingError, OSError, UnicodeError) as error:
+            raise _translate(error, origin, patience) from error
+
+    def _headers(self, origin: Origin, extra: Mapping[str, str]) -> CIMultiDict[str]:
+        headers = CIMultiDict({"User-Agent": self._options.user_agent, "Accept": _ACCEPT})
+        if self.named.gets_secrets(origin):
+            headers.update(self._secrets)
+        cookies = [source["Cookie"] for source in (headers, extra) if "Cookie" in source]
+        headers.update({**extra, "Accept-Encoding": "gzip"})
+        if cookies:
+            headers["Cookie"] = "; ".join(cookies)
+        return headers
+
+    def _proxy_for(self, origin: Origin) -> str | None:
+        if self._options.proxy:
+            return self._options.proxy
+        proxy = self._proxies.get(origin.scheme)
+        if not proxy or urllib.request.proxy_bypass(origin.authority):
+            return None
+        return proxy if "://" in proxy else f"http://{proxy}"
+
+    def _session(self, guarded: bool) -> aiohttp.ClientSession:
+        if guarded not in self._sessions:
+            self._sessions[guarded] = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(
+                    limit=0, ssl=self._tls, socket_factory=public_socket if guarded else None
+                ),
+                cookie_jar=aiohttp.DummyCookieJar(),
+                auto_decompress=False,
+                # Content-Security-Policy headers outgrow the default of 8 KiB.
+                max_line_size=2**16,
+                max_field_size=2**16,
+            )
+        return self._sessions[guarded]
+
+
+def _secret_headers(options: RequestOptions) -> CIMultiDict[str]:
+    headers = CIMultiDict[str]()
+    if options.auth:
+        headers["Authorization"] = "Basic " + base64.b64encode(str(options.auth).encode()).decode()
+    for line in options.header:
+        name, _, value = line.partition(":")
+        headers.add(name, value.strip())
+    return headers
+
+
+def _tls_context(options: RequestOptions) -> ssl.SSLContext | bool:
+    if options.insecure or not options.ca_file:
+        return not options.insecure
+    context = ssl.create_default_context()
+    try:
+        context.load_verify_locations(options.ca_file)
+    except OSError as error:
+        cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
+        raise InvalidOption("ca_file", f"{options.ca_file} cannot be used: {cause}") from error
+    return context
+
+
+def _translate(error: Exception, origin: Origin, patience: float) -> FetchError:
+    """Name the cause in words of our own: aiohttp's may quote the proxy's password."""
+    host = origin.authority
+    match error:
+        case PrivateAddress() | aiohttp.ClientConnectorError(os_error=PrivateAddress()):
+            return FetchError(
+                "private-address", f"{host} has a private address; --allow-private admits it"
+            )
+        case TimeoutError():
+            return FetchError("timeout", f"{host} timed out after {patience:g} s (--timeout)")
+        case aiohttp.ClientConnectorCertificateError(certificate_error=cause):
+            flaw = getattr(cause, "verify_message", cause)
+            return FetchError(
+                "certificate",
+                f"the certificate of {host} is not trusted ({flaw}); see --ca-file and --insecure",
+            )
+        case aiohttp.ClientSSLError():
+            return FetchError("tls", f"the TLS handshake with {host} failed; does it speak https?")
+        case aiohttp.ClientProxyConnectionError():
+            return FetchError("proxy", f"cannot connect to the proxy {error.host}:{error.port}")
+        case aiohttp.ClientHttpProxyError():
+            return FetchError("proxy", f"the proxy answered {error.status} for {host}")
+        case aiohttp.ClientConnectorDNSError():
+            return FetchError("dns", f"cannot resolve the host name {error.host}")
+        case aiohttp.ClientConnectorError():
+            why = os.strerror(error.errno).lower() if error.errno else "connection failed"
+            return FetchError("connection", f"cannot connect to {host}: {why}")
+        case aiohttp.InvalidURL() | UnicodeError():
+            return FetchError("bad-url", f"{host} is not a valid host")
+        case aiohttp.ClientPayloadError():
+            return FetchError("cut-short", f"{host} stopped part-way through its answer")
+        case aiohttp.ClientResponseError() | HttpProcessingError():
+            return FetchError("bad-response", f"the answer of {host} is not valid HTTP")
+        case _:
+            return FetchError("connection", f"{host} dropped the connection")

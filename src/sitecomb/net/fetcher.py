@@ -1,0 +1,179 @@
+"""Polite fetching: redirects are followed by hand, so that every hop meets every rule."""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+from urllib.parse import urljoin
+
+import aiohttp
+
+from sitecomb.errors import FetchError
+from sitecomb.locations import Origin, escape, without_credentials
+from sitecomb.net import robots
+from sitecomb.net.addresses import Named
+from sitecomb.net.client import Client, wire_url
+from sitecomb.net.hosts import Hosts, Reader
+from sitecomb.net.response import Response
+from sitecomb.net.robots import Robots
+from sitecomb.options.requests import RequestOptions
+from sitecomb.records import Summary
+from sitecomb.validators import Validators
+
+T = TypeVar("T")
+
+MAX_REDIRECTS = 10
+LONGEST_CRAWL_DELAY = 300.0
+
+_ROBOTS_SECONDS = 24 * 3600.0
+_ROBOTS_OUTAGE_SECONDS = 60.0
+
+
+@dataclass
+class _KnownRobots:
+    loading: asyncio.Task[Robots | FetchError]
+    expires: float = math.inf
+
+
+@dataclass(frozen=True)
+class _Redirect:
+    response: Response
+
+
+class Fetcher:
+    """The one door to the network."""
+
+    def __init__(self, options: RequestOptions, named: Named, summary: Summary) -> None:
+        self.options = options
+        self._client = Client(options, named)
+        self._hosts = Hosts(self._client, options, summary, self._landmark)
+        self._robots: dict[Origin, _KnownRobots] = {}
+
+    def rename(self, named: Named) -> None:
+        self._client.named = named
+
+    async def aclose(self) -> None:
+        loading = [known.loading for known in self._robots.values()]
+        for task in loading:
+            task.cancel()
+        await asyncio.gather(*loading, return_exceptions=True)
+        await self._client.close()
+
+    async def fetch(
+        self,
+        url: str,
+        read: Reader[T],
+        *,
+        validators: Validators | None = None,
+        obey_robots: bool = True,
+        on_redirect: Callable[[str], None] | None = None,
+        time_limit: float | None = None,
+    ) -> T:
+        """Give `read` the 2xx or 304 answer that `url` leads to, or raise FetchError.
+
+        `read` is called again if the body breaks off. `on_redirect` sees each new URL before it
+        is asked for, and may raise.
+        """
+
+        async def read_hop(response: Response) -> T | _Redirect:
+            if response.status >= 300 and not (response.status == 304 and validators):
+                return _Redirect(response)
+            return await read(response)
+
+        # Cookies last for one chain of redirects: some sites set one and redirect to check it.
+        cookies: aiohttp.CookieJar | None = None
+        for _ in range(MAX_REDIRECTS + 1):
+            if obey_robots and not await self.allows(url):
+                raise FetchError("robots", f"robots.txt disallows {url}")
+            headers = validators.headers_for(url) if validators else {}
+            if cookies and (due := cookies.filter_cookies(wire_url(url)[1])):
+                headers["Cookie"] = "; ".join(f"{c.key}={c.coded_value}" for c in due.values())
+            answer = await self._hosts.request(
+                url, read_hop, headers, time_limit or self.options.timeout, self.options.retries
+            )
+            if not isinstance(answer, _Redirect):
+                return answer
+            cookies = cookies or aiohttp.CookieJar(unsafe=True, quote_cookie=False)
+            cookies.update_cookies(answer.response.cookies, wire_url(url)[1])
+            url = _location(answer.response)
+            if on_redirect:
+                on_redirect(url)
+        raise FetchError("redirect-loop", f"more than {MAX_REDIRECTS} redirects in a row")
+
+    async def allows(self, url: str) -> bool:
+        """Raises FetchError while robots.txt is unreachable, when nothing may be fetched."""
+        if self.options.ignore_robots:
+            return True
+        rules = await self.robots(wire_url(url)[0])
+        if rules.crawl_delay > max(LONGEST_CRAWL_DELAY, self.options.delay):
+            raise FetchError(
+                "crawl-delay",
+                f"robots.txt asks for {rules.crawl_delay:g} s between requests;"
+                f" --delay {rules.crawl_delay:g} accepts that",
+            )
+        return rules.allows(url)
+
+    async def robots(self, origin: Origin) -> Robots:
+        known = self._robots.get(origin)
+        if known is None or known.expires < time.monotonic():
+            known = _KnownRobots(asyncio.create_task(self._load_robots(origin)))
+            self._robots[origin] = known
+        # Shielded, as other pages wait for the same file.
+        rules = await asyncio.shield(known.loading)
+        if isinstance(rules, FetchError):
+            raise FetchError(rules.code, rules.message)
+        return rules
+
+    async def _load_robots(self, origin: Origin) -> Robots | FetchError:
+        url, agent = f"{origin}/robots.txt", self.options.user_agent
+
+        async def read(response: Response) -> Robots:
+            return Robots(response.url, agent, await response.head(robots.MAX_BYTES))
+
+        try:
+            rules = await self.fetch(url, read, obey_robots=False)
+        except FetchError as error:
+            if not _means_no_rules(error):
+                self._robots[origin].expires = time.monotonic() + _ROBOTS_OUTAGE_SECONDS
+                return _robots_outage(url, error)
+            rules = Robots(url, agent)
+        self._robots[origin].expires = time.monotonic() + _ROBOTS_SECONDS
+        if not self.options.ignore_robots and rules.crawl_delay <= LONGEST_CRAWL_DELAY:
+            self._hosts.pace_of(origin).keep_gap(rules.crawl_delay)
+        return rules
+
+    def _landmark(self, origin: Origin) -> str:
+        known = self._robots.get(origin)
+        rules = known.loading.result() if known and known.loading.done() else None
+        is_open = isinstance(rules, Robots) and rules.allows(f"{origin}/")
+        return f"{origin}/" if is_open else f"{origin}/robots.txt"
+
+
+def _location(response: Response) -> str:
+    location = response.headers.get("Location", "").strip()
+    try:
+        if location:
+            location = location if location.isprintable() else escape(location)
+            return without_credentials(urljoin(response.url, location))
+    except ValueError:
+        pass
+    raise FetchError(
+        "http-error", f"HTTP {response.status} with no usable Location", response.status
+    )
+
+
+def _means_no_rules(error: FetchError) -> bool:
+    # The RFC would allow 429 too, but a host that is refusing us has not said yes.
+    is_missing = error.status is not None and error.status < 500 and error.status != 429
+    return is_missing or error.code == "redirect-loop"
+
+
+def _robots_outage(url: str, error: FetchError) -> FetchError:
+    if error.status is None:
+        return error  # The host itself is the trouble.
+    code = "blocked" if error.code == "blocked" else "robots-unavailable"
+    return FetchError(
+        code, f"nothing may be fetched while {url} fails: {error}; --ignore-robots overrides that"
+    )

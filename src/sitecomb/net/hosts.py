@@ -1,0 +1,161 @@
+"""Requests to hosts that may be busy, flaky or down: pacing, retries and giving up."""
+
+import asyncio
+import random
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import TypeVar
+
+from sitecomb.errors import FetchError
+from sitecomb.locations import Origin
+from sitecomb.net.challenges import HEAD_BYTES, may_be_challenge
+from sitecomb.net.client import Client, wire_url
+from sitecomb.net.pacing import Pace, retry_after
+from sitecomb.net.response import Response
+from sitecomb.options.requests import RequestOptions
+from sitecomb.records import Summary
+
+T = TypeVar("T")
+Reader = Callable[[Response], Awaitable[T]]
+
+LONGEST_RETRY_AFTER = 120.0
+
+_PASSING_CODES = {"timeout", "connection", "cut-short", "bad-response"}
+_PASSING_STATUSES = {408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524}
+_FIRST_BACKOFF = 0.5
+_LONGEST_BACKOFF = 30.0
+# A 429 is about our pace. A 503 is as often about one page, which should not cost the rest much.
+_PENALTY_CEILINGS = {429: 10.0, 503: 1.0}
+_FAULTS_BEFORE_DOUBT = 15
+_OUTAGE_SECONDS = 60.0
+
+
+@dataclass
+class _Host:
+    pace: Pace
+    faults_in_a_row: int = 0
+    outage: FetchError | None = None
+    outage_ends: float = 0.0
+
+
+class Hosts:
+    """Makes single requests, following no redirect, at each host's own pace."""
+
+    def __init__(
+        self,
+        client: Client,
+        options: RequestOptions,
+        summary: Summary,
+        landmark: Callable[[Origin], str],
+    ) -> None:
+        """`landmark` gives a URL whose answer shows whether a host as a whole is up."""
+        self._client = client
+        self._options = options
+        self._summary = summary
+        self._landmark = landmark
+        self._hosts: dict[str, _Host] = {}
+
+    def pace_of(self, origin: Origin) -> Pace:
+        return self._host(origin).pace
+
+    async def request(
+        self, url: str, read: Reader[T], headers: Mapping[str, str], time_limit: float, retries: int
+    ) -> T:
+        """Give `read` an answer below 400, again after each fault that may pass."""
+        origin, _ = wire_url(url)
+        host = self._host(origin)
+        backoff = _FIRST_BACKOFF
+        while True:
+            try:
+                return await self._attempt(host, url, read, headers, time_limit)
+            except FetchError as error:
+                if not _may_pass(error):
+                    raise
+                host.faults_in_a_row += 1
+                if host.faults_in_a_row >= _FAULTS_BEFORE_DOUBT:
+                    await self._check_for_outage(host, origin)
+                if retries == 0 or error.code == "retry-later":
+                    raise
+            await asyncio.sleep(backoff * random.uniform(1, 1.25))
+            retries, backoff = retries - 1, min(2 * backoff, _LONGEST_BACKOFF)
+
+    def _host(self, origin: Origin) -> _Host:
+        if origin.site not in self._hosts:
+            self._hosts[origin.site] = _Host(Pace(self._options.concurrency, self._options.delay))
+        return self._hosts[origin.site]
+
+    async def _attempt(
+        self, host: _Host, url: str, read: Reader[T], headers: Mapping[str, str], time_limit: float
+    ) -> T:
+        if host.outage and time.monotonic() < host.outage_ends:
+            raise FetchError("host-down", f"not asked, as the host is down: {host.outage}")
+        async with host.pace.turn() as started:
+            self._summary.requests += 1
+            async with self._client.get(url, headers, time_limit) as response:
+                if response.status in _PENALTY_CEILINGS:
+                    host.pace.slow_down(started, _PENALTY_CEILINGS[response.status])
+                elif response.status < 500:
+                    host.pace.recover()
+                    host.faults_in_a_row = 0
+                if response.status >= 300:
+                    _heed_retry_after(response, host.pace)
+                if response.status >= 400:
+                    raise await _refusal(response)
+                return await read(response)
+
+    async def _check_for_outage(self, host: _Host, origin: Origin) -> None:
+        """A run of faults may be one broken section. If not, spare the host the other pages."""
+
+        async def ignore(response: Response) -> None:
+            pass
+
+        host.faults_in_a_row = 0
+        try:
+            await self._attempt(host, self._landmark(origin), ignore, {}, self._options.timeout)
+        except FetchError as error:
+            if _may_pass(error):
+                host.outage, host.outage_ends = error, time.monotonic() + _OUTAGE_SECONDS
+
+
+def _may_pass(error: FetchError) -> bool:
+    if error.code == "blocked":
+        return False
+    return error.code in _PASSING_CODES or error.status in _PASSING_STATUSES
+
+
+def _heed_retry_after(response: Response, pace: Pace) -> None:
+    wait = retry_after(response.headers.get("Retry-After"))
+    if wait is not None and wait > LONGEST_RETRY_AFTER:
+        message = f"{_describe(response.status)}, with a Retry-After of {wait:,.0f} s"
+        raise FetchError("retry-later", message, response.status)
+    if wait is not None:
+        pace.pause(wait)
+
+
+async def _refusal(response: Response) -> FetchError:
+    status, described = response.status, _describe(response.status)
+    # Reading a short error page to its end also keeps the connection for the next request.
+    try:
+        head = await response.head(HEAD_BYTES)
+    except FetchError:
+        head = b""
+    if status in (404, 410):
+        return FetchError("gone", described, status)
+    if status in (403, 429, 503) and may_be_challenge(head):
+        return FetchError(
+            "blocked", f"blocked by a bot challenge or firewall ({described})", status
+        )
+    if status == 401:
+        return FetchError("blocked", f"blocked ({described}); see --auth and --header", status)
+    if status in (403, 451):
+        return FetchError("blocked", f"blocked ({described})", status)
+    return FetchError("rate-limited" if status == 429 else "http-error", described, status)
+
+
+def _describe(status: int) -> str:
+    try:
+        return f"HTTP {status} {HTTPStatus(status).phrase}"
+    except ValueError:
+        return f"HTTP {status}"

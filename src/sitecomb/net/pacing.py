@@ -1,0 +1,67 @@
+"""How fast one host is asked."""
+
+import asyncio
+import contextlib
+import math
+import time
+from collections.abc import AsyncIterator
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+_FIRST_PENALTY = 0.25
+_RECOVERY = 0.8
+
+
+class Pace:
+    """Limits a host's requests in flight, and spaces their starts."""
+
+    def __init__(self, concurrency: int, delay: float) -> None:
+        self._slots = asyncio.Semaphore(concurrency)
+        self._gate = asyncio.Lock()
+        self._delay = delay
+        self._penalty = 0.0
+        self._last_start = self._slowed_at = self._paused_until = -math.inf
+
+    @contextlib.asynccontextmanager
+    async def turn(self) -> AsyncIterator[float]:
+        """Wait until a request may start, and give the time at which it does."""
+        async with self._slots:
+            async with self._gate:
+                # Another request's answer can push the time back while this one sleeps.
+                while (wait := self._due() - time.monotonic()) > 0:  # noqa: ASYNC110
+                    await asyncio.sleep(wait)
+                self._last_start = time.monotonic()
+            yield self._last_start
+
+    def _due(self) -> float:
+        return max(self._last_start + self._delay + self._penalty, self._paused_until)
+
+    def keep_gap(self, delay: float) -> None:
+        self._delay = max(self._delay, delay)
+
+    def pause(self, seconds: float) -> None:
+        self._paused_until = max(self._paused_until, time.monotonic() + seconds)
+
+    def slow_down(self, started: float, ceiling: float) -> None:
+        # Requests that were in flight together are refused together, and count once.
+        if started > self._slowed_at:
+            self._slowed_at = time.monotonic()
+            self._penalty = max(self._penalty, min(2 * self._penalty, ceiling), _FIRST_PENALTY)
+
+    def recover(self) -> None:
+        self._penalty = self._penalty * _RECOVERY if self._penalty > 0.005 else 0.0
+
+
+def retry_after(value: str | None) -> float | None:
+    """The seconds that a Retry-After header asks for."""
+    if value is None:
+        return None
+    if value.strip().isdecimal():
+        return float(value)
+    try:
+        moment = parsedate_to_datetime(value)
+    except (ValueError, OverflowError):
+        return None
+    # The asctime form has no zone, and means GMT.
+    moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return max(0.0, (moment - datetime.now(UTC)).total_seconds())

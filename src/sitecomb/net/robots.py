@@ -1,0 +1,46 @@
+"""The rules of one robots.txt (RFC 9309)."""
+
+import codecs
+import contextlib
+from urllib.parse import urljoin
+
+import yarl
+from protego import Protego
+
+from sitecomb.locations import origin_of, url_key
+
+MAX_BYTES = 2**20
+
+
+class Robots:
+    """With no body, as when the file is missing, everything is allowed."""
+
+    def __init__(self, url: str, user_agent: str, body: bytes = b"") -> None:
+        self.url = url
+        self._agent = user_agent
+        if len(body) >= MAX_BYTES:
+            body = body.rpartition(b"\n")[0]  # Half a rule would be a wider rule.
+        utf16 = body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        self._rules = Protego.parse(body.decode("utf-16" if utf16 else "utf-8-sig", "replace"))
+
+    def allows(self, url: str) -> bool:
+        key = url_key(url)
+        # A server resolves `/a/../private`, so the rules must see that form too.
+        resolved = str(yarl.URL(key)) if "/." in key else key
+        return all(self._rules.can_fetch(form, self._agent) for form in {key, resolved})
+
+    @property
+    def crawl_delay(self) -> float:
+        return self._rules.crawl_delay(self._agent) or 0.0
+
+    @property
+    def sitemaps(self) -> list[str]:
+        return [self._absolute(line) for line in self._rules.sitemaps]
+
+    def _absolute(self, location: str) -> str:
+        origin = origin_of(self.url)
+        if origin and location.removeprefix("www.").startswith(f"{origin.site}/"):
+            return f"{origin.scheme}://{location}"
+        with contextlib.suppress(ValueError):
+            return location if "://" in location else urljoin(self.url, location)
+        return location

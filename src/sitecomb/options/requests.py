@@ -1,0 +1,101 @@
+"""How requests are made."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+
+from sitecomb.locations import origin_of
+from sitecomb.options.fields import (
+    Options,
+    option,
+    path,
+    seconds,
+    several,
+    switch,
+    text,
+    whole_number,
+)
+from sitecomb.version import __version__
+
+_HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[^\x00-\x08\x0a-\x1f\x7f]*", re.ASCII)
+
+# These values may be secrets, so no complaint quotes them.
+
+
+def _header(value: object) -> str:
+    if not isinstance(value, str) or not _HEADER.fullmatch(value.strip()):
+        raise ValueError("must look like 'Name: value', on one line")
+    return value.strip()
+
+
+def _headers(value: object) -> object:
+    if isinstance(value, Mapping):
+        value = [f"{name}: {content}" for name, content in value.items()]
+    return several(_header)(value)
+
+
+def _auth(value: object) -> str:
+    if isinstance(value, tuple | list) and len(value) == 2:
+        value = f"{value[0]}:{value[1]}"
+    if not isinstance(value, str) or ":" not in value:
+        raise ValueError("must look like 'user:password'")
+    return value
+
+
+def _proxy(value: object) -> str:
+    url = str(value) if "://" in str(value) else f"http://{value}"
+    if origin_of(url) is None:
+        raise ValueError("must be an http or https URL, such as http://proxy.example.com:3128")
+    return url
+
+
+def _user_agent(value: object) -> str:
+    if not (agent := text(value).strip()).isprintable():
+        raise ValueError("must be one line of text")
+    return agent
+
+
+@dataclass(frozen=True, kw_only=True)
+class RequestOptions(Options):
+    """Requests"""
+
+    concurrency: int = option(3, whole_number(1), "Requests in flight, per host.", metavar="N")
+    delay: float = option(
+        0.1,
+        seconds(0),
+        "The gap between starts, per host. A larger Crawl-delay wins.",
+        metavar="SECONDS",
+    )
+    timeout: float = option(
+        30.0, seconds(0.01), "The time allowed for one request.", metavar="SECONDS"
+    )
+    retries: int = option(
+        2, whole_number(0), "Further tries after a fault that may pass.", metavar="N"
+    )
+    max_page_bytes: int = option(
+        20 * 2**20, whole_number(1), "The largest page, after decompression.", metavar="N"
+    )
+    header: Sequence[str] | Mapping[str, str] = option(
+        (), _headers, "A header for the named site alone.", metavar="'NAME: VALUE'", secret=True
+    )
+    auth: str | tuple[str, str] | None = option(
+        None, _auth, "Basic auth for the named site alone.", metavar="USER:PASSWORD", secret=True
+    )
+    user_agent: str = option(
+        f"sitecomb/{__version__}",
+        _user_agent,
+        "Sent to every host, and looked up in robots.txt.",
+        metavar="TEXT",
+    )
+    proxy: str | None = option(
+        None, _proxy, "An HTTP proxy, in place of the environment's.", metavar="URL", secret=True
+    )
+    ca_file: str | PathLike[str] | None = option(
+        None, path, "Trust the authorities in this PEM file too.", metavar="FILE"
+    )
+    insecure: bool = option(False, switch, "Do not check certificates.")
+    ignore_robots: bool = option(False, switch, "Ignore the rules and the delay of robots.txt.")
+    allow_private: bool = option(
+        False, switch, "Let hosts that you did not name have private addresses."
+    )
