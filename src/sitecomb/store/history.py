@@ -1,0 +1,92 @@
+"""The changes that runs have found: their net effect, and the dropping of old ones."""
+
+from collections.abc import Iterator, Sequence
+
+import sqlalchemy as sa
+
+from sitecomb.records import Change
+from sitecomb.store.database import Store
+from sitecomb.store.rows import Version
+from sitecomb.store.schema import changes, pages, runs, sitemaps
+from sitecomb.store.sites import StoredRun
+
+_SCAN_BATCH = 64
+
+
+def net_change(
+    first: Change, before: Version | None, now: Version | None, *, pruned: bool
+) -> Change | None:
+    """What a page's changes add up to, given the first of them and the version that it replaced.
+
+    A pruned change may stand for earlier ones too, so it never cancels out.
+    """
+    if now is None:
+        return "removed" if first != "added" or pruned else None
+    if first == "added":
+        return "added"
+    return None if before and before.fingerprint == now.fingerprint else "changed"
+
+
+class Undelivered:
+    """The changes of a run that was cut off, which its successor must deliver."""
+
+    def __init__(self, store: Store, run: StoredRun) -> None:
+        self._store = store
+        self._of_run = sa.and_(changes.c.site_id == run.site_id, changes.c.run_id == run.id)
+
+    def net(self, versions: dict[bytes, Version | None]) -> dict[bytes, Change | None]:
+        """The net change of those of these pages that the run has changed."""
+        query = sa.select(changes.c.key, changes.c.change, changes.c.before)
+        query = query.where(self._of_run, changes.c.key.in_(versions)).order_by(changes.c.id.desc())
+        with self._store.reading() as connection:
+            firsts = {row.key: row for row in connection.execute(query)}
+        return {
+            key: net_change(
+                row.change, row.before and Version.unpack(row.before), versions[key], pruned=False
+            )
+            for key, row in firsts.items()
+        }
+
+    def keys(self) -> Iterator[Sequence[bytes]]:
+        query = sa.select(changes.c.key).distinct().where(self._of_run).order_by(changes.c.key)
+        after = b""
+        while True:
+            with self._store.reading() as connection:
+                keys = connection.scalars(
+                    query.where(changes.c.key > after).limit(_SCAN_BATCH)
+                ).all()
+            if not keys:
+                return
+            yield keys
+            after = keys[-1]
+
+
+def prune(store: Store, site_id: int, keep_runs: int) -> None:
+    """Drop the versions that runs before the last `keep_runs` replaced.
+
+    Each page keeps the last of its old changes, bare, so that a reader can still catch up.
+    """
+    recent = sa.select(runs).where(runs.c.site_id == site_id).order_by(runs.c.number.desc())
+    with store.writing() as connection:
+        oldest_kept = connection.execute(recent.offset(keep_runs - 1).limit(1)).first()
+        if oldest_kept is None:
+            return
+        is_old = sa.and_(changes.c.site_id == site_id, changes.c.run_id < oldest_kept.id)
+        last_of_page = sa.select(sa.func.max(changes.c.id)).where(is_old).group_by(changes.c.key)
+        connection.execute(changes.delete().where(is_old, changes.c.id.not_in(last_of_page)))
+        connection.execute(
+            changes.update().where(is_old, ~changes.c.pruned).values(pruned=True, before=None)
+        )
+        has_history = sa.exists().where(changes.c.site_id == site_id, changes.c.key == pages.c.key)
+        connection.execute(
+            pages.delete().where(
+                pages.c.site_id == site_id,
+                pages.c.checked_at < oldest_kept.started_at,
+                ~has_history,
+            )
+        )
+        connection.execute(
+            sitemaps.delete().where(
+                sitemaps.c.site_id == site_id, sitemaps.c.used_at < oldest_kept.started_at
+            )
+        )

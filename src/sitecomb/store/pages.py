@@ -1,0 +1,128 @@
+"""Reading and writing one site's pages during a run."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+from msgspec.structs import asdict
+
+from sitecomb.records import DIFFERENCES, Change
+from sitecomb.store.database import Store
+from sitecomb.store.rows import Body, PageState, StoredPage, Version
+from sitecomb.store.schema import bodies, changes, contents, pages, sites
+from sitecomb.store.sites import StoredRun
+
+STATE = [pages.c[name] for name in PageState.__struct_fields__]
+VERSION = [contents.c[name] for name in Version.__struct_fields__]
+HAS_CONTENT = sa.and_(contents.c.site_id == pages.c.site_id, contents.c.key == pages.c.key)
+
+_SCAN_BATCH = 500
+
+
+def stored_page(row: Sequence[Any]) -> StoredPage:
+    """From a row that starts with STATE and VERSION."""
+    version = row[len(STATE) : len(STATE) + len(VERSION)]
+    return StoredPage(PageState(*row[: len(STATE)]), Version(*version) if version[0] else None)
+
+
+class Outcome(msgspec.Struct):
+    """What a run made of one page."""
+
+    change: Change
+    page: StoredPage
+    before: StoredPage
+    """As it was stored. Only the parts of `page` that differ from it are written."""
+    body: Body | None = None
+    replaced: Version | None = None
+    """The version that a change or a removal has displaced."""
+    error: str | None = None
+    belies_lastmod: bool = False
+
+
+class Pages:
+    def __init__(self, store: Store, run: StoredRun) -> None:
+        self._store = store
+        self._run = run
+        self._upserts = {table: store.upsert(table) for table in (pages, bodies)}
+        self._load = (
+            sa.select(*STATE, *VERSION).outerjoin(contents, HAS_CONTENT).where(self._among(pages))
+        )
+
+    def load(self, keys: Sequence[bytes]) -> dict[bytes, StoredPage]:
+        with self._store.reading() as connection:
+            return {
+                row.key: stored_page(row) for row in connection.execute(self._load, {"keys": keys})
+            }
+
+    def body(self, key: bytes) -> Body:
+        columns = (bodies.c[name] for name in Body.__struct_fields__)
+        with self._store.reading() as connection:
+            query = sa.select(*columns).where(self._among(bodies))
+            return Body(*connection.execute(query, {"keys": [key]}).one())
+
+    def with_content(self) -> Iterator[list[PageState]]:
+        """The site's pages that have content, in batches between which it is safe to write."""
+        query = (
+            sa.select(*STATE)
+            .join(contents, HAS_CONTENT)
+            .where(pages.c.site_id == self._run.site_id)
+        )
+        after = b""
+        while True:
+            with self._store.reading() as connection:
+                rows = connection.execute(
+                    query.where(pages.c.key > after).order_by(pages.c.key).limit(_SCAN_BATCH)
+                )
+                states = [PageState(*row) for row in rows]
+            if not states:
+                return
+            yield states
+            after = states[-1].key
+
+    def save(self, outcomes: Sequence[Outcome]) -> None:
+        """A page, its links and its change commit together."""
+        states = [o for o in outcomes if o.page.state != o.before.state]
+        versions = [o for o in outcomes if o.page.version is not o.before.version]
+        if not states and not versions:
+            return
+        with self._store.writing() as connection:
+
+            def write(statement: sa.Insert, rows: list[tuple[Outcome, dict[str, Any]]]) -> None:
+                if rows:
+                    site = {"site_id": self._run.site_id}
+                    connection.execute(
+                        statement, [{**site, "key": o.page.state.key, **row} for o, row in rows]
+                    )
+
+            def delete(table: sa.Table, doomed: list[Outcome]) -> None:
+                if keys := [o.page.state.key for o in doomed]:
+                    connection.execute(table.delete().where(self._among(table)), {"keys": keys})
+
+            write(self._upserts[pages], [(o, asdict(o.page.state)) for o in states])
+            delete(contents, [o for o in versions if o.before.version])
+            write(
+                contents.insert(), [(o, asdict(o.page.version)) for o in versions if o.page.version]
+            )
+            delete(bodies, [o for o in versions if not o.page.version])
+            write(self._upserts[bodies], [(o, asdict(o.body)) for o in outcomes if o.body])
+            write(
+                changes.insert(),
+                [(o, self._change(o)) for o in outcomes if o.change in DIFFERENCES],
+            )
+            if any(o.belies_lastmod for o in outcomes):
+                this_site = sites.update().where(sites.c.id == self._run.site_id)
+                connection.execute(this_site.values(lied_at=time.time()))
+
+    def _change(self, outcome: Outcome) -> dict[str, Any]:
+        return {
+            "run_id": self._run.id,
+            "change": outcome.change,
+            "reason": outcome.page.state.reason,
+            "before": outcome.replaced.pack() if outcome.replaced else None,
+        }
+
+    def _among(self, table: sa.Table) -> sa.ColumnElement[bool]:
+        keys: sa.BindParameter[bytes] = sa.bindparam("keys", expanding=True)
+        return sa.and_(table.c.site_id == self._run.site_id, table.c.key.in_(keys))

@@ -1,0 +1,109 @@
+"""A page as the store holds it."""
+
+import hashlib
+import zlib
+from datetime import UTC, datetime, timedelta
+from typing import Any, Self
+
+import msgspec
+
+from sitecomb.records import Change, Page
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class PageState(msgspec.Struct):
+    """What was known of a URL when it was last checked."""
+
+    key: bytes
+    url: str
+    final_url: str | None = None
+    status: int | None = None
+    reason: str | None = None
+    """Why the last check brought no content."""
+    etag: str | None = None
+    last_modified: str | None = None
+    links: bytes = b""
+    listed: bool = False
+    roots: str = ""
+    """Tokens for the root sitemaps that last listed it. It keeps them, and `sitemap`, unlisted."""
+    sitemap: str | None = None
+    lastmod: float | None = None
+    priority: float | None = None
+    alternates: list[dict[str, Any]] = []
+    fetched_at: float | None = None
+    checked_at: float | None = None
+    checked_run: int | None = None
+    engine: str | None = None
+
+
+class Version(msgspec.Struct):
+    """A page, converted."""
+
+    fingerprint: str
+    """Moves only with the title and the main content. Comparable within one recipe."""
+    recipe: str
+    """Stands for the options and the version of the extractor."""
+    title: str
+    metadata: dict[str, Any]
+    data: dict[str, Any]
+    content: str
+
+    def pack(self) -> bytes:
+        return zlib.compress(msgspec.json.encode(self))
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        return msgspec.json.decode(zlib.decompress(packed), type=cls)
+
+
+class Body(msgspec.Struct):
+    """A page as it came, with the headers that its conversion needs."""
+
+    content_type: str
+    robots_tags: list[str]
+    packed: bytes
+
+
+class StoredPage(msgspec.Struct):
+    state: PageState
+    version: Version | None = None
+    """None if it never had content, or has been removed."""
+
+    def record(self, site: str, run: int, change: Change, error: str | None = None) -> Page:
+        state, version = self.state, self.version
+        page = Page(
+            site=site,
+            run=run,
+            url=state.url,
+            final_url=state.final_url,
+            status=state.status,
+            change=change,
+            reason=state.reason if change in ("removed", "failed", "skipped") else None,
+            error=error,
+            sitemap=state.sitemap if state.listed else None,
+            lastmod=_moment(state.lastmod),
+            priority=state.priority,
+            alternates=state.alternates,
+            fetched_at=_moment(state.fetched_at),
+            checked_at=_moment(state.checked_at),
+            engine=state.engine,
+        )
+        if version:
+            page.title, page.content = version.title, version.content
+            page.metadata, page.data = version.metadata, version.data
+            page.content_hash = hashlib.sha256(version.content.encode()).hexdigest()
+        return page
+
+
+def pack_links(links: list[str]) -> bytes:
+    return zlib.compress("\n".join(links).encode(), 1) if links else b""
+
+
+def unpack_links(packed: bytes) -> list[str]:
+    return zlib.decompress(packed).decode().split("\n") if packed else []
+
+
+def _moment(seconds: float | None) -> datetime | None:
+    # Not fromtimestamp, which Windows refuses before 1970.
+    return None if seconds is None else _EPOCH + timedelta(seconds=seconds)

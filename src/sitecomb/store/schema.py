@@ -1,0 +1,129 @@
+"""The tables of the store. A change here needs a migration, and a new REVISION.
+
+Times are seconds since the epoch. A page's `key` is the digest of its URL.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+REVISION = "0001"
+
+metadata = MetaData()
+
+
+def _page_key(*, primary_key: bool) -> tuple[Column[Any], Column[Any]]:
+    return (
+        Column("site_id", ForeignKey("sites.id"), primary_key=primary_key, nullable=False),
+        Column("key", LargeBinary, primary_key=primary_key, nullable=False),
+    )
+
+
+# Alembic's own table, under a name that no other program's database has.
+version = Table("sitecomb_version", MetaData(), Column("version_num", Text, primary_key=True))
+
+sites = Table(
+    "sites",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("url", Text, nullable=False),
+    Column("holder", Text),
+    Column("lied_at", Double),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("site_id", ForeignKey("sites.id"), nullable=False, index=True),
+    Column("number", Integer, nullable=False, unique=True),
+    Column("started_at", Double, nullable=False),
+    Column("finished_at", Double),
+)
+
+# What changes at every check is kept apart from the bulk, which seldom does.
+pages = Table(
+    "pages",
+    metadata,
+    *_page_key(primary_key=True),
+    Column("url", Text, nullable=False),
+    Column("final_url", Text),
+    Column("status", Integer),
+    Column("reason", Text),
+    Column("etag", Text),
+    Column("last_modified", Text),
+    Column("links", LargeBinary, nullable=False),
+    Column("listed", Boolean, nullable=False),
+    Column("roots", Text, nullable=False),
+    Column("sitemap", Text),
+    Column("lastmod", Double),
+    Column("priority", Double),
+    Column("alternates", JSON, nullable=False),
+    Column("fetched_at", Double),
+    Column("checked_at", Double),
+    Column("checked_run", Integer),
+    Column("engine", Text),
+)
+
+contents = Table(
+    "contents",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    *_page_key(primary_key=False),
+    Column("fingerprint", Text, nullable=False),
+    Column("recipe", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("metadata", JSON, nullable=False),
+    Column("data", JSON, nullable=False),
+    Column("content", Text, nullable=False),
+    UniqueConstraint("site_id", "key"),
+)
+
+bodies = Table(
+    "bodies",
+    metadata,
+    *_page_key(primary_key=True),
+    Column("content_type", Text, nullable=False),
+    Column("robots_tags", JSON, nullable=False),
+    Column("packed", LargeBinary, nullable=False),
+)
+
+# A change holds the version that it replaced, so that the current one is stored only once.
+changes = Table(
+    "changes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("run_id", ForeignKey("runs.id"), nullable=False, index=True),
+    *_page_key(primary_key=False),
+    Column("change", Text, nullable=False),
+    Column("reason", Text),
+    Column("pruned", Boolean, nullable=False, default=False),
+    Column("before", LargeBinary),
+    Index("ix_changes_page", "site_id", "key", "id"),
+)
+
+sitemaps = Table(
+    "sitemaps",
+    metadata,
+    *_page_key(primary_key=True),
+    Column("final_url", Text, nullable=False),
+    Column("etag", Text),
+    Column("last_modified", Text),
+    Column("charset", Text),
+    Column("used_at", Double, nullable=False),
+    Column("packed", LargeBinary, nullable=False),
+)
