@@ -1,0 +1,142 @@
+"""A sitemap on its way from the server, read while it arrives."""
+
+import asyncio
+import re
+import tempfile
+import zlib
+from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING
+
+from sitecomb.errors import FetchError, StoreError
+from sitecomb.net.challenges import HEAD_BYTES
+from sitecomb.net.fetcher import Fetcher
+from sitecomb.net.response import Response, content_type_of
+from sitecomb.validators import Validators
+
+if TYPE_CHECKING:
+    from sitecomb.store.sitemaps import SitemapCopies
+
+_PIECE = 64 * 1024
+_HELD_IN_MEMORY = 256 * 1024
+_LARGEST_COPY = 16 * 2**20
+# A sitemap may be a hundred times the size of a page. A stall still ends after one timeout.
+_TIMEOUTS_ALLOWED = 20
+
+
+class Restarted(Exception):
+    """The body broke off and is coming again from its first byte."""
+
+
+class Download:
+    """Spools to a temporary file, so that a slow reader holds up neither a server nor a slot."""
+
+    def __init__(
+        self,
+        url: str,
+        fetcher: Fetcher,
+        copies: "SitemapCopies | None",
+        *,
+        obey_robots: bool,
+        max_bytes: int,
+    ) -> None:
+        self.final_url = url
+        self.charset: str | None = None
+        self._url = url
+        self._copies = copies
+        self._max_bytes = max_bytes
+        self._validators: Validators | None = None
+        self._spool = tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY)  # noqa: SIM115
+        self._size = 0
+        self._attempt = 0
+        self._news = asyncio.Event()
+        self._task = asyncio.create_task(self._run(fetcher, obey_robots))
+        self._task.add_done_callback(lambda task: self._news.set())
+
+    async def aclose(self) -> None:
+        self._task.cancel()
+        await asyncio.gather(self._task, return_exceptions=True)
+        self._spool.close()
+
+    async def begun(self) -> None:
+        """Wait until `final_url` and `charset` are known, or the request has failed."""
+        while not self._attempt and not self._task.done():
+            await self._wait()
+
+    async def chunks(self) -> AsyncIterator[bytes]:
+        """All that came, and then FetchError if that was not all."""
+        attempt, offset = self._attempt, 0
+        while attempt == self._attempt:
+            if offset < self._size:
+                chunk = self._read(offset, _PIECE)
+                offset += len(chunk)
+                yield chunk
+                await asyncio.sleep(0)  # Parsing must not starve the other downloads.
+            elif self._task.done():
+                self._task.result()
+                return
+            else:
+                await self._wait()
+        raise Restarted
+
+    @property
+    def head(self) -> bytes:
+        return self._read(0, HEAD_BYTES)
+
+    def keep_copy(self) -> None:
+        """Store the body, so that the next run can ask for it conditionally."""
+        if self._copies is None or not self._validators:
+            return
+        packer = zlib.compressobj(1)
+        packed = bytearray()
+        for offset in range(0, self._size, _PIECE):
+            packed += packer.compress(self._read(offset, _PIECE))
+            if len(packed) > _LARGEST_COPY:
+                return
+        self._copies.save(self._url, self._validators, self.charset, bytes(packed + packer.flush()))
+
+    async def _wait(self) -> None:
+        self._news.clear()
+        await self._news.wait()
+
+    async def _run(self, fetcher: Fetcher, obey_robots: bool) -> None:
+        await fetcher.fetch(
+            self._url,
+            self._receive,
+            validators=self._copies.validators(self._url) if self._copies else None,
+            obey_robots=obey_robots,
+            time_limit=fetcher.options.timeout * _TIMEOUTS_ALLOWED,
+        )
+
+    async def _receive(self, response: Response) -> None:
+        self._attempt += 1
+        self._size = 0
+        self._spool.truncate(0)
+        self.final_url = response.url
+        if response.status == 304 and self._copies:
+            self.charset, packed = self._copies.reuse(self._url)
+            unpacker = zlib.decompressobj()
+            while not unpacker.eof:
+                self._write(unpacker.decompress(packed, _PIECE))
+                packed = unpacker.unconsumed_tail
+            return
+        charset = re.search(r"charset=[\"']?([\w.:-]+)", content_type_of(response.headers), re.I)
+        self.charset = charset[1] if charset else None
+        self._validators = Validators.of(response.url, response.headers)
+        async for chunk in response.chunks():
+            self._write(chunk)
+            if self._size > self._max_bytes:
+                raise FetchError("too-large", f"it is larger than {self._max_bytes:,} bytes")
+
+    def _read(self, offset: int, size: int) -> bytes:
+        self._spool.seek(offset)
+        return self._spool.read(size)
+
+    def _write(self, chunk: bytes) -> None:
+        try:
+            self._spool.seek(self._size)
+            self._size += self._spool.write(chunk)
+        except OSError as error:
+            raise StoreError(
+                f"cannot use the temporary folder (TMPDIR): {error.strerror}"
+            ) from error
+        self._news.set()

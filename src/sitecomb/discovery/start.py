@@ -1,0 +1,45 @@
+"""The URL that the user typed."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from sitecomb.errors import OptionsError
+from sitecomb.locations import Origin, split, without_credentials
+
+_MISTYPED_SCHEME = re.compile(r"[a-z]+:(?!\d+(?:[/?#]|$))[^@]*$|https?[;/]|/|\.", re.IGNORECASE)
+_HOST = re.compile(r"[\w-]{1,63}(?:\.[\w-]{1,63})*\.?|[\da-f:.]+", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Start:
+    origin: Origin
+    target: str
+    """The path and query."""
+    bare: bool
+    """No scheme was given, so `origin` has https, and http is the second choice."""
+    auth: str | None = None
+
+    @classmethod
+    def read(cls, typed: object) -> "Start":
+        if not isinstance(typed, str) or not typed.strip():
+            raise OptionsError(f"a URL such as https://example.com is needed, not {typed!r}")
+        url = typed.strip()
+        bare = "://" not in url.partition("?")[0]
+        if bare and url.endswith((".xml", ".gz", ".txt")) and Path(url).is_file():
+            raise OptionsError(f"{url} is a local file; `sitecomb parse` reads those")
+        full = f"https://{url}" if bare else url
+        origin, target = split(full)
+        if not origin or not _HOST.fullmatch(origin.host) or (bare and _MISTYPED_SCHEME.match(url)):
+            raise OptionsError(
+                f"{without_credentials(url)!r} is not an http or https URL;"
+                " write it like https://example.com"
+            )
+        parts = urlsplit(full)
+        auth = unquote(f"{parts.username}:{parts.password or ''}") if parts.username else None
+        return cls(origin, "/" if target == "/robots.txt" else target, bare, auth)
+
+    @property
+    def url(self) -> str:
+        return f"{self.origin}{self.target}"
