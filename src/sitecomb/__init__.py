@@ -1,1 +1,80 @@
 """Turn a website into clean, current data, sitemaps first."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from sitecomb.errors import (
+    ExtractError,
+    FetchError,
+    NotASitemap,
+    NothingToTake,
+    OptionsError,
+    OutputError,
+    SitecombError,
+    SitemapError,
+    SitemapWarning,
+    StoreError,
+)
+from sitecomb.problems import Problem
+from sitecomb.records import Page, Summary
+from sitecomb.sitemap import (
+    Alternate,
+    Image,
+    News,
+    SitemapEntry,
+    SitemapParser,
+    UrlEntry,
+    Video,
+    entries,
+)
+from sitecomb.version import __version__ as __version__
+
+__all__ = [
+    "Alternate",
+    "ExtractError",
+    "Extraction",
+    "FetchError",
+    "Image",
+    "News",
+    "NotASitemap",
+    "NothingToTake",
+    "OptionsError",
+    "OutputError",
+    "Page",
+    "Problem",
+    "SitecombError",
+    "SitemapEntry",
+    "SitemapError",
+    "SitemapParser",
+    "SitemapWarning",
+    "StoreError",
+    "Summary",
+    "UrlEntry",
+    "Video",
+    "acrawl",
+    "aurls",
+    "crawl",
+    "entries",
+    "extract",
+    "urls",
+]
+
+# Only the parser loads with the package. These load on first use.
+_HOMES = {
+    "content": ("Extraction", "extract"),
+    "live": ("acrawl", "aurls", "crawl", "urls"),
+}
+
+if TYPE_CHECKING:
+    from sitecomb.content import Extraction, extract
+    from sitecomb.live import acrawl, aurls, crawl, urls
+else:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(importlib.import_module(f"sitecomb.{module}"), name)
+        raise AttributeError(f"module 'sitecomb' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

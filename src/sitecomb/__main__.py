@@ -1,0 +1,3 @@
+from sitecomb.cli import main
+
+main()

@@ -1,0 +1,77 @@
+"""The command line: translate, call the library, print."""
+
+import logging
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from sitecomb.cli.console import complain
+from sitecomb.cli.crawl import crawl
+from sitecomb.cli.demo import demo
+from sitecomb.cli.flags import flag_of
+from sitecomb.cli.parse import parse
+from sitecomb.cli.status import Status
+from sitecomb.cli.urls import urls
+from sitecomb.errors import OptionsError, SitecombError
+from sitecomb.options.fields import InvalidOption
+from sitecomb.version import __version__
+
+
+@click.group(
+    commands=[parse, urls, crawl, demo], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(__version__, prog_name="sitecomb")
+def sitecomb() -> None:
+    """Turn a website into clean, current data, sitemaps first."""
+
+
+def main() -> NoReturn:
+    logging.getLogger("sitecomb").addHandler(logging.NullHandler())  # The summary tells it all.
+    signal.signal(signal.SIGTERM, _terminate)
+    sys.exit(_run(sys.argv[1:]))
+
+
+class _Terminated(BaseException):
+    """SIGTERM, which unwinds as Ctrl-C does."""
+
+
+def _terminate(number: int, frame: object) -> NoReturn:
+    raise _Terminated
+
+
+def _run(arguments: list[str]) -> int:
+    try:
+        with sitecomb.make_context("sitecomb", arguments) as context:
+            return int(sitecomb.invoke(context) or Status.COMPLETE)
+    except click.exceptions.Exit as early:
+        return early.exit_code
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except InvalidOption as error:
+        complain(f"{flag_of(error.name)} {error.complaint}")
+        return Status.BAD_USAGE
+    except SitecombError as error:
+        complain(str(error))
+        return Status.BAD_USAGE if isinstance(error, OptionsError) else Status.FAILED
+    except KeyboardInterrupt:
+        complain("interrupted")
+        return Status.INTERRUPTED
+    except _Terminated:
+        complain("terminated")
+        return Status.TERMINATED
+    except BrokenPipeError:
+        return Status.PIPE_CLOSED
+    finally:
+        _flush_or_drop_stdout()
+
+
+def _flush_or_drop_stdout() -> None:
+    """Python would try again on its way out, and print a traceback."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,128 @@
+"""What the user is told, on standard error."""
+
+import contextlib
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from typing import get_args
+
+import click
+import msgspec
+
+from sitecomb.cli.flags import flag_of
+from sitecomb.errors import SitecombError
+from sitecomb.options.output import SummaryOptions
+from sitecomb.output import AtomicFile, printable
+from sitecomb.output.files import writing_to
+from sitecomb.records import Change, Summary
+from sitecomb.report import Report
+
+_SHOWN_LOSSES = 10
+_SHOWN_REMARKS = 2
+_REFRESH_SECONDS = 0.1
+
+
+def say(line: str) -> None:
+    click.echo(printable(line), err=True)
+
+
+def complain(message: str) -> None:
+    say(f"sitecomb: {message}")
+
+
+@contextlib.contextmanager
+def reporting(options: SummaryOptions, noun: str) -> Iterator[Report]:
+    """Give a run its report, and at its end write the summary and tell it."""
+    report, started = Report(), time.monotonic()
+    with contextlib.ExitStack() as stack:
+        if options.summary:
+            file = stack.enter_context(contextlib.closing(AtomicFile(options.summary)))
+            # A run that fails is summed up too, or a scheduler would read the last run's file.
+            stack.callback(_write_summary, report.summary, file)
+        try:
+            yield report
+        except SitecombError as error:
+            report.fail(error)
+            raise
+    for line in _summary_lines(report.summary, noun, time.monotonic() - started):
+        say(line)
+
+
+def _write_summary(summary: Summary, file: AtomicFile) -> None:
+    with writing_to(file.path):
+        file.stream.write(msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
+    file.commit()
+
+
+def _summary_lines(summary: Summary, noun: str, seconds: float) -> Iterator[str]:
+    for code, count in summary.problem_counts.items():
+        problems = [problem for problem in summary.problems if problem.code == code]
+        lossy = any(problem.lossy for problem in problems)
+        shown = problems[: _SHOWN_LOSSES if lossy else _SHOWN_REMARKS]
+        for problem in shown:
+            yield f"{'problem' if problem.lossy else 'note'}: {problem} [{code}]"
+        if count > len(shown):
+            yield f"{'problem' if lossy else 'note'}: and {count - len(shown):,} more [{code}]"
+    for cause, count in summary.left_out.items():
+        if cause == "section":
+            yield f"note: {_counted(count, 'URL')} outside the section (--whole-site takes them)"
+        elif cause == "sitemaps":
+            yield f"note: {_counted(count, 'sitemap')} left out by the sitemap filters"
+        else:
+            yield f"note: {_counted(count, 'URL')} left out by {flag_of(cause)}"
+    if summary.unlisted_links:
+        linked = _counted(summary.unlisted_links, "linked page")
+        yield f"note: {linked} not in the sitemaps (--follow-links takes them)"
+
+    changes = [f"{n:,} {change}" for change in get_args(Change) if (n := getattr(summary, change))]
+    figures = [_counted(summary.urls, noun) + (f" ({', '.join(changes)})" if changes else "")]
+    if summary.requests:
+        figures += [_counted(summary.sitemaps, "sitemap"), _counted(summary.requests, "request")]
+    verdict = "complete" if summary.complete else "partial"
+    opening = f"Run {summary.run} {verdict}" if summary.run else verdict.capitalize()
+    yield f"{opening}: {', '.join(figures)}, {seconds:.1f} s"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@contextlib.contextmanager
+def progress_bar(report: Report, *, beside_data: bool) -> Iterator[None]:
+    """Follow the report on a terminal, unless the data is going to that terminal too."""
+    if not sys.stderr.isatty() or (beside_data and sys.stdout.isatty()):
+        yield
+        return
+    from rich import console, progress
+
+    bar = progress.Progress(
+        progress.SpinnerColumn(),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+        progress.TextColumn("{task.description}"),
+        console=console.Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+    )
+    task, ended = bar.add_task("", total=None), threading.Event()
+
+    def follow() -> None:
+        summary = report.summary
+        while not ended.wait(_REFRESH_SECONDS):
+            failed = f", {summary.failed:,} failed" if summary.failed else ""
+            text = _counted(summary.requests, "request") + failed
+            bar.update(
+                task, completed=summary.urls, total=report.expected, description=text, refresh=True
+            )
+
+    follower = threading.Thread(target=follow, daemon=True)
+    with bar:
+        follower.start()
+        try:
+            yield
+        finally:
+            ended.set()
+            follower.join()

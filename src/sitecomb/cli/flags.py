@@ -1,0 +1,69 @@
+"""Flags, derived from the options that they set."""
+
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeVar
+
+import click
+
+from sitecomb.options.fields import Options, spec_of
+
+O = TypeVar("O", bound=Options)  # noqa: E741
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+class Flag(click.Option):
+    """Passes its text on unread, and None when absent: the option has the default and the check."""
+
+    def __init__(self, field: dataclasses.Field[Any], heading: str) -> None:
+        spec = spec_of(field)
+        self.heading = heading
+        is_switch = isinstance(field.default, bool)
+        if is_switch:
+            names = [spec.flag or flag_of(field.name)]
+        else:
+            names = [*filter(None, [spec.flag]), flag_of(field.name)]
+        note = "" if is_switch or field.default is None else f" Default: {field.default}."
+        kind: dict[str, Any] = {"metavar": spec.metavar}
+        if is_switch:
+            kind = {"is_flag": True, "flag_value": not field.default, "default": None}
+        elif field.default == ():
+            kind["multiple"], note = True, " Repeatable."
+        super().__init__([*names, field.name], help=spec.help + note, **kind)
+
+
+class Command(click.Command):
+    """Shows its flags under their groups' headings."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
+                sections.setdefault(getattr(parameter, "heading", "Other"), []).append(record)
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)
+
+
+def command(*groups: type[Options]) -> Callable[[Callable[..., Any]], click.Command]:
+    """Make a command of a function that takes its arguments, and then `**flags`."""
+    return click.command(cls=Command, params=[flag for group in groups for flag in _flags(group)])
+
+
+def given(flags: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value is not None and value != ()}
+
+
+def pick(group: type[O], settings: Mapping[str, Any]) -> O:
+    """Build one group from the settings that belong to it."""
+    names = {field.name for field in dataclasses.fields(group)}
+    return group(**{name: value for name, value in given(settings).items() if name in names})
+
+
+def _flags(group: type[Options]) -> Iterator[Flag]:
+    for field in dataclasses.fields(group):
+        home = next(c for c in group.__mro__ if field.name in vars(c))
+        yield Flag(field, heading=str(home.__doc__))

@@ -1,0 +1,54 @@
+"""sitecomb parse"""
+
+import dataclasses
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sitecomb.cli.console import reporting
+from sitecomb.cli.flags import command, given, pick
+from sitecomb.cli.status import Status
+from sitecomb.errors import OptionsError
+from sitecomb.options.fields import Options, one_of, option, switch, text, whole_number
+from sitecomb.options.output import OutputOptions, SummaryOptions
+from sitecomb.output import open_output
+from sitecomb.sitemap import entries
+
+
+def _limit(meaning: str) -> int | None:
+    return option(None, whole_number(1), meaning, metavar="N")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ParseOptions(Options):
+    """Parsing"""
+
+    base_url: str | None = option(None, text, "Resolve relative URLs against this.", metavar="URL")
+    only: str | None = option(
+        None, one_of("url", "sitemap"), "Give one kind of entry: url or sitemap.", metavar="KIND"
+    )
+    strict: bool = option(False, switch, "Stop at the first damage.")
+    max_bytes: int | None = _limit("Stop after this many bytes, not the protocol's 52,428,800.")
+    max_entries: int | None = _limit("Stop after this many entries, not the protocol's 50,000.")
+    max_url_length: int | None = _limit("Drop URLs longer than this, not 2,048.")
+    max_depth: int | None = _limit("Stop at elements nested deeper than this.")
+
+
+@command(ParseOptions, OutputOptions, SummaryOptions)
+@click.argument("file")
+def parse(file: str, **flags: Any) -> Status:
+    """List the entries of one local sitemap. FILE may be - for standard input."""
+    if "://" in file:
+        raise OptionsError("parse reads a local file; for a URL, use `sitecomb urls`")
+    options = given(dataclasses.asdict(pick(ParseOptions, flags)))
+    with (
+        open_output(pick(OutputOptions, flags), default_type="txt") as output,
+        reporting(pick(SummaryOptions, flags), "URL") as report,
+    ):
+        source = sys.stdin.buffer if file == "-" else Path(file)
+        report.summary.urls = output.write(entries(source, on_problem=report.add, **options))
+        output.commit()
+        report.close()
+    return Status.of(report.summary)

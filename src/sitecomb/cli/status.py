@@ -1,0 +1,20 @@
+"""Exit statuses."""
+
+import enum
+
+from sitecomb.records import Summary
+
+
+class Status(enum.IntEnum):
+    COMPLETE = 0
+    FAILED = 1
+    BAD_USAGE = 2
+    PARTIAL = 3
+    # As a shell reports the signal.
+    INTERRUPTED = 130
+    PIPE_CLOSED = 141
+    TERMINATED = 143
+
+    @classmethod
+    def of(cls, summary: Summary) -> "Status":
+        return cls.COMPLETE if summary.complete else cls.PARTIAL

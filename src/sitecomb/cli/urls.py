@@ -1,0 +1,41 @@
+"""sitecomb urls"""
+
+from contextlib import closing
+from typing import Any
+
+import click
+
+from sitecomb.cli.console import progress_bar, reporting
+from sitecomb.cli.flags import command, pick
+from sitecomb.cli.status import Status
+from sitecomb.discovery.start import Start
+from sitecomb.options.output import OutputOptions, SummaryOptions
+from sitecomb.options.runs import UrlsOptions
+from sitecomb.output import open_output
+
+
+@command(OutputOptions, SummaryOptions, UrlsOptions)
+@click.argument("url")
+def urls(url: str, **flags: Any) -> Status:
+    """List every page URL of a site.
+
+    URL is a site, a bare host name, a section of a site, or a sitemap.
+    """
+    from sitecomb.discovery.listing import list_urls
+    from sitecomb.streams import Batches
+
+    start, options, destination = (
+        Start.read(url),
+        pick(UrlsOptions, flags),
+        pick(OutputOptions, flags),
+    )
+    with (
+        open_output(destination, default_type="txt") as output,
+        reporting(pick(SummaryOptions, flags), "URL") as report,
+        progress_bar(report, beside_data=not destination.output),
+        closing(Batches(list_urls(start, options, report))) as batches,
+    ):
+        for batch in batches:
+            output.write(batch)
+        output.commit()
+    return Status.of(report.summary)

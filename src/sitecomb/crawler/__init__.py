@@ -1,0 +1,1 @@
+"""Decide what to fetch, run the loop, and record the outcomes."""

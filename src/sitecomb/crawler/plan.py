@@ -1,0 +1,108 @@
+"""Filling the frontier: from the sitemaps, and from links."""
+
+import hashlib
+from contextlib import aclosing
+from datetime import timedelta
+
+import msgspec
+
+from sitecomb.crawler.scope import Scope
+from sitecomb.discovery.search import Search
+from sitecomb.discovery.selection import vagueness
+from sitecomb.discovery.site import Site
+from sitecomb.discovery.walk import Batch
+from sitecomb.locations import url_key, without_credentials
+from sitecomb.options.runs import CrawlOptions
+from sitecomb.report import Report
+from sitecomb.sitemap import UrlEntry
+from sitecomb.store.frontier import Frontier, Listing, Stage
+
+MAX_LINK_DEPTH = 100
+
+_WESTERNMOST_ZONE = timedelta(hours=12)
+_RECENT_LINKS = 50_000
+
+
+def root_token(url: str, options: CrawlOptions) -> str:
+    """Read through other sitemap filters, a root lists other pages, and so is another root."""
+    identity = (url_key(url), sorted(options.sitemap_include), sorted(options.sitemap_exclude))
+    return hashlib.blake2b(repr(identity).encode(), digest_size=6).hexdigest()
+
+
+class Plan:
+    def __init__(
+        self, site: Site, scope: Scope, frontier: Frontier, options: CrawlOptions, report: Report
+    ) -> None:
+        self.follows_links = options.follow_links
+        self.lists_pages = False
+        """Whether the sitemaps list anything in the section but the start page."""
+        self._site = site
+        self._scope = scope
+        self._frontier = frontier
+        self._options = options
+        self._report = report
+        self._max_depth = MAX_LINK_DEPTH if options.max_depth is None else options.max_depth
+        # Most of a page's links are the site's navigation, and this spares SQL nearly all of them.
+        self._recent_links: set[str] = set()
+
+    async def read_sitemaps(self, search: Search) -> None:
+        async with aclosing(search.batches()) as batches:
+            async for batch in batches:
+                self._add_listed(batch)
+        if self._site.named_sitemaps:
+            if search.failure and not self._report.summary.sitemaps:
+                raise search.failure
+        elif not self.lists_pages and "sitemaps" not in self._report.summary.left_out:
+            self.follows_links = True
+            self._report.remark(
+                "following-links",
+                "no sitemap lists the pages here, so links are followed from the start page",
+                self._site.start_url,
+            )
+
+    def add_links(self, links: list[str], depth: int) -> None:
+        """Take in the links of a page at `depth`."""
+        if len(self._recent_links) > _RECENT_LINKS:
+            self._recent_links.clear()
+        fresh = [link for link in links if link not in self._recent_links]
+        self._recent_links.update(fresh)
+        wanted = [without_credentials(link) for link in fresh if self._scope.wants_link(link)]
+        if self.follows_links and depth < self._max_depth:
+            self._frontier.add(wanted, depth + 1)
+        else:
+            self._frontier.add(wanted, depth + 1, Stage.UNFOLLOWED)
+
+    def report_unfollowed(self) -> None:
+        count = self._frontier.count(Stage.UNFOLLOWED)
+        if count and not self.follows_links:
+            self._report.summary.unlisted_links = count
+        elif count:
+            # The default depth only guards against endless sites, so reaching it is a loss.
+            note = self._report.loss if self._options.max_depth is None else self._report.remark
+            note("max-depth", f"{count:,} links lie deeper than {self._max_depth} (--max-depth)")
+
+    def _add_listed(self, batch: Batch) -> None:
+        pages = []
+        for entry in batch.entries:
+            url = without_credentials(entry.loc)
+            objection = self._scope.selection.objection_to_entry(entry)
+            if objection:
+                self._report.leave_out(objection)
+            if objection == "section":
+                continue
+            if self._site.named_sitemaps:
+                self._site.adopt(url)
+            if not self.lists_pages:
+                self.lists_pages = self._scope.is_on_site(url) and not self._site.is_start_page(url)
+            pages.append((url, _listing(entry), Stage.FILTERED if objection else Stage.WAITING))
+        self._frontier.add_listed(root_token(batch.root, self._options), pages)
+
+
+def _listing(entry: UrlEntry) -> Listing:
+    alternates = msgspec.to_builtins(entry.alternates)
+    listing = Listing(entry.sitemap, priority=entry.priority, alternates=alternates)
+    if lastmod := entry.lastmod:
+        listing.lastmod = lastmod.timestamp()
+        if span := vagueness(entry):
+            listing.settles = listing.lastmod + (span + _WESTERNMOST_ZONE).total_seconds()
+    return listing

@@ -1,0 +1,205 @@
+"""One page: whether it may be asked for, what the server says, and whether that is a change."""
+
+import time
+
+from msgspec.structs import replace
+
+from sitecomb.content import is_text
+from sitecomb.crawler.converter import Converter
+from sitecomb.crawler.delta import lastmod_vouches
+from sitecomb.crawler.scope import Scope
+from sitecomb.discovery.site import Site
+from sitecomb.errors import ExtractError, FetchError
+from sitecomb.locations import origin_of, url_digest, url_key
+from sitecomb.net.challenges import HEAD_BYTES, is_challenge
+from sitecomb.net.fetcher import Fetcher
+from sitecomb.net.response import Reply, Response, content_type_of
+from sitecomb.records import Change
+from sitecomb.store.frontier import Candidate, Frontier, Listing, Stage
+from sitecomb.store.pages import Outcome, Pages
+from sitecomb.store.rows import PageState, StoredPage, Version
+from sitecomb.store.sites import StoredRun
+from sitecomb.validators import Validators
+
+_REMOVING = {"gone", "robots", "redirect"}
+_SKIPPING = {*_REMOVING, "other-site", "not-text", "bad-url", "excluded"}
+
+
+class Visitor:
+    def __init__(
+        self,
+        site: Site,
+        scope: Scope,
+        fetcher: Fetcher,
+        converter: Converter,
+        frontier: Frontier,
+        pages: Pages,
+        run: StoredRun,
+    ) -> None:
+        self._site = site
+        self._scope = scope
+        self._fetcher = fetcher
+        self._converter = converter
+        self._frontier = frontier
+        self._pages = pages
+        self._run = run
+
+    async def refusal(self, candidate: Candidate, stored: StoredPage) -> Outcome | None:
+        """The outcome of a page that must not be asked for."""
+        try:
+            self._scope.require_on_site(candidate.url)
+            if not await self._fetcher.allows(candidate.url):
+                raise FetchError("robots", "robots.txt disallows it")
+        except FetchError as error:
+            state = replace(_as_listed(candidate, stored), status=None)
+            return await self._without_content(stored, state, error)
+        return None
+
+    async def recall(self, candidate: Candidate, stored: StoredPage) -> Outcome:
+        """The outcome of a page that need not be asked for."""
+        state = _as_listed(candidate, stored)
+        if state.reason:
+            return Outcome("skipped", replace(stored, state=state), stored)
+        try:
+            version = await self._current(stored)
+        except ExtractError as error:
+            return await self._without_content(stored, state, FetchError("conversion", str(error)))
+        if state.final_url and state.final_url != state.url:
+            self._frontier.add_alias(state.final_url, candidate.depth)
+        return Outcome("unchanged", StoredPage(state, version), stored)
+
+    async def ask(self, candidate: Candidate, stored: StoredPage) -> Outcome:
+        state = replace(_as_listed(candidate, stored), checked_run=self._run.id, reason=None)
+        hops = [candidate.url]
+        try:
+            reply = await self._fetch(candidate, stored, hops)
+            state.checked_at = _now()
+            outcome = await self._judge(stored, state, reply)
+        except (FetchError, ExtractError) as raised:
+            error = (
+                raised if isinstance(raised, FetchError) else FetchError("conversion", str(raised))
+            )
+            state.status, state.checked_at = error.status, _now()
+            # A page that keeps its content keeps the URL that its links and validators belong to.
+            if not stored.version or error.code in _REMOVING:
+                state.final_url = hops[-1]
+            outcome = await self._without_content(stored, state, error)
+        outcome.belies_lastmod = outcome.change == "changed" and lastmod_vouches(candidate, stored)
+        return outcome
+
+    async def _fetch(self, candidate: Candidate, stored: StoredPage, hops: list[str]) -> Reply:
+        def on_redirect(url: str) -> None:
+            hops.append(url)
+            self._scope.require_on_site(url)
+            if self._scope.selection.excludes(url):
+                raise FetchError("excluded", f"it redirects to {url}, which --exclude matches")
+            self._give_way(candidate, stored, url)
+
+        reply = self._site.start_page
+        if reply is None or url_key(candidate.url) != url_key(self._site.start_url):
+            state = stored.state
+            validators = Validators(state.final_url or "", state.etag, state.last_modified)
+            reply = await self._fetcher.fetch(
+                candidate.url,
+                self._read,
+                validators=validators if stored.version else None,
+                on_redirect=on_redirect,
+            )
+        elif isinstance(reply, FetchError):
+            raise reply
+        if len(hops) > 1:
+            self._give_way(candidate, stored, reply.url)  # Another page may have got there first.
+            self._frontier.add_alias(reply.url, candidate.depth)
+        return reply
+
+    def _give_way(self, candidate: Candidate, stored: StoredPage, url: str) -> None:
+        """Stop at a redirect to a page that this run delivers under its own URL."""
+        key = url_digest(url)
+        stage, depth = self._frontier.find([key]).get(key, (Stage.UNFOLLOWED, 0))
+        # Only pages that were known before this depth began count, or the winner would be chance.
+        is_rival = stage <= Stage.DONE and depth <= candidate.depth
+        is_repeat = stage == Stage.ALIAS and not candidate.listing and not stored.version
+        if (is_rival or is_repeat) and self._frontier.hand_over(candidate.key, key):
+            raise FetchError("redirect", f"it redirects to {url}, which is taken on its own")
+
+    async def _read(self, response: Response) -> Reply:
+        content_type = content_type_of(response.headers)
+        if response.status == 304:
+            return Reply(response.url, response.status, response.headers, b"")
+        if not is_text(content_type):
+            raise _not_text(content_type, response.status)
+        return await response.whole(self._fetcher.options.max_page_bytes)
+
+    async def _judge(self, stored: StoredPage, state: PageState, reply: Reply) -> Outcome:
+        if reply.status == 304:
+            state.status = reply.status
+            return Outcome("unchanged", StoredPage(state, await self._current(stored)), stored)
+        if not is_text(reply.content_type, reply.body[:HEAD_BYTES]):
+            raise _not_text(reply.content_type, reply.status)
+        if is_challenge(reply.body):
+            raise FetchError("blocked", "blocked by a bot challenge", reply.status)
+
+        new, old = await self._converter.convert(reply), await self._current(stored)
+        validators = Validators.of(reply.url, reply.headers)
+        state.etag, state.last_modified = validators.etag, validators.last_modified
+        state.final_url, state.status, state.links = reply.url, reply.status, new.links
+        state.fetched_at, state.engine = state.checked_at, "static"
+        if old and old.fingerprint == new.version.fingerprint:
+            return Outcome("unchanged", StoredPage(state, old), stored, new.body)
+        change: Change = "changed" if old else "added"
+        return Outcome(change, StoredPage(state, new.version), stored, new.body, replaced=old)
+
+    async def _current(self, stored: StoredPage) -> Version | None:
+        """The stored version, as today's options and extractor would have made it."""
+        if stored.version is None or stored.version.recipe == self._converter.recipe:
+            return stored.version
+        url, body = stored.state.final_url or stored.state.url, self._pages.body(stored.state.key)
+        return (await self._converter.convert_again(url, body)).version
+
+    async def _without_content(
+        self, stored: StoredPage, state: PageState, error: FetchError
+    ) -> Outcome:
+        state.reason = error.code
+        if stored.version and error.code == "robots" and await self._is_shut_out(state.url):
+            error = FetchError(
+                "robots", "robots.txt now disallows the whole site, so the page is kept"
+            )
+        elif stored.version and error.code in _REMOVING:
+            return removal(stored, state)
+        elif error.code in _SKIPPING:
+            return Outcome("skipped", replace(stored, state=state), stored, error=error.message)
+        state.checked_run = None  # A failure is tried again, even by a run that resumes.
+        return Outcome("failed", replace(stored, state=state), stored, error=error.message)
+
+    async def _is_shut_out(self, url: str) -> bool:
+        """A sudden `Disallow: /` is most often a staging file that went live."""
+        return not await self._fetcher.allows(f"{origin_of(url)}{self._site.section}~any~page")
+
+
+def removal(stored: StoredPage, state: PageState) -> Outcome:
+    state = replace(state, links=b"", etag=None, last_modified=None)
+    return Outcome("removed", StoredPage(state), stored, replaced=stored.version)
+
+
+def _as_listed(candidate: Candidate, stored: StoredPage) -> PageState:
+    listing = candidate.listing or Listing(stored.state.sitemap)
+    return replace(
+        stored.state,
+        url=candidate.url,
+        listed=candidate.listing is not None,
+        roots=candidate.roots or stored.state.roots,
+        sitemap=listing.sitemap,
+        lastmod=listing.lastmod,
+        priority=listing.priority,
+        alternates=listing.alternates,
+    )
+
+
+def _not_text(content_type: str, status: int) -> FetchError:
+    return FetchError(
+        "not-text", f"it is not a page (served as {content_type or 'no type'})", status
+    )
+
+
+def _now() -> float:
+    return round(time.time(), 3)

@@ -1,0 +1,47 @@
+"""The public functions that go to a site."""
+
+from typing import Any
+
+from sitecomb.discovery.listing import list_urls
+from sitecomb.discovery.start import Start
+from sitecomb.options.keywords import keywords_of
+from sitecomb.options.runs import CrawlOptions, UrlsOptions
+from sitecomb.records import Page
+from sitecomb.report import Report
+from sitecomb.sitemap import UrlEntry
+from sitecomb.streams import AsyncStream, Stream
+
+
+@keywords_of(UrlsOptions)
+def urls(url: str, **options: Any) -> Stream[UrlEntry]:
+    """Every page that a site's sitemaps list, once each, as they arrive.
+
+    `url` is a site, a bare host name, a section of a site, or a sitemap.
+    """
+    report = Report()
+    return Stream(list_urls(Start.read(url), UrlsOptions.of(options), report), report)
+
+
+@keywords_of(UrlsOptions)
+def aurls(url: str, **options: Any) -> AsyncStream[UrlEntry]:
+    """`urls`, for `async for`."""
+    report = Report()
+    return AsyncStream(list_urls(Start.read(url), UrlsOptions.of(options), report), report)
+
+
+@keywords_of(CrawlOptions)
+def crawl(url: str, **options: Any) -> Stream[Page]:
+    """Fetch and convert a site's pages. With `db`, a later call asks only for what has changed."""
+    from sitecomb.crawler.crawl import crawl_site  # `urls` does without SQLAlchemy and Lexbor.
+
+    report = Report()
+    return Stream(crawl_site(Start.read(url), CrawlOptions.of(options), report), report)
+
+
+@keywords_of(CrawlOptions)
+def acrawl(url: str, **options: Any) -> AsyncStream[Page]:
+    """`crawl`, for `async for`."""
+    from sitecomb.crawler.crawl import crawl_site
+
+    report = Report()
+    return AsyncStream(crawl_site(Start.read(url), CrawlOptions.of(options), report), report)
