@@ -1,0 +1,52 @@
+import ipaddress
+import os
+import socket
+
+import pytest
+
+from tests.support.server import Site
+
+
+@pytest.fixture(autouse=True)
+def _alone(tmp_path, monkeypatch):
+    """Each test works in a folder of its own, with no proxy and no settings from outside."""
+    monkeypatch.chdir(tmp_path)
+    for name in os.environ:
+        if name.lower().endswith("_proxy") or name.startswith("SITECOMB_"):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def site():
+    with Site() as site:
+        yield site
+
+
+@pytest.fixture
+def elsewhere():
+    """A site at a second loopback address: a private host that the user has not named."""
+    with Site("127.0.0.2") as site:
+        yield site
+
+
+@pytest.fixture
+def dead_port():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield reserved.getsockname()[1]
+
+
+@pytest.fixture
+def names(monkeypatch):
+    """A table of host names that stands in for DNS, so that no query leaves the machine."""
+    table, resolve = {}, socket.getaddrinfo
+
+    def getaddrinfo(host, *arguments, **keywords):
+        try:
+            address = ipaddress.ip_address(table.get(host, host))
+        except ValueError:
+            raise socket.gaierror(socket.EAI_NONAME, "Name or service not known") from None
+        return resolve(str(address), *arguments, **keywords)
+
+    monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
+    return table

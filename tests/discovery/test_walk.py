@@ -1,0 +1,193 @@
+import threading
+import time
+from datetime import date
+
+import pytest
+
+import sitecomb
+from tests.support.running import QUICK, codes, list_urls
+from tests.support.server import Reply, html
+
+
+def children(site, count):
+    site.index([f"/m/{n}.xml" for n in range(count)])
+    for n in range(count):
+        site.sitemap([f"/{n}/a", f"/{n}/b"], at=f"/m/{n}.xml")
+
+
+def breaks_off(body, at):
+    def answer(handler):
+        handler.begin(200, {"Content-Length": len(body)})
+        handler.wfile.write(body[:at].encode())
+        time.sleep(0.1)
+
+    return answer
+
+
+def test_children_are_fetched_together_and_come_out_in_order(site):
+    children(site, 6)
+    for n in range(6):
+        site.routes[f"/m/{n}.xml"].wait = (6 - n) * 0.05
+    assert list_urls(site.url)[0] == [f"/{n}/{page}" for n in range(6) for page in "ab"]
+    assert site.most_in_flight == 3
+
+
+def test_nested_indexes_are_read_depth_first_even_with_one_slot(site):
+    site.index(["/i/0.xml", "/last.xml"])
+    for n in range(12):
+        site.index([f"/i/{n + 1}.xml"], at=f"/i/{n}.xml")
+    site.sitemap(["/deep"], at="/i/12.xml")
+    site.sitemap(["/last"], at="/last.xml")
+    entries = list(sitecomb.urls(site.url, concurrency=1, **QUICK))
+    assert [(e.loc, e.sitemap) for e in entries] == [
+        (site.url + "/deep", site.url + "/i/12.xml"),
+        (site.url + "/last", site.url + "/last.xml"),
+    ]
+
+
+def test_indexes_without_end_are_cut(site):
+    site.routes["*"] = lambda h: Reply(
+        f"<sitemapindex><sitemap><loc>{site.url}{h.path}x</loc></sitemap></sitemapindex>"
+    )
+    summary = list_urls(site.url, sitemap_url="/x")[1]
+    assert (summary.complete, codes(summary)) == (False, ["index-too-deep"])
+
+
+def test_urls_come_out_while_their_sitemap_is_still_arriving(site):
+    body, go_on = site.urlset(["/a", "/b"]), threading.Event()
+    cut = body.index("</url>") + len("</url>\n")
+
+    def answer(handler):
+        handler.begin(200, {"Content-Length": len(body)})
+        handler.wfile.write(body[:cut].encode())
+        if go_on.wait(30):
+            handler.wfile.write(body[cut:].encode())
+
+    site.routes["/sitemap.xml"] = answer
+    found = sitecomb.urls(site.url, **QUICK)
+    assert next(found).loc == site.url + "/a"
+    go_on.set()
+    assert [entry.loc for entry in found] == [site.url + "/b"]
+
+
+def test_stopping_early_stops_the_fetching(site):
+    children(site, 50)
+    for _ in sitecomb.urls(site.url, **QUICK):
+        break
+    assert "sitecomb" not in [thread.name for thread in threading.enumerate()]
+    assert len(site.requests) <= 7
+
+
+def test_max_pages_stops_the_fetching(site):
+    children(site, 50)
+    paths, summary = list_urls(site.url, max_pages=3)
+    assert (paths, summary.complete) == (["/0/a", "/0/b", "/1/a"], True)
+    assert len(site.requests) <= 8
+
+
+@pytest.mark.parametrize(
+    ("answer", "code"),
+    [
+        (Reply(status=404), "gone"),
+        (Reply(status=403), "blocked"),
+        (Reply(html("Welcome")), "not-a-sitemap"),
+        (Reply(html("Checking your browser")), "blocked"),
+        (Reply(status=301, headers={"Location": "/m/1.xml"}), "redirect-loop"),
+        (lambda handler: None, "connection"),
+    ],
+)
+def test_a_bad_child_is_named_and_the_rest_is_delivered(site, answer, code):
+    children(site, 3)
+    site.routes["/m/1.xml"] = answer
+    paths, summary = list_urls(site.url)
+    assert paths == ["/0/a", "/0/b", "/2/a", "/2/b"]
+    assert [(p.code, p.url) for p in summary.problems] == [(code, site.url + "/m/1.xml")]
+    assert not summary.complete
+
+
+def test_a_disallowed_child_is_not_requested(site):
+    children(site, 2)
+    site.robots("Disallow: /m/1")
+    assert codes(list_urls(site.url)[1]) == ["robots"]
+    assert "/m/1.xml" not in site.requested
+
+
+def test_a_list_that_breaks_off_gives_no_half_url(site):
+    body = f"{site.url}/whole\n{site.url}/orders/1234\n"
+    site.routes["/sitemap.xml"] = breaks_off(body, len(body) - 3)
+    paths, summary = list_urls(site.url)
+    assert (paths, codes(summary)) == (["/whole"], ["cut-short"])
+
+
+def test_a_body_that_breaks_off_is_fetched_again(site):
+    body = site.urlset(["/a", "/b", "/c"])
+    site.routes["/sitemap.xml"] = [breaks_off(body, len(body) - 30), Reply(body)]
+    paths, summary = list_urls(site.url, retries=1)
+    assert (paths, summary.complete, summary.sitemaps) == (["/a", "/b", "/c"], True, 1)
+
+
+def test_a_page_that_is_only_named_like_a_sitemap_stays_a_page(site):
+    site.sitemap(["/help/sitemap.xml"])
+    site.page("/help/sitemap.xml")
+    paths, summary = list_urls(site.url)
+    assert (paths, summary.complete) == (["/help/sitemap.xml"], True)
+
+
+def test_duplicates_are_found_by_key_and_reported_as_first_written(site):
+    host = site.authority
+    site.sitemap(["/a%7e", f"HTTP://{host}/a~#top", "/A~", "/a~/", "/a~?x=1", "/é", "/%c3%a9"])
+    assert list_urls(site.url)[0] == ["/a%7e", "/A~", "/a~/", "/a~?x=1", "/é"]
+
+
+def test_ten_times_the_protocols_limits_are_accepted(site):
+    site.sitemap(["/" + "x" * 3000, *(f"/{n}" for n in range(50_010))])
+    paths, summary = list_urls(site.url)
+    assert (len(paths), summary.complete) == (50_011, True)
+    paths, summary = list_urls(site.url, max_sitemap_entries=10)
+    assert (len(paths), summary.complete) == (10, False)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"include": "/blog/*"}, ["/blog/a", "/blog/b.html?p=2"]),
+        ({"include": "/blog/**"}, ["/blog/a", "/blog/2026/caf%C3%A9", "/blog/b.html?p=2"]),
+        ({"include": ["**/shop", "/**/*.html"]}, ["/blog/b.html?p=2", "/shop"]),
+        ({"include": "**/café"}, ["/blog/2026/caf%C3%A9"]),
+        ({"include": "/blog/*", "exclude": "**?*"}, ["/blog/a"]),
+        ({"since": date(2026, 5, 1)}, ["/blog/2026/caf%C3%A9", "/blog/b.html?p=2", "/shop"]),
+        ({"since": "2026-05-01T12:00Z"}, ["/blog/2026/caf%C3%A9", "/shop"]),
+    ],
+)
+def test_filters(site, options, expected):
+    site.sitemap(
+        {
+            "/blog/a": "2026-04-30",
+            "/blog/2026/caf%C3%A9": "2026-05-01",
+            "/blog/b.html?p=2": "2026-05-01T08:00:00Z",
+            "/shop": None,
+        }
+    )
+    assert list_urls(site.url, **options)[0] == expected
+
+
+@pytest.mark.parametrize("options", [{"sitemap_include": "**/1.xml"}, {"sitemap_exclude": "/m/0*"}])
+def test_sitemap_filters_spare_the_request(site, options):
+    children(site, 2)
+    assert list_urls(site.url, **options)[0] == ["/1/a", "/1/b"]
+    assert "/m/0.xml" not in site.requested
+
+
+@pytest.mark.parametrize(
+    ("start", "options", "flag"),
+    [
+        ("/docs/", {}, "--whole-site"),
+        ("/", {"include": "*blog*"}, "--include"),
+        ("/", {"since": "1d"}, "--since"),
+        ("/", {"sitemap_exclude": "**"}, "--sitemap-exclude"),
+    ],
+)
+def test_nothing_left_to_take_names_the_flag(site, start, options, flag):
+    site.sitemap({"/blog/a": "2020-01-01"})
+    with pytest.raises(sitecomb.NothingToTake, match=flag):
+        list_urls(site.url + start, **options)

@@ -1,0 +1,89 @@
+import asyncio
+import inspect
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import sitecomb
+
+
+def python(script):
+    Path("script.py").write_text(script)
+    done = subprocess.run(
+        [sys.executable, "-W", "error", "script.py"], capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def test_importing_loads_only_the_parser():
+    loaded = python("import sitecomb, sys; print(*sys.modules)").split()
+    assert not {"aiohttp", "sqlalchemy", "selectolax", "click", "asyncio"} & set(loaded)
+
+
+def test_no_module_shadows_a_public_name():
+    modules = {path.stem for path in Path(sitecomb.__file__).parent.iterdir()}
+    assert not modules & set(sitecomb.__all__)
+    assert all(getattr(sitecomb, name) for name in sitecomb.__all__)
+
+
+def test_a_script_with_no_main_guard_may_leave_a_crawl_half_read(site):
+    site.publish([f"/{n}" for n in range(100)])
+    script = f"import sitecomb\npages = sitecomb.crawl('{site.url}')\nprint(next(pages).change)"
+    assert python(script) == "added\n"
+
+
+def test_the_async_twins_and_the_sync_forms_inside_a_running_loop(site):
+    site.publish(["/a", "/b"])
+    expected = [site.url + "/a", site.url + "/b"]
+
+    async def main():
+        assert [entry.loc async for entry in sitecomb.aurls(site.url, delay=0)] == expected
+        async with sitecomb.acrawl(site.url, delay=0) as pages:
+            assert sorted([page.url async for page in pages]) == expected
+        assert pages.summary.complete
+        assert sorted(page.url for page in sitecomb.crawl(site.url, delay=0)) == expected
+
+    asyncio.run(main())
+
+
+def test_the_library_leaves_no_file_behind(site, tmp_path):
+    site.publish(["/a"])
+    assert len(list(sitecomb.crawl(site.url, delay=0))) == 1
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"max_page": 1}, "did you mean max_pages"),
+        ({"max_pages": 0}, "max_pages must be a whole number, 1 or more, not 0"),
+        ({"delay": "nan"}, "delay must be a number of seconds"),
+        ({"since": "01/02/2024"}, "since must be a date"),
+        ({"format": "pdf"}, "format must be one of markdown, text, html"),
+        ({"header": "X-Key: a\r\nHost: b"}, "header must look like"),
+        ({"auth": "token"}, "auth must look like"),
+        ({"proxy": "socks5://127.0.0.1"}, "proxy must be an http or https URL"),
+        ({"insecure": "no"}, "insecure must be true or false"),
+    ],
+)
+def test_a_bad_option_is_refused_at_the_call(site, options, message):
+    with pytest.raises(sitecomb.OptionsError, match=message):
+        sitecomb.crawl(site.url, **options)
+
+
+def test_editors_and_type_checkers_see_the_options():
+    assert inspect.signature(sitecomb.crawl).parameters["concurrency"].default == 3
+    Path("use.py").write_text(
+        "import sitecomb\n"
+        "next(sitecomb.crawl('example.com', max_pages=5, include=['/a'])).title\n"
+        "sitecomb.urls('example.com', max_page=5)\n"
+    )
+    checked = subprocess.run(
+        [sys.executable, "-m", "mypy", "use.py"], capture_output=True, text=True
+    )
+    errors = [line for line in checked.stdout.splitlines() if "error:" in line]
+    assert len(errors) == 1
+    assert errors[0].startswith('use.py:3: error: Unexpected keyword argument "max_page"')
