@@ -1,11 +1,11 @@
 """Bytes to entries: sitemaps, sitemap indexes, URL lists, RSS and Atom. No network.
 
-    bytes -> compression -> charsets -> sniffing -+-> textlist ---------------------+-> entries
+  sources -> compression -> charsets -> sniffing -+-> textlist ---------------------+-> entries
                                                   +-> xmlreader -+-> regular -------+
                                                                  +-> scanner, tree -+
 
-`pipeline` joins the stages. Each is a generator that holds only what it cannot yet decide, so
-memory is flat, and a problem is reported after the entries that lie before it.
+`pipeline` joins the stages. Each pulls from the one before it, and only when it has used up what
+it has. So memory is flat, and a problem is reported after the entries that lie before it.
 """
 
 from sitecomb.sitemap.dates import parse_date

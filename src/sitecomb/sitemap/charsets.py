@@ -2,9 +2,10 @@
 
 import codecs
 import re
-from collections.abc import Iterator
 
+from sitecomb.sitemap.compression import ByteStream
 from sitecomb.sitemap.reporting import Reporter
+from sitecomb.sitemap.sources import Inlet
 
 # A byte order mark, or the zeros that pad the first characters where there is none.
 _WIDE = re.compile(
@@ -14,9 +15,11 @@ _WIDE = re.compile(
 _DECLARATION = re.compile(rb"""<\?xml[^<>]*?encoding\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _SAMPLE_SIZE = 256
 _SAMPLE = re.compile(rb"[\x80-\xff][^<\r\n]{0,%d}" % (_SAMPLE_SIZE - 1))
-_HEAD_SIZE = 1024
-_NOT_UTF8 = re.compile("([\udc80-\udcff])")
-_REPLACED = re.compile("(\ufffd)")
+_HEAD_SIZE = 256
+# Text beyond ASCII takes up to four bytes a character, so less of it is decoded at a time.
+_WIDE_SLICE = 768
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
+_REPLACED = re.compile("\ufffd")
 
 # What these labels mean on the web, where each stands for a larger character set.
 _SUPERSETS = {
@@ -35,87 +38,129 @@ _MULTIBYTE = ("gb", "big5", "euc", "shift", "johab", "cp932", "cp949", "cp950")
 class Decoder:
     """Passes ASCII through, and settles on an encoding at the first byte that needs one."""
 
-    def __init__(self, charset: str | None, reporter: Reporter) -> None:
-        self._charset = charset
+    def __init__(self, stream: ByteStream, inlet: Inlet, reporter: Reporter) -> None:
+        self.ended = False
+        self._stream = stream
+        self._inlet = inlet
         self._reporter = reporter
         self._decoder: codecs.IncrementalDecoder | None = None
         self._head = b""  # The start of the document, where the declaration is.
-        self._held = b""
-        self._started = False
+        self._held = b""  # Bytes that wait for enough company to show their encoding.
         self._faults = _NOT_UTF8
         self._fallback = "cp1252"
+        self._faulty = ""  # Text with faults in it, which is handed on in parts.
+        self._index = 0
         self._position = 0
 
-    def assume_utf8(self) -> None:
-        """Ignore all labels."""
-        self._decoder = self._decoder or codecs.getincrementaldecoder("utf-8")("surrogateescape")
+    def read(self) -> str:
+        """The next text. None at all means that it has `ended`, or that it must be fed."""
+        text = "" if self._faulty else self._decode()
+        if self._faulty:
+            text = self._next_part()
+        self._position += len(text)
+        return text
 
-    def feed(self, data: bytes, final: bool = False) -> Iterator[str]:
-        if self._decoder is None:
-            data, self._held = self._held + data, b""
-            if not self._started:
-                if len(data) < 4 and not final:
-                    self._held = data
-                    return
-                self._started = True
-                self._read_signature(data)
-        if self._decoder is None:
-            sample = None if data.isascii() else _SAMPLE.search(data)
-            plain = data[: sample.start()] if sample else data
-            self._head += plain[: _HEAD_SIZE - len(self._head)]
-            self._position += len(plain)
-            yield plain.decode("ascii")
-            if sample is None:
-                return
-            data = data[sample.start() :]
-            if len(data) == len(sample[0]) < _SAMPLE_SIZE and not final:
-                self._held = data
-                return
-            self._settle(sample[0])
-        assert self._decoder is not None
-        yield from self._mend(self._decoder.decode(data, final))
+    def _decode(self) -> str:
+        if self._decoder is None and len(self._head) == _HEAD_SIZE and not self._held:
+            self._held = self._stream.read()
+            if self._held and self._held.isascii():  # The usual case, by the shortest way.
+                text, self._held = self._held.decode(), b""
+                return text
+        while self._decoder is None:
+            if not self._held and not self._hold_more() and not self._stream.ended:
+                return ""
+            if plain := self._take_ascii():
+                return plain
+            if not self._settle() and not self._hold_more():
+                return ""
+        while not self.ended:
+            if not self._held:
+                self._hold_more()
+            data, self._held = self._held, b""
+            if not data.isascii():
+                size = max(_WIDE_SLICE, len(data) // 5)
+                data, self._held = data[:size], data[size:]
+            self.ended = not data and self._stream.ended
+            text = self._decoder.decode(data, self.ended and not self._reporter.was_cut)
+            if not text.isascii() and self._faults.search(text):
+                self._faulty, self._index, self.ended = text, 0, False
+                break
+            if text or not data:
+                return text
+        return ""
 
-    def _read_signature(self, data: bytes) -> None:
-        if data.startswith(codecs.BOM_UTF8):
-            self.assume_utf8()
-        elif (wide := _WIDE.match(data)) and wide.lastgroup:
+    def _hold_more(self) -> bool:
+        if self._stream.ended:
+            return False
+        data = self._stream.read()
+        self._held += data
+        return bool(data) or self._stream.ended
+
+    def _take_ascii(self) -> str:
+        if not self._head and (len(self._held) < 4 or _WIDE.match(self._held)):
+            return ""
+        plain, self._held = self._held, b""
+        if not plain.isascii() and (sample := _SAMPLE.search(plain)):
+            plain, self._held = plain[: sample.start()], plain[sample.start() :]
+        self._head += plain[: _HEAD_SIZE - len(self._head)]
+        return plain.decode("ascii")
+
+    def _settle(self) -> bool:
+        """Choose the encoding, if the bytes in hand are enough to go by."""
+        held, at_start = self._held, not self._head
+        if not self._stream.ended and len(held) < (4 if at_start else 1):
+            return False
+        if self._inlet.is_text or (at_start and held.startswith(codecs.BOM_UTF8)):
+            self._use("utf-8")
+        elif at_start and (wide := _WIDE.match(held)) and wide.lastgroup:
             self._use(wide.lastgroup)
+        else:
+            sample = found[0] if (found := _SAMPLE.match(held)) else b""
+            if len(held) == len(sample) < _SAMPLE_SIZE and not self._stream.ended:
+                return False
+            self._weigh_labels(sample)
+        return True
 
-    def _settle(self, sample: bytes) -> None:
-        declared = _DECLARATION.search(self._head)
-        labelled = _legacy_codec(declared[1].decode() if declared else None)
-        legacy = labelled or _legacy_codec(self._charset)
+    def _weigh_labels(self, sample: bytes) -> None:
+        declared = found[1].decode() if (found := _DECLARATION.search(self._head)) else None
+        legacy = sample and (_legacy_codec(declared) or _legacy_codec(self._inlet.charset))
         if legacy and not _looks_like_utf8(sample, legacy):
             self._use(legacy)
             return
-        self.assume_utf8()
+        self._use("utf-8")
         if legacy and not legacy.startswith(_MULTIBYTE):
             self._fallback = legacy
-        if declared and labelled:
-            message = f"the file declares {declared[1].decode()} but is UTF-8"
+        if legacy and _legacy_codec(declared):
+            message = f"the file declares {declared} but is UTF-8"
             self._reporter.repair("wrong-charset", message, self._position)
 
     def _use(self, codec: str) -> None:
-        self._decoder = codecs.getincrementaldecoder(codec)("replace")
-        self._faults = _REPLACED
+        # In UTF-8 a stray byte is known exactly, and can be read in another way.
+        errors = "surrogateescape" if codec == "utf-8" else "replace"
+        self._decoder = codecs.getincrementaldecoder(codec)(errors)
+        self._faults = _NOT_UTF8 if codec == "utf-8" else _REPLACED
+        self._head = b""
 
-    def _mend(self, text: str) -> Iterator[str]:
-        """Yield the text, and report each fault once the text before it has been read."""
-        for index, part in enumerate([text] if text.isascii() else self._faults.split(text)):
-            if index % 2:
-                part = self._stand_in(part)
-            self._position += len(part)
-            yield part
+    def _next_part(self) -> str:
+        """Text up to a fault, or from one. So a fault is reported after all that precedes it."""
+        text, start = self._faulty, self._index
+        fault = self._faults.search(text, start + 1)
+        self._index = fault.start() if fault else len(text)
+        self._faulty = text if fault else ""
+        if self._faults.match(text, start):
+            return self._stand_in(text[start]) + text[start + 1 : self._index]
+        return text[start : self._index]
 
     def _stand_in(self, fault: str) -> str:
-        character = fault.encode(errors="surrogateescape").decode(self._fallback, "replace")
-        if fault == "\ufffd" or character == "\ufffd":
+        if fault != "\ufffd":
+            fault = fault.encode(errors="surrogateescape").decode(self._fallback, "replace")
+        if fault == "\ufffd":
             self._reporter.garbled = True
             self._reporter.repair("bad-bytes", "some bytes cannot be decoded", self._position)
-            return "\ufffd"
-        message = f"a byte that is not UTF-8 was read as {self._fallback}: {character!r}"
-        self._reporter.repair("wrong-charset", message, self._position)
-        return character
+        else:
+            message = f"a byte that is not UTF-8 was read as {self._fallback}: {fault!r}"
+            self._reporter.repair("wrong-charset", message, self._position)
+        return fault
 
 
 def _legacy_codec(label: str | None) -> str | None:

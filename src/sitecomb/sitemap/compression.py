@@ -2,9 +2,9 @@
 
 import re
 import zlib
-from collections.abc import Iterator
+from typing import Protocol
 
-from sitecomb.sitemap.reporting import Halt, Reporter
+from sitecomb.sitemap.reporting import Reporter
 
 _MAGIC = b"\x1f\x8b"
 # Scripts leak blank lines and byte order marks ahead of compressed output too.
@@ -15,95 +15,122 @@ _PIECE = 16_384
 _OVERHEAD = 65_536
 
 
-class Unpacker:
-    """Takes off however many layers of gzip there are, and yields at most `max_bytes` bytes."""
+class ByteStream(Protocol):
+    ended: bool
 
-    def __init__(self, max_bytes: int, reporter: Reporter, layer: int = 0) -> None:
+    def read(self) -> bytes:
+        """The next bytes. None at all means that it has `ended`, or that it must be fed."""
+
+
+class Unpacker:
+    """Takes off however many layers of gzip there are, and gives at most `max_bytes` bytes."""
+
+    def __init__(self, stream: ByteStream, max_bytes: int, reporter: Reporter) -> None:
+        self.ended = False
+        self._stream = stream
         self._max_bytes = max_bytes
         self._reporter = reporter
-        self._layer = layer
+        self._layers = 0
         self._head: bytes | None = b""
-        self._gzip: _Gzip | None = None
         self._room = max_bytes
 
-    def feed(self, data: bytes, final: bool = False) -> Iterator[bytes]:
-        if self._head is not None:
-            data = self._recognise(self._head + data, final)
-        # Every layer is counted, as an inner one can be endless and yet unpack to nothing.
-        allowed = data[: self._room]
-        self._room -= len(allowed)
-        if self._gzip:
-            yield from self._gzip.feed(allowed, final)
-        elif allowed:
-            yield allowed
-        if len(allowed) < len(data):
-            message = f"stopped at the limit of {self._max_bytes:,} bytes after decompression"
-            raise Halt("too-large", message)
+    def read(self) -> bytes:
+        data = b""
+        if self._room >= 0:
+            data = self._stream.read() if self._head is None else self._unwrap(self._head)
+        if len(data) <= self._room:
+            self._room -= len(data)
+            self.ended = not data and self._stream.ended
+            return data
+        if self._room > 0:
+            data, self._room = data[: self._room], -1
+            return data
+        self.ended, self._room = True, -1
+        _report_too_large(self._reporter, self._max_bytes)
+        return b""
 
-    def _recognise(self, head: bytes, final: bool) -> bytes:
-        rest = _LEAKED.sub(b"", head[:128], count=1)
-        if len(rest) < len(_MAGIC) and not final:
-            self._head = head
-            return b""
-        self._head = None
-        if not rest.startswith(_MAGIC):
-            return head
-        if self._layer == _MAX_LAYERS:
-            raise Halt("bad-gzip", f"the file has more than {_MAX_LAYERS} layers of gzip")
-        if start := head.index(_MAGIC):
-            self._reporter.repair("junk-before-root", "skipped blank space before the gzip data")
-        inner = Unpacker(self._max_bytes, self._reporter, self._layer + 1)
-        self._gzip = _Gzip(inner, self._reporter)
-        self._room += _OVERHEAD
-        return head[start:]
+    def _unwrap(self, head: bytes) -> bytes:
+        """Add layers to the stream until what comes out of it is no longer gzip."""
+        while True:
+            data = self._stream.read()
+            head += data
+            rest = _LEAKED.sub(b"", head[:128], count=1)
+            if rest.startswith(_MAGIC) and self._layers < _MAX_LAYERS:
+                if start := head.index(_MAGIC):
+                    self._reporter.repair("junk-before-root", "skipped blanks before the gzip data")
+                self._layers += 1
+                self._stream = _Gunzip(self._stream, head[start:], self._max_bytes, self._reporter)
+                head = b""
+            elif len(rest) >= len(_MAGIC) or self._stream.ended:
+                self._head = None
+                return head
+            elif not data:
+                self._head = head
+                return b""
 
 
-class _Gzip:
+class _Gunzip:
     """One layer: any number of members, and then perhaps junk."""
 
-    def __init__(self, inner: Unpacker, reporter: Reporter) -> None:
-        self._inner = inner
+    def __init__(self, stream: ByteStream, head: bytes, max_bytes: int, reporter: Reporter) -> None:
+        self.ended = False
+        self._stream = stream
+        self._max_bytes = max_bytes
         self._reporter = reporter
         self._member = zlib.decompressobj(wbits=31)
-        self._between = b""
-        self._ended = False
+        self._input = head
+        self._damage: zlib.error | None = None
+        # What goes in is counted too, as it can be endless and yet unpack to nothing.
+        self._room = max_bytes + _OVERHEAD
 
-    def feed(self, data: bytes, final: bool) -> Iterator[bytes]:
-        for piece in self._inflate(data):
-            yield from self._inner.feed(piece)
-        if final:
-            if not self._member.eof:
-                raise Halt("cut-short", "the gzip data is cut short")
-            yield from self._inner.feed(b"", final=True)
-
-    def _inflate(self, data: bytes) -> Iterator[bytes]:
-        while not self._ended:
-            if self._member.eof and not (data := self._next_member(data)):
-                return
-            before = self._member.copy()
-            try:
-                piece = self._member.decompress(data, _PIECE)
-            except zlib.error as error:
-                yield _salvage(before, data)
-                raise Halt("bad-gzip", f"the gzip data is damaged ({error})") from error
-            yield piece
-            if self._member.eof:
-                data = self._member.unused_data
-            elif not (data := self._member.unconsumed_tail) and len(piece) < _PIECE:
-                return
-
-    def _next_member(self, data: bytes) -> bytes:
-        data = (self._between + data).lstrip(b"\0 \t\r\n")
-        self._between = b""
-        if data.startswith(_MAGIC):
-            self._member = zlib.decompressobj(wbits=31)
-            return data
-        if _MAGIC.startswith(data):
-            self._between = data
-        else:
-            self._ended = True
-            self._reporter.repair("junk-after-root", "ignored what follows the gzip data")
+    def read(self) -> bytes:
+        while not self.ended:
+            if self._damage:
+                self.ended = True
+                self._reporter.cut("bad-gzip", f"the gzip data is damaged ({self._damage})")
+            elif self._member.eof:
+                if not self._next_member() and not self._take_input():
+                    break
+            elif piece := self._inflate():
+                return piece
+            elif not (self._member.eof or self._damage or self._take_input()):
+                break
         return b""
+
+    def _take_input(self) -> bool:
+        data = self._stream.read()
+        self._input += data
+        self._room -= len(data)
+        if self._room < 0:
+            self.ended = True
+            _report_too_large(self._reporter, self._max_bytes)
+        elif self._stream.ended:
+            self.ended = True
+            if not self._member.eof:
+                self._reporter.cut("cut-short", "the gzip data is cut short")
+        return bool(data)
+
+    def _inflate(self) -> bytes:
+        member, before = self._member, self._member.copy()
+        try:
+            piece = member.decompress(self._input, _PIECE)
+        except zlib.error as error:
+            self._damage = error
+            return _salvage(before, self._input)
+        self._input = member.unused_data if member.eof else member.unconsumed_tail
+        return piece
+
+    def _next_member(self) -> bool:
+        """Act on what follows a member, and say whether enough of it had come."""
+        self._input = self._input.lstrip(b"\0 \t\r\n")
+        if self._input.startswith(_MAGIC):
+            self._member = zlib.decompressobj(wbits=31)
+        elif _MAGIC.startswith(self._input):
+            return False
+        else:
+            self.ended = True
+            self._reporter.repair("junk-after-root", "ignored what follows the gzip data")
+        return True
 
 
 def _salvage(member: "zlib._Decompress", data: bytes) -> bytes:
@@ -115,3 +142,7 @@ def _salvage(member: "zlib._Decompress", data: bytes) -> bytes:
         except zlib.error:
             break
     return bytes(sound)
+
+
+def _report_too_large(reporter: Reporter, max_bytes: int) -> None:
+    reporter.cut("too-large", f"stopped at the limit of {max_bytes:,} bytes after decompression")

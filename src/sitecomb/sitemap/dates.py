@@ -36,29 +36,28 @@ _ZONES = {
     "est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7,
 }  # fmt: skip
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-# Earlier years are what databases print for "never set", such as 0001-01-01.
-_FIRST_YEAR = 1000
 _from_iso = datetime.fromisoformat
 
 
 def parse_date(text: str) -> datetime | None:
     """The instant that `text` names, in UTC, or None if it names none or could name two.
 
-    A time with no zone is taken as UTC, and a date with no time as its midnight.
+    A time with no zone is taken as UTC, and a date with no time as its midnight. A year before
+    1000 is what databases print for "never set", and names nothing.
     """
     # `fromisoformat` is quick but misreads some forms, so it gets only the two commonest.
     try:
         if len(text) == 10 and text[7] == "-":
             moment = _from_iso(text + "T00:00Z")
-        elif text[7:17:3] == "-T::":
+        elif text[10] == "T":
             moment = _from_iso(text)
             if moment.tzinfo is not UTC:
                 moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
         else:
             return _parse_loose(text)
-    except (ValueError, OverflowError):
+    except (IndexError, ValueError, OverflowError):
         return _parse_loose(text)
-    return moment if moment.year >= _FIRST_YEAR else None
+    return None if text[0] == "0" else moment
 
 
 def is_w3c_date(text: str) -> bool:
@@ -83,7 +82,7 @@ def _parse_loose(text: str) -> datetime | None:
                 moment = _midnight(parts) + _time_of_day(parts) - _offset(parts)
             except (ValueError, OverflowError):
                 return None
-            return moment if moment.year >= _FIRST_YEAR else None
+            return moment if moment.year >= 1000 else None
     return None
 
 

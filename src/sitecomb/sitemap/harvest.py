@@ -4,7 +4,7 @@ from sitecomb.sitemap.elements import Element
 from sitecomb.sitemap.entry import Entry, Rules, SitemapEntry, UrlEntry
 from sitecomb.sitemap.extensions import read_extensions
 from sitecomb.sitemap.locator import Locator
-from sitecomb.sitemap.locs import is_valid_url, resolve
+from sitecomb.sitemap.locs import is_valid_url, rebased
 from sitecomb.sitemap.reporting import Reporter
 from sitecomb.sitemap.settings import Settings
 
@@ -57,12 +57,6 @@ class Harvester:
         lossy = any("://" in suspect.text for suspect in suspects)
         message = f"skipped a <{element.tag}> that has no URL where one belongs"
         self._reporter.report("missing-loc", message, position, lossy=lossy)
-
-
-def rebased(base: str | None, attributes: dict[str, str]) -> str | None:
-    """The base URL inside an element, which `xml:base` may have changed."""
-    written = attributes.get("xml:base")
-    return resolve(written, base) if written else base
 
 
 def _feed_link(item: Element) -> Element | None:

@@ -10,7 +10,7 @@ _URL = re.compile(
 )
 # Letters beyond ASCII are allowed, as the protocol admits IRIs (RFC 3987).
 _FORBIDDEN = re.compile(r'[\s\x00-\x1f\x7f-\x9f<>"\\^`{|}]|%(?![0-9A-Fa-f]{2})')
-_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*+:(?![0-9]+(?:/|$))")  # Not `host:port`.
 
 # Text that is a relative reference by RFC 3986, but that nobody meant as a path.
 _NO_PATH = r"""(?ix)
@@ -80,6 +80,12 @@ def resolve(reference: str, base: str | None) -> str | None:
     if not path.startswith("/"):
         path = base_path[: base_path.rindex("/") + 1] + path if path else base_path
     return origin + _without_dot_segments(path) + rest
+
+
+def rebased(base: str | None, attributes: dict[str, str]) -> str | None:
+    """The base URL inside an element, which `xml:base` may have changed."""
+    written = attributes.get("xml:base")
+    return resolve(written, base) if written else base
 
 
 def _without_dot_segments(path: str) -> str:

@@ -1,7 +1,6 @@
 """The two ways in: `entries` pulls from a source, and `SitemapParser` is pushed bytes."""
 
 from collections.abc import Iterator
-from contextlib import closing
 
 from sitecomb.errors import OptionsError, SitecombError
 from sitecomb.sitemap.entry import Entry
@@ -16,9 +15,7 @@ from sitecomb.sitemap.settings import (
     Kind,
     Settings,
 )
-from sitecomb.sitemap.sources import Chunks, Source, chunks_of
-
-_PIECE = 65_536
+from sitecomb.sitemap.sources import Inlet, Source, inlet_for
 
 
 def entries(
@@ -53,26 +50,7 @@ def entries(
         NotASitemap: The document is something else.
     """
     settings = Settings(base_url, scope, only, max_bytes, max_entries, max_url_length, max_depth)
-    return _pull(chunks_of(source), Pipeline(settings, Reporter(base_url, on_problem, strict)))
-
-
-def _pull(chunks: Chunks, pipeline: Pipeline) -> Iterator[Entry]:
-    with closing(chunks):
-        for chunk in chunks:
-            if isinstance(chunk, str):
-                pipeline.decoder.assume_utf8()
-                chunk = _as_utf8(chunk)
-            yield from pipeline.feed(chunk)
-            if pipeline.done:
-                return
-    yield from pipeline.feed(b"", final=True)
-
-
-def _as_utf8(text: str) -> bytes:
-    try:
-        return text.encode(errors="surrogateescape")
-    except UnicodeEncodeError:
-        return text.encode(errors="surrogatepass")
+    return Pipeline(inlet_for(source), settings, Reporter(base_url, on_problem, strict)).entries()
 
 
 class SitemapParser:
@@ -98,10 +76,11 @@ class SitemapParser:
     ) -> None:
         if charset is not None and not isinstance(charset, str):
             raise OptionsError(f"charset must be a string, not {charset!r}")
+        self._inlet = Inlet(charset)
         self._pipeline = Pipeline(
+            self._inlet,
             Settings(base_url, scope, only, max_bytes, max_entries, max_url_length, max_depth),
             Reporter(base_url, on_problem, strict),
-            charset,
         )
         self._error: SitecombError | None = None
 
@@ -122,24 +101,24 @@ class SitemapParser:
         """
         if not isinstance(data, bytes | bytearray | memoryview):
             raise OptionsError(f"feed() takes bytes, not {type(data).__name__}")
-        found: list[Entry] = []
-        for start in range(0, len(data), _PIECE):
-            self._collect(found, bytes(data[start : start + _PIECE]), final=False)
+        found = self._read(data, last=False)
         if self._error and not found:
             raise self._error
         return found
 
     def close(self) -> list[Entry]:
         """End the document, and return its last entries."""
-        found: list[Entry] = []
-        self._collect(found, b"", final=True)
+        found = self._read(b"", last=True)
         if self._error:
             raise self._error
         return found
 
-    def _collect(self, found: list[Entry], data: bytes, *, final: bool) -> None:
+    def _read(self, data: bytes | bytearray | memoryview, *, last: bool) -> list[Entry]:
+        found: list[Entry] = []
         if not self.done:
+            self._inlet.put(data, last=last)
             try:
-                found += self._pipeline.feed(data, final)
+                found += self._pipeline.entries()
             except SitecombError as error:
                 self._error = error
+        return found

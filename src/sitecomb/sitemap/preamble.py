@@ -8,20 +8,15 @@ from sitecomb.sitemap.reporting import Reporter, quote
 from sitecomb.sitemap.scanner import Aside, End, Start, Text, Token
 from sitecomb.sitemap.settings import Format
 from sitecomb.sitemap.sniffing import not_a_sitemap
+from sitecomb.sitemap.vocabulary import ENTRY_OF_ROOT, FORMAT_OF_ROOT
 
-ROOTS: dict[str, Format] = {
-    "urlset": "urlset",
-    "sitemapindex": "sitemapindex",
-    "rss": "rss",
-    "rdf": "rss",
-    "feed": "atom",
-}
 # A script may print a warning for every row before it prints the sitemap. A page that says it is
 # HTML gets less room, but some: frameworks wrap a sitemap in the site's layout.
 _MAX_JUNK = 1_048_576
 _MAX_HTML = 32_768
-_PAGE_TAGS = frozenset(("html", "head", "body", "meta", "title", "script", "div", "h1", "p"))
-# A root inside one of these is being talked about.
+_PAGE_TAGS = frozenset(("html", "head", "body", "meta", "title", "script"))
+_FRAGMENT_TAGS = frozenset(("br", "b", "div", "h1", "h2", "p", "pre", "span", "table", "center"))
+# A root that a page has inside one of these is being talked about.
 _QUOTING_TAGS = frozenset(("script", "style", "textarea", "pre", "code", "xmp", "template"))
 
 
@@ -34,14 +29,17 @@ class Preamble:
         self._first_text = ""
         self.is_page = False
         self._quoted_by = ""
+        self._last_tag = ""
 
     def read(self, token: Token, position: int) -> Format | None:
-        """The document's format, if this token is its root."""
+        """The document's format, if this token is its root or the loc of a rootless entry."""
         if isinstance(token, Start):
             if not self._quoted_by and (known := self._format_of(token)):
                 if self._junk_position is not None:
                     message = f"skipped what comes before <{token.name}>"
                     self._reporter.repair("junk-before-root", message, self._junk_position)
+                return known
+            if known := self._format_without_root(token):
                 return known
             self._note_tag(token)
             self._note_junk(position)
@@ -60,7 +58,7 @@ class Preamble:
 
     def refusal(self) -> NotASitemap:
         """The error for a document that has no root."""
-        if self.is_page or self._first_tag in ("br", "b"):
+        if self.is_page or self._first_tag in _FRAGMENT_TAGS:
             return not_a_sitemap("an HTML page")
         if any(character < "\t" or "\r" < character < " " for character in self._first_text):
             return not_a_sitemap("binary data")
@@ -72,7 +70,7 @@ class Preamble:
 
     def _format_of(self, tag: Start) -> Format | None:
         name = tag.name.rpartition(":")[2]
-        known = ROOTS.get(name)
+        known = FORMAT_OF_ROOT.get(name)
         if known in ("rss", "atom") and (name == "rdf" or self.is_page):
             # RDF has many uses, and a page may have a component called <feed>.
             attributes = read_attributes(tag.attributes)
@@ -81,10 +79,18 @@ class Preamble:
                 return None
         return known
 
+    def _format_without_root(self, tag: Start) -> Format | None:
+        if tag.name == "loc" and not self.is_page:
+            for root, entry in ENTRY_OF_ROOT.items():
+                if self._last_tag == entry:
+                    return FORMAT_OF_ROOT[root]
+        return None
+
     def _note_tag(self, tag: Start) -> None:
+        self._last_tag = tag.name
         self._first_tag = self._first_tag or tag.name
         self.is_page |= tag.name == "html" or self._first_tag in _PAGE_TAGS
-        if tag.name in _QUOTING_TAGS and not tag.empty:
+        if self.is_page and tag.name in _QUOTING_TAGS and not tag.empty:
             self._quoted_by = self._quoted_by or tag.name
 
     def _note_junk(self, position: int) -> None:

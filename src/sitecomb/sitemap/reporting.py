@@ -1,5 +1,6 @@
 """Where problems go: to the handler, to a warning, or up as an error."""
 
+import sys
 import warnings
 from collections.abc import Callable
 
@@ -13,12 +14,7 @@ _EXAMPLES = 10
 
 
 class Halt(Exception):
-    """A stage can go no further. The pipeline reports why, and keeps what was read."""
-
-    def __init__(self, code: str, message: str, position: int | None = None) -> None:
-        super().__init__(message)
-        self.code = code
-        self.position = position
+    """A limit was reached, and has been reported. What was read before it stands."""
 
 
 class Reporter:
@@ -31,6 +27,8 @@ class Reporter:
         self._handler = handler
         self._strict = strict
         self._counts: dict[tuple[str, bool], int] = {}
+        self.was_cut = False
+        """Whether the document is known to end before it should."""
         self.garbled = False
         """Whether U+FFFD has been put in place of some bytes, so that it is not the site's own."""
 
@@ -41,6 +39,12 @@ class Reporter:
     def loss(self, code: str, message: str, position: int | None = None) -> None:
         """Report damage that may have cost an entry."""
         self.report(code, message, position, lossy=True)
+
+    def cut(self, code: str, message: str, position: int | None = None) -> None:
+        """Report why the document ends early. The stages after the cause see only its effect."""
+        if not self.was_cut:
+            self.was_cut = True
+            self.loss(code, message, position)
 
     def report(self, code: str, message: str, position: int | None, *, lossy: bool) -> None:
         count = self._counts[code, lossy] = self._counts.get((code, lossy), 0) + 1
@@ -60,7 +64,15 @@ class Reporter:
         if self._strict:
             raise SitemapError(problem)
         if self._handler is None and problem.lossy:
-            warnings.warn(str(problem), SitemapWarning, stacklevel=2)
+            warnings.warn(str(problem), SitemapWarning, stacklevel=_level_of_caller())
+
+
+def _level_of_caller() -> int:
+    """How far up the stack the code that uses this package is, which a warning should name."""
+    frame, level = sys._getframe(1), 1
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    return level
 
 
 def quote(text: str) -> str:

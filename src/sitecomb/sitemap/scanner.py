@@ -4,13 +4,16 @@ import re
 
 import msgspec
 
+from sitecomb.sitemap.charsets import Decoder
 from sitecomb.sitemap.reporting import Reporter, quote
+from sitecomb.sitemap.vocabulary import FORMAT_OF_ROOT, VOID
 
 # How much is held while waiting for the end of a tag or a run of text, and of a comment or CDATA.
 _MAX_TOKEN = 65_536
 _MAX_SECTION = 1_048_576
 
 _NAME = r"[^\W\d][\w.:-]*+"
+_LEAF = re.compile(r"<([A-Za-z][\w.:-]*+)>([^<]*+)</\1>")
 _TAG = re.compile(rf"""<(/?)({_NAME})((?=[\s/>])(?>[^<>"']++|"[^<"]*+"|'[^<']*+')*)>""")
 # A tag with an odd quote or stray spaces in it, or one that has lost its closing bracket.
 _BROKEN_TAG = re.compile(rf"<(\s*+/\s*+|)({_NAME})(?:(\s[^<>]*+|)>|\s*+(?=<))")
@@ -22,6 +25,7 @@ _CDATA_EDGE = re.compile(r"\]\]>|<!\[CDATA\[")
 _COMMENT_EDGE = re.compile(r"-->|<!--(?!-?>)(?=..)", re.DOTALL)
 _INSTRUCTION_EDGE = re.compile(r"\?>|<\?(?=[^>])")
 _ROOT_END = re.compile(r"</(?:\w+:)?(?:urlset|sitemapindex|rss|feed|rdf)\b", re.IGNORECASE)
+_NO_VALUE = VOID.union(FORMAT_OF_ROOT)
 
 
 class Start(msgspec.Struct, gc=False):
@@ -48,60 +52,78 @@ class Aside(msgspec.Struct, gc=False):
     """Whether the text around it may be joined up, as it may around a sound comment."""
 
 
-Token = Start | End | Text | Aside
+class Leaf(msgspec.Struct, gc=False):
+    """A bare start tag, text and the end tag. It means the same as the three, but is quicker."""
+
+    start: Start
+    text: Text
+
+
+Token = Start | End | Text | Aside | Leaf
 
 
 class Scanner:
-    def __init__(self, reporter: Reporter, position: int) -> None:
-        self.buffer = ""
+    def __init__(self, decoder: Decoder, head: str, position: int, reporter: Reporter) -> None:
+        self.buffer = head
         self.index = 0
         self.final = False
         self.quiet = True
         """Set while what is read may be no sitemap at all, and its faults are no news."""
+        self._decoder = decoder
         self._reporter = reporter
         self._offset = position
-        self._open_name = ""
+        self._open_name = ""  # Of the last tag, if that opened an element that may hold a value.
         # While a long section waits for its closer, text is set aside and not copied again.
         self._closer = ""
-        self._waiting: list[str] = []
-        self._waiting_size = 0
+        self._aside: list[str] = []
+        self._held = 0
         self._tail = ""
 
     @property
     def position(self) -> int:
         return self._offset + self.index
 
-    def add(self, text: str) -> bool:
-        """Take more text, and say whether it may have completed a token."""
-        if self._closer:
-            self._waiting.append(text)
-            self._waiting_size += len(text)
+    def refill(self) -> bool:
+        """Drop the text that has been read and take more. False if there is nothing new."""
+        if self.final:
+            return False
+        self._offset += self.index
+        self.buffer, self.index = self.buffer[self.index :], 0
+        text = self._read_section() if self._closer else self._decoder.read()
+        self.buffer += text
+        self.final = self._decoder.ended
+        return bool(text) or self.final
+
+    def _read_section(self) -> str:
+        while True:
+            text = self._decoder.read()
+            self._aside.append(text)
+            self._held += len(text)
             recent = self._tail + text
             self._tail = recent[-2:]
-            if not (self.final or self._closer in recent or self._waiting_size > _MAX_SECTION):
-                return False
-            text, self._waiting, self._closer = "".join(self._waiting), [], ""
-        self.release()
-        self.buffer += text
-        return True
-
-    def release(self) -> None:
-        """Let go of the text that has been read."""
-        self._offset += self.index
-        self.buffer = self.buffer[self.index :]
-        self.index = 0
+            if self._closer in recent or self._held >= _MAX_SECTION or self._decoder.ended:
+                text, self._aside, self._closer = "".join(self._aside), [], ""
+                return text
+            if not text:
+                self._aside.pop()
+                return ""
 
     def next(self) -> Token | None:
         """The next token, or None if the rest of it has not come yet."""
+        if self._closer:
+            return None
         buffer, start = self.buffer, self.index
-        if found := _TAG.match(buffer, start, start + _MAX_TOKEN):
-            return self._tag(found)
         if start == len(buffer):
             return None
         if buffer[start] != "<":
             return self._text()
+        if not self.quiet and (found := _LEAF.match(buffer, start, start + _MAX_TOKEN)):
+            self.index, self._open_name = found.end(), ""
+            return Leaf(Start(found[1].lower(), "", False), Text(found[2]))
+        if found := _TAG.match(buffer, start, start + _MAX_TOKEN):
+            return self._tag(found)
         if buffer.startswith(("<!", "<?"), start):
-            if len(buffer) - start < len("<!NOTATION ") and not self.final:
+            if self._more_may_come(len("<!NOTATION ")):
                 return None
             if buffer.startswith(_CDATA_OPENER, start):
                 return self._cdata()
@@ -126,10 +148,10 @@ class Scanner:
     def _tag(self, found: re.Match[str]) -> Start | End:
         slash, name, attributes = found.groups("")
         self.index = found.end()
+        empty = attributes.endswith("/")
+        self._open_name = "" if slash or empty or name.lower() in _NO_VALUE else name
         if slash:
             return End(name.lower())
-        self._open_name = name
-        empty = attributes.endswith("/")
         return Start(name.lower(), attributes[:-1] if empty else attributes, empty)
 
     def _text(self) -> Text | None:
@@ -151,7 +173,8 @@ class Scanner:
                 return None
             if self.final and buffer.find(">", start) < 0:  # The file ends inside a tag.
                 self.index = len(buffer)
-                return Aside("<")
+                # Even the stump of an end tag shows that the text before it is whole.
+                return End("...") if buffer.startswith("</", start) else Aside("<")
         found = _BROKEN_TAG.match(buffer, start, start + _MAX_TOKEN)
         # In `a<b</title>`, the bracket is only text.
         if found and (found[1] or found[3] is not None):
@@ -171,7 +194,7 @@ class Scanner:
 
     def _wait_for(self, closer: str) -> None:
         self._closer = closer
-        self._waiting_size = len(self.buffer) - self.index
+        self._held = len(self.buffer) - self.index
         self._tail = self.buffer[-2:]
 
     def _section(self, opener: str, closer: str, edge: re.Pattern[str]) -> Aside | None:

@@ -1,76 +1,80 @@
 """XML to entries: by the fast path where it can, and token by token where it cannot."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from sitecomb.sitemap import regular
+from sitecomb.sitemap.charsets import Decoder
 from sitecomb.sitemap.entry import Entry
 from sitecomb.sitemap.preamble import Preamble
-from sitecomb.sitemap.reporting import Reporter
-from sitecomb.sitemap.scanner import Scanner, Token
+from sitecomb.sitemap.reporting import Halt, Reporter
+from sitecomb.sitemap.scanner import Scanner, Start
 from sitecomb.sitemap.settings import Format, Settings
 from sitecomb.sitemap.tree import TreeBuilder
+from sitecomb.sitemap.vocabulary import ENTRY_OF_ROOT
 
 
 class XmlReader:
-    def __init__(self, settings: Settings, reporter: Reporter, position: int) -> None:
+    def __init__(
+        self, decoder: Decoder, head: str, position: int, settings: Settings, reporter: Reporter
+    ) -> None:
         self.format: Format | None = None
+        self.ended = False
         self._settings = settings
         self._reporter = reporter
-        self._scanner = Scanner(reporter, position)
+        self._scanner = Scanner(decoder, head, position, reporter)
         self._preamble = Preamble(reporter)
-        self._regular = regular.RegularReader(self._scanner, settings)
+        self._regular = regular.RegularReader(self._scanner, settings, reporter)
+        self._may_hurry = settings.max_depth > regular.DEPTH
         self._tree: TreeBuilder | None = None
 
-    def feed(self, text: str) -> Iterator[Entry]:
-        scanner = self._scanner
-        if not scanner.add(text):
-            return
-        tree = self._tree or self._find_root()
-        while tree:
-            if (place := tree.between_entries) and self._may_hurry(tree):
-                yield from self._regular.run(*place)
-                if self._regular.stalled:
+    def runs(self) -> Iterator[Iterable[Entry]]:
+        """Read as far as the input goes for now. Each run must be used up before the next."""
+        try:
+            tree = self._tree = self._tree or self._find_root()
+            while tree:
+                if self._may_hurry and (place := tree.between_entries()):
+                    yield self._regular.entries(*place)
+                    if self._regular.starved:
+                        return
+                if not self._step(tree):
                     break
+                yield tree.take_entries()
+            self.ended = self._scanner.final
+        except Halt:
+            self.ended = True
+        if self.ended and (tree := self._tree) and tree.depth:
+            message = "the file is cut short: it ends before its root does"
+            self._reporter.cut("cut-short", message, self._scanner.position)
+            tree.abandon()
+            yield tree.take_entries()
+
+    def _step(self, tree: TreeBuilder) -> bool:
+        """Read up to the next entry that is ready or that may start. False if input ran out."""
+        scanner = self._scanner
+        while True:
             position = scanner.position
-            if (token := scanner.next()) is None:
-                break
-            tree.read(token, position)
-            while tree.ready:
-                yield tree.ready.pop(0)
-        scanner.release()
-
-    def close(self, *, cut: bool) -> Iterator[Entry]:
-        """Read what was held back. `cut` says that the end was already reported as too early."""
-        self._scanner.final = True
-        yield from self.feed("")
-        tree = self._tree
-        if tree is None:
-            if not cut or self._preamble.is_page:
-                raise self._preamble.refusal()
-        elif tree.depth:
-            if not cut:
-                message = "the file is cut short: it ends before its root does"
-                self._reporter.loss("cut-short", message, self._scanner.position)
-            yield from self.abandon()
-
-    def abandon(self) -> Iterator[Entry]:
-        if self._tree:
-            self._tree.abandon()
-            yield from self._tree.ready
-
-    def _may_hurry(self, tree: TreeBuilder) -> bool:
-        return not self._reporter.garbled and tree.depth + regular.DEPTH <= self._settings.max_depth
+            if token := scanner.next():
+                tree.read(token, position)
+                if tree.ready or not tree.entry:
+                    return True
+            elif not scanner.refill():
+                return False
 
     def _find_root(self) -> TreeBuilder | None:
-        scanner = self._scanner
-        position = scanner.position
-        token: Token | None
-        while (token := scanner.next()) is not None:
-            if known := self._preamble.read(token, position):
-                self.format, scanner.quiet = known, False
-                dtd = self._preamble.has_dtd
-                self._tree = TreeBuilder(known, self._settings, self._reporter, dtd)
-                self._tree.read(token, position)
-                break
+        scanner, preamble = self._scanner, self._preamble
+        while True:
             position = scanner.position
-        return self._tree
+            if token := scanner.next():
+                if known := preamble.read(token, position):
+                    self.format, scanner.quiet = known, False
+                    tree = TreeBuilder(known, self._settings, self._reporter, preamble.has_dtd)
+                    if isinstance(token, Start) and token.name == "loc":
+                        tree.read(Start(ENTRY_OF_ROOT[known], "", empty=False), position)
+                    tree.read(token, position)
+                    return tree
+            elif not scanner.refill():
+                break
+        # What was cut before its root may yet have been a sitemap.
+        if scanner.final and (preamble.is_page or not self._reporter.was_cut):
+            raise preamble.refusal()
+        return None
