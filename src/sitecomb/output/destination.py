@@ -2,9 +2,9 @@
 
 import contextlib
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
 from sitecomb.errors import OptionsError
 from sitecomb.options.output import OutputOptions
@@ -19,6 +19,9 @@ class Item(Protocol):
 
 
 class Output:
+    wants_removals = False
+    """Whether it holds pages from earlier runs, and so needs to hear of those that have gone."""
+
     def __init__(self, output_type: str, file: AtomicFile | None) -> None:
         self._file = file
         self._name = file.path if file else "to standard output"
@@ -42,7 +45,14 @@ class Output:
 
 
 @contextlib.contextmanager
-def open_output(options: OutputOptions, *, default_type: str) -> Iterator[Output]:
+def open_output(
+    options: OutputOptions,
+    *,
+    default_type: str,
+    kind: Literal["url", "page", "hit"] = "url",
+    data_columns: Sequence[str] = (),
+    extra_fields: Sequence[str] = (),
+) -> Iterator[Output]:
     """Fails here, before any work is done, if the records could not be written."""
     path = None if options.output == "-" else options.output
     output_type = options.output_type or (Path(path).suffix[1:].lower() if path else default_type)
