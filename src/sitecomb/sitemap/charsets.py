@@ -17,7 +17,7 @@ _SAMPLE_SIZE = 256
 _SAMPLE = re.compile(rb"[\x80-\xff][^<\r\n]{0,%d}" % (_SAMPLE_SIZE - 1))
 _HEAD_SIZE = 256
 # Text beyond ASCII takes up to four bytes a character, so less of it is decoded at a time.
-_WIDE_SLICE = 768
+_WIDE_SLICE = 512
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _REPLACED = re.compile("\ufffd")
 
@@ -54,14 +54,17 @@ class Decoder:
 
     def read(self) -> str:
         """The next text. None at all means that it has `ended`, or that it must be fed."""
-        text = "" if self._faulty else self._decode()
+        text = ""
+        if not self._faulty:
+            text = self._decode(self._decoder) if self._decoder else self._read_unsettled()
         if self._faulty:
             text = self._next_part()
         self._position += len(text)
         return text
 
-    def _decode(self) -> str:
-        if self._decoder is None and len(self._head) == _HEAD_SIZE and not self._held:
+    def _read_unsettled(self) -> str:
+        """ASCII for as long as it lasts, and then the first text in the chosen encoding."""
+        if len(self._head) == _HEAD_SIZE and not self._held:
             self._held = self._stream.read()
             if self._held and self._held.isascii():  # The usual case, by the shortest way.
                 text, self._held = self._held.decode(), b""
@@ -73,15 +76,19 @@ class Decoder:
                 return plain
             if not self._settle() and not self._hold_more():
                 return ""
+        return self._decode(self._decoder)
+
+    def _decode(self, decoder: codecs.IncrementalDecoder) -> str:
+        """The next text, unless it has faults: then it is left in `_faulty`."""
         while not self.ended:
             if not self._held:
                 self._hold_more()
             data, self._held = self._held, b""
             if not data.isascii():
-                size = max(_WIDE_SLICE, len(data) // 5)
+                size = max(_WIDE_SLICE, len(data) // 6)
                 data, self._held = data[:size], data[size:]
             self.ended = not data and self._stream.ended
-            text = self._decoder.decode(data, self.ended and not self._reporter.was_cut)
+            text = decoder.decode(data, self.ended and not self._reporter.was_cut)
             if not text.isascii() and self._faults.search(text):
                 self._faulty, self._index, self.ended = text, 0, False
                 break
@@ -101,7 +108,8 @@ class Decoder:
             return ""
         plain, self._held = self._held, b""
         if not plain.isascii() and (sample := _SAMPLE.search(plain)):
-            plain, self._held = plain[: sample.start()], plain[sample.start() :]
+            start, sample = sample.start(), None  # The match would keep a third copy alive.
+            plain, self._held = plain[:start], plain[start:]
         self._head += plain[: _HEAD_SIZE - len(self._head)]
         return plain.decode("ascii")
 
@@ -165,9 +173,12 @@ class Decoder:
 
 def _legacy_codec(label: str | None) -> str | None:
     """The codec for a label, if it extends ASCII in some other way than UTF-8 does."""
+    label = (label or "").strip("\"' ").lower()
+    if not label or label.startswith("utf"):
+        return None
     probe = b"<a> +A- ~{ \\u0041"
     try:
-        name = codecs.lookup(re.sub("^windows-?", "cp", (label or "").strip("\"' ").lower())).name
+        name = codecs.lookup(label.replace("windows-", "cp")).name
         extends_ascii = probe.decode(name, "replace") == probe.decode()
     except (LookupError, ValueError):
         return None

@@ -49,10 +49,13 @@ def parse_date(text: str) -> datetime | None:
     try:
         if len(text) == 10 and text[7] == "-":
             moment = _from_iso(text + "T00:00Z")
-        elif text[10] == "T":
+        elif text[10] in "T ":
             moment = _from_iso(text)
-            if moment.tzinfo is not UTC:
-                moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+            if (zone := moment.tzinfo) is not UTC:
+                # As `astimezone`, but quicker, and it leaves nothing in CPython's method cache.
+                moment = datetime.combine(moment, moment.time(), UTC)
+                if zone and (offset := zone.utcoffset(None)):
+                    moment -= offset
         else:
             return _parse_loose(text)
     except (IndexError, ValueError, OverflowError):

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 _PROTOCOL_LENGTH = 2048  # A loc must be shorter than this.
+_MAX_PORT = 65_535
 _URL = re.compile(
     r"(https?)://(?:[^/?#@]*@)?([\w.~%-]+|\[[0-9a-f:.]+\])(?::([0-9]{0,5}))?(?=[/?#]|\Z)([^?#]*)",
     re.IGNORECASE,
@@ -37,12 +38,15 @@ def split_url(text: str) -> Url | None:
         return None
     scheme = found[1].lower()
     port = int(found[3] or (443 if scheme == "https" else 80))
-    return Url(scheme, found[2].lower(), port, found[4] or "/") if port < 65536 else None
+    return Url(scheme, found[2].lower(), port, found[4] or "/") if port <= _MAX_PORT else None
 
 
 def is_valid_url(text: str) -> bool:
     """Whether the protocol allows `text` as a URL."""
-    return len(text) < _PROTOCOL_LENGTH and bool(split_url(text)) and not _FORBIDDEN.search(text)
+    found = _URL.match(text)
+    if not found or len(text) >= _PROTOCOL_LENGTH or _FORBIDDEN.search(text):
+        return False
+    return not found[3] or int(found[3]) <= _MAX_PORT
 
 
 def in_scope(loc: str, scope: str) -> bool:

@@ -1,7 +1,6 @@
 """The stages joined up, from bytes to the entries that were asked for."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from itertools import chain
 
 from sitecomb.sitemap.charsets import Decoder
@@ -34,7 +33,7 @@ class Pipeline:
 
     def entries(self) -> Iterator[Entry]:
         """Read as far as the inlet goes for now."""
-        with closing(self._inlet):
+        try:
             reader = self._reader = self._reader or self._choose_reader()
             if reader is None:
                 return
@@ -48,6 +47,8 @@ class Pipeline:
                     self._reporter.loss("too-many-entries", message)
                     break
                 yield entry
+        finally:
+            self._inlet.close()
         self._room, self.done = room, reader.ended or room < 0
         if self.done:
             self._reporter.sum_up()

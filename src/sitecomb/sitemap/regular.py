@@ -1,15 +1,15 @@
 """The fast path: a whole entry in one match.
 
-A pattern here matches only what it proves to be sound, with nothing to repair or report. All else
-is left to the scanner and the tree builder, and the tests hold the two paths to the same entries.
+It takes only what it can prove to be sound, with nothing to repair or report. All else is left
+to the scanner and the tree builder, and the tests hold the two paths to the same entries.
 """
 
 import re
 from collections.abc import Iterator
-from itertools import starmap
 
 from sitecomb.sitemap.entry import Entry, Rules, SitemapEntry, UrlEntry
 from sitecomb.sitemap.namespaces import EXTENSIONS, Bindings
+from sitecomb.sitemap.patterns import PLAIN_SITEMAPS, PLAIN_URLS, RICH_URL
 from sitecomb.sitemap.references import PADDING, unescape, with_plain_line_ends
 from sitecomb.sitemap.reporting import Reporter
 from sitecomb.sitemap.scanner import Scanner
@@ -18,59 +18,7 @@ from sitecomb.sitemap.settings import Settings
 DEPTH = 4
 """How deep a regular entry can be, as in url > news > publication > name."""
 _MAX_ENTRY = 32_768
-
-_S = r"[ \t\r\n]*+"
-
-
-def _plain(tag: str, gap: str) -> re.Pattern[str]:
-    """An entry with the protocol's fields in the protocol's order, and nothing else.
-
-    Failing that it matches nothing, with no groups, so that `finditer` never skips ahead.
-    """
-    # An empty branch is quicker than `?`, for which the engine sets up a repeat.
-    loc = rf"<loc>{gap}(http(?:s|)://{_ORDINARY}*+)(?:</loc>|({_UNUSUAL}*+){_S}</loc>){gap}"
-    others = "".join(
-        rf"(?:<{name}>({characters}*+)</{name}>{gap}|)" for name, characters in _PLAIN_FIELDS
-    )
-    return re.compile(rf"{_S}<{tag}>{gap}{loc}{others}</{tag}>|")
-
-
-_ORDINARY = "[!-%'-;=-~]"  # Visible ASCII, less `&` and `<`.
-_UNUSUAL = r"[^<\x00-\x1f]"
-_PLAIN_FIELDS = (("lastmod", "[0-9:.TZ+-]"), ("changefreq", "[a-z]"), ("priority", "[0-9.]"))
-# Allowing for white space between the tags costs a third more, so it is tried second.
-_PLAIN_URLS = (_plain("url", ""), _plain("url", _S))
-_PLAIN_SITEMAPS = (_plain("sitemap", _S),)
-
-# A rich entry has its fields in any order, CDATA, and extensions under their usual prefixes.
-_CDATA = r"<!\[CDATA\[[^\]<]*+(?>(?:\](?!\]>)|<(?!!))[^\]<]*+)*\]\]>"
-_VALUE = rf"(?:[^<]*+(?=</)|{_S}{_CDATA}{_S})"
-_ATTRIBUTES = rf"""(?>[ \t\r\n]++(?!xml)[a-z_]++=(?:"[^<"]*+"|'[^<']*+'))*{_S}"""
-
-
-def _leaf(label: str) -> str:
-    name = r"(?:image|video|news):(?!image|video\b|news)[a-z_]++"
-    return rf"<(?P<{label}>{name})(?:>|{_ATTRIBUTES}>){_VALUE}</(?P={label})>"
-
-
-def _once(number: int, name: str) -> str:
-    """A field as the group of that number, unless the group has been matched before."""
-    return rf"{name}>(?({number})(?!))({_VALUE})</{name}>"
-
-
-_GROUP = rf"<(?P<group>news:publication|video:tvshow)>(?>{_S}{_leaf('inner')})*{_S}</(?P=group)>"
-_CHILDREN = (
-    *starmap(_once, enumerate(("loc", "lastmod", "changefreq", "priority"), start=2)),
-    # The two commonest extensions are spelt out, which is much quicker than the general forms.
-    rf'xhtml:link rel="alternate" hreflang="[^<"]*+" href="[^<"]*+"{_S}/>',
-    rf"image:image>{_S}<image:loc>[^<]*+</image:loc>{_S}"
-    rf"(?:<image:title>[^<]*+</image:title>{_S}|)</image:image>",
-    rf"(?:xhtml:link|mobile:mobile){_ATTRIBUTES}/>",
-    rf"(?P<block>image:image|video:video|news:news)>"
-    rf"(?>{_S}(?:{_leaf('leaf')}|{_GROUP}))*{_S}</(?P=block)>",
-)
-_RICH_URL = re.compile(rf"{_S}<url>((?>{_S}<(?:{'|'.join(_CHILDREN)}))*){_S}</url>")
-_ENTRY_OR_ROOT = re.compile(r"</?(?:[uU][rR][lL]|[sS]itemap)[^<>]*+>")
+_ENTRY_OR_ROOT = re.compile(r"</?(?:url|sitemap)[^<>]*+>", re.IGNORECASE | re.ASCII)
 _EXTENSION_TAG = re.compile(r"<[a-z]++:")
 _ANY_CDATA = re.compile(r"<!\[CDATA\[.*?\]\]>", re.DOTALL)
 _DOUBTFUL_REFERENCE = re.compile(
@@ -95,8 +43,8 @@ class RegularReader:
         max_length, pages = self._max_url_length, tag == "url"
         while end := self._await_entry(tag):
             start = scanner.index
-            for pattern in _PLAIN_URLS if pages else _PLAIN_SITEMAPS:
-                for found in pattern.finditer(scanner.buffer, scanner.index, end):
+            for pattern in PLAIN_URLS if pages else PLAIN_SITEMAPS:
+                for found in _matches(pattern, scanner.buffer, scanner.index, end):
                     loc, unusual, lastmod, changefreq, priority = found.groups()
                     if unusual:
                         loc = self._finish_loc(loc, unusual)
@@ -144,7 +92,7 @@ class RegularReader:
 
     def _rich_entry(self, bindings: Bindings) -> UrlEntry | None:
         scanner = self._scanner
-        found = _RICH_URL.match(scanner.buffer, scanner.index, scanner.index + _MAX_ENTRY)
+        found = RICH_URL.match(scanner.buffer, scanner.index, scanner.index + _MAX_ENTRY)
         if found is None:
             return None
         markup = found[1]
@@ -162,6 +110,14 @@ class RegularReader:
         scanner.index = found.end()
         sitemap, extensions = self._sitemap, markup if extended else None
         return UrlEntry(loc, loc, lastmod, sitemap, self._rules, changefreq, priority, extensions)
+
+
+def _matches(pattern: re.Pattern[str], text: str, start: int, end: int) -> Iterator[re.Match[str]]:
+    """Matches that follow each other with no gap, by the means that `re.Scanner` uses.
+
+    Each call of `finditer` leaves a string in CPython's method cache, which adds up to 200 KB.
+    """
+    return iter(pattern.scanner(text, start, end).match, None)  # type: ignore[attr-defined]
 
 
 def _is_one_open_entry(text: str, tag: str) -> bool:

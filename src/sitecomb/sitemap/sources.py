@@ -8,7 +8,7 @@ from typing import Protocol, TypeAlias
 from sitecomb.errors import OptionsError, SitecombError
 
 # Small enough that all of the parser, with this much text in hand, stays within 16 KiB.
-_READ_SIZE = 3840
+_READ_SIZE = 3072
 _SLICE_SIZE = 16_384
 
 _ONE_LINE = re.compile(r"[^<\r\n]{1,4096}")
@@ -113,10 +113,10 @@ def inlet_for(source: Source) -> Inlet:
         inlet = Inlet(slice_size=_READ_SIZE // 3 if is_wide else _READ_SIZE)
         inlet.put(source, last=True)
         return inlet
+    if hasattr(source, "read") and not hasattr(source, "__fspath__"):
+        return _StreamInlet(source)
     if isinstance(source, os.PathLike):
         return _FileInlet(os.fsdecode(source))
-    if callable(getattr(source, "read", None)):
-        return _StreamInlet(source)
     raise OptionsError(
         f"cannot read a sitemap from {type(source).__name__}: "
         "pass the document as bytes or str, a pathlib.Path, or an open file"

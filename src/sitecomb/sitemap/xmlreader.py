@@ -7,7 +7,7 @@ from sitecomb.sitemap.charsets import Decoder
 from sitecomb.sitemap.entry import Entry
 from sitecomb.sitemap.preamble import Preamble
 from sitecomb.sitemap.reporting import Halt, Reporter
-from sitecomb.sitemap.scanner import Scanner, Start
+from sitecomb.sitemap.scanner import Scanner, Start, Text
 from sitecomb.sitemap.settings import Format, Settings
 from sitecomb.sitemap.tree import TreeBuilder
 from sitecomb.sitemap.vocabulary import ENTRY_OF_ROOT
@@ -55,7 +55,8 @@ class XmlReader:
             position = scanner.position
             if token := scanner.next():
                 tree.read(token, position)
-                if tree.ready or not tree.entry:
+                # After mere text, the fast path would only refuse the same entry again.
+                if tree.ready or not (tree.entry or isinstance(token, Text)):
                     return True
             elif not scanner.refill():
                 return False

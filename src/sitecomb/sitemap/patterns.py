@@ -1,0 +1,61 @@
+"""The patterns that take a whole entry in one match.
+
+Repeats are possessive or atomic, so that a match that fails does so in linear time.
+"""
+
+import re
+from itertools import starmap
+
+_S = r"[ \t\r\n]*+"
+_ORDINARY = "[!-%'-;=-~]"  # Visible ASCII, less `&` and `<`.
+_UNUSUAL = r"[^<\x00-\x1f]"
+_PLAIN_FIELDS = (("lastmod", "[0-9:.TZ+-]"), ("changefreq", "[a-z]"), ("priority", "[0-9.]"))
+
+
+def _plain(tag: str, gap: str) -> re.Pattern[str]:
+    """An entry with the protocol's fields in the protocol's order, and nothing else.
+
+    The groups are the loc up to its first unusual character, the rest of the loc, and the other
+    three fields. Failing that it matches nothing, which shows where a run has ended.
+    """
+    # An empty branch is quicker than `?`, for which the engine sets up a repeat.
+    loc = rf"<loc>{gap}(http(?:s|)://{_ORDINARY}*+)(?:</loc>|({_UNUSUAL}*+){_S}</loc>){gap}"
+    others = "".join(
+        rf"(?:<{name}>({characters}*+)</{name}>{gap}|)" for name, characters in _PLAIN_FIELDS
+    )
+    return re.compile(rf"{_S}<{tag}>{gap}{loc}{others}</{tag}>|")
+
+
+# Allowing for white space between the tags costs a third more, so it is tried second.
+PLAIN_URLS = (_plain("url", ""), _plain("url", _S))
+PLAIN_SITEMAPS = (_plain("sitemap", _S),)
+
+# A rich entry has its fields in any order, CDATA, and extensions under their usual prefixes.
+_CDATA = r"<!\[CDATA\[[^\]<]*+(?>(?:\](?!\]>)|<(?!!))[^\]<]*+)*\]\]>"
+_VALUE = rf"(?:[^<]*+(?=</)|{_S}{_CDATA}{_S})"
+_ATTRIBUTES = rf"""(?>[ \t\r\n]++(?!xml)[a-z_]++=(?:"[^<"]*+"|'[^<']*+'))*{_S}"""
+
+
+def _leaf(label: str) -> str:
+    name = r"(?:image|video|news):(?!image|video\b|news)[a-z_]++"
+    return rf"<(?P<{label}>{name})(?:>|{_ATTRIBUTES}>){_VALUE}</(?P={label})>"
+
+
+def _once(number: int, name: str) -> str:
+    """A field as the group of that number, unless the group has been matched before."""
+    return rf"{name}>(?({number})(?!))({_VALUE})</{name}>"
+
+
+_GROUP = rf"<(?P<group>news:publication|video:tvshow)>(?>{_S}{_leaf('inner')})*{_S}</(?P=group)>"
+_CHILDREN = (
+    *starmap(_once, enumerate(("loc", "lastmod", "changefreq", "priority"), start=2)),
+    # The two commonest extensions are spelt out, which is much quicker than the general forms.
+    rf'xhtml:link rel="alternate" hreflang="[^<"]*+" href="[^<"]*+"{_S}/>',
+    rf"image:image>{_S}<image:loc>[^<]*+</image:loc>{_S}"
+    rf"(?:<image:title>[^<]*+</image:title>{_S}|)</image:image>",
+    rf"(?:xhtml:link|mobile:mobile){_ATTRIBUTES}/>",
+    rf"(?P<block>image:image|video:video|news:news)>"
+    rf"(?>{_S}(?:{_leaf('leaf')}|{_GROUP}))*{_S}</(?P=block)>",
+)
+# The groups are the whole content, and then the four fields as markup.
+RICH_URL = re.compile(rf"{_S}<url>((?>{_S}<(?:{'|'.join(_CHILDREN)}))*){_S}</url>")
