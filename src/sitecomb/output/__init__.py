@@ -2,6 +2,6 @@
 
 from sitecomb.output.destination import Output, open_output
 from sitecomb.output.files import AtomicFile
-from sitecomb.output.plain import printable
+from sitecomb.output.text import printable
 
 __all__ = ["AtomicFile", "Output", "open_output", "printable"]

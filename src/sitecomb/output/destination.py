@@ -1,17 +1,27 @@
 """Choosing where records go, and in which format."""
 
 import contextlib
+import os
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import BinaryIO, Protocol
 
 from sitecomb.errors import OptionsError
-from sitecomb.options.output import OutputOptions
+from sitecomb.options.output import FILE_TYPES, OutputOptions
+from sitecomb.output.columns import Column, Columns, Kind, Record
+from sitecomb.output.csv import Csv
 from sitecomb.output.files import AtomicFile, writing_to
-from sitecomb.output.plain import JsonLines, Record, UrlLines
+from sitecomb.output.plain import JsonArray, JsonLines, TextLines
+from sitecomb.output.writer import Writer
 
-_WRITERS: dict[str, type[JsonLines | UrlLines]] = {"jsonl": JsonLines, "txt": UrlLines}
+_PLAIN_WRITERS: dict[str, type[JsonLines | JsonArray | TextLines]] = {
+    "jsonl": JsonLines,
+    "json": JsonArray,
+    "txt": TextLines,
+}
+_SHEET_TITLES = {"url": "URLs", "page": "Pages", "hit": "Results"}
 
 
 class Item(Protocol):
@@ -19,14 +29,24 @@ class Item(Protocol):
 
 
 class Output:
-    wants_removals = False
-    """Whether it holds pages from earlier runs, and so needs to hear of those that have gone."""
+    """Any thread may call it, but only one at a time."""
 
-    def __init__(self, output_type: str, file: AtomicFile | None) -> None:
+    def __init__(
+        self,
+        writer: Writer,
+        name: object,
+        stream: BinaryIO | None = None,
+        file: AtomicFile | None = None,
+    ) -> None:
+        self._writer = writer
+        self._name = name
+        self._stream = stream
         self._file = file
-        self._name = file.path if file else "to standard output"
-        self._stream = file.stream if file else sys.stdout.buffer
-        self._writer = _WRITERS[output_type](self._stream)
+
+    @property
+    def wants_removals(self) -> bool:
+        """Whether it holds pages from earlier runs, and so needs to hear of those that are gone."""
+        return self._writer.outlives_the_run
 
     def write(self, items: Iterable[Item]) -> int:
         """Write a batch, and count it. A reader at the other end of a pipe gets it at once."""
@@ -35,13 +55,20 @@ class Output:
             for item in items:
                 self._writer.write(item.as_record())
                 count += 1
-            self._stream.flush()
+            self._flush()
         return count
 
     def commit(self) -> None:
         """Make the file appear. Without this, an earlier file of that name stays as it was."""
+        with writing_to(self._name):
+            self._writer.finish()
+            self._flush()
         if self._file:
             self._file.commit()
+
+    def _flush(self) -> None:
+        if self._stream:
+            self._stream.flush()
 
 
 @contextlib.contextmanager
@@ -49,17 +76,87 @@ def open_output(
     options: OutputOptions,
     *,
     default_type: str,
-    kind: Literal["url", "page", "hit"] = "url",
+    kind: Kind = "url",
     data_columns: Sequence[str] = (),
     extra_fields: Sequence[str] = (),
 ) -> Iterator[Output]:
-    """Fails here, before any work is done, if the records could not be written."""
+    """Fails here, before any work is done, if the records could not be written.
+
+    `data_columns` names the keys of a page's `data`. `extra_fields` names the text that the
+    records carry beyond what their `kind` has.
+    """
     path = None if options.output == "-" else options.output
-    output_type = options.output_type or (Path(path).suffix[1:].lower() if path else default_type)
-    if output_type not in _WRITERS:
-        known = ", ".join(f".{name}" for name in _WRITERS)
-        raise OptionsError(
-            f"cannot tell how to write {path}: end it in {known}, or use --output-type"
-        )
+    output_type = _choose_type(path, options.output_type, default_type)
+    if output_type == "tree":
+        with contextlib.closing(_open_tree(path, kind, options.fields)) as tree:
+            yield Output(tree, path)
+        return
+
+    available = Columns(kind, data_columns, extra_fields)
+    columns = [available.named(name) for name in options.fields]
+    if not columns and output_type not in _PLAIN_WRITERS:
+        columns = available.default()
     with contextlib.closing(AtomicFile(path)) if path else contextlib.nullcontext() as file:
-        yield Output(output_type, file)
+        name, stream = (
+            (file.path, file.stream) if file else ("to standard output", sys.stdout.buffer)
+        )
+        with writing_to(name):
+            writer = _open_writer(output_type, stream, columns, kind, file.target if file else None)
+        with contextlib.closing(writer):
+            yield Output(writer, name, stream, file)
+
+
+def _choose_type(path: str | None, named_type: str | None, default_type: str) -> str:
+    if path is None:
+        return named_type or default_type
+    with writing_to(path):
+        is_folder = path.endswith(("/", os.sep)) or Path(path).expanduser().is_dir()
+    if is_folder:
+        if named_type not in (None, "tree"):
+            raise OptionsError(f"{path} is a folder, and {named_type} needs a file")
+        return "tree"
+    suffix = Path(path).suffix[1:].lower()
+    if not named_type and suffix not in FILE_TYPES:
+        known = ", ".join(f".{name}" for name in FILE_TYPES)
+        raise OptionsError(
+            f"cannot tell how to write {path}: end it in {known},"
+            " or / for a markdown tree, or use --output-type"
+        )
+    return named_type or suffix
+
+
+def _open_tree(path: str | None, kind: Kind, fields: Sequence[str]) -> Writer:
+    from sitecomb.output.tree import Tree
+
+    if kind != "page":
+        raise OptionsError(
+            "a folder means a markdown tree, which only pages can fill; name a file, like out.csv"
+        )
+    if path is None:
+        raise OptionsError("a markdown tree needs a folder, as in -o pages/")
+    if fields:
+        raise OptionsError("a markdown tree has no columns for --fields to choose")
+    with writing_to(path):
+        return Tree(Path(path).expanduser())
+
+
+def _open_writer(
+    output_type: str, stream: BinaryIO, columns: list[Column], kind: Kind, target: Path | None
+) -> Writer:
+    if output_type in _PLAIN_WRITERS:
+        return _PLAIN_WRITERS[output_type](stream, columns)
+    if output_type == "csv":
+        return Csv(stream, columns)
+    if stream.isatty():
+        raise OptionsError(f"{output_type} is not for a terminal; use -o out.{output_type}")
+    # Scratch files go beside the target where there is one, since /tmp is often memory.
+    beside = target or Path(tempfile.gettempdir(), "sitecomb")
+    if output_type == "xlsx":
+        from sitecomb.output.xlsx import Xlsx
+
+        return Xlsx(stream, columns, title=_SHEET_TITLES[kind], beside=beside)
+    try:
+        from sitecomb.output.parquet import Parquet
+    except ImportError as error:
+        raise OptionsError('Parquet needs the parquet extra: pip install ".[parquet]"') from error
+    return Parquet(stream, columns, beside=beside)

@@ -26,24 +26,26 @@ class AtomicFile:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser()
+        self.target: Path | None = None
+        """The file that will be replaced, with links followed. None for a pipe or a device."""
         self._draft: Path | None = None
         with writing_to(self.path):
             # A pipe or a device cannot be replaced, and a folder will refuse to open.
             if not self.path.exists() or self.path.is_file():
-                self._target = self.path.resolve()
-                _sweep_drafts(self._target)
-                self._draft = self._target.with_name(f".{self._target.name}.{os.getpid()}.part")
+                self.target = self.path.resolve()
+                _sweep_drafts(self.target)
+                self._draft = self.target.with_name(f".{self.target.name}.{os.getpid()}.part")
             self.stream: BinaryIO = (self._draft or self.path).open("wb")
 
     def commit(self) -> None:
         with writing_to(self.path):
             self.stream.flush()
-            if self._draft:
+            if self._draft and self.target:
                 os.fsync(self.stream.fileno())
                 self.stream.close()
-                if self._target.exists():
-                    shutil.copymode(self._target, self._draft)
-                self._draft.replace(self._target)
+                if self.target.exists():
+                    shutil.copymode(self.target, self._draft)
+                self._draft.replace(self.target)
 
     def close(self) -> None:
         """Discard whatever has not been committed."""
@@ -53,13 +55,33 @@ class AtomicFile:
             self._draft.unlink(missing_ok=True)
 
 
+@contextlib.contextmanager
+def scratch_folder(beside: Path) -> Iterator[Path]:
+    """A folder that goes when the block ends, or after a kill, with the drafts of `beside`."""
+    _sweep_drafts(beside)
+    folder = beside.with_name(f".{beside.name}.scratch.{os.getpid()}.part")
+    _discard(folder)  # In a container, the killed run had our process id.
+    folder.mkdir(mode=0o700)
+    try:
+        yield folder
+    finally:
+        _discard(folder)
+
+
 def _sweep_drafts(target: Path) -> None:
     """Delete the drafts that killed processes left."""
     for draft in target.parent.glob(f".{glob.escape(target.name)}.*.part"):
         process = draft.suffixes[-2].lstrip(".")
         if process.isdecimal() and not _is_running(int(process)):
-            with contextlib.suppress(OSError):
-                draft.unlink()
+            _discard(draft)
+
+
+def _discard(draft: Path) -> None:
+    with contextlib.suppress(OSError):
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        else:
+            draft.unlink()
 
 
 def _is_running(process: int) -> bool:

@@ -1,42 +1,56 @@
-"""The formats that are plain text: JSON lines, and one URL a line."""
+"""The formats that are plain text: JSON, JSON lines, and one URL a line."""
 
-import re
-from typing import Any, BinaryIO
+from collections.abc import Sequence
+from typing import BinaryIO
 
-import msgspec
-
-Record = dict[str, Any]
-
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-# Legal in JSON, but terminals obey them, or programs split lines on them.
-_UNSAFE_IN_JSON = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xa8\xa9]")
+from sitecomb.output.columns import Column, Record, row_of
+from sitecomb.output.text import as_json, as_text, is_blank, printable
+from sitecomb.output.writer import Writer
 
 
-def printable(text: str) -> str:
-    """Percent-encode what a terminal would obey, or a reader would take for a new line."""
-    if text.isprintable():
-        return text
-    return _UNPRINTABLE.sub(lambda m: "%" + m[0].encode(errors="replace").hex("%").upper(), text)
+class JsonLines(Writer):
+    """Whole records, unless columns were chosen."""
 
-
-def json_line(record: Record) -> bytes:
-    line = msgspec.json.encode(record)
-    if not line.isascii():
-        line = _UNSAFE_IN_JSON.sub(lambda match: b"\\u%04x" % ord(match[0].decode()), line)
-    return line + b"\n"
-
-
-class JsonLines:
-    def __init__(self, stream: BinaryIO) -> None:
+    def __init__(self, stream: BinaryIO, chosen: Sequence[Column]) -> None:
         self._stream = stream
+        self._chosen = chosen
 
     def write(self, record: Record) -> None:
-        self._stream.write(json_line(record))
+        self._stream.write(_json_object(record, self._chosen) + b"\n")
 
 
-class UrlLines:
-    def __init__(self, stream: BinaryIO) -> None:
+class JsonArray(Writer):
+    """One array, with a record on each line."""
+
+    def __init__(self, stream: BinaryIO, chosen: Sequence[Column]) -> None:
         self._stream = stream
+        self._chosen = chosen
+        self._is_empty = True
 
     def write(self, record: Record) -> None:
-        self._stream.write(printable(record["url"]).encode() + b"\n")
+        opening = b"[\n" if self._is_empty else b",\n"
+        self._stream.write(opening + _json_object(record, self._chosen))
+        self._is_empty = False
+
+    def finish(self) -> None:
+        self._stream.write(b"[]\n" if self._is_empty else b"\n]\n")
+
+
+class TextLines(Writer):
+    """The URL, or the chosen columns with tabs between them."""
+
+    def __init__(self, stream: BinaryIO, chosen: Sequence[Column]) -> None:
+        self._stream = stream
+        self._chosen = chosen
+
+    def write(self, record: Record) -> None:
+        if self._chosen:
+            row = row_of(record, self._chosen)
+            line = "\t".join("" if is_blank(value) else printable(as_text(value)) for value in row)
+        else:
+            line = printable(record["url"])
+        self._stream.write(line.encode() + b"\n")
+
+
+def _json_object(record: Record, chosen: Sequence[Column]) -> bytes:
+    return as_json({column.name: column.find(record) for column in chosen} if chosen else record)

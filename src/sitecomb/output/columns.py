@@ -1,0 +1,98 @@
+"""The columns of a table: which there are for each kind of record, and where their values lie."""
+
+import difflib
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from sitecomb.options.fields import InvalidOption
+from sitecomb.records import Page
+from sitecomb.sitemap import News
+
+Record = dict[str, Any]
+Kind = Literal["url", "page", "hit"]
+ColumnType = Literal["text", "integer", "number", "time", "nested", "unknown"]
+
+_FIELDS: dict[Kind, Sequence[str]] = {
+    "url": (
+        *("url", "lastmod", "changefreq", "priority", "sitemap"),
+        *("images", "videos", "news", "alternates"),
+    ),
+    "page": Page.__struct_fields__,
+    "hit": ("site", "url", "title", "snippet", "score"),
+}
+_NOT_TEXT: dict[ColumnType, Sequence[str]] = {
+    "integer": ("run", "status"),
+    "number": ("priority", "score"),
+    "time": ("lastmod", "fetched_at", "checked_at"),
+    "nested": ("images", "videos", "news", "alternates", "metadata", "data"),
+}
+_TYPES = {name: column_type for column_type, names in _NOT_TEXT.items() for name in names}
+_PARTS = {
+    "metadata": (
+        *("title", "description", "language", "canonical", "author", "published", "modified"),
+        *("robots", "open_graph", "json_ld"),
+    ),
+    "news": tuple(name for name in News.__struct_fields__ if name != "faults"),
+}
+# Pages choose the names below this one.
+_OPEN_GRAPH = "metadata.open_graph."
+
+
+class Column(NamedTuple):
+    name: str
+    type: ColumnType
+    field: str
+    keys: tuple[str, ...] = ()
+    """The way to the value, when it lies inside the field."""
+
+    def find(self, record: Record) -> Any:
+        value = record.get(self.field)
+        for key in self.keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+
+def row_of(record: Record, columns: Sequence[Column]) -> list[Any]:
+    return [column.find(record) if column.keys else record.get(column.field) for column in columns]
+
+
+class Columns:
+    """All the columns that one kind of record can give."""
+
+    def __init__(self, kind: Kind, data_names: Sequence[str], extra_fields: Sequence[str]) -> None:
+        fields = [*_FIELDS[kind], *extra_fields]
+        self._fields = [Column(name, _TYPES.get(name, "text"), name) for name in fields]
+        self._data = [
+            Column(f"data.{name}" if name in fields else name, "unknown", "data", (name,))
+            for name in dict.fromkeys(data_names)
+        ]
+        parts = [
+            Column(f"{field}.{key}", "unknown", field, (key,))
+            for field, keys in {**_PARTS, "data": data_names}.items()
+            if field in fields
+            for key in keys
+        ]
+        self._by_name = {column.name: column for column in (*parts, *self._data, *self._fields)}
+
+    def default(self) -> list[Column]:
+        """Every field, with `data` spread out beside the title, where a reader will see it."""
+        columns = []
+        for column in self._fields:
+            if column.name == "title":
+                columns += [column, *self._data]
+            elif column.name != "data" or not self._data:
+                columns.append(column)
+        return columns
+
+    def named(self, name: str) -> Column:
+        if name in self._by_name:
+            return self._by_name[name]
+        if name.startswith(_OPEN_GRAPH) and "metadata" in self._by_name:
+            return Column(name, "text", "metadata", ("open_graph", name.removeprefix(_OPEN_GRAPH)))
+        raise InvalidOption("fields", f"has no {name!r} to give; {self._advice(name)}")
+
+    def _advice(self, name: str) -> str:
+        close = [known for known in self._by_name if known.endswith(f".{name}")]
+        if close := close or difflib.get_close_matches(name.lower(), self._by_name, n=1):
+            return f"did you mean {close[0]}?"
+        return "choose from " + ", ".join(column.name for column in self.default())

@@ -1,0 +1,91 @@
+"""The text of a page's file and of the index, and how each is known again for ours."""
+
+import itertools
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+
+from sitecomb.output.columns import Record
+from sitecomb.output.text import encodable, printable
+from sitecomb.output.tree.manifest import Listing
+from sitecomb.output.tree.names import OTHER_HOSTS, host_of
+
+# Nothing here may move while a page stands still. `modified` does, on sites that stamp today.
+_METADATA = ("description", "language", "author", "published")
+_UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+# Git may have changed the line endings.
+_PAGE_OPENING = re.compile(rb'---\r?\nurl: ("[^\r\n]*")\r?\ngenerator: sitecomb\r?\n')
+
+_INDEX_NOTICE = "> Web pages as markdown. sitecomb wrote this index, and rewrites it on each run."
+_INDEX_OPENING = re.compile(rb"# [^\r\n]*\r?\n\r?\n" + re.escape(_INDEX_NOTICE.encode()))
+_MARKUP = re.compile(r"[\\\[\]<>`*~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+_SUMMARY_LENGTH = 200
+
+
+def page_document(page: Record) -> bytes:
+    stated = {"title": page["title"], **{key: page["metadata"].get(key) for key in _METADATA}}
+    lines = ["---", f"url: {_yaml(page['url'])}", "generator: sitecomb"]
+    lines += [f"{key}: {_yaml(value)}" for key, value in stated.items() if value]
+    if data := page["data"]:
+        lines += ["data:", *(f"  {_yaml(name)}: {_yaml(data[name])}" for name in sorted(data))]
+    lines += ["---", "", page["content"].removesuffix("\n"), ""]
+    return encodable("\n".join(lines)).encode()
+
+
+def url_of_document(opening: bytes) -> str | None:
+    """The page that a file holds, if `page_document` made the file."""
+    match = _PAGE_OPENING.match(opening)
+    try:
+        return str(json.loads(match[1])) if match else None
+    except ValueError:
+        return None
+
+
+def _yaml(value: object) -> str:
+    """Text is always quoted, so that `no`, `007` and `a: b` stay what they are."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_yaml, value))}]"
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            return repr(value).replace("inf", ".inf").replace("nan", ".nan")
+        # To YAML 1.1, 1e+16 is text unless it has a point.
+        return repr(value) if "." in repr(value) else repr(value).replace("e", ".0e")
+    text = json.dumps(value, ensure_ascii=False)
+    return _UNSAFE_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def summary_of(text: str | None) -> str:
+    """A title or a description, as one short line."""
+    line = printable(" ".join((text or "").split()))
+    return line if len(line) <= _SUMMARY_LENGTH else line[: _SUMMARY_LENGTH - 1] + "…"
+
+
+def index_document(home: str | None, listings: Iterable[Listing]) -> bytes:
+    """An llms.txt: a section for each top folder, and for each other host."""
+    return "".join(f"{line}\n" for line in _index_lines(home, listings)).encode()
+
+
+def is_index(opening: bytes) -> bool:
+    return bool(_INDEX_OPENING.match(opening))
+
+
+def _index_lines(home: str | None, listings: Iterable[Listing]) -> Iterator[str]:
+    yield from (f"# {_literal(summary_of(home or 'Pages'))}", "", _INDEX_NOTICE)
+    in_order = sorted(listings, key=lambda listing: (_section(listing), listing.file))
+    for (_, heading), section in itertools.groupby(in_order, _section):
+        yield from ("", f"## {_literal(heading)}", "")
+        for listing in section:
+            link = f"- [{_literal(listing.title or summary_of(listing.url))}]({listing.file})"
+            yield f"{link}: {_literal(listing.description)}" if listing.description else link
+
+
+def _section(listing: Listing) -> tuple[int, str]:
+    top, slash, _ = listing.file.partition("/")
+    if not slash:
+        return 0, "Pages"
+    return (2, host_of(listing.url)) if top == OTHER_HOSTS else (1, top.partition("~")[0])
+
+
+def _literal(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", text)

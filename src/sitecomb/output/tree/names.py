@@ -1,0 +1,104 @@
+"""From a URL to a file name that is safe and distinct on Linux, macOS and Windows.
+
+A name is worked out from its URL alone, never from the other pages. A part of the path is kept if
+it is *plain*: no file system would refuse it, or take it for another plain part. Any other part
+gets a readable stand-in and a hash, after a `~`, which no plain part has.
+"""
+
+import hashlib
+import re
+import unicodedata
+from urllib.parse import unquote
+
+from sitecomb.locations import escape, even_escapes, origin_of, split, url_key
+
+OTHER_HOSTS = "_sites"
+INDEX_NAMES = ("llms.txt", "llms-sitecomb.txt")
+
+_PUNCTUATION = frozenset("-_.,+=@")
+_WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³])(?:\.|$)")
+_PART_BYTES = 200
+_STAND_IN_LENGTH = 48
+# Windows stops at 260, and the folder that holds the tree needs some of those.
+_PATH_LENGTH = 160
+
+
+def host_of(url: str) -> str:
+    """The same for a host and its `www.` twin, on either scheme."""
+    origin = origin_of(url)
+    return origin.site if origin else "unknown"
+
+
+def names_for(url: str, home: str | None) -> tuple[str, str, str]:
+    """Where a page goes; where, if that is taken; and where, if its folder cannot be used."""
+    path, mark, query = even_escapes(split(url)[1]).partition("?")
+    *parents, last = path.removeprefix("/").split("/")
+    folders, stem = [_folder(part) for part in parents], _stem(last, mark + query)
+    if (host := host_of(url)) != home:
+        folders = [OTHER_HOSTS, _folder(host.replace(":", "+")), *folders]
+
+    unique = f"{_stand_in(last or 'index')}~{_hash(url_key(url), 16)}"
+    if len("/".join([*folders, stem])) > _PATH_LENGTH:
+        stem = _hashed(last, path + mark + query + host)
+    shallow = _leading(folders, room=_PATH_LENGTH - len(stem))
+    beside = _leading(folders, room=_PATH_LENGTH - len(unique))
+    return "/".join([*shallow, f"{stem}.md"]), "/".join([*beside, f"{unique}.md"]), f"{unique}.md"
+
+
+def folded(name: str) -> str:
+    """The same for names that some file system takes for one."""
+    return unicodedata.normalize("NFC", name.upper().casefold())
+
+
+def _folder(part: str) -> str:
+    is_reserved = part in (OTHER_HOSTS, *INDEX_NAMES) or part.endswith(".md")
+    return unquote(part) if _is_plain(part) and not is_reserved else _hashed(part, part)
+
+
+def _stem(last: str, query: str) -> str:
+    if not last and not query:
+        return "index"
+    if _is_plain(last) and last != "index" and not query:
+        return unquote(last)
+    return _hashed((last or "index") + query, last + query)
+
+
+def _is_plain(part: str) -> bool:
+    name = unquote(part)
+    return (
+        0 < len(name.encode()) <= _PART_BYTES
+        and escape(name) == part  # a%2Cb is not the page a,b
+        and name == folded(name)
+        and all(map(_is_allowed, name))
+        and not name.startswith((".", "-"))
+        and not name.endswith(".")
+        and not _WINDOWS_DEVICE.match(name)
+    )
+
+
+def _is_allowed(character: str) -> bool:
+    return character in _PUNCTUATION or unicodedata.category(character)[0] in "LMN"
+
+
+def _hashed(shown: str, identity: str) -> str:
+    return f"{_stand_in(shown)}~{_hash(identity, 8)}"
+
+
+def _stand_in(part: str) -> str:
+    name = unicodedata.normalize("NFC", unquote(part))[:_STAND_IN_LENGTH]
+    # No dots: to Windows, con.anything is still the console.
+    words = "".join(c if _is_allowed(c) and c not in ".-" else " " for c in name).split()
+    return "-".join(words) or "_"
+
+
+def _hash(text: str, digits: int) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:digits]
+
+
+def _leading(folders: list[str], *, room: int) -> list[str]:
+    kept = []
+    for folder in folders:
+        if (room := room - len(folder) - 1) < 0:
+            break
+        kept.append(folder)
+    return kept
