@@ -4,7 +4,8 @@
              UTF-8      Lexbor  blocks  the chosen   their lists,  markdown,
                                         blocks       quotes, tables  text, html
 
-`extraction` runs those steps.
+`extraction` runs those steps. On request, `data` reads columns from the tree, `selection` cuts the
+tree down before the walk, and `filters` thin out the chosen blocks.
 """
 
 from sitecomb.content.extraction import EXTRACTOR_VERSION, Conversion, Extraction, convert, extract

@@ -2,9 +2,9 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -13,20 +13,23 @@ from sitecomb.content.charset import clean, to_utf8
 from sitecomb.content.landmarks import main_blocks, visible_blocks
 from sitecomb.content.links import all_links, links_to_follow, says_nofollow
 from sitecomb.content.media import media_of
-from sitecomb.content.metadata import metadata_of, read_head
+from sitecomb.content.metadata import language_of, metadata_of, read_head
 from sitecomb.content.outline import outline
+from sitecomb.content.selection import narrow
 from sitecomb.content.tabs import label_panes
 from sitecomb.content.tree import check_size, parse
 from sitecomb.content.urls import Resolver
 from sitecomb.content.walk import cut
 from sitecomb.content.writers import write
 from sitecomb.errors import OptionsError
-from sitecomb.options.content import ContentOptions, Format
+from sitecomb.options.content import ContentFilter, ContentOptions, Format
+
+if TYPE_CHECKING:
+    from sitecomb.content.filters.report import FilterReport
 
 EXTRACTOR_VERSION = 1
 """Raise this whenever the same input gives another output."""
 
-_CANONICAL = ContentOptions(format="markdown", main_content=True, links=True)
 _MARKDOWN_TITLE = re.compile(r"\s*(?:---\n.*?\n---\s+)?# +([^\n]+)", re.S)
 
 
@@ -40,6 +43,12 @@ class Extraction(Struct, frozen=True):
     links: list[str]
     """The http(s) links of the whole page: absolute, in order, each once."""
     data: dict[str, Any]
+    """Every column that was asked for, with None where the page has no value."""
+
+    @property
+    def filter(self) -> "FilterReport | None":
+        """What the content filter cut, if there was one."""
+        return self.metadata.get("filter")
 
 
 class Conversion(Struct, frozen=True):
@@ -52,7 +61,7 @@ class Conversion(Struct, frozen=True):
     follow: list[str]
     """The links that a crawler may follow, without their fragments."""
     fingerprint: str
-    """A digest of the title and the main content, which no option of presentation moves."""
+    """A digest of the title, the main content and the data. Presentation does not move it."""
 
 
 def extract(
@@ -62,28 +71,41 @@ def extract(
     format: Format = "markdown",
     main_content: bool = True,
     links: bool = True,
+    content_filter: ContentFilter = "none",
+    query: str | None = None,
+    select: str | Sequence[str] | None = None,
+    drop: str | Sequence[str] | None = None,
+    data: Mapping[str, str] | Sequence[str] | None = None,
 ) -> Extraction:
     """Convert a page to markdown, text or plain HTML.
 
     `url` is where the page came from, and makes its links absolute. `main_content=False`
     converts all that a reader would see, and `links=False` keeps only the text of links.
+    `select` and `drop` are CSS selectors that overrule the choice of content. `content_filter`
+    is `prune`, or `bm25` with a `query`. `data` maps the names of columns to specs such as
+    `schema:Product.offers.price` and `css:.sku`.
 
     Raises OptionsError for a bad argument, and ExtractError for a page that passes a limit.
     """
-    options = ContentOptions(format=format, main_content=main_content, links=links)
+    options = ContentOptions(
+        format=format,
+        main_content=main_content,
+        links=links,
+        content_filter=content_filter,
+        query=query,
+        select=() if select is None else select,
+        drop=() if drop is None else drop,
+        data=() if data is None else data,
+    )
     if not isinstance(html, str | bytes):
         raise OptionsError(f"html must be the page as str or bytes, not {type(html).__name__}")
     if url is not None and not (isinstance(url, str) and Resolver(None).absolute(url)):
         raise OptionsError(f"url must be an absolute http or https URL, not {url!r}")
     check_size(html)
-    document = _Document(_encoded(html) if isinstance(html, str) else to_utf8(html), url)
-    return Extraction(
-        content=document.write(options),
-        title=document.title,
-        metadata=document.metadata,
-        links=all_links(document.tree, document.resolver),
-        data={},
-    )
+    source = _Source(_encoded(html) if isinstance(html, str) else to_utf8(html), url)
+    found = all_links(source.tree, source.resolver)
+    document = _Document(source, options)
+    return Extraction(document.content, document.title, document.metadata, found, document.data)
 
 
 def convert(
@@ -101,35 +123,81 @@ def convert(
     if media in ("plain", "markdown"):
         return _pass_through(to_utf8(body, content_type, markup=False).decode(), options)
 
-    document = _Document(to_utf8(body, content_type), url, xhtml=media == "xhtml")
-    canonical = document.write(_CANONICAL)
-    nofollow = says_nofollow(document.head, robots_headers, agent)
+    source = _Source(to_utf8(body, content_type), url, xhtml=media == "xhtml")
+    nofollow = says_nofollow(source.head, robots_headers, agent)
+    follow = [] if nofollow else links_to_follow(source.tree, source.head, source.resolver)
+    document = _Document(source, options)
     return Conversion(
-        content=canonical if options == _CANONICAL else document.write(options),
+        content=document.content,
         title=document.title,
         metadata=document.metadata,
-        data={},
-        follow=[] if nofollow else links_to_follow(document.tree, document.head, document.resolver),
-        fingerprint=_fingerprint(document.title, canonical),
+        data=document.data,
+        follow=follow,
+        fingerprint=_fingerprint(document.title, document.canonical(), document.data),
     )
 
 
-class _Document:
-    """A page that has been parsed and walked once, and can be written in any way."""
+class _Source:
+    """A parsed page. Read its links first: making a `_Document` of it cuts the tree down."""
 
     def __init__(self, utf8: bytes, url: str | None, *, xhtml: bool = False) -> None:
         self.tree = parse(utf8, xhtml=xhtml)
         self.head = read_head(self.tree)
         self.resolver = Resolver(url and clean(url), self.head.base)
-        label_panes(self.tree)
-        self.page = cut(self.tree)
-        self.main = main_blocks(self.page)
-        self.title = self.head.title or self.head.first("og:title") or _first_title(self.main)
-        self.metadata = metadata_of(self.head, self.title, self.resolver)
 
-    def write(self, options: ContentOptions) -> str:
-        chosen = self.main if options.main_content else visible_blocks(self.page)
-        return write(outline(self.page, chosen), options.format, self.resolver, links=options.links)
+
+class _Document:
+    """A page that has been walked once, and written as the options ask.
+
+    `data` and `filters` are imported on first use, since most crawls need neither.
+    """
+
+    def __init__(self, source: _Source, options: ContentOptions) -> None:
+        tree, head = source.tree, source.head
+        self._source, self._options = source, options
+        self._reports: dict[str, Any] = {}
+        self.data = self._read_data() if options.data else {}
+        if options.select or options.drop:
+            selected = narrow(tree, options.select, options.drop)
+            if options.select:
+                self._reports["selected"] = selected
+        label_panes(tree)
+        self._page = cut(tree)
+        self._main = visible_blocks(self._page) if options.select else main_blocks(self._page)
+        self.title = head.title or head.first("og:title") or _first_title(self._main)
+        chosen = self._main if options.main_content else visible_blocks(self._page)
+        is_filtered = options.content_filter != "none"
+        self.content = self._filter(chosen) if is_filtered else self._write(chosen)
+        self.metadata = metadata_of(head, self.title, source.resolver) | self._reports
+
+    def canonical(self) -> str:
+        """The main content as unfiltered markdown with its links, however `content` is written."""
+        options = self._options
+        is_plain = options.main_content and options.links and options.content_filter == "none"
+        if is_plain and options.format == "markdown":
+            return self.content
+        return write(outline(self._page, self._main), "markdown", self._source.resolver, links=True)
+
+    def _write(self, blocks: list[Block]) -> str:
+        options, resolver = self._options, self._source.resolver
+        return write(outline(self._page, blocks), options.format, resolver, links=options.links)
+
+    def _read_data(self) -> dict[str, Any]:
+        from sitecomb.content.data import read_columns
+
+        source = self._source
+        data, unread = read_columns(self._options.data, source.tree, source.head, source.resolver)
+        if unread:
+            self._reports["unread_data"] = unread
+        return data
+
+    def _filter(self, chosen: list[Block]) -> str:
+        from sitecomb.content.filters import filter_blocks
+
+        language = language_of(self._source.head)
+        content, report = filter_blocks(self._page, chosen, self._write, self._options, language)
+        self._reports["filter"] = report
+        return content
 
 
 def _encoded(html: str) -> bytes:
@@ -149,15 +217,17 @@ def _pass_through(text: str, options: ContentOptions) -> Conversion:
     text = clean(text)
     heading = _MARKDOWN_TITLE.match(text)
     title = heading[1].strip() if heading else ""
-    return Conversion(
-        content=f"<pre>{escape(text, False)}</pre>" if options.format == "html" else text,
-        title=title,
-        metadata={"title": title} if title else {},
-        data={},
-        follow=[],
-        fingerprint=_fingerprint(title, text),
-    )
+    metadata: dict[str, Any] = {"title": title} if title else {}
+    data = dict.fromkeys(options.data_columns)
+    fingerprint = _fingerprint(title, text, data)
+    if options.content_filter != "none":
+        from sitecomb.content.filters import filter_markdown
+
+        text, metadata["filter"] = filter_markdown(text, options)
+    content = f"<pre>{escape(text, False)}</pre>" if options.format == "html" else text
+    return Conversion(content, title, metadata, data, follow=[], fingerprint=fingerprint)
 
 
-def _fingerprint(title: str, content: str) -> str:
-    return hashlib.sha256(f"{title}\0{content}".encode()).hexdigest()
+def _fingerprint(title: str, content: str, data: dict[str, Any]) -> str:
+    values = f"\0{sorted(data.items())!a}" if data else ""
+    return hashlib.sha256(f"{title}\0{content}{values}".encode()).hexdigest()

@@ -71,7 +71,7 @@ def metadata_of(head: Head, title: str, resolver: Resolver) -> dict[str, Any]:
     metadata = {
         "title": title,
         "description": head.first(*_DESCRIPTION) or _stated(own, "description"),
-        "language": head.language or head.first(*_LANGUAGE).replace("_", "-"),
+        "language": language_of(head),
         "canonical": head.canonical and resolver.target(head.canonical),
         "author": ", ".join(dict.fromkeys(_authors(own, things))) or _meta_author(head),
         "published": _stated(own, "datePublished") or head.first(*_PUBLISHED),
@@ -83,6 +83,10 @@ def metadata_of(head: Head, title: str, resolver: Resolver) -> dict[str, Any]:
         "json_ld": head.json_ld,
     }
     return {key: value for key, value in metadata.items() if value}
+
+
+def language_of(head: Head) -> str:
+    return head.language or head.first(*_LANGUAGE).replace("_", "-")
 
 
 def _add_meta(head: Head, attributes: dict[str, str | None]) -> None:

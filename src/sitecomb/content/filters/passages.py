@@ -1,0 +1,140 @@
+"""A page cut into passages: the least that a filter keeps or drops."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Generic, Literal, TypeVar
+
+from sitecomb.content.blocks import Block, Page
+from sitecomb.content.outline import Group, Part, Table, blocks_in, outline
+
+T = TypeVar("T")
+Kind = Literal["prose", "heading", "item", "exhibit"]
+"""An item is a list or a part of one. An exhibit is code, a table or a formula."""
+
+_TERM = 7
+"""The level of a term, which heads its definition as if below every heading."""
+_LONGEST_STEPS = 2000
+"""A numbered list up to this many characters is a procedure, and no use with steps missing."""
+
+_FENCE = re.compile(r"(?:[\s>]|[-+*] |\d+[.)] )*+(`{3,}+(?!.*`)|~{3,}|\$\$$)")
+_HEADING = re.compile(r"(#{1,6})\s")
+_UNDERLINED = re.compile(r"[^\n]+\n(?:(={3,})|-{3,})\s*")
+_EXHIBIT = re.compile(r"\A(?: {4}|\t)|^[ >|:]*+-[-: ]*+\|[-:| ]*+$", re.M)
+_ITEM = re.compile(r"\s*(?:[-+*]|\d+[.)])\s")
+_IMAGE = re.compile(r"!\[[^\[\]]*\]\([^()\s]*\)")
+_LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
+
+
+@dataclass(eq=False, slots=True)
+class Passage(Generic[T]):
+    source: T
+    kind: Kind
+    text: str
+    link_length: int = 0
+    level: int = 0
+    """Of a heading."""
+    under: "Passage[T] | None" = None
+    """The nearest heading above it, which has its own in turn."""
+
+
+def of_blocks(page: Page, chosen: list[Block]) -> list[Passage[list[Block]]]:
+    passages: list[Passage[list[Block]]] = []
+    _gather(outline(page, chosen), passages, None, "prose")
+    return passages
+
+
+def of_markdown(markdown: str) -> list[Passage[str]]:
+    passages = []
+    heading: Passage[str] | None = None
+    for chunk, is_fenced in _chunks(markdown):
+        linked = _IMAGE.sub("", chunk)
+        text = _LINK.sub(r"\1", linked).strip()
+        passage = Passage(chunk, "prose", text, sum(map(len, _LINK.findall(linked))))
+        if is_fenced or _EXHIBIT.search(chunk):
+            passage.kind, passage.text = "exhibit", chunk
+        elif hashes := _HEADING.match(chunk):
+            passage.kind, passage.level = "heading", len(hashes[1])
+        elif underlined := _UNDERLINED.fullmatch(chunk):
+            passage.kind, passage.level = "heading", 1 if underlined[1] else 2
+        elif _ITEM.match(chunk):
+            passage.kind = "item"
+        heading = _place(passage, heading)
+        passages.append(passage)
+    return passages
+
+
+def _place(passage: Passage[T], heading: Passage[T] | None) -> Passage[T] | None:
+    """Put a passage under its heading, and return the heading of the next."""
+    while passage.level and heading is not None and heading.level >= passage.level:
+        heading = heading.under
+    passage.under = heading
+    return passage if passage.level else heading
+
+
+def _gather(
+    group: Group,
+    passages: list[Passage[list[Block]]],
+    heading: Passage[list[Block]] | None,
+    kind: Kind,
+) -> Passage[list[Block]] | None:
+    for part in group.parts:
+        passage = _passage(part, kind)
+        if passage and passages and passages[-1].level == passage.level > _TERM:
+            passages[-1].source += passage.source  # Terms in a row share their definition.
+            passages[-1].text += f"\n{passage.text}"
+        elif passage:
+            heading = _place(passage, heading)
+            passages.append(passage)
+        elif isinstance(part, Group):
+            inner = "item" if part.shape in ("item", "definition") else kind
+            heading = _gather(part, passages, heading, inner)
+    # A term heads nothing beyond its own list.
+    while heading is not None and heading.level > _TERM + group.depth:
+        heading = heading.under
+    return heading
+
+
+def _passage(part: Part, kind: Kind) -> Passage[list[Block]] | None:
+    """The part as one passage, unless it is a group to be taken apart."""
+    if isinstance(part, Table):
+        return _whole([b for cell in part.cells.values() for b in blocks_in(cell)], "exhibit")
+    if isinstance(part, Block):
+        if part.kind == "heading":
+            return _whole([part], "heading", part.box.heading)
+        return _whole([part], "exhibit" if part.kind in ("code", "maths") else kind)
+    if part.shape == "term":
+        return _whole(list(blocks_in(part)), "heading", _TERM + part.depth)
+    if part.box.tag == "ol":
+        steps = _whole(list(blocks_in(part)), "item")
+        if any(block.kind == "code" for block in steps.source):
+            steps.kind = "exhibit"
+        return steps if len(steps.text) <= _LONGEST_STEPS else None
+    return None
+
+
+def _whole(blocks: list[Block], kind: Kind, level: int = 0) -> Passage[list[Block]]:
+    text = "\n".join(block.text for block in blocks)
+    return Passage(blocks, kind, text, sum(block.link_length for block in blocks), level)
+
+
+def _chunks(markdown: str) -> Iterator[tuple[str, bool]]:
+    """Cut at blank lines and round headings, but not inside a fence. Says which hold one."""
+    lines: list[str] = []
+    fence, is_fenced = "", False
+    for line in markdown.splitlines():
+        if fence:
+            mark = line.strip(" \t>")
+            fence = "" if mark.startswith(fence) and not mark.strip(fence[0]) else fence
+        elif opening := _FENCE.match(line):
+            if len(lines) == 1 and _HEADING.match(lines[0]):
+                yield lines.pop(), False
+            fence, is_fenced = opening[1], True
+        elif not line.strip() or _HEADING.match(line) or (lines and _HEADING.match(lines[0])):
+            if lines:
+                yield "\n".join(lines), is_fenced
+            lines, is_fenced = [], False
+        if fence or line.strip():
+            lines.append(line)
+    if lines:
+        yield "\n".join(lines), is_fenced

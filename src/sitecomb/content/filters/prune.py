@@ -1,0 +1,53 @@
+"""`prune`: which passages are worth reading, with no query to go by."""
+
+import re
+from typing import TypeVar
+
+from sitecomb.content.filters.passages import Passage
+from sitecomb.content.filters.words import fold, length
+
+T = TypeVar("T")
+
+_MOSTLY_LINKS = 0.7
+_LABEL = 5
+"""Words. Anything shorter is a label or a button, unless it is a sentence or gives a figure."""
+_NOTICE = 40
+"""Words. Anything longer is about cookies or newsletters, and not a notice of them."""
+_SAYS_SOMETHING = re.compile(r"\d|[.!?:。؟।][\"'”’)*_]*$")
+# Phrases and not words, since a manual may well speak of a login or a cookie.
+_BOILERPLATE = re.compile(
+    r"""^(?:copyright\W*)?©|^copyright\W+(?:c\W+)?\d{4}|all\ rights\ reserved
+    |skip\ to\ (?:main\ )?content
+    |(?:we|site)\ uses?\ cookies|accept\ (?:all\ )?cookies|cookie\ (?:policy|settings|preferences)
+    |(?:subscribe\ to|sign\ up\ (?:for|to)|join)\ (?:our|my|the)\ (?:\w+\ )?(?:newsletter|mailing)
+    |follow\ us\ on|^share\ (?:this|on)\b|(?:log|sign)\ ?in\ to\ (?:comment|reply)|affiliate\ links
+    |^was\ this\ \w+\ helpful|alle\ rechte\ vorbehalten|verwende[nt]\ cookies|tous\ droits\ réservés
+    |utilis\w+\ des\ cookies|derechos\ reservados|utiliza\w*\ cookies|права\ защищены
+    |использу\w+\ (?:файлы\ )?cookie|版权所有|無断転載|الحقوق\ محفوظة|สงวนลิขสิทธิ์""",
+    re.X,
+)
+
+
+def worth_keeping(passages: list[Passage[T]]) -> list[Passage[T]]:
+    """The title and the passages of value. A page with none, such as an index, is left whole."""
+    kept = []
+    seen = set()
+    for passage in passages:
+        text = fold(passage.text)
+        if passage.kind == "exhibit" or passage.level == 1:
+            kept.append(passage)
+        elif passage.kind != "heading" and _has_value(passage, text):
+            # A short line may rightly recur, as `Default: 0` does under one option after another.
+            if text not in seen or length(text) < _LABEL * 2:
+                kept.append(passage)
+            seen.add(text)
+    return kept if any(passage.level != 1 for passage in kept) else passages
+
+
+def _has_value(passage: Passage[T], text: str) -> bool:
+    words = length(text)
+    if not words or passage.link_length > _MOSTLY_LINKS * len(passage.text):
+        return False
+    if words < _NOTICE and _BOILERPLATE.search(text):
+        return False
+    return words >= _LABEL or passage.kind == "item" or bool(_SAYS_SOMETHING.search(text))

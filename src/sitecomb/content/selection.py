@@ -1,0 +1,56 @@
+"""`select` and `drop`: the user's word on what is content, carried out on the tree."""
+
+from collections.abc import Sequence
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+_HIDING = ("hidden", "aria-hidden", "style")
+
+
+def narrow(tree: LexborHTMLParser, select: Sequence[str], drop: Sequence[str]) -> int:
+    """Remove what is dropped or not selected, and return how many elements `select` matched."""
+    # Both are matched first, so that `:nth-child` counts in the page as it was served.
+    selected, dropped = _matches(tree, select), _matches(tree, drop)
+    if select:
+        _keep_only(tree, selected)
+    for node in dropped:
+        if node.tag in ("html", "body"):
+            _keep_only(tree, [])
+        else:
+            node.decompose(recursive=False)
+    return len(selected)
+
+
+def _matches(tree: LexborHTMLParser, selectors: Sequence[str]) -> list[LexborNode]:
+    nodes = (node for selector in selectors for node in tree.css(selector))
+    return list({node.mem_id: node for node in nodes}.values())
+
+
+def _keep_only(tree: LexborHTMLParser, selected: list[LexborNode]) -> None:
+    """Ancestors stay, emptied of all else: a row needs its table, and code its language."""
+    if tree.body is None or any(node.tag in ("html", "body") for node in selected):
+        return
+    whole = {node.mem_id for node in selected}
+    wanted = _with_ancestors(selected)
+    ancestors = [tree.body]
+    while ancestors:
+        for child in list(ancestors.pop().iter(include_text=True)):
+            if child.mem_id not in wanted:
+                child.decompose(recursive=False)
+                continue
+            for name in child.attributes.keys() & _HIDING:
+                del child.attrs[name]
+            if child.mem_id in whole:
+                child.insert_after(tree.create_node("div"))  # Or two <span>s would run together.
+            else:
+                ancestors.append(child)
+
+
+def _with_ancestors(nodes: list[LexborNode]) -> set[int]:
+    found: set[int] = set()
+    node: LexborNode | None
+    for node in nodes:
+        while node is not None and node.mem_id not in found:
+            found.add(node.mem_id)
+            node = node.parent
+    return found
