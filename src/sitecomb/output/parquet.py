@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sitecomb.output.columns import Column, Record, row_of
-from sitecomb.output.text import as_text, encodable
+from sitecomb.output.text import as_json, as_text, encodable
 from sitecomb.output.writer import Writer
 
 GROUP_ROWS = 20_000
@@ -33,37 +33,40 @@ class Parquet(Writer):
         self._surveys = {n: _Survey() for n, c in enumerate(columns) if c.type == "unknown"}
         # It has no name, so nothing else can write to it and a kill leaves nothing behind.
         self._spool = tempfile.TemporaryFile(dir=beside.parent)  # noqa: SIM115
-        self._unread = 0
+        self._spooled_groups = 0
+        self._group: list[list[Any]] = []
+        self._group_bytes = 0
 
     def write(self, record: Record) -> None:
         row = row_of(record, self._columns)
         for place, survey in self._surveys.items():
             survey.add(row[place])
-        pickle.dump(row, self._spool)
-        self._unread += 1
+        self._group.append(row)
+        self._group_bytes += len(as_json(row))
+        if len(self._group) >= GROUP_ROWS or self._group_bytes >= _GROUP_BYTES:
+            self._spool_group()
 
     def finish(self) -> None:
         schema = pa.schema(
             (column.name, _KNOWN_TYPES.get(column.type) or self._surveys[place].arrow_type())
             for place, column in enumerate(self._columns)
         )
+        if self._group:
+            self._spool_group()
         self._spool.seek(0)
         with pq.ParquetWriter(self._stream, schema, compression="zstd") as file:
-            while rows := self._read_group():
-                arrays = list(map(_array, zip(*rows, strict=True), schema.types))
+            for _ in range(self._spooled_groups):
+                arrays = list(map(_array, pickle.load(self._spool), schema.types))
                 file.write_batch(pa.record_batch(arrays, schema=schema))
 
     def close(self) -> None:
         with contextlib.suppress(OSError):
             self._spool.close()
 
-    def _read_group(self) -> list[list[Any]]:
-        rows: list[list[Any]] = []
-        end = self._spool.tell() + _GROUP_BYTES
-        while self._unread and len(rows) < GROUP_ROWS and self._spool.tell() < end:
-            rows.append(pickle.load(self._spool))
-            self._unread -= 1
-        return rows
+    def _spool_group(self) -> None:
+        pickle.dump(list(zip(*self._group, strict=True)), self._spool)
+        self._spooled_groups += 1
+        self._group, self._group_bytes = [], 0
 
 
 class _Survey:
