@@ -16,7 +16,7 @@ from sitecomb.errors import (
     StoreError,
 )
 from sitecomb.problems import Problem
-from sitecomb.records import Page, Summary
+from sitecomb.records import Hit, Page, Summary
 from sitecomb.sitemap import (
     Alternate,
     Image,
@@ -34,6 +34,7 @@ __all__ = [
     "ExtractError",
     "Extraction",
     "FetchError",
+    "Hit",
     "Image",
     "News",
     "NotASitemap",
@@ -53,9 +54,12 @@ __all__ = [
     "Video",
     "acrawl",
     "aurls",
+    "changes",
     "crawl",
     "entries",
+    "export",
     "extract",
+    "search",
     "urls",
 ]
 
@@ -63,11 +67,13 @@ __all__ = [
 _HOMES = {
     "content": ("Extraction", "extract"),
     "live": ("acrawl", "aurls", "crawl", "urls"),
+    "stored": ("changes", "export", "search"),
 }
 
 if TYPE_CHECKING:
     from sitecomb.content import Extraction, extract
     from sitecomb.live import acrawl, aurls, crawl, urls
+    from sitecomb.stored import changes, export, search
 else:
 
     def __getattr__(name: str) -> object:

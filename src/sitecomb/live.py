@@ -1,5 +1,6 @@
 """The public functions that go to a site."""
 
+from collections.abc import AsyncGenerator
 from typing import Any
 
 from sitecomb.discovery.listing import list_urls
@@ -32,16 +33,18 @@ def aurls(url: str, **options: Any) -> AsyncStream[UrlEntry]:
 @keywords_of(CrawlOptions)
 def crawl(url: str, **options: Any) -> Stream[Page]:
     """Fetch and convert a site's pages. With `db`, a later call asks only for what has changed."""
-    from sitecomb.crawler.crawl import crawl_site  # `urls` does without SQLAlchemy and Lexbor.
-
     report = Report()
-    return Stream(crawl_site(Start.read(url), CrawlOptions.of(options), report), report)
+    return Stream(_crawl(url, options, report), report)
 
 
 @keywords_of(CrawlOptions)
 def acrawl(url: str, **options: Any) -> AsyncStream[Page]:
     """`crawl`, for `async for`."""
-    from sitecomb.crawler.crawl import crawl_site
-
     report = Report()
-    return AsyncStream(crawl_site(Start.read(url), CrawlOptions.of(options), report), report)
+    return AsyncStream(_crawl(url, options, report), report)
+
+
+def _crawl(url: str, options: dict[str, Any], report: Report) -> AsyncGenerator[list[Page]]:
+    from sitecomb.crawler.sites import Job, crawl_sites  # `urls` does without SQL and Lexbor.
+
+    return crawl_sites([Job(Start.read(url), CrawlOptions.of(options), report)])

@@ -49,6 +49,8 @@ class Page(msgspec.Struct, kw_only=True):
 class Summary(msgspec.Struct, kw_only=True):
     """How a run went. It fills as the run goes on."""
 
+    url: str | None = None
+    """Where the run started."""
     run: int | None = None
     complete: bool = False
     """True once the run has ended and no problem may have lost data."""
@@ -67,6 +69,29 @@ class Summary(msgspec.Struct, kw_only=True):
     """How many linked pages the sitemaps leave out."""
     left_out: dict[str, int] = {}
     """How many listed URLs each filter turned away."""
+    fill_rates: dict[str, float] = {}
+    """For each `data` column, the share of the pages with content that have a value."""
     problems: list[Problem] = []
     """The first hundred of each code."""
     problem_counts: dict[str, int] = {}
+    sites: "list[Summary]" = []
+    """When several sites were crawled: the summary of each, of which this is the sum."""
+
+
+class Difference(Page, kw_only=True):
+    """A page that was added, changed or removed, with the change as a unified diff."""
+
+    diff: str
+
+
+class Hit(msgspec.Struct):
+    """A stored page that matches a search. A higher `score` is a better match."""
+
+    site: str
+    url: str
+    title: str
+    snippet: str
+    score: float
+
+    def as_record(self) -> dict[str, Any]:
+        return msgspec.structs.asdict(self)

@@ -2,12 +2,16 @@
 
 import logging
 import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import get_args
 
 from sitecomb.errors import FetchError, SitecombError
 from sitecomb.problems import Problem
-from sitecomb.records import Summary
+from sitecomb.records import Change, Summary
 
 _KEPT_PER_CODE = 100
+_COUNTS = ("urls", *get_args(Change), "requests", "sitemaps", "unlisted_links")
 
 _log = logging.getLogger("sitecomb")
 
@@ -15,18 +19,29 @@ _log = logging.getLogger("sitecomb")
 class Report:
     """Collects what happens in a run, in bounded memory."""
 
-    def __init__(self) -> None:
+    def __init__(self, whole: "Report | None" = None) -> None:
+        """`whole` is the report of several sites, of which this one is a part."""
         self.summary = Summary()
         self.expected: int | None = None
         """How many URLs the run will take, as far as is known."""
+        self.parts: list[Report] = []
+        self._whole = whole
         self._lossy = False
+        self._with_column = Counter[str]()
+        self._with_value = Counter[str]()
+        if whole:
+            whole.parts.append(self)
+            whole.summary.sites.append(self.summary)
 
     def add(self, problem: Problem) -> None:
         counts = self.summary.problem_counts
         counts[problem.code] = counts.get(problem.code, 0) + 1
         self._lossy |= problem.lossy
-        if counts[problem.code] <= _KEPT_PER_CODE:
+        if is_kept := counts[problem.code] <= _KEPT_PER_CODE:
             self.summary.problems.append(problem)
+        if self._whole:
+            self._whole.add(problem)
+        elif is_kept:
             _log.log(logging.WARNING if problem.lossy else logging.INFO, "%s", problem)
 
     def loss(self, code: str, message: str, url: str | None = None) -> None:
@@ -36,14 +51,34 @@ class Report:
     def remark(self, code: str, message: str, url: str | None = None) -> None:
         self.add(Problem(code, message, url=url, lossy=False))
 
-    def leave_out(self, option: str, count: int = 1) -> None:
-        self.summary.left_out[option] = self.summary.left_out.get(option, 0) + count
-
     def fail(self, error: SitecombError, url: str | None = None) -> None:
         """Record the error that ended a run."""
         name = re.sub(r"\B(?=[A-Z])", "-", type(error).__name__).lower()
         self.loss(error.code if isinstance(error, FetchError) else name, str(error), url)
         self.summary.complete = False
 
+    def leave_out(self, option: str) -> None:
+        self.summary.left_out[option] = self.summary.left_out.get(option, 0) + 1
+        if self._whole:
+            self._whole.leave_out(option)
+
+    def count_data(self, data: Mapping[str, object]) -> None:
+        for name, value in data.items():
+            self._with_column[name] += 1
+            self._with_value[name] += value is not None
+            rate = self._with_value[name] / self._with_column[name]
+            self.summary.fill_rates[name] = round(rate, 4)
+        if self._whole:
+            self._whole.count_data(data)
+
+    def add_up(self) -> None:
+        """Bring the counts level with those of the parts."""
+        if self.parts:
+            for name in _COUNTS:
+                setattr(self.summary, name, sum(getattr(p.summary, name) for p in self.parts))
+            self.summary.run = max(part.summary.run or 0 for part in self.parts) or None
+            self.expected = sum(part.expected or 0 for part in self.parts) or None
+
     def close(self) -> None:
+        self.add_up()
         self.summary.complete = not self._lossy

@@ -13,15 +13,18 @@ from sitecomb.cli.crawl import crawl
 from sitecomb.cli.demo import demo
 from sitecomb.cli.flags import flag_of
 from sitecomb.cli.parse import parse
-from sitecomb.cli.status import Status
+from sitecomb.cli.reading import changes, export, search
+from sitecomb.cli.status import Status, Terminated
 from sitecomb.cli.urls import urls
+from sitecomb.cli.watch import watch
 from sitecomb.errors import OptionsError, SitecombError
 from sitecomb.options.fields import InvalidOption
 from sitecomb.version import __version__
 
 
 @click.group(
-    commands=[parse, urls, crawl, demo], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[parse, urls, crawl, changes, export, search, watch, demo],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="sitecomb")
 def sitecomb() -> None:
@@ -34,12 +37,8 @@ def main() -> NoReturn:
     sys.exit(_run(sys.argv[1:]))
 
 
-class _Terminated(BaseException):
-    """SIGTERM, which unwinds as Ctrl-C does."""
-
-
 def _terminate(number: int, frame: object) -> NoReturn:
-    raise _Terminated
+    raise Terminated
 
 
 def _run(arguments: list[str]) -> int:
@@ -60,7 +59,7 @@ def _run(arguments: list[str]) -> int:
     except KeyboardInterrupt:
         complain("interrupted")
         return Status.INTERRUPTED
-    except _Terminated:
+    except Terminated:
         complain("terminated")
         return Status.TERMINATED
     except BrokenPipeError:

@@ -66,25 +66,29 @@ def _summary_lines(summary: Summary, noun: str, seconds: float) -> Iterator[str]
             yield f"{'problem' if lossy else 'note'}: and {count - len(shown):,} more [{code}]"
     for cause, count in summary.left_out.items():
         if cause == "section":
-            yield f"note: {_counted(count, 'URL')} outside the section (--whole-site takes them)"
+            yield f"note: {counted(count, 'URL')} outside the section (--whole-site takes them)"
         elif cause == "sitemaps":
-            yield f"note: {_counted(count, 'sitemap')} left out by the sitemap filters"
+            yield f"note: {counted(count, 'sitemap')} left out by the sitemap filters"
         else:
-            yield f"note: {_counted(count, 'URL')} left out by {flag_of(cause)}"
+            yield f"note: {counted(count, 'URL')} left out by {flag_of(cause)}"
     if summary.unlisted_links:
-        linked = _counted(summary.unlisted_links, "linked page")
+        linked = counted(summary.unlisted_links, "linked page")
         yield f"note: {linked} not in the sitemaps (--follow-links takes them)"
+    for name, rate in summary.fill_rates.items():
+        yield f"data: {name} has a value on {rate:.1%} of the pages"
 
     changes = [f"{n:,} {change}" for change in get_args(Change) if (n := getattr(summary, change))]
-    figures = [_counted(summary.urls, noun) + (f" ({', '.join(changes)})" if changes else "")]
+    figures = [counted(summary.urls, noun) + (f" ({', '.join(changes)})" if changes else "")]
+    if summary.sites:
+        figures.insert(0, counted(len(summary.sites), "site"))
     if summary.requests:
-        figures += [_counted(summary.sitemaps, "sitemap"), _counted(summary.requests, "request")]
+        figures += [counted(summary.sitemaps, "sitemap"), counted(summary.requests, "request")]
     verdict = "complete" if summary.complete else "partial"
     opening = f"Run {summary.run} {verdict}" if summary.run else verdict.capitalize()
     yield f"{opening}: {', '.join(figures)}, {seconds:.1f} s"
 
 
-def _counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
@@ -112,8 +116,9 @@ def progress_bar(report: Report, *, beside_data: bool) -> Iterator[None]:
     def follow() -> None:
         summary = report.summary
         while not ended.wait(_REFRESH_SECONDS):
+            report.add_up()
             failed = f", {summary.failed:,} failed" if summary.failed else ""
-            text = _counted(summary.requests, "request") + failed
+            text = counted(summary.requests, "request") + failed
             bar.update(
                 task, completed=summary.urls, total=report.expected, description=text, refresh=True
             )

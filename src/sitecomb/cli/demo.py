@@ -4,25 +4,39 @@ import tempfile
 from pathlib import Path
 
 import click
-import msgspec
 
-from sitecomb.cli.crawl import run_crawl
+from sitecomb.cli.crawl import Crawl
+from sitecomb.cli.reading import show_changes
+from sitecomb.cli.settings import Asked
 from sitecomb.cli.status import Status
 
 
 @click.command()
 def demo() -> Status:
-    """Serve a small bundled site on loopback and crawl it. Works offline."""
+    """Serve a small site on loopback, crawl it, edit it and crawl it again. Works offline."""
+    from sitecomb import stored
     from sitecomb.cli.demo_site import DemoSite
 
     with tempfile.TemporaryDirectory() as folder, DemoSite() as site:
-        output = Path(folder, "pages.jsonl")
-        click.secho(f"$ sitecomb crawl {site.url} -o pages.jsonl", bold=True)
-        status = run_crawl(site.url, {"output": output, "db": Path(folder, "sitecomb.db")})
-        pages = [msgspec.json.decode(line) for line in output.read_bytes().splitlines()]
-        for page in pages:
-            click.echo(f"  {page['change']:<9} {page['url']}  {page['title'] or page['reason']}")
-        shown = max(pages, key=lambda page: len(page["content"] or ""))
-        click.secho(f"\n{shown['url']} as markdown:\n", bold=True)
-        click.echo(shown["content"])
-    return status
+        db = Path(folder, "sitecomb.db")
+        crawl = Crawl.of(site.url, Asked({"output": Path(folder, "pages.jsonl"), "db": db}))
+
+        _heading(f"$ sitecomb crawl {site.url} -o pages.jsonl")
+        first = crawl.run()
+        show_changes(stored.changes(db))
+        shown = max(stored.export(db), key=lambda page: len(page.content or ""))
+        _heading(f"\n{shown.url} as markdown:\n")
+        click.echo(shown.content)
+
+        site.edit()
+        _heading(
+            "\nThe shop raises a price, adds a guide and ends an offer. The same command again:"
+        )
+        second = crawl.run()
+        _heading("\n$ sitecomb changes --diff")
+        show_changes(stored.changes(db, diff=True))
+    return max(first, second)
+
+
+def _heading(text: str) -> None:
+    click.secho(text, bold=True)

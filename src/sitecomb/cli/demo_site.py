@@ -56,6 +56,13 @@ class DemoSite(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
+    def edit(self) -> None:
+        later = "2026-03-03T09:00:00Z"
+        shop = self.pages["/shop"]
+        shop.body, shop.lastmod = shop.body.replace("9.50", "10.25"), later
+        self.pages["/guides/oolong"] = DemoPage("Oolong", "<p>Steep it many times.</p>", later)
+        del self.pages["/offers/winter"]
+
     def document(self, path: str) -> tuple[str, str] | None:
         """The content type and text at `path`."""
         if path == "/robots.txt":

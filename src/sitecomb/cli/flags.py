@@ -8,7 +8,7 @@ import click
 
 from sitecomb.options.fields import Options, spec_of
 
-O = TypeVar("O", bound=Options)  # noqa: E741
+Group = TypeVar("Group", bound=Options)
 
 
 def flag_of(name: str) -> str:
@@ -32,7 +32,14 @@ class Flag(click.Option):
             kind = {"is_flag": True, "flag_value": not field.default, "default": None}
         elif field.default == ():
             kind["multiple"], note = True, " Repeatable."
+        if not field.repr:  # A secret, which a command line would show to every user.
+            kind["envvar"] = f"SITECOMB_{field.name.upper()}"
+            note += f" Or set {kind['envvar']}."
         super().__init__([*names, field.name], help=spec.help + note, **kind)
+
+    def value_from_envvar(self, ctx: click.Context) -> Any:
+        value = self.resolve_envvar_value(ctx)
+        return value.splitlines() if value and self.multiple else value
 
 
 class Command(click.Command):
@@ -57,7 +64,7 @@ def given(flags: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value is not None and value != ()}
 
 
-def pick(group: type[O], settings: Mapping[str, Any]) -> O:
+def pick(group: type[Group], settings: Mapping[str, Any]) -> Group:
     """Build one group from the settings that belong to it."""
     names = {field.name for field in dataclasses.fields(group)}
     return group(**{name: value for name, value in given(settings).items() if name in names})

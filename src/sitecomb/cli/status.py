@@ -5,6 +5,10 @@ import enum
 from sitecomb.records import Summary
 
 
+class Terminated(BaseException):
+    """SIGTERM, which unwinds as Ctrl-C does."""
+
+
 class Status(enum.IntEnum):
     COMPLETE = 0
     FAILED = 1

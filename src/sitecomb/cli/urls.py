@@ -6,15 +6,17 @@ from typing import Any
 import click
 
 from sitecomb.cli.console import progress_bar, reporting
-from sitecomb.cli.flags import command, pick
+from sitecomb.cli.flags import command
+from sitecomb.cli.settings import Asked
 from sitecomb.cli.status import Status
 from sitecomb.discovery.start import Start
 from sitecomb.options.output import OutputOptions, SummaryOptions
 from sitecomb.options.runs import UrlsOptions
+from sitecomb.options.watching import ConfigOptions
 from sitecomb.output import open_output
 
 
-@command(OutputOptions, SummaryOptions, UrlsOptions)
+@command(OutputOptions, SummaryOptions, UrlsOptions, ConfigOptions)
 @click.argument("url")
 def urls(url: str, **flags: Any) -> Status:
     """List every page URL of a site.
@@ -24,14 +26,12 @@ def urls(url: str, **flags: Any) -> Status:
     from sitecomb.discovery.listing import list_urls
     from sitecomb.streams import Batches
 
-    start, options, destination = (
-        Start.read(url),
-        pick(UrlsOptions, flags),
-        pick(OutputOptions, flags),
-    )
+    start, asked = Start.read(url), Asked(flags, own_output=True)
+    options = asked.options(UrlsOptions, asked.settings_of(start))
+    destination, summary = asked.destinations()
     with (
         open_output(destination, default_type="txt") as output,
-        reporting(pick(SummaryOptions, flags), "URL") as report,
+        reporting(summary, "URL") as report,
         progress_bar(report, beside_data=not destination.output),
         closing(Batches(list_urls(start, options, report))) as batches,
     ):

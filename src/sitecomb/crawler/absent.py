@@ -75,7 +75,7 @@ class Absentees:
             known = self._frontier.find([state.key for state in states])
             for state in states:
                 stage = known[state.key][0] if state.key in known else None
-                is_absent = stage is None or stage > Stage.DONE
+                is_absent = stage is None or stage > Stage.TAKEN
                 if is_absent and self._scope.selection.objection(state.url) != "section":
                     yield state, stage
 

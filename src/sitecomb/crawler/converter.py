@@ -1,66 +1,34 @@
-"""Page bodies to stored versions, off the event loop."""
+"""Page bodies to stored versions, by one set of options."""
 
-import asyncio
 import dataclasses
 import hashlib
-import zlib
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 
-import msgspec
-
-from sitecomb.content import EXTRACTOR_VERSION, convert
-from sitecomb.errors import ExtractError
-from sitecomb.net.response import Reply
+from sitecomb.content import EXTRACTOR_VERSION
+from sitecomb.crawler.worker import Converted, Task
+from sitecomb.crawler.workers import Workers
 from sitecomb.options.content import ContentOptions
-from sitecomb.options.runs import CrawlOptions
-from sitecomb.store.rows import Body, Version, pack_links
-
-
-class Converted(msgspec.Struct):
-    version: Version
-    body: Body
-    links: bytes
+from sitecomb.store.rows import Body
 
 
 class Converter:
-    def __init__(self, options: CrawlOptions) -> None:
+    def __init__(
+        self, workers: Workers, options: ContentOptions, user_agent: str = "sitecomb"
+    ) -> None:
         chosen = {f.name: getattr(options, f.name) for f in dataclasses.fields(ContentOptions)}
-        self._options = ContentOptions(**chosen)
-        self._agent = options.user_agent.partition("/")[0]
         self.recipe = hashlib.sha256(repr((EXTRACTOR_VERSION, chosen)).encode()).hexdigest()[:16]
         """Versions of one recipe can be compared. Any other must be converted again first."""
-        self._thread = ThreadPoolExecutor(1)
+        self._workers = workers
+        self._options = ContentOptions(**chosen)
+        self._agent = user_agent.partition("/")[0]
 
-    def close(self) -> None:
-        self._thread.shutdown(cancel_futures=True)
+    def convert(
+        self, url: str, html: bytes, content_type: str, robots_tags: list[str]
+    ) -> Future[Converted]:
+        return self._submit(url, Body(content_type, robots_tags, b""), html)
 
-    async def convert(self, reply: Reply) -> Converted:
-        tags = [tag for tag in reply.headers.getall("X-Robots-Tag", ()) if tag.isascii()]
-        return await self._run(reply.url, Body(reply.content_type, tags, b""), reply.body)
+    def convert_again(self, url: str, body: Body) -> Future[Converted]:
+        return self._submit(url, body, None)
 
-    async def convert_again(self, url: str, body: Body) -> Converted:
-        return await self._run(url, body, zlib.decompress(body.packed))
-
-    async def _run(self, url: str, body: Body, html: bytes) -> Converted:
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._thread, self._convert, url, body, html)
-
-    def _convert(self, url: str, body: Body, html: bytes) -> Converted:
-        try:
-            page = convert(
-                html,
-                url,
-                self._options,
-                content_type=body.content_type,
-                robots_headers=body.robots_tags,
-                agent=self._agent,
-            )
-        except ExtractError:
-            raise
-        except Exception as error:  # A bug that one page meets must cost only that page.
-            raise ExtractError(f"the conversion failed: {error!r}") from error
-        body.packed = body.packed or zlib.compress(html, 1)
-        version = Version(
-            page.fingerprint, self.recipe, page.title, page.metadata, page.data, page.content
-        )
-        return Converted(version, body, pack_links(page.follow))
+    def _submit(self, url: str, body: Body, html: bytes | None) -> Future[Converted]:
+        return self._workers.submit(Task(url, body, html, self._options, self.recipe, self._agent))

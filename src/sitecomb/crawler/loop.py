@@ -15,9 +15,8 @@ from sitecomb.options.runs import CrawlOptions
 from sitecomb.records import Page
 from sitecomb.report import Report
 from sitecomb.store.frontier import Candidate, Frontier, Stage
-from sitecomb.store.pages import Outcome, Pages
+from sitecomb.store.pages import Outcome
 from sitecomb.store.rows import PageState, StoredPage, unpack_links
-from sitecomb.store.sites import StoredRun
 
 # Pages between the frontier and the store: all that a kill can cost.
 _FEWEST_IN_HAND = 16
@@ -32,21 +31,27 @@ class Loop:
     frontier: Frontier
     plan: Plan
     visitor: Visitor
-    pages: Pages
     ledger: Ledger
-    run: StoredRun
     options: CrawlOptions
     report: Report
 
     def __post_init__(self) -> None:
         self.depth = 0
+        self.looked_at = 0
+        self.found_content = False
         self._taken = 0
-        self._trusts_lastmod = not self.options.revalidate and not delta.is_distrusted(self.run)
+        self._trusts_lastmod = not self.options.revalidate and not delta.is_distrusted(
+            self.ledger.run
+        )
         self._has_said_so = False
 
     @property
     def is_full(self) -> bool:
         return self._taken == self.options.max_pages
+
+    @property
+    def known(self) -> int:
+        return self.frontier.count(*(stage for stage in Stage if stage <= Stage.TAKEN))
 
     async def drain(self) -> AsyncGenerator[list[Page]]:
         """Work through the frontier, one depth after another, so that each page gets its least."""
@@ -61,11 +66,12 @@ class Loop:
         for candidate, stored in self._take(Stage.WAITING):
             if self.is_full:
                 return
+            self.looked_at += 1
             if refusal := await self.visitor.refusal(candidate, stored):
                 yield functools.partial(_settled, refusal)
                 continue
             self._taken += 1
-            if delta.is_done_already(candidate, stored, self.run):
+            if delta.is_done_already(candidate, stored, self.ledger.run):
                 yield functools.partial(self.visitor.recall, candidate, stored)
             elif not self.options.revalidate and delta.lastmod_vouches(candidate, stored):
                 self.frontier.trust(candidate.key, stored.state.checked_at or 0)
@@ -94,7 +100,7 @@ class Loop:
 
     def _take(self, stage: Stage) -> Iterator[tuple[Candidate, StoredPage]]:
         while candidates := self.frontier.take(stage, self.depth, _TAKEN_AT_ONCE):
-            known = self.pages.load([candidate.key for candidate in candidates])
+            known = self.ledger.pages.load([candidate.key for candidate in candidates])
             for c in candidates:
                 yield c, known.get(c.key) or StoredPage(PageState(c.key, c.url))
 
@@ -110,7 +116,9 @@ class Loop:
                     in_hand.append(asyncio.ensure_future(job()))
                 if not in_hand:
                     return
-                done, _ = await asyncio.wait(in_hand, return_when=asyncio.FIRST_COMPLETED)
+                # One request at a time gives the queue's order exactly, at no cost in speed.
+                awaited = in_hand[:1] if concurrency == 1 else in_hand
+                done, _ = await asyncio.wait(awaited, return_when=asyncio.FIRST_COMPLETED)
                 outcomes = [task.result() for task in in_hand if task in done]
                 in_hand = list(itertools.filterfalse(done.__contains__, in_hand))
                 yield self._commit(outcomes)
@@ -121,16 +129,16 @@ class Loop:
             await jobs.aclose()
 
     def _commit(self, outcomes: list[Outcome]) -> list[Page]:
-        records = self.ledger.record(outcomes)
+        records = self.ledger.record(outcomes, self.report)
         for outcome in outcomes:
+            self.found_content |= outcome.change in ("added", "changed", "unchanged")
             if outcome.belies_lastmod:
                 self._distrust("this page changed and its date did not", outcome.page.state.url)
             self.plan.add_links(unpack_links(outcome.page.state.links), self.depth)
         return records
 
     def _expect(self) -> None:
-        known = self.frontier.count(*(stage for stage in Stage if stage <= Stage.DONE))
-        self.report.expected = min(known, self.options.max_pages or known)
+        self.report.expected = min(self.known, self.options.max_pages or self.known)
 
 
 async def _settled(outcome: Outcome) -> Outcome:

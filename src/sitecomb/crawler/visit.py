@@ -1,5 +1,6 @@
 """One page: whether it may be asked for, what the server says, and whether that is a change."""
 
+import asyncio
 import time
 
 from msgspec.structs import replace
@@ -8,6 +9,7 @@ from sitecomb.content import is_text
 from sitecomb.crawler.converter import Converter
 from sitecomb.crawler.delta import lastmod_vouches
 from sitecomb.crawler.scope import Scope
+from sitecomb.crawler.worker import Converted
 from sitecomb.discovery.site import Site
 from sitecomb.errors import ExtractError, FetchError
 from sitecomb.locations import origin_of, url_digest, url_key
@@ -117,7 +119,7 @@ class Visitor:
         key = url_digest(url)
         stage, depth = self._frontier.find([key]).get(key, (Stage.UNFOLLOWED, 0))
         # Only pages that were known before this depth began count, or the winner would be chance.
-        is_rival = stage <= Stage.DONE and depth <= candidate.depth
+        is_rival = stage <= Stage.TAKEN and depth <= candidate.depth
         is_repeat = stage == Stage.ALIAS and not candidate.listing and not stored.version
         if (is_rival or is_repeat) and self._frontier.hand_over(candidate.key, key):
             raise FetchError("redirect", f"it redirects to {url}, which is taken on its own")
@@ -139,7 +141,7 @@ class Visitor:
         if is_challenge(reply.body):
             raise FetchError("blocked", "blocked by a bot challenge", reply.status)
 
-        new, old = await self._converter.convert(reply), await self._current(stored)
+        new, old = await convert_reply(self._converter, reply), await self._current(stored)
         validators = Validators.of(reply.url, reply.headers)
         state.etag, state.last_modified = validators.etag, validators.last_modified
         state.final_url, state.status, state.links = reply.url, reply.status, new.links
@@ -154,7 +156,7 @@ class Visitor:
         if stored.version is None or stored.version.recipe == self._converter.recipe:
             return stored.version
         url, body = stored.state.final_url or stored.state.url, self._pages.body(stored.state.key)
-        return (await self._converter.convert_again(url, body)).version
+        return (await asyncio.wrap_future(self._converter.convert_again(url, body))).version
 
     async def _without_content(
         self, stored: StoredPage, state: PageState, error: FetchError
@@ -174,6 +176,13 @@ class Visitor:
     async def _is_shut_out(self, url: str) -> bool:
         """A sudden `Disallow: /` is most often a staging file that went live."""
         return not await self._fetcher.allows(f"{origin_of(url)}{self._site.section}~any~page")
+
+
+async def convert_reply(converter: Converter, reply: Reply) -> Converted:
+    tags = [tag for tag in reply.headers.getall("X-Robots-Tag", ()) if tag.isascii()]
+    return await asyncio.wrap_future(
+        converter.convert(reply.url, reply.body, reply.content_type, tags)
+    )
 
 
 def removal(stored: StoredPage, state: PageState) -> Outcome:

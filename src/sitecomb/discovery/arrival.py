@@ -12,6 +12,7 @@ from sitecomb.errors import FetchError, NotASitemap
 from sitecomb.locations import origin_of, path_of
 from sitecomb.net.addresses import Named
 from sitecomb.net.fetcher import Fetcher
+from sitecomb.net.hosts import Host
 from sitecomb.net.response import Reply
 from sitecomb.options.runs import UrlsOptions
 from sitecomb.report import Report
@@ -25,12 +26,12 @@ _SNIFFED_BYTES = 64 * 1024
 
 @contextlib.asynccontextmanager
 async def arrive(
-    start: Start, options: UrlsOptions, report: Report
+    start: Start, options: UrlsOptions, report: Report, hosts: dict[str, Host]
 ) -> AsyncIterator[tuple[Site, Fetcher]]:
     """Find the site that the user meant, and give it with a fetcher that trusts it."""
     if start.auth and not options.auth:
         options = dataclasses.replace(options, auth=start.auth)
-    fetcher = Fetcher(options, _named(start, options), report.summary)
+    fetcher = Fetcher(options, _named(start, options), report.summary, hosts)
     async with contextlib.aclosing(fetcher):
         if start.bare:
             start = await _choose_scheme(start, options, fetcher)

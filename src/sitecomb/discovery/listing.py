@@ -22,10 +22,11 @@ async def list_urls(
     start: Start, options: UrlsOptions, report: Report
 ) -> AsyncGenerator[list[UrlEntry]]:
     summary = report.summary
+    summary.url = start.url
     async with contextlib.AsyncExitStack() as stack:
         scratch = stack.enter_context(scratch_database())
         copies = stack.enter_context(_sitemap_copies(start, options))
-        site, fetcher = await stack.enter_async_context(arrive(start, options, report))
+        site, fetcher = await stack.enter_async_context(arrive(start, options, report, hosts={}))
         walk = Walk(fetcher, options, scratch, copies, report)
         stack.push_async_callback(walk.aclose)
         search = Search(site, fetcher, walk, report)

@@ -43,3 +43,8 @@ class Start:
     @property
     def url(self) -> str:
         return f"{self.origin}{self.target}"
+
+    @property
+    def place(self) -> tuple[str, str]:
+        """The same for the usual spellings of one start."""
+        return self.origin.site, self.target.rstrip("/")

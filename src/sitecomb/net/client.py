@@ -48,14 +48,15 @@ class Client:
         self._proxies = urllib.request.getproxies()
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         for session in self._sessions.values():
             await session.close()
 
     @asynccontextmanager
-    async def get(
-        self, url: str, headers: Mapping[str, str], time_limit: float
+    async def send(
+        self, url: str, headers: Mapping[str, str], time_limit: float, body: bytes | None = None
     ) -> AsyncIterator[Response]:
+        """GET, or with a body POST."""
         origin, wire = wire_url(url)
         proxy = self._proxy_for(origin)
         guarded = not (self._options.allow_private or self.named.may_be_private(origin))
@@ -63,8 +64,10 @@ class Client:
         try:
             if guarded and proxy:
                 await require_public(origin.host)
-            async with self._session(guarded and not proxy).get(
+            async with self._session(guarded and not proxy).request(
+                "GET" if body is None else "POST",
                 wire,
+                data=body,
                 headers=self._headers(origin, headers),
                 proxy=proxy,
                 allow_redirects=False,

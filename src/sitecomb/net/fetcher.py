@@ -15,7 +15,7 @@ from sitecomb.locations import Origin, escape, without_credentials
 from sitecomb.net import robots
 from sitecomb.net.addresses import Named
 from sitecomb.net.client import Client, wire_url
-from sitecomb.net.hosts import Hosts, Reader
+from sitecomb.net.hosts import Host, Hosts, Reader
 from sitecomb.net.response import Response
 from sitecomb.net.robots import Robots
 from sitecomb.options.requests import RequestOptions
@@ -45,10 +45,12 @@ class _Redirect:
 class Fetcher:
     """The one door to the network."""
 
-    def __init__(self, options: RequestOptions, named: Named, summary: Summary) -> None:
+    def __init__(
+        self, options: RequestOptions, named: Named, summary: Summary, hosts: dict[str, Host]
+    ) -> None:
         self.options = options
         self._client = Client(options, named)
-        self._hosts = Hosts(self._client, options, summary, self._landmark)
+        self._hosts = Hosts(self._client, options, summary, self._landmark, hosts)
         self._robots: dict[Origin, _KnownRobots] = {}
 
     def rename(self, named: Named) -> None:
@@ -59,7 +61,7 @@ class Fetcher:
         for task in loading:
             task.cancel()
         await asyncio.gather(*loading, return_exceptions=True)
-        await self._client.close()
+        await self._client.aclose()
 
     async def fetch(
         self,

@@ -33,7 +33,7 @@ _OUTAGE_SECONDS = 60.0
 
 
 @dataclass
-class _Host:
+class Host:
     pace: Pace
     faults_in_a_row: int = 0
     outage: FetchError | None = None
@@ -49,13 +49,17 @@ class Hosts:
         options: RequestOptions,
         summary: Summary,
         landmark: Callable[[Origin], str],
+        known: dict[str, Host],
     ) -> None:
-        """`landmark` gives a URL whose answer shows whether a host as a whole is up."""
+        """`landmark` gives a URL whose answer shows whether a host as a whole is up.
+
+        Crawls that share `known` keep one pace for a host that they both reach.
+        """
         self._client = client
         self._options = options
         self._summary = summary
         self._landmark = landmark
-        self._hosts: dict[str, _Host] = {}
+        self._hosts = known
 
     def pace_of(self, origin: Origin) -> Pace:
         return self._host(origin).pace
@@ -66,6 +70,7 @@ class Hosts:
         """Give `read` an answer below 400, again after each fault that may pass."""
         origin, _ = wire_url(url)
         host = self._host(origin)
+        host.pace.keep_gap(self._options.delay)
         backoff = _FIRST_BACKOFF
         while True:
             try:
@@ -81,19 +86,19 @@ class Hosts:
             await asyncio.sleep(backoff * random.uniform(1, 1.25))
             retries, backoff = retries - 1, min(2 * backoff, _LONGEST_BACKOFF)
 
-    def _host(self, origin: Origin) -> _Host:
+    def _host(self, origin: Origin) -> Host:
         if origin.site not in self._hosts:
-            self._hosts[origin.site] = _Host(Pace(self._options.concurrency, self._options.delay))
+            self._hosts[origin.site] = Host(Pace(self._options.concurrency, self._options.delay))
         return self._hosts[origin.site]
 
     async def _attempt(
-        self, host: _Host, url: str, read: Reader[T], headers: Mapping[str, str], time_limit: float
+        self, host: Host, url: str, read: Reader[T], headers: Mapping[str, str], time_limit: float
     ) -> T:
         if host.outage and time.monotonic() < host.outage_ends:
             raise FetchError("host-down", f"not asked, as the host is down: {host.outage}")
         async with host.pace.turn() as started:
             self._summary.requests += 1
-            async with self._client.get(url, headers, time_limit) as response:
+            async with self._client.send(url, headers, time_limit) as response:
                 if response.status in _PENALTY_CEILINGS:
                     host.pace.slow_down(started, _PENALTY_CEILINGS[response.status])
                 elif response.status < 500:
@@ -105,7 +110,7 @@ class Hosts:
                     raise await _refusal(response)
                 return await read(response)
 
-    async def _check_for_outage(self, host: _Host, origin: Origin) -> None:
+    async def _check_for_outage(self, host: Host, origin: Origin) -> None:
         """A run of faults may be one broken section. If not, spare the host the other pages."""
 
         async def ignore(response: Response) -> None:

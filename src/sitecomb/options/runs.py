@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Literal
 
+from sitecomb.locations import origin_of
 from sitecomb.options.content import ContentOptions
 from sitecomb.options.fields import (
     Options,
@@ -18,6 +19,8 @@ from sitecomb.options.fields import (
 )
 from sitecomb.options.requests import RequestOptions
 from sitecomb.options.selection import SelectionOptions
+
+DEFAULT_DB = "sitecomb.db"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,11 +62,35 @@ class DeltaOptions(Options):
     )
 
 
+def _secret(value: object) -> object:
+    if not isinstance(value, str) or not value:
+        raise ValueError("must be text")
+    return value
+
+
+def _webhook(value: object) -> object:
+    if origin_of(text(value)) is None:
+        raise ValueError("must be an http or https URL")
+    return value
+
+
+@dataclass(frozen=True, kw_only=True)
+class WebhookOptions(Options):
+    """Delivery"""
+
+    webhook: str | None = option(
+        None, _webhook, "Post each run's changes here.", metavar="URL", secret=True
+    )
+    webhook_secret: str | None = option(
+        None, _secret, "The key that signs those posts.", metavar="KEY", secret=True
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
 class UrlsOptions(RequestOptions, StoreOptions, SelectionOptions):
     """All that `urls` takes."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class CrawlOptions(DeltaOptions, ContentOptions, ReachOptions, UrlsOptions):
+class CrawlOptions(WebhookOptions, DeltaOptions, ContentOptions, ReachOptions, UrlsOptions):
     """All that `crawl` takes."""

@@ -19,6 +19,7 @@ from sitecomb.locations import without_credentials
 from sitecomb.store import schema
 
 _BUSY_SECONDS = 60
+_SMALLEST_DATABASE = 512
 _CAUSES = {
     "SQLITE_NOTADB": "is not a sitecomb store",
     "SQLITE_CORRUPT": "is damaged",
@@ -28,6 +29,8 @@ _CAUSES = {
     "SQLITE_CANTOPEN": "cannot be opened: check that its folder exists and can be written",
     "SQLITE_BUSY": f"stayed locked by another program for {_BUSY_SECONDS} s",
 }
+
+Connection = sa.Connection
 
 _migrating = threading.Lock()  # Alembic keeps its state in module globals.
 
@@ -139,6 +142,8 @@ def open_store(db: str | os.PathLike[str] | None, *, create: bool = True) -> Ite
         path = Path(db).expanduser()
         if not create and not path.exists():
             raise StoreError(f"there is no store at {path}; `sitecomb crawl` makes one")
+        if path.is_file() and 0 < path.stat().st_size < _SMALLEST_DATABASE:
+            raise StoreError(f"{path} is not a sitecomb store")  # SQLite would overwrite one byte.
         store = stack.enter_context(contextlib.closing(Store(path)))
         store.bring_up_to_date(create=create)
         yield store

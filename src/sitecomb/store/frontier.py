@@ -13,7 +13,7 @@ _DEFAULT_PRIORITY = 0.5
 
 
 class Stage(enum.IntEnum):
-    """Those up to DONE are in the crawl. The others are known, and so far not wanted."""
+    """Those up to TAKEN are in the crawl. The others are known, and so far not wanted."""
 
     WAITING = 0
     TRUSTED = 1
@@ -21,12 +21,11 @@ class Stage(enum.IntEnum):
     SAMPLED = 2
     """Trusted, but chosen for a spot check."""
     TAKEN = 3
-    DONE = 4
-    FILTERED = 5
+    FILTERED = 4
     """Listed, but turned away by a filter."""
-    ALIAS = 6
+    ALIAS = 5
     """Fetched already, at the end of another URL's redirects."""
-    UNFOLLOWED = 7
+    UNFOLLOWED = 6
     """Linked, but not listed."""
 
 
@@ -118,26 +117,13 @@ class Frontier:
             """,
             (stage, depth, count),
         ).fetchall()
-        self.move([key for key, *_ in rows], Stage.TAKEN)
+        self._scratch.executemany(
+            f"UPDATE frontier SET stage = {Stage.TAKEN} WHERE key = ?", (row[:1] for row in rows)
+        )
         return [
             Candidate(key, url, depth, self._listings.decode(listing) if listing else None, roots)
             for key, url, listing, roots in rows
         ]
-
-    def move(self, keys: Iterable[bytes], stage: Stage) -> None:
-        self._scratch.executemany(
-            "UPDATE frontier SET stage = ? WHERE key = ?", ((stage, key) for key in keys)
-        )
-
-    def finish(self, pages: Iterable[tuple[bytes, str]]) -> None:
-        """Mark these keys and URLs as delivered, whether or not they were ever queued."""
-        self._scratch.executemany(
-            f"""
-            INSERT INTO frontier (key, url, stage, depth) VALUES (?, ?, {Stage.DONE}, 0)
-            ON CONFLICT (key) DO UPDATE SET stage = excluded.stage
-            """,
-            pages,
-        )
 
     def trust(self, key: bytes, checked_at: float) -> None:
         self._scratch.execute(

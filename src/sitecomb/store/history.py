@@ -66,27 +66,21 @@ def prune(store: Store, site_id: int, keep_runs: int) -> None:
 
     Each page keeps the last of its old changes, bare, so that a reader can still catch up.
     """
-    recent = sa.select(runs).where(runs.c.site_id == site_id).order_by(runs.c.number.desc())
+    of_site = runs.c.site_id == site_id
+    recent = sa.select(runs.c.id).where(of_site).order_by(runs.c.id.desc()).limit(keep_runs)
+    kept = sa.select(runs).where(of_site, runs.c.id.in_(recent) | runs.c.webhook_token.is_not(None))
     with store.writing() as connection:
-        oldest_kept = connection.execute(recent.offset(keep_runs - 1).limit(1)).first()
-        if oldest_kept is None:
-            return
-        is_old = sa.and_(changes.c.site_id == site_id, changes.c.run_id < oldest_kept.id)
+        oldest = connection.execute(kept.order_by(runs.c.id).limit(1)).one()
+        is_old = sa.and_(changes.c.site_id == site_id, changes.c.run_id < oldest.id)
         last_of_page = sa.select(sa.func.max(changes.c.id)).where(is_old).group_by(changes.c.key)
-        connection.execute(changes.delete().where(is_old, changes.c.id.not_in(last_of_page)))
-        connection.execute(
-            changes.update().where(is_old, ~changes.c.pruned).values(pruned=True, before=None)
-        )
         has_history = sa.exists().where(changes.c.site_id == site_id, changes.c.key == pages.c.key)
-        connection.execute(
-            pages.delete().where(
-                pages.c.site_id == site_id,
-                pages.c.checked_at < oldest_kept.started_at,
-                ~has_history,
-            )
-        )
-        connection.execute(
-            sitemaps.delete().where(
-                sitemaps.c.site_id == site_id, sitemaps.c.used_at < oldest_kept.started_at
-            )
-        )
+        is_forgotten = sa.and_(pages.c.checked_at < oldest.started_at, ~has_history)
+        is_unused = sitemaps.c.used_at < oldest.started_at
+        for statement in (
+            changes.delete().where(is_old, changes.c.id.not_in(last_of_page)),
+            changes.update().where(is_old, changes.c.before.is_not(None)).values(before=None),
+            runs.update().where(of_site, runs.c.id < oldest.id, ~runs.c.pruned).values(pruned=True),
+            pages.delete().where(pages.c.site_id == site_id, is_forgotten),
+            sitemaps.delete().where(sitemaps.c.site_id == site_id, is_unused),
+        ):
+            connection.execute(statement)

@@ -27,6 +27,13 @@ def stored_page(row: Sequence[Any]) -> StoredPage:
     return StoredPage(PageState(*row[: len(STATE)]), Version(*version) if version[0] else None)
 
 
+def stored_body(connection: sa.Connection, site_id: int, key: bytes) -> Body:
+    query = sa.select(*(bodies.c[name] for name in Body.__struct_fields__))
+    return Body(
+        *connection.execute(query.where(bodies.c.site_id == site_id, bodies.c.key == key)).one()
+    )
+
+
 class Outcome(msgspec.Struct):
     """What a run made of one page."""
 
@@ -57,10 +64,8 @@ class Pages:
             }
 
     def body(self, key: bytes) -> Body:
-        columns = (bodies.c[name] for name in Body.__struct_fields__)
         with self._store.reading() as connection:
-            query = sa.select(*columns).where(self._among(bodies))
-            return Body(*connection.execute(query, {"keys": [key]}).one())
+            return stored_body(connection, self._run.site_id, key)
 
     def with_content(self) -> Iterator[list[PageState]]:
         """The site's pages that have content, in batches between which it is safe to write."""

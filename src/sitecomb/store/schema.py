@@ -53,6 +53,10 @@ runs = Table(
     Column("number", Integer, nullable=False, unique=True),
     Column("started_at", Double, nullable=False),
     Column("finished_at", Double),
+    Column("pruned", Boolean, nullable=False, default=False),
+    # Set while the run's changes wait for the webhook, with the last change that it accepted.
+    Column("webhook_token", Text),
+    Column("posted_up_to", Integer, nullable=False, default=0),
 )
 
 # What changes at every check is kept apart from the bulk, which seldom does.
@@ -111,7 +115,6 @@ changes = Table(
     *_page_key(primary_key=False),
     Column("change", Text, nullable=False),
     Column("reason", Text),
-    Column("pruned", Boolean, nullable=False, default=False),
     Column("before", LargeBinary),
     Index("ix_changes_page", "site_id", "key", "id"),
 )
@@ -126,4 +129,11 @@ sitemaps = Table(
     Column("charset", Text),
     Column("used_at", Double, nullable=False),
     Column("packed", LargeBinary, nullable=False),
+)
+
+watches = Table(
+    "watches",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("ran_at", Double, nullable=False),
 )

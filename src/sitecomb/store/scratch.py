@@ -1,4 +1,4 @@
-"""A run's private SQLite file, and the two tables that a sitemap walk keeps in it."""
+"""A run's private SQLite file, and the simpler of the tables that it keeps there."""
 
 import contextlib
 import json
@@ -43,6 +43,16 @@ class SeenUrls:
             del first[mark]
         self._scratch.execute("INSERT OR IGNORE INTO seen SELECT value FROM json_each(?)", marks)
         return list(first.values())
+
+
+class KeySet:
+    def __init__(self, scratch: sqlite3.Connection) -> None:
+        self._scratch = scratch
+        scratch.execute("CREATE TABLE keys (key BLOB PRIMARY KEY) WITHOUT ROWID")
+
+    def add(self, key: bytes) -> bool:
+        """Whether it is new."""
+        return self._scratch.execute("INSERT OR IGNORE INTO keys VALUES (?)", (key,)).rowcount > 0
 
 
 class SitemapQueue(Generic[T]):

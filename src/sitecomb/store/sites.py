@@ -2,9 +2,10 @@
 
 import contextlib
 import os
+import secrets
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -16,7 +17,11 @@ from sitecomb.store.database import Store
 from sitecomb.store.schema import runs, sites
 
 
-@dataclass(frozen=True)
+class SiteHeld(StoreError):
+    """Another crawl has the site."""
+
+
+@dataclass
 class StoredRun:
     id: int
     number: int
@@ -46,7 +51,7 @@ def hold_site(store: Store, site_id: int) -> Iterator[None]:
             name, holder = connection.execute(
                 sa.select(sites.c.name, sites.c.holder).where(this_site)
             ).one()
-        raise StoreError(
+        raise SiteHeld(
             f"{name} is already being crawled into {store.path}, by {holder or 'another process'}"
         )
     with lock:
@@ -57,7 +62,7 @@ def hold_site(store: Store, site_id: int) -> Iterator[None]:
         yield
 
 
-def begin_run(store: Store, site_id: int, origin: Origin) -> StoredRun:
+def begin_run(store: Store, site_id: int) -> StoredRun:
     """Take over the site's unfinished run, with the changes that it found, or start one.
 
     Either way the run gets the next number, so that a reader who has caught up to any number
@@ -71,11 +76,34 @@ def begin_run(store: Store, site_id: int, origin: Origin) -> StoredRun:
         if not resumed:
             insert = runs.insert().values(site_id=site_id, number=number, started_at=time.time())
             run_id = connection.scalar(insert.returning(runs.c.id))
-        named = sites.update().where(sites.c.id == site_id).values(url=str(origin))
-        lied_at = connection.scalar(named.returning(sites.c.lied_at))
-    return StoredRun(int(run_id), number, site_id, str(origin), resumed, lied_at)
+        site = connection.execute(sa.select(sites).where(sites.c.id == site_id)).one()
+    return StoredRun(int(run_id), number, site_id, site.url, resumed, site.lied_at)
 
 
-def finish_run(store: Store, run: StoredRun) -> None:
+def name_site(store: Store, run: StoredRun, origin: Origin) -> None:
+    """A bare host name has its scheme only once it has answered."""
+    if run.site_url != str(origin):
+        run.site_url = str(origin)
+        with store.writing() as connection:
+            connection.execute(
+                sites.update().where(sites.c.id == run.site_id).values(url=str(origin))
+            )
+
+
+def finish_runs(store: Store, finished: Iterable[tuple[StoredRun, bool]]) -> None:
+    """Close each run, and say whether its changes are to wait for a webhook."""
+    now = time.time()
     with store.writing() as connection:
-        connection.execute(runs.update().where(runs.c.id == run.id).values(finished_at=time.time()))
+        for run, has_webhook in finished:
+            # By its number: if another crawl has taken the run over, it is theirs to finish.
+            this_run = runs.update().where(runs.c.number == run.number)
+            token = secrets.token_hex(8) if has_webhook else None
+            connection.execute(this_run.values(finished_at=now, webhook_token=token))
+
+
+def find_site(connection: sa.Connection, origin: Origin) -> int:
+    site_id = connection.scalar(sa.select(sites.c.id).where(sites.c.name == origin.site))
+    if site_id is None:
+        known = ", ".join(connection.scalars(sa.select(sites.c.name).limit(10))) or "none"
+        raise StoreError(f"the store has no site {origin.site}; it has {known}")
+    return int(site_id)

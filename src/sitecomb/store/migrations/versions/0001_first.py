@@ -48,8 +48,15 @@ def upgrade() -> None:
     )
     _table(
         "runs",
-        {"id": sa.Integer, "site_id": sa.Integer, "number": sa.Integer, "started_at": sa.Double},
-        {"finished_at": sa.Double},
+        {
+            "id": sa.Integer,
+            "site_id": sa.Integer,
+            "number": sa.Integer,
+            "started_at": sa.Double,
+            "pruned": sa.Boolean,
+            "posted_up_to": sa.Integer,
+        },
+        {"finished_at": sa.Double, "webhook_token": sa.Text},
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("number"),
         sa.Index("ix_runs_site_id", "site_id"),
@@ -107,13 +114,7 @@ def upgrade() -> None:
     )
     _table(
         "changes",
-        {
-            "id": sa.Integer,
-            "run_id": sa.Integer,
-            **page_key,
-            "change": sa.Text,
-            "pruned": sa.Boolean,
-        },
+        {"id": sa.Integer, "run_id": sa.Integer, **page_key, "change": sa.Text},
         {"reason": sa.Text, "before": sa.LargeBinary},
         sa.PrimaryKeyConstraint("id"),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"]),
@@ -129,5 +130,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint(*page_key),
         _of_site(),
     )
+    _table("watches", {"name": sa.Text, "ran_at": sa.Double}, {}, sa.PrimaryKeyConstraint("name"))
     for statement in _SEARCH_INDEX:
         op.execute(statement)

@@ -1,8 +1,9 @@
-"""The run behind `crawl`, from the first request to the last record."""
+"""The crawl of one start URL, from the first request to the last removal."""
 
 import contextlib
 import itertools
-from collections.abc import AsyncGenerator, Callable, Iterator
+from collections.abc import AsyncGenerator, Iterator
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
@@ -12,7 +13,8 @@ from sitecomb.crawler.ledger import Ledger
 from sitecomb.crawler.loop import Loop
 from sitecomb.crawler.plan import Plan
 from sitecomb.crawler.scope import Scope
-from sitecomb.crawler.visit import Visitor, removal
+from sitecomb.crawler.visit import Visitor, convert_reply, removal
+from sitecomb.crawler.workers import Workers
 from sitecomb.discovery.arrival import arrive
 from sitecomb.discovery.search import Search
 from sitecomb.discovery.selection import nothing_to_take
@@ -20,76 +22,72 @@ from sitecomb.discovery.site import Site
 from sitecomb.discovery.start import Start
 from sitecomb.discovery.walk import Walk
 from sitecomb.errors import ExtractError, FetchError, NothingToTake, SitecombError
+from sitecomb.net.hosts import Host
 from sitecomb.net.response import Reply
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.records import Page
 from sitecomb.report import Report
-from sitecomb.store.database import open_store
-from sitecomb.store.frontier import Frontier, Stage
-from sitecomb.store.history import prune
-from sitecomb.store.pages import Pages
+from sitecomb.store.database import Store
+from sitecomb.store.frontier import Frontier
 from sitecomb.store.rows import unpack_links
 from sitecomb.store.scratch import scratch_database
 from sitecomb.store.sitemaps import SitemapCopies
-from sitecomb.store.sites import begin_run, finish_run, hold_site, register_site
+from sitecomb.store.sites import name_site
 
 _REMOVED_AT_ONCE = 64
 
 
-async def crawl_site(
-    start: Start,
-    options: CrawlOptions,
-    report: Report,
-    on_delivered: Callable[[], None] | None = None,
-) -> AsyncGenerator[list[Page]]:
-    """Crawl one site. The run stays open, for the next one to resume, until its last page has
-    been taken and `on_delivered` has returned."""
+@dataclass
+class Job:
+    start: Start
+    options: CrawlOptions
+    report: Report
+    failure: SitecombError | None = None
+
+
+@dataclass(frozen=True)
+class Commons:
+    """What crawls that run side by side share."""
+
+    store: Store
+    workers: Workers
+    hosts: dict[str, Host] = field(default_factory=dict)
+
+
+async def crawl_section(job: Job, commons: Commons, ledger: Ledger) -> AsyncGenerator[list[Page]]:
+    options, report, pages = job.options, job.report, ledger.pages
+    converter = Converter(commons.workers, options, options.user_agent)
     async with contextlib.AsyncExitStack() as stack:
-        store = stack.enter_context(open_store(options.db))
-        site_id = register_site(store, start.origin)
-        stack.enter_context(hold_site(store, site_id))
         scratch = stack.enter_context(scratch_database())
-        converter = stack.enter_context(contextlib.closing(Converter(options)))
-        site, fetcher = await stack.enter_async_context(arrive(start, options, report))
+        arrival = arrive(job.start, options, report, commons.hosts)
+        site, fetcher = await stack.enter_async_context(arrival)
+        name_site(commons.store, ledger.run, site.origin)
 
         scope, frontier = Scope(site, options), Frontier(scratch)
         plan = Plan(site, scope, frontier, options, report)
-        walk = Walk(fetcher, options, scratch, SitemapCopies(store, site_id), report)
-        async with contextlib.aclosing(walk):
+        copies = SitemapCopies(commons.store, ledger.run.site_id)
+        async with contextlib.aclosing(Walk(fetcher, options, scratch, copies, report)) as walk:
             await plan.read_sitemaps(Search(site, fetcher, walk, report))
         if plan.follows_links:
             await _seed(site, scope, plan, frontier, converter)
-
-        run = begin_run(store, site_id, site.origin)
-        report.summary.run = run.number
-        pages = Pages(store, run)
-        ledger = Ledger(store, run, pages, frontier, report, changed_only=options.changed_only)
-        visitor = Visitor(site, scope, fetcher, converter, frontier, pages, run)
-        loop = Loop(frontier, plan, visitor, pages, ledger, run, options, report)
         absentees = Absentees(scope, walk, plan, frontier, pages, options)
         absentees.report_vanished_sitemaps(report)
 
+        visitor = Visitor(site, scope, fetcher, converter, frontier, pages, ledger.run)
+        loop = Loop(frontier, plan, visitor, ledger, options, report)
         async for batch in await stack.enter_async_context(contextlib.aclosing(loop.drain())):
             yield batch
-        if _has_content(report):
+        if loop.found_content:
             frontier.add(absentees.to_ask_about(), loop.depth)
             async for batch in await stack.enter_async_context(contextlib.aclosing(loop.drain())):
                 yield batch
-        for batch in itertools.chain(_remove(absentees, pages, ledger), ledger.undelivered()):
+        for batch in _remove(absentees, ledger, report):
             yield batch
 
         plan.report_unfollowed()
-        if left := frontier.count(Stage.WAITING, Stage.TAKEN):
+        if left := loop.known - loop.looked_at:
             report.remark("max-pages", f"{left:,} more pages were left out (--max-pages)")
-        failure = _why_nothing(site, plan, report)
-        if not failure:
-            report.close()
-        if on_delivered and (not failure or report.summary.skipped):
-            on_delivered()
-        finish_run(store, run)
-        if options.keep_runs:
-            prune(store, site_id, options.keep_runs)
-        if failure:
+        if not loop.found_content and (failure := _why_nothing(site, plan, report)):
             raise failure
 
 
@@ -104,29 +102,23 @@ async def _seed(
         frontier.add([site.start_url], depth=0)
     elif isinstance(page, Reply):
         with contextlib.suppress(ExtractError):
-            plan.add_links(unpack_links((await converter.convert(page)).links), depth=0)
+            plan.add_links(unpack_links((await convert_reply(converter, page)).links), depth=0)
 
 
-def _remove(absentees: Absentees, pages: Pages, ledger: Ledger) -> Iterator[list[Page]]:
+def _remove(absentees: Absentees, ledger: Ledger, report: Report) -> Iterator[list[Page]]:
     doomed = absentees.to_remove()
     while reasons := dict(itertools.islice(doomed, _REMOVED_AT_ONCE)):
-        yield ledger.record(
-            [
-                removal(page, replace(page.state, reason=reasons[key], status=None))
-                for key, page in pages.load(list(reasons)).items()
-            ]
-        )
-
-
-def _has_content(report: Report) -> bool:
-    summary = report.summary
-    return summary.added + summary.changed + summary.unchanged > 0
+        pages = ledger.pages.load(list(reasons)).items()
+        outcomes = [
+            removal(p, replace(p.state, reason=reasons[key], status=None)) for key, p in pages
+        ]
+        yield ledger.record(outcomes, report)
 
 
 def _why_nothing(site: Site, plan: Plan, report: Report) -> SitecombError | None:
     """The error for a run that came to no page at all."""
     summary = report.summary
-    if _has_content(report) or summary.removed:
+    if summary.removed:
         return None
     if summary.failed and (plan.lists_pages or site.named_sitemaps):
         return None

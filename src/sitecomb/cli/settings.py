@@ -1,0 +1,55 @@
+"""What a command was asked to do: flags and the environment, over the config file."""
+
+import itertools
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from sitecomb.cli.config import Config, Settings, read_config
+from sitecomb.cli.flags import Group, given, pick
+from sitecomb.discovery.start import Start
+from sitecomb.options.output import OutputOptions, SummaryOptions
+
+
+class Asked:
+    def __init__(
+        self, flags: Mapping[str, Any], *, own_output: bool = False, **defaults: Any
+    ) -> None:
+        """A config file's output is the crawl's. With `own_output`, only flags name one."""
+        self._flags = given(flags)
+        config = read_config(flags["config"]) if flags.get("config") else Config()
+        self.configured_sites = [(Start.read(url), settings) for url, settings in config.sites]
+        self._by_place = {start.place: settings for start, settings in self.configured_sites}
+        self._general = defaults | config.settings
+        if self._flags.keys() & {"every", "cron"}:
+            self._general |= {"every": None, "cron": None}
+        if own_output:
+            self._general |= vars(OutputOptions()) | vars(SummaryOptions())
+
+    def options(self, group: type[Group], of_site: Settings | None = None) -> Group:
+        return pick(group, self._general | (of_site or {}) | self._flags)
+
+    def has_flag(self, name: str) -> bool:
+        return name in self._flags
+
+    def settings_of(self, start: Start) -> Settings:
+        """What the config file says of this very URL, or else of its whole site."""
+        return self._by_place.get(start.place, self._by_place.get((start.origin.site, ""), {}))
+
+    def destinations(self) -> tuple[OutputOptions, SummaryOptions]:
+        """Where to write, with `{date}` replaced by a stamp that no file has yet."""
+        settings = self._general | self._flags
+        paths = {
+            n: str(settings[n]) for n in ("output", "summary") if "{date}" in str(settings.get(n))
+        }
+        now = datetime.now().astimezone()
+        stamps = itertools.chain(
+            [f"{now:%Y-%m-%d}", f"{now:%Y-%m-%dT%H%M%S}"],
+            (f"{now:%Y-%m-%dT%H%M%S}_{number}" for number in itertools.count(2)),
+        )
+        named = (
+            {n: path.replace("{date}", stamp) for n, path in paths.items()} for stamp in stamps
+        )
+        free = next(n for n in named if not any(Path(p).expanduser().exists() for p in n.values()))
+        return pick(OutputOptions, settings | free), pick(SummaryOptions, settings | free)

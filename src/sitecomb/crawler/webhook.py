@@ -1,0 +1,97 @@
+"""Posting changes to a webhook, at least once and in order."""
+
+import asyncio
+import contextlib
+import dataclasses
+import hashlib
+import hmac
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from sitecomb.discovery.start import Start
+from sitecomb.errors import FetchError
+from sitecomb.net.addresses import Named
+from sitecomb.net.client import Client
+from sitecomb.options.runs import CrawlOptions
+from sitecomb.report import Report
+from sitecomb.store.changes import NetChange, net_changes
+from sitecomb.store.database import Store
+from sitecomb.store.outbox import Waiting, mark_posted, waiting_runs
+
+MAX_PAGES = 100
+MAX_BYTES = 1_000_000  # Leaves room for the envelope under 1 MiB, the default limit of nginx.
+
+_FIRST_BACKOFF = 0.5
+
+
+class _Batch(msgspec.Struct):
+    id: str
+    site: str
+    run: int
+    pages: list[msgspec.Raw]
+
+
+async def post_waiting(store: Store, site_id: int, options: CrawlOptions, report: Report) -> None:
+    """Post the site's changes that the receiver has yet to accept, oldest first."""
+    receiver = Start.read(options.webhook)
+    if not options.webhook_secret:
+        report.remark("webhook-unsigned", "posts are not signed, as there is no --webhook-secret")
+    # The site's credentials are not the receiver's.
+    client = Client(
+        dataclasses.replace(options, header=(), auth=receiver.auth), Named(receiver.origin)
+    )
+    try:
+        async with contextlib.aclosing(client):
+            for run in waiting_runs(store, site_id):
+                with store.reading() as connection:
+                    changes = net_changes(connection, [run.id], after_change=run.posted_up_to)
+                    for batch, last_change in _batches(run, changes):
+                        await _post(client, receiver.url, batch, options)
+                        mark_posted(store, run, last_change)
+                mark_posted(store, run, None)
+    except FetchError as error:
+        report.loss("webhook", f"the webhook failed, so the changes wait for the next run: {error}")
+
+
+def _batches(run: Waiting, changes: Iterable[NetChange]) -> Iterator[tuple[_Batch, int]]:
+    """Each batch, with the id of its last change."""
+    pages: list[msgspec.Raw] = []
+    first = last = size = 0
+
+    def batch() -> tuple[_Batch, int]:
+        # The id names the span of changes, so a repeat of the same id holds the same pages.
+        return _Batch(f"{run.token}-{first}-{last}", run.site, run.number, pages), last
+
+    for change in changes:
+        encoded = msgspec.json.encode(change.page)
+        if len(encoded) > MAX_BYTES:
+            encoded = msgspec.json.encode(
+                msgspec.structs.replace(change.page, content=None, metadata={})
+            )
+        if pages and (len(pages) == MAX_PAGES or size + len(encoded) > MAX_BYTES):
+            yield batch()
+            pages, size = [], 0
+        first, last = first if pages else change.id, change.id
+        pages.append(msgspec.Raw(encoded))
+        size += len(encoded)
+    if pages:
+        yield batch()
+
+
+async def _post(client: Client, url: str, batch: _Batch, options: CrawlOptions) -> None:
+    body = msgspec.json.encode(batch)
+    headers = {"Content-Type": "application/json", "X-Sitecomb-Delivery": batch.id}
+    if options.webhook_secret:
+        signature = hmac.new(options.webhook_secret.encode(), body, hashlib.sha256).hexdigest()
+        headers["X-Sitecomb-Signature"] = f"sha256={signature}"
+    for attempt in range(options.retries + 1):
+        try:
+            async with client.send(url, headers, options.timeout, body) as response:
+                if 200 <= response.status < 300:
+                    return
+                raise FetchError("http-error", f"HTTP {response.status}")
+        except FetchError:
+            if attempt == options.retries:
+                raise
+        await asyncio.sleep(_FIRST_BACKOFF * 2 ** min(attempt, 6))

@@ -1,0 +1,94 @@
+"""A conversion process for each core.
+
+They are plain subprocesses: multiprocessing would import the caller's script again, which then
+needs a `__main__` guard, and its pool breaks as a whole when one worker dies.
+"""
+
+import contextlib
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from sitecomb.crawler.worker import MAX_SECONDS, Converted, Task
+from sitecomb.errors import ExtractError
+
+_COMMAND = "from sitecomb.crawler.worker import serve; serve()"
+
+
+class Workers:
+    """Each process is driven by a thread, and is started only when there is work for it."""
+
+    def __init__(self) -> None:
+        self.size = _cores()
+        self._threads = ThreadPoolExecutor(self.size, "sitecomb-worker")
+        self._lock = threading.Lock()
+        self._all: set[subprocess.Popen[bytes]] = set()
+        self._idle: list[subprocess.Popen[bytes]] = []
+        self._closed = False
+
+    def submit(self, task: Task) -> Future[Converted]:
+        return self._threads.submit(self._convert, task)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for process in self._all:
+                process.kill()
+        self._threads.shutdown(cancel_futures=True)
+        for process in list(self._all):
+            self._bury(process)
+
+    def _convert(self, task: Task, *, may_retry: bool = True) -> Converted:
+        process, started = self._take(), time.monotonic()
+        assert process.stdin is not None and process.stdout is not None  # noqa: PT018
+        try:
+            pickle.dump(task, process.stdin)
+            process.stdin.flush()
+            result: Converted | ExtractError = pickle.load(process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self._bury(process)
+            if time.monotonic() - started >= MAX_SECONDS:
+                raise ExtractError(f"its conversion took more than {MAX_SECONDS} s") from None
+            if not may_retry:
+                raise ExtractError(
+                    f"its conversion crashed (status {process.returncode})"
+                ) from None
+            return self._convert(task, may_retry=False)  # The page may not have been the cause.
+        with self._lock:
+            self._idle.append(process)
+        if isinstance(result, ExtractError):
+            raise result
+        return result
+
+    def _take(self) -> subprocess.Popen[bytes]:
+        with self._lock:
+            if self._closed:
+                raise ExtractError("the crawl has stopped")
+            while self._idle:
+                if (process := self._idle.pop()).poll() is None:
+                    return process
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _COMMAND],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=os.environ
+                | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+                start_new_session=True,  # Ctrl-C is for the crawl to handle.
+            )
+            self._all.add(process)
+            return process
+
+    def _bury(self, process: subprocess.Popen[bytes]) -> None:
+        with self._lock:
+            self._all.discard(process)
+        with contextlib.suppress(OSError), process:
+            process.kill()
+        process.wait()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -1,0 +1,81 @@
+"""Ranked search of the stored pages."""
+
+import re
+
+import sqlalchemy as sa
+
+from sitecomb.records import Hit
+from sitecomb.store.pages import HAS_CONTENT
+from sitecomb.store.schema import contents, pages, sites
+
+_TITLE_WEIGHT = 5
+_SNIPPET_WORDS = 24
+_SNIPPET_REACH = 50
+_TERM = re.compile(r'"([^"]+)"|(\S+)')
+# Thai, Lao, Myanmar, Khmer, kana and Han: the index takes a whole run of these for one word.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+
+_index = sa.table("contents_search", sa.column("rowid"))
+
+
+def terms_of(query: str) -> list[str]:
+    """Words and "quoted phrases". Nothing else in a query is syntax."""
+    terms = (phrase or word for phrase, word in _TERM.findall(query))
+    return [term for term in terms if any(character.isalnum() for character in term)]
+
+
+def find(connection: sa.Connection, terms: list[str], site_id: int | None, limit: int) -> list[Hit]:
+    """The best pages that have every term, or if there are none, any term."""
+    found = sa.select(sites.c.url, pages.c.url, contents.c.title).select_from(
+        contents.join(pages, HAS_CONTENT).join(sites, sites.c.id == pages.c.site_id)
+    )
+    found = (found if site_id is None else found.where(sites.c.id == site_id)).limit(limit)
+    search = _scan if any(map(_UNSPACED.search, terms)) else _look_up
+    return search(connection, found, terms, True) or search(connection, found, terms, False)
+
+
+def _look_up(
+    connection: sa.Connection, found: sa.Select[str, str, str], terms: list[str], every: bool
+) -> list[Hit]:
+    quoted = ('"' + term.replace('"', '""').replace("\0", " ") + '"' for term in terms)
+    index: sa.ColumnClause[str] = sa.literal_column(_index.name)
+    score = -sa.func.bm25(index, _TITLE_WEIGHT, 1)
+    query = (
+        found.add_columns(sa.func.snippet(index, 1, "", "", "…", _SNIPPET_WORDS), score)
+        .join(_index, _index.c.rowid == contents.c.id)
+        .where(index.op("MATCH")((" AND " if every else " OR ").join(quoted)))
+        .order_by(score.desc(), pages.c.url)
+    )
+    return [
+        Hit(site, url, title, " ".join(snippet.split()), score)
+        for site, url, title, snippet, score in connection.execute(query)
+    ]
+
+
+def _scan(
+    connection: sa.Connection, found: sa.Select[str, str, str], terms: list[str], every: bool
+) -> list[Hit]:
+    """Look for the terms as substrings, and rank by how often they occur."""
+    terms = [term.lower() for term in terms]
+
+    def count(column: sa.ColumnElement[str], term: str) -> sa.ColumnElement[float]:
+        without = sa.func.replace(sa.func.lower(column), term, "")
+        return (sa.func.length(column) - sa.func.length(without)) / float(len(term))
+
+    counts = [
+        _TITLE_WEIGHT * count(contents.c.title, t) + count(contents.c.content, t) for t in terms
+    ]
+    score = sum((n / (n + 2) for n in counts), sa.literal(0.0))
+    has_terms = (sa.and_ if every else sa.or_)(*(n > 0 for n in counts))
+    query = found.add_columns(contents.c.content, score).where(has_terms).order_by(score.desc())
+    return [
+        Hit(site, url, title, _around(content, terms), score)
+        for site, url, title, content, score in connection.execute(query)
+    ]
+
+
+def _around(content: str, terms: list[str]) -> str:
+    match = re.search("|".join(map(re.escape, terms)), content, re.IGNORECASE)
+    at = match.start() if match else 0
+    start, end = max(0, at - _SNIPPET_REACH), at + _SNIPPET_REACH
+    return "…" * (start > 0) + " ".join(content[start:end].split()) + "…" * (end < len(content))

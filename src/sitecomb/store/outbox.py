@@ -1,0 +1,34 @@
+"""The runs whose changes still wait for a webhook."""
+
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from sitecomb.store.database import Store
+from sitecomb.store.schema import runs, sites
+
+
+class Waiting(NamedTuple):
+    id: int
+    number: int
+    site: str
+    token: str
+    posted_up_to: int
+
+
+def waiting_runs(store: Store, site_id: int) -> list[Waiting]:
+    query = (
+        sa.select(runs.c.id, runs.c.number, sites.c.url, runs.c.webhook_token, runs.c.posted_up_to)
+        .join(sites)
+        .where(runs.c.site_id == site_id, runs.c.webhook_token.is_not(None))
+        .order_by(runs.c.id)
+    )
+    with store.reading() as connection:
+        return [Waiting(*row) for row in connection.execute(query)]
+
+
+def mark_posted(store: Store, run: Waiting, up_to: int | None) -> None:
+    """The receiver has accepted the run's changes up to that one, or with None all of them."""
+    values = {"webhook_token": None} if up_to is None else {"posted_up_to": up_to}
+    with store.writing() as connection:
+        connection.execute(runs.update().where(runs.c.id == run.id).values(values))
