@@ -4,6 +4,7 @@ import socket
 
 import pytest
 
+from tests.support.running import crawl
 from tests.support.server import Site
 
 
@@ -50,3 +51,14 @@ def names(monkeypatch):
 
     monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
     return table
+
+
+@pytest.fixture
+def nightly(site):
+    """Crawl the site into the same store each time. The server's log shows only the last run."""
+
+    def run(path="", **options):
+        site.requests.clear()
+        return crawl(site.url + path, db="sitecomb.db", **options)
+
+    return run

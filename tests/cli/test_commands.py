@@ -152,4 +152,6 @@ def test_the_demo():
     result = run("demo")
     assert result.returncode == 0
     assert "| Sencha | 75 °C | 1 min |" in result.stdout
+    assert "-- Sencha, 9.50\n+- Sencha, 10.25" in result.stdout
+    assert "(1 added, 1 changed, 3 unchanged, 1 removed, 1 skipped)" in result.stderr
     assert list(Path().iterdir()) == []

@@ -144,6 +144,13 @@ def test_a_section_with_nothing_in_it_names_the_flag(site):
         crawl(site.url + "/dcos/")
 
 
+def test_an_empty_selection_and_an_unreadable_value_are_in_the_summary(site):
+    site.sitemap(["/a"])
+    site.page("/a", "Ask in store")
+    _, summary = crawl(site.url, select=".missing", data="price=css:p")
+    assert codes(summary) == ["nothing-selected", "unread-data"]
+
+
 def test_a_slow_consumer_slows_the_fetching(site):
     site.publish([f"/{n}" for n in range(200)])
     with sitecomb.crawl(site.url, **QUICK) as pages:

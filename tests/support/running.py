@@ -63,3 +63,12 @@ def outcomes(pages):
 
 def codes(summary):
     return [problem.code for problem in summary.problems]
+
+
+def differences(pages):
+    """The outcomes of the pages that are not unchanged."""
+    return {path: outcome for path, outcome in outcomes(pages).items() if outcome != "unchanged"}
+
+
+def by_path(pages):
+    return {split(page.url)[1]: page for page in pages}

@@ -1,0 +1,72 @@
+from pathlib import Path
+
+import pytest
+
+from tests.support.running import read_jsonl, run
+
+
+def test_flags_beat_a_sites_settings_which_beat_the_general_ones(site, elsewhere, monkeypatch):
+    monkeypatch.setenv("SHOP_KEY", "k3y")
+    for each in (site, elsewhere):
+        each.publish(["/a", "/b"])
+    Path("etc").mkdir()
+    config = f"""
+        output = "pages.jsonl"
+        db = "store.db"
+        format = "text"
+        no-links = true
+        max_pages = 1
+        since = 2020-01-01
+        user_agent = "general"
+
+        [[sites]]
+        url = "{site.url}"
+        format = "html"
+        user_agent = "of the site"
+        header = {{ X-Key = "${{SHOP_KEY}}" }}
+
+        [[sites]]
+        url = "{elsewhere.url}"
+    """
+    Path("etc/nightly.toml").write_text(config, encoding="utf-8-sig", newline="\r\n")
+
+    result = run("crawl", "--config", "etc/nightly.toml", "--user-agent", "flag")
+
+    contents = sorted(record["content"][:4] for record in read_jsonl("etc/pages.jsonl"))
+    assert contents == ["<h1>", "Page"]
+    assert {(r.headers["User-Agent"], r.headers["X-Key"]) for r in site.requests} == {
+        ("flag", "k3y")
+    }
+    assert {r.headers["X-Key"] for r in elsewhere.requests} == {None}
+    assert b"k3y" not in Path("etc/store.db").read_bytes() + result.stderr.encode()
+    assert run("export", "--config", "etc/nightly.toml").stdout.count("\n") == 2
+    assert run("urls", site.url, "--config", "etc/nightly.toml").stdout == f"{site.url}/a\n"
+
+
+def test_secrets_from_the_environment(site, monkeypatch):
+    monkeypatch.setenv("SITECOMB_AUTH", "ann:secret")
+    monkeypatch.setenv("SITECOMB_HEADER", "X-One: a b\nX-Two: c")
+    run("urls", site.url, "--sitemap-url", "/sitemap.xml")
+    sent = [site.requests[0].headers[name] for name in ("Authorization", "X-One", "X-Two")]
+    assert sent == ["Basic YW5uOnNlY3JldA==", "a b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        ("concurency = 2", "concurency is not an option; did you mean concurrency?"),
+        ("[[sites]]\nurl = 'example.com'\nmaxpages = 2", "did you mean max_pages?"),
+        ("[[sites]]\nurl = 'example.com'\ndb = 'x'", "db belongs at the top"),
+        ("[[sites]]\ndelay = 1", "needs a url"),
+        ("delay = 'soon'", "c.toml: delay must be a number of seconds"),
+        ("auth = '${SITECOMB_UNSET}'", "SITECOMB_UNSET, which is not set"),
+        ("auth = 'hunter2'", "auth must look like"),
+        ("delay: 1", "not valid TOML"),
+    ],
+)
+def test_a_bad_config(site, config, cause):
+    Path("c.toml").write_text(config)
+    result = run("crawl", site.url, "--config", "c.toml")
+    assert (result.returncode, site.requests) == (2, [])
+    assert cause in result.stderr
+    assert "hunter2" not in result.stderr

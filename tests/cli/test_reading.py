@@ -1,0 +1,44 @@
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support.running import read_jsonl, run
+
+
+@pytest.fixture(autouse=True)
+def _two_runs(site, nightly):
+    site.publish(["/tea", "/offer"])
+    nightly(data="name=css:h1")
+    assert run("export", "-o", "tree/").returncode == 0
+    site.sitemap(["/tea"])
+    site.page("/tea", "Steep \x1b[2J sencha.")
+    nightly(data="name=css:h1")
+
+
+def test_changes_as_records_and_as_text(site):
+    records = [json.loads(line) for line in run("changes").stdout.splitlines()]
+    assert [record["change"] for record in records] == ["changed", "removed"]
+    text = run("changes", "--diff").stdout
+    assert f"removed   {site.url}/offer (unlisted)" in text
+    assert "\n-All about Page /tea.\n+Steep" in text
+    assert "\x1b" not in text
+    run("changes", "--after-run", 0, "--diff", "-o", "net.jsonl")
+    assert [(r["change"], "+Steep" in r["diff"]) for r in read_jsonl("net.jsonl")] == [
+        ("added", True)
+    ]
+
+
+def test_export_has_the_stored_data_columns_and_keeps_a_tree_current():
+    run("export", "-o", "pages.csv", "--fields", "name,change")
+    rows = list(csv.reader(Path("pages.csv").read_text("utf-8-sig").splitlines()))
+    assert rows == [["name", "change"], ["Page /tea", "changed"]]
+    assert len(list(Path("tree").rglob("*.md"))) == 2
+    run("export", "-o", "tree/")
+    assert [path.name for path in Path("tree").rglob("*.md")] == ["tea.md"]
+
+
+def test_search(site):
+    hit = json.loads(run("search", "steeping", "sencha").stdout)
+    assert (hit["url"], "sencha" in hit["snippet"]) == (site.url + "/tea", True)

@@ -1,0 +1,86 @@
+import threading
+from pathlib import Path
+
+import pytest
+
+import sitecomb
+from sitecomb.cli.sitelist import read_sites
+from tests.support.running import read_json, read_jsonl, run
+from tests.support.server import Reply, html
+
+SITES = ["https://example.com/docs/", "example.org", "bücher.example"]
+A, B, C = SITES
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{A}\n{B}\n{C}",
+        f"# Nightly\r\n\r\n  {A}  # the manual\r\n{B}\xa0\r\n\r\n{C}\r\n",
+        f"Website\r{A}\r{B}\r{C}\r",
+        f'Name,URL,Owner\n"Shop, Inc.",{A},a@example.com\n,,\nBooking.com,{B},\nBooks,"{C}",\n',
+        f"sep=;\nOur sites 2026;;\n\nNo.;Site;Share\n1;{A};1,5\n2;{B};2.5\n3;{C};3\n",
+        f"Tea.com\t{A}\nCups.org\t{B}\nBooks.net\t{C}\n",
+        f"{A}, {B}, {C}",
+    ],
+)
+def test_lists_as_people_save_them(text, encoding):
+    Path("sites.csv").write_bytes(text.encode(encoding))
+    assert read_sites("sites.csv") == (SITES, [])
+
+
+def test_a_comma_in_a_url_is_no_separator():
+    Path("sites.txt").write_text("example.com/a,b\nexample.org\nexample.net\n")
+    assert read_sites("sites.txt")[0][0] == "example.com/a,b"
+
+
+def test_a_row_that_names_no_site_is_reported():
+    Path("sites.txt").write_text("htp://example.com\nexample.org\n\nto do\n")
+    sites, problems = read_sites("sites.txt")
+    assert (sites, [problem.message[:6] for problem in problems]) == ([B], ["line 1", "line 4"])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "lists no site"),
+        (b"PK\x03\x04", "save it as text or CSV"),
+        (b"a.example,b.example\nc.example,d.example", "several columns"),
+    ],
+)
+def test_a_list_that_cannot_be_read(content, cause):
+    Path("sites.csv").write_bytes(content)
+    with pytest.raises(sitecomb.OptionsError, match=cause):
+        read_sites("sites.csv")
+
+
+def test_sites_run_side_by_side_and_a_failure_stops_no_other(site, elsewhere, dead_port):
+    together = threading.Barrier(2, timeout=30)
+    for each in (site, elsewhere):
+        each.sitemap(["/a"])
+        each.routes["/a"] = lambda handler: together.wait() >= 0 and Reply(html("A"))
+    dead = f"http://127.0.0.1:{dead_port}/"
+    Path("sites.txt").write_text(f"{dead}\n{site.url}\n{elsewhere.authority}\n{site.url}/\n")
+
+    result = run(
+        "crawl", "--sites", "sites.txt", "-o", "p.jsonl", "--summary", "s.json", "--retries", 0
+    )
+
+    assert result.returncode == 3
+    assert sorted((r["site"], r["change"]) for r in read_jsonl("p.jsonl")) == [
+        (site.url, "added"),
+        (elsewhere.url, "added"),
+    ]
+    summary = read_json("s.json")
+    assert (summary["added"], [problem["url"] for problem in summary["problems"]]) == (2, [dead])
+    assert [each["complete"] for each in summary["sites"]] == [False, True, True]
+
+
+def test_sections_of_one_site_share_a_run_and_give_each_page_once(site):
+    site.publish(["/docs/a", "/docs/api/b", "/blog/c", "/shop"])
+    Path("sites.txt").write_text(
+        "".join(f"{site.url}{p}\n" for p in ("/docs", "/docs/api", "/blog"))
+    )
+    assert run("crawl", "--sites", "sites.txt", "-o", "p.jsonl", "--delay", 0).returncode == 0
+    assert [(r["run"], r["change"]) for r in read_jsonl("p.jsonl")] == [(1, "added")] * 3

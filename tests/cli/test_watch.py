@@ -1,0 +1,75 @@
+import contextlib
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+from sitecomb.options.watching import ScheduleOptions
+from tests.support.running import launch, read_jsonl, run, wait_until
+from tests.support.server import Reply
+
+
+@contextlib.contextmanager
+def watching(*arguments):
+    with launch("watch", *arguments, "--delay", 0, "--retries", 0) as process:
+        try:
+            yield process
+            process.terminate()
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
+
+
+def wait_for_line(process, start):
+    assert any(line.startswith(start) for line in process.stderr)
+
+
+def changes_in_files():
+    return [r["change"] for path in sorted(Path().glob("run-*.jsonl")) for r in read_jsonl(path)]
+
+
+@pytest.mark.parametrize("schedule", [("--every", "0.5s"), ("--cron", "* * * * * *")])
+def test_it_survives_a_failed_run_and_gives_each_run_its_file(site, schedule):
+    site.publish(["/a"])
+    site.routes["/robots.txt"] = [Reply(status=500), Reply(status=404)]
+    with watching(site.url, *schedule, "--changed-only", "-o", "run-{date}.jsonl") as process:
+        wait_for_line(process, "sitecomb: nothing may be fetched")
+        wait_for_line(process, "Run ")
+        site.page("/a", "Other words.")
+        wait_until(lambda: len(changes_in_files()) == 2)
+    assert changes_in_files() == ["added", "changed"]
+
+
+def test_a_restart_resumes_a_cut_run_and_does_not_repeat_a_whole_one(site):
+    site.publish(["/a", "/slow"])
+    site.routes["/slow"].wait = 600
+    command = (site.url, "--every", "6h", "-o", "run-{date}.jsonl")
+    with watching(*command):
+        wait_until(lambda: "/slow" in site.requested)
+    site.routes["/slow"].wait = 0
+    for expected in (True, False):
+        site.requests.clear()
+        with watching(*command) as process:
+            wait_for_line(process, "Next run at")
+        assert bool(site.requests) == expected
+    assert changes_in_files() == ["added", "added"]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        [],
+        ["--every", "6"],
+        ["--cron", "daily"],
+        ["--cron", "0 0 31 2 *"],
+        ["--cron", "@daily", "-o", "x.doc"],
+    ],
+)
+def test_bad_usage_is_refused_before_any_waiting(site, flags):
+    assert run("watch", site.url, *flags).returncode == 2
+
+
+def test_cron_is_in_local_time():
+    friday = datetime(2026, 5, 15, 12).astimezone().timestamp()
+    due = ScheduleOptions(cron="30 2 * * mon").next_after(friday)
+    assert due == datetime(2026, 5, 18, 2, 30).astimezone().timestamp()

@@ -1,0 +1,126 @@
+import random
+import resource
+import threading
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import sitecomb
+from tests.support.running import (
+    QUICK,
+    by_path,
+    differences,
+    launch,
+    read_jsonl,
+    run,
+    wait_until,
+)
+from tests.support.server import Reply, html
+
+PAGES = [f"/{n}" for n in range(300)]
+
+
+def kill_after(site, requests, command):
+    goal = len(site.requests) + requests
+    with launch(*command) as process:
+        wait_until(lambda: len(site.requests) >= goal or process.poll() is not None)
+        process.kill()
+
+
+def fetched_again(site):
+    counts = Counter(path for path in site.requested if path[1:].isdigit())
+    return counts.total() - len(counts)
+
+
+@pytest.mark.parametrize("by_links", [False, True])
+@pytest.mark.parametrize("moment", [1, 150, 290])
+def test_the_same_command_carries_on_after_a_kill(site, moment, by_links):
+    site.publish(PAGES)
+    if by_links:
+        del site.routes["/sitemap.xml"]
+        site.page("/", links=PAGES[:1])
+        for n, path in enumerate(PAGES):
+            site.page(path, links=PAGES[3 * n + 1 : 3 * n + 4])
+    command = ["crawl", site.url, "--delay", 0.001, "-o", "pages.jsonl", "--changed-only"]
+    site.routes["/299"].wait = 600
+    kill_after(site, moment, command)
+    assert not Path("pages.jsonl").exists()
+    site.routes["/299"].wait = 0
+
+    assert run(*command).returncode == 0
+
+    records = [record for record in read_jsonl("pages.jsonl") if record["url"] != site.url + "/"]
+    assert sorted(record["url"] for record in records) == sorted(site.url + p for p in PAGES)
+    assert {(record["change"], bool(record["content"])) for record in records} == {("added", True)}
+    assert fetched_again(site) <= 64
+    assert [path.name for path in Path().glob("*pages.jsonl*")] == ["pages.jsonl"]
+
+
+def test_changes_found_before_any_number_of_kills_are_delivered(site, nightly):
+    site.publish(PAGES)
+    nightly()
+    for path in PAGES[::10]:
+        site.page(path, "Other words.")
+    for path in PAGES[5::50]:
+        del site.routes[path]
+    command = ["crawl", site.url, "--delay", 0.001, "-o", "pages.jsonl", "--changed-only"]
+    site.routes["/299"].wait = 600
+    for moment in random.Random(1).choices(range(1, 70), k=4):
+        kill_after(site, moment, command)
+    site.routes["/299"].wait = 0
+
+    run(*command)
+
+    found = sorted(
+        (r["url"].removeprefix(site.url), r["change"]) for r in read_jsonl("pages.jsonl")
+    )
+    expected = dict.fromkeys(PAGES[::10], "changed") | dict.fromkeys(PAGES[5::50], "removed")
+    assert found == sorted(expected.items())
+    assert nightly(changed_only=True)[0] == {}
+
+
+def test_a_run_stays_open_until_its_last_page_is_taken(site, nightly):
+    site.publish(["/a", "/b"])
+    nightly()
+    site.publish(["/a", "/c"])
+    with sitecomb.crawl(site.url, db="sitecomb.db", **QUICK) as pages:
+        assert len([next(pages) for _ in range(3)]) == 3
+    assert differences(nightly(include="/a")[0]) == {"/b": "removed unlisted", "/c": "added"}
+    assert differences(nightly()[0]) == {}
+
+
+def test_a_second_crawl_is_told_who_holds_the_site_while_readers_and_other_sites_go_on(
+    site, elsewhere
+):
+    go_on = threading.Event()
+    site.publish(["/a", "/slow"])
+    site.routes["/slow"] = lambda handler: go_on.wait(60) and Reply(html("Slow"))
+    elsewhere.publish(["/b"])
+    with launch("crawl", site.url) as holder:
+        holder.stdout.readline()
+        second = run("crawl", site.url + "/section/")
+        assert run("crawl", elsewhere.url).returncode == 0
+        assert set(by_path(sitecomb.export())) == set(by_path(sitecomb.changes())) == {"/a", "/b"}
+        assert len(sitecomb.search("about")) == 2
+        go_on.set()
+        holder.communicate(timeout=60)
+    assert (second.returncode, holder.returncode) == (1, 0)
+    assert f"by process {holder.pid} on " in second.stderr
+    # The holder's run has the lower number and finished later.
+    assert set(by_path(sitecomb.changes(after_run=2))) == {"/a", "/slow"}
+
+
+def test_a_full_disk_is_named_and_harms_nothing(site, nightly):
+    site.publish(PAGES[:5])
+    nightly()
+    site.publish(PAGES)
+
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
+
+    result = run("crawl", site.url, "--delay", 0, preexec_fn=limit_files)
+
+    assert result.returncode == 1
+    assert "the disk is full" in result.stderr
+    assert set(differences(nightly()[0])) == set(PAGES[5:])

@@ -1,0 +1,75 @@
+import os
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+import sitecomb
+from tests.support.running import QUICK, crawl, launch, outcomes, wait_until
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds processes in /proc")
+
+PAGES = [f"/{n}" for n in range(100)]
+
+
+def workers_of(parent):
+    files = Path(f"/proc/{parent}/task").glob("*/children")
+    children = [int(child) for file in files for child in file.read_text().split()]
+    return [child for child in children if b"worker" in Path(f"/proc/{child}/cmdline").read_bytes()]
+
+
+def is_running(process):
+    try:
+        return Path(f"/proc/{process}/stat").read_text().split()[2] != "Z"
+    except OSError:
+        return False
+
+
+def test_workers_that_die_cost_nothing_and_none_is_left(site):
+    site.publish(PAGES)
+    pages = sitecomb.crawl(site.url, **QUICK)
+    first = next(pages)
+    victims = workers_of(os.getpid())
+    for worker in victims:
+        os.kill(worker, signal.SIGKILL)
+    assert [page.change for page in (first, *pages)] == ["added"] * 100
+    assert victims
+    assert workers_of(os.getpid()) == []
+
+
+def test_no_worker_outlives_a_killed_crawl(site):
+    site.publish(PAGES)
+    with launch("crawl", site.url) as process:
+        process.stdout.readline()
+        workers = workers_of(process.pid)
+        process.kill()
+    assert workers
+    wait_until(lambda: not any(map(is_running, workers)))
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("os.abort()", "crashed"), ("re.match('(x*)*y', 'x' * 99)", "took more than 3 s")],
+)
+def test_a_page_that_crashes_or_hangs_its_worker_costs_only_itself(site, monkeypatch, fault, cause):
+    # The real worker, with a fault planted in its converter.
+    command = (
+        "import os, re; from sitecomb.crawler import worker; real = worker.convert\n"
+        f"worker.convert = lambda b, *a, **k: {fault} if b'/bad' in b else real(b, *a, **k)\n"
+        "worker.MAX_SECONDS = 3; worker.serve()"
+    )
+    monkeypatch.setattr("sitecomb.crawler.workers._COMMAND", command)
+    monkeypatch.setattr("sitecomb.crawler.workers.MAX_SECONDS", 3)
+    site.publish(["/a", "/bad", "/b"])
+    pages, _ = crawl(site.url)
+    assert outcomes(pages) == {"/a": "added", "/bad": "failed conversion", "/b": "added"}
+    assert cause in pages["/bad"].error
+
+
+def test_a_page_past_a_limit_fails_with_its_cause(site):
+    site.publish(["/a", "/tags"])
+    site.serve("/tags", "<p>" * 4_000_000)
+    pages, _ = crawl(site.url)
+    assert outcomes(pages) == {"/a": "added", "/tags": "failed conversion"}
+    assert "tags" in pages["/tags"].error

@@ -1,0 +1,93 @@
+"""`formats/` has a small store of each format. To add one: WRITE_STORE=1 scripts/test -k fixture"""
+
+import contextlib
+import gzip
+import os
+import sqlite3
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+import sitecomb
+from sitecomb.store import schema
+from sitecomb.store.database import open_store
+from tests.support.running import by_path, crawl, differences, outcomes
+
+FORMATS = Path(__file__).with_name("formats")
+SHOP = "http://shop.test"
+
+
+def execute(statement):
+    with contextlib.closing(sqlite3.connect("sitecomb.db")) as store, store:
+        store.execute(statement)
+
+
+def crawl_shop(proxy, texts):
+    """Through a proxy, so that the site's name does not depend on a port."""
+    proxy.sitemap([SHOP + path for path in texts], at=SHOP + "/sitemap.xml")
+    for path, text in texts.items():
+        proxy.page(SHOP + path, text, title="Shop")
+    return crawl(SHOP, proxy=proxy.url, db="sitecomb.db")
+
+
+def test_the_current_format_has_a_fixture(site, names):
+    fixture = FORMATS / f"{schema.REVISION}.db.gz"
+    if os.environ.get("WRITE_STORE"):
+        crawl_shop(site, {"/same": "Sencha.", "/edited": "Old price.", "/dropped": "An offer."})
+        crawl_shop(site, {"/same": "Sencha.", "/edited": "New price."})
+        execute("UPDATE sites SET holder = NULL")
+        execute("VACUUM")
+        fixture.write_bytes(gzip.compress(Path("sitecomb.db").read_bytes(), mtime=0))
+    assert fixture.exists()
+
+
+@pytest.mark.parametrize("fixture", sorted(FORMATS.glob("*.db.gz")), ids=lambda path: path.name)
+def test_a_store_of_each_format_opens_whole_and_carries_on(fixture, site, names):
+    Path("sitecomb.db").write_bytes(gzip.decompress(fixture.read_bytes()))
+    changes = by_path(sitecomb.changes(diff=True))
+    assert outcomes(changes) == {"/edited": "changed", "/dropped": "removed unlisted"}
+    assert "-Old price.\n+New price." in changes["/edited"].diff
+    assert list(by_path(sitecomb.search("sencha"))) == ["/same"]
+    assert next(sitecomb.export(format="text")).content == "Shop\n\nNew price."
+    pages, summary = crawl_shop(site, {"/same": "Sencha.", "/edited": "Newer price."})
+    assert (differences(pages), summary.run) == ({"/edited": "changed"}, 3)
+
+
+def test_the_migrations_make_the_schema():
+    def is_ours(name, kind, parents):
+        return kind != "table" or not name.startswith(("contents_search", schema.version.name))
+
+    with open_store(None) as store, store.reading() as connection:
+        context = MigrationContext.configure(connection, opts={"include_name": is_ours})
+        assert compare_metadata(context, schema.metadata) == []
+
+
+def from_the_future():
+    with open_store("sitecomb.db"):
+        execute("UPDATE sitecomb_version SET version_num = '9999'")
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: Path("sitecomb.db").write_text("url,title\n" * 99), "is not a sitecomb store"),
+        (lambda: Path("sitecomb.db").write_text("x"), "is not a sitecomb store"),
+        (lambda: execute("CREATE TABLE pages (id)"), "is not a sitecomb store"),
+        (from_the_future, "newer version of sitecomb"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_left_as_it_is(site, nightly, make, cause):
+    make()
+    before = Path("sitecomb.db").read_bytes()
+    for use in (nightly, lambda: list(sitecomb.export())):
+        with pytest.raises(sitecomb.StoreError, match=cause):
+            use()
+    assert (Path("sitecomb.db").read_bytes(), site.requests) == (before, [])
+
+
+def test_a_reader_makes_no_store():
+    with pytest.raises(sitecomb.StoreError, match=r"no store at sitecomb\.db"):
+        sitecomb.search("tea")
+    assert list(Path().iterdir()) == []
