@@ -11,6 +11,7 @@ import yarl
 
 _PORTS = {"http": 80, "https": 443}
 _PARTS = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*://[^/?#\\]*)([^#]*)")
+_PLAIN_ORIGIN = re.compile(r"(https?)://([a-z0-9.-]+)")
 _OWN_KEY = re.compile(r"https?://[a-z0-9.-]+(?::(?!80/|443/)[1-9]\d*)?/[\w./~?=&+,:;@-]*", re.ASCII)
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
@@ -57,6 +58,8 @@ def path_of(url: str) -> str:
 
 @functools.lru_cache(maxsize=1024)
 def _read_origin(prefix: str) -> Origin | None:
+    if plain := _PLAIN_ORIGIN.fullmatch(prefix):
+        return Origin(plain[1], plain[2], None)
     try:
         parts = urlsplit(prefix)
         if parts.scheme not in _PORTS or not parts.hostname or re.search(r"\s", parts.hostname):
@@ -102,4 +105,6 @@ def url_digest(url: str) -> bytes:
 
 
 def without_credentials(url: str) -> str:
+    if "@" not in url:
+        return url
     return re.sub(r"^((?:[A-Za-z][\w+.-]*://)?)[^/?#]*@", r"\1", url)

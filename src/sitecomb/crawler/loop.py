@@ -22,6 +22,7 @@ from sitecomb.store.rows import PageState, StoredPage, unpack_links
 _FEWEST_IN_HAND = 16
 _MOST_IN_HAND = 64
 _TAKEN_AT_ONCE = 32
+_LINGER_SECONDS = 0.05
 
 Job = Callable[[], Awaitable[Outcome]]
 
@@ -117,8 +118,7 @@ class Loop:
                 if not in_hand:
                     return
                 # One request at a time gives the queue's order exactly, at no cost in speed.
-                awaited = in_hand[:1] if concurrency == 1 else in_hand
-                done, _ = await asyncio.wait(awaited, return_when=asyncio.FIRST_COMPLETED)
+                done = await _some_of(in_hand[:1] if concurrency == 1 else in_hand)
                 outcomes = [task.result() for task in in_hand if task in done]
                 in_hand = list(itertools.filterfalse(done.__contains__, in_hand))
                 yield self._commit(outcomes)
@@ -143,3 +143,11 @@ class Loop:
 
 async def _settled(outcome: Outcome) -> Outcome:
     return outcome
+
+
+async def _some_of(tasks: list[asyncio.Future[Outcome]]) -> set[asyncio.Future[Outcome]]:
+    """Wait for one to finish, and a moment for others: a commit of several costs little more."""
+    done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    if 2 * len(done) < len(tasks):
+        done, _ = await asyncio.wait(tasks, timeout=_LINGER_SECONDS)
+    return done

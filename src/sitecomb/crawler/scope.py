@@ -1,7 +1,5 @@
 """Where a crawl may go."""
 
-import re
-
 from sitecomb.discovery.globs import Globs
 from sitecomb.discovery.selection import Selection
 from sitecomb.discovery.site import Site
@@ -9,11 +7,12 @@ from sitecomb.errors import FetchError
 from sitecomb.locations import origin_of, path_of
 from sitecomb.options.runs import CrawlOptions
 
-_NOT_A_PAGE = re.compile(
-    r"\.(?:png|jpe?g|gif|webp|avif|svgz?|ico|bmp|tiff?|mp[34]|m4[av]|mov|avi|mkv|webm|ogg|wav|flac"
-    r"|pdf|docx?|xlsx?|pptx?|od[tsp]|epub|zip|t?gz|bz2|xz|zst|tar|7z|rar|exe|msi|dmg|deb|rpm|apk"
-    r"|iso|whl|jar|woff2?|ttf|otf|css|xml|rss|atom)$",
-    re.IGNORECASE,
+_NOT_PAGES = frozenset(
+    """
+    png jpg jpeg gif webp avif svg svgz ico bmp tif tiff mp3 mp4 m4a m4v mov avi mkv webm ogg wav
+    flac pdf doc docx xls xlsx ppt pptx odt ods odp epub zip gz tgz bz2 xz zst tar 7z rar exe msi
+    dmg deb rpm apk iso whl jar woff woff2 ttf otf css xml rss atom
+    """.split()  # noqa: SIM905
 )
 
 
@@ -30,8 +29,10 @@ class Scope:
         origin = origin_of(url)
         return origin is not None and (
             self._site.has_host(origin)
-            or self._allowed_hosts.match(origin.host)
-            or self._allowed_hosts.match(origin.authority)
+            or (
+                bool(self._allowed_hosts)
+                and any(map(self._allowed_hosts.match, (origin.host, origin.authority)))
+            )
         )
 
     def require_on_site(self, url: str) -> None:
@@ -45,5 +46,5 @@ class Scope:
             self.is_on_site(url)
             and len(url) <= self._max_url_length
             and not self.selection.objection(url)
-            and not _NOT_A_PAGE.search(path_of(url))
+            and path_of(url).rpartition(".")[2].lower() not in _NOT_PAGES
         )

@@ -7,10 +7,10 @@ import pickle
 import queue
 import sys
 import threading
-import zlib
 from typing import BinaryIO
 
 import msgspec
+import zstandard
 
 from sitecomb.content import convert
 from sitecomb.errors import ExtractError
@@ -82,7 +82,7 @@ def _attempt(task: Task) -> Converted | ExtractError:
 
 def _convert(task: Task) -> Converted:
     body = task.body
-    html = zlib.decompress(body.packed) if task.html is None else task.html
+    html = zstandard.decompress(body.packed) if task.html is None else task.html
     page = convert(
         html,
         task.url,
@@ -91,7 +91,7 @@ def _convert(task: Task) -> Converted:
         robots_headers=body.robots_tags,
         agent=task.agent,
     )
-    body.packed = body.packed or zlib.compress(html, 1)
+    body.packed = body.packed or zstandard.compress(html)
     version = Version(
         page.fingerprint, task.recipe, page.title, page.metadata, page.data, page.content
     )

@@ -1,11 +1,11 @@
 """A page as the store holds it."""
 
 import hashlib
-import zlib
 from datetime import UTC, datetime, timedelta
 from typing import Any, Self
 
 import msgspec
+import zstandard
 
 from sitecomb.records import Change, Page
 
@@ -50,11 +50,11 @@ class Version(msgspec.Struct):
     content: str
 
     def pack(self) -> bytes:
-        return zlib.compress(msgspec.json.encode(self))
+        return zstandard.compress(msgspec.json.encode(self))
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
-        return msgspec.json.decode(zlib.decompress(packed), type=cls)
+        return msgspec.json.decode(zstandard.decompress(packed), type=cls)
 
 
 class Body(msgspec.Struct):
@@ -63,6 +63,7 @@ class Body(msgspec.Struct):
     content_type: str
     robots_tags: list[str]
     packed: bytes
+    """Compressed with Zstandard: smaller than zlib makes it, in under half the time."""
 
 
 class StoredPage(msgspec.Struct):
@@ -97,11 +98,11 @@ class StoredPage(msgspec.Struct):
 
 
 def pack_links(links: list[str]) -> bytes:
-    return zlib.compress("\n".join(links).encode(), 1) if links else b""
+    return zstandard.compress("\n".join(links).encode()) if links else b""
 
 
 def unpack_links(packed: bytes) -> list[str]:
-    return zlib.decompress(packed).decode().split("\n") if packed else []
+    return zstandard.decompress(packed).decode().split("\n") if packed else []
 
 
 def _moment(seconds: float | None) -> datetime | None:
