@@ -1,8 +1,8 @@
 """HTML in; main content, markdown, metadata and links out. Nothing here does I/O.
 
-    bytes -> charset -> tree -> walk -> landmarks -> outline -> writers
-             UTF-8      Lexbor  blocks  the chosen   their lists,  markdown,
-                                        blocks       quotes, tables  text, html
+    bytes -> charset -> tree -> walk -> chooser ---> outline -------> writers
+             UTF-8      Lexbor  blocks  the main     their lists,     markdown,
+                                        content      quotes, tables   text, html
 
 `extraction` runs those steps. On request, `data` reads columns from the tree, `selection` cuts the
 tree down before the walk, and `filters` thin out the chosen blocks.

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from sitecomb.content.blocks import Block
 from sitecomb.content.charset import clean, to_utf8
-from sitecomb.content.landmarks import main_blocks, visible_blocks
+from sitecomb.content.chooser import main_blocks, visible_blocks
 from sitecomb.content.links import all_links, links_to_follow, says_nofollow
 from sitecomb.content.media import media_of
 from sitecomb.content.metadata import language_of, metadata_of, read_head
@@ -163,7 +163,7 @@ class _Document:
                 self._reports["selected"] = selected
         label_panes(tree)
         self._page = cut(tree)
-        self._main = visible_blocks(self._page) if options.select else main_blocks(self._page)
+        self._main = visible_blocks(self._page) if options.select else main_blocks(self._page, head)
         self.title = head.title or head.first("og:title") or _first_title(self._main)
         chosen = self._main if options.main_content else visible_blocks(self._page)
         is_filtered = options.content_filter != "none"

@@ -1,0 +1,152 @@
+"""What the network is told of each block: a row for each feature, and a column for each block.
+
+Nothing loops over blocks here. Any change to these rows needs the model to be trained again.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sitecomb.content.chooser.lexicon import Hints
+from sitecomb.content.chooser.regions import (
+    Floats,
+    Indices,
+    group_means,
+    group_sums,
+    running_totals,
+)
+from sitecomb.content.chooser.survey import Survey
+
+Rows = Iterator[Floats | Indices]
+
+_SECTION_SHARES = (0.1, 0.4)
+"""A section is a child of the innermost region with more than this share of the prose."""
+_CORE_SHARES = (0.5, 0.8)
+_WINDOWS = (3, 12)
+
+
+def features_of(survey: Survey, hints: Hints) -> Floats:
+    page = _Page(survey, hints)
+    groups = (page.own(), page.position(), page.ancestors(), page.context(), page.whole())
+    # Counts and lengths have long tails. This is their logarithm, and leaves shares nearly alone.
+    return np.arcsinh(2 * np.vstack([rows for group in groups for rows in group]))
+
+
+class _Page:
+    def __init__(self, survey: Survey, hints: Hints) -> None:
+        self.survey, self.hints = survey, hints
+        self.regions = regions = survey.regions
+        self.places = np.arange(len(survey.blocks))
+        self.prose = survey.prose.sum() + 1
+        self.last_heading = np.maximum.accumulate(self.places * (survey.heading > 0))
+
+        # For each region:
+        self.region_length = regions.totals(survey.length)
+        self.prose_share = regions.totals(survey.prose) / self.prose
+        self.region_hint = group_sums(regions.of_box, hints.boxes)
+        style, styles = survey.styles[regions.outermost_box], len(survey.styles)
+        family = _ranks(regions.parent * styles + style)
+        self.twins = np.bincount(family)[family] * (regions.size > 1)
+        """How many siblings are styled as it is, as posts and cards are."""
+
+        path = (style[regions.parent] * styles + style)[regions.of_block]
+        self.kind = _ranks(path * styles + survey.styles[regions.box_of_block])
+        """For each block, a number that it shares with those styled alike anywhere in the page."""
+        self.levels = self._levels()
+
+    def _levels(self) -> Indices:
+        """For each block, the three nearest regions that it shares, and its two sections."""
+        regions = self.regions
+        first = regions.innermost(regions.size > 1)[regions.of_block]
+        second = regions.parent[first]
+        sections = (
+            regions.innermost(self.prose_share[regions.parent] > share)[regions.of_block]
+            for share in _SECTION_SHARES
+        )
+        return np.array((first, second, regions.parent[second], *sections))
+
+    def own(self) -> Rows:
+        """The block, its two neighbours, and the blocks of its kind."""
+        survey, kind = self.survey, self.kind
+        basics = np.array((survey.length, survey.heading))
+        yield from (basics, _shifted(basics, 1), _shifted(basics, -1))
+        yield from (survey.characters.shares, survey.characters.endings, survey.markup)
+        yield np.array((survey.copies, survey.is_echo, survey.in_title, survey.in_summary))
+        yield np.array((survey.is_text, *survey.within.values()))
+        count, total = np.bincount(kind)[kind], np.bincount(kind, survey.length)[kind]
+        yield from (count, total / count, total / survey.length.sum())
+        yield group_means(kind, np.sign(survey.copies - 1), survey.length)
+
+    def position(self) -> Rows:
+        """Where it is: in the page, from the title, and from the bulk of the prose."""
+        survey, regions, places = self.survey, self.regions, self.places
+        before = survey.prose.cumsum() - survey.prose
+        yield from (places / len(places), len(places) - places)
+        yield from (before / self.prose, self.prose - before - survey.prose)
+        yield from (places - self.last_heading, survey.heading[self.last_heading])
+
+        holds_title = (regions.start <= survey.title) & (survey.title < regions.end)
+        yield from (places - survey.title, before - before[survey.title])
+        yield self.prose_share[regions.innermost(holds_title)[regions.of_block]]
+        for spine in (holds_title, *(self.prose_share > share for share in _CORE_SHARES)):
+            yield regions.inherited(spine) - spine.sum()  # How far up it branches off.
+
+        depth = regions.inherited(regions.size > 0)
+        yield depth - (depth * survey.prose).sum() / self.prose
+        yield regions.inherited(self.twins > 2)
+
+        # The region whose own paragraphs hold the most prose is where an article would be.
+        direct = np.bincount(self.levels[0], survey.prose, len(regions))
+        densest = direct.argmax()
+        yield direct[self.levels[:2]] / (direct[densest] + 1)
+        yield places - np.minimum(
+            np.maximum(places, regions.start[densest]), regions.end[densest] - 1
+        )
+        yield np.full(len(places), direct[densest] / self.prose)
+
+    def ancestors(self) -> Rows:
+        """The shape of the regions round it."""
+        survey, regions = self.survey, self.regions
+        size = regions.size
+        marks = np.array((survey.heading > 0, survey.copies > 1, survey.in_summary), float)
+        headings, copies, summaries = regions.totals(marks)
+        shapes = (size, self.prose_share, self.region_length / size, headings / size, copies / size)
+        yield self._at_levels(np.array((*shapes, summaries, self.twins, self.region_hint)))
+        yield (self.places - regions.start[self.levels]) / size[self.levels]
+        yield self.region_hint[regions.of_block]
+
+    def context(self) -> Rows:
+        """Four signs of main text, and their means over its ancestors, kind and neighbours."""
+        survey, length = self.survey, self.survey.length
+        named = self.regions.inherited(self.region_hint)
+        yield from (named - named.max(), named - (named * survey.prose).sum() / self.prose)
+
+        signs = np.array(
+            (named, self.hints.blocks, survey.link_share, survey.characters.ends_sentence)
+        )
+        yield from (signs, _shifted(signs, 1), _shifted(signs, -1), signs[:, self.last_heading])
+        yield self._at_levels(self.regions.totals(signs * length) / self.region_length)
+        yield from (group_means(self.kind, sign, length) for sign in signs)
+        before = running_totals(np.vstack((signs * length, length)))
+        for reach in _WINDOWS:
+            behind = before[:, :-1] - before.take(self.places - reach, 1, mode="clip")
+            ahead = before.take(self.places + reach + 1, 1, mode="clip") - before[:, 1:]
+            yield from (behind[:-1] / (behind[-1] + 1), ahead[:-1] / (ahead[-1] + 1))
+
+    def whole(self) -> Rows:
+        """The page, the same for every block."""
+        count, length = len(self.places), self.survey.length.sum()
+        facts = (count, self.prose, self.prose / length, self.prose / count)
+        yield np.array((*facts, *self.hints.page_type.values()))[:, None].repeat(count, 1)
+
+    def _at_levels(self, of_regions: Floats) -> Floats:
+        return of_regions.take(self.levels, 1).reshape(-1, len(self.places))
+
+
+def _ranks(keys: Indices) -> Indices:
+    """Small numbers that are equal where the keys are."""
+    return np.sort(keys).searchsorted(keys)
+
+
+def _shifted(rows: Floats, by: int) -> Floats:
+    return rows.take(np.arange(by, rows.shape[1] + by), 1, mode="clip")

@@ -1,0 +1,63 @@
+"""The model's choice among the blocks that the landmarks left."""
+
+from itertools import compress
+
+import numpy as np
+
+from sitecomb.content.blocks import Block
+from sitecomb.content.chooser import model
+from sitecomb.content.chooser.coherence import coherent, with_wordless
+from sitecomb.content.chooser.features import features_of
+from sitecomb.content.chooser.landmarks import SCANT
+from sitecomb.content.chooser.regions import Mask
+from sitecomb.content.chooser.survey import Survey
+from sitecomb.content.metadata import Head
+
+_FORUM = 0.2
+"""With this chance of being a forum, a page may have its content in boxes named as comments."""
+_MANUAL = 0.2
+_MANUAL_TEXT = 0.85
+"""The share of a manual's blocks that are in the elements of running text."""
+_SHORT = 1000
+"""Characters. A page this short has no room for anything but what it has to say."""
+_CORE = 0.9
+
+
+def judge(blocks: list[Block], head: Head) -> list[Block]:
+    learned = model.shipped()
+    survey = Survey([block for block in blocks if block.text], head)
+    hints = learned.lexicon.hints(survey)
+
+    comments = _comments(survey)
+    if comments.any() and hints.page_type["forum"] < _FORUM:
+        # Look again without them, so that a new comment cannot change what is made of the rest.
+        survey = Survey(list(compress(survey.blocks, ~comments)), head)
+        hints = learned.lexicon.hints(survey)
+
+    if survey.length.sum() < _SHORT:
+        return with_wordless(blocks, survey, _core(survey))
+    kept = coherent(survey, learned.network.chances(features_of(survey, hints)))
+    if hints.page_type["documentation"] > _MANUAL and survey.is_text.mean() > _MANUAL_TEXT:
+        kept |= survey.within["form"] == 0
+    return with_wordless(blocks, survey, kept)
+
+
+def _core(survey: Survey) -> Mask:
+    """<main>, or else the container of nearly all the prose, with the title and without forms."""
+    regions = survey.regions
+    core = survey.within["main"] > 0
+    if 2 * survey.length[core].sum() < survey.length.sum():
+        holds_most = regions.totals(survey.length) > _CORE * survey.length.sum()
+        depth = regions.inherited(holds_most & (regions.size > 1))
+        core |= depth == depth.max()
+    core |= survey.heading == 1
+    outside_forms: Mask = core & (survey.within["form"] == 0)
+    return outside_forms if 2 * survey.length[outside_forms].sum() > survey.length.sum() else core
+
+
+def _comments(survey: Survey) -> Mask:
+    """The blocks in boxes named as comments, provided that the page has other things to say."""
+    # What lies round the title too, such as `comments-open`, is the article.
+    depth = survey.within["comments"]
+    comments: Mask = depth > (depth[survey.title] if survey.heading[survey.title] else 0)
+    return comments if survey.prose[~comments].sum() > SCANT else np.zeros_like(comments)

@@ -1,0 +1,210 @@
+"""The blocks that may be main content, by what the page itself says: <main>, <nav>, roles, names.
+
+These verdicts are firm. The model never sees what is dropped here, so a new advert, footer or
+sidebar cannot change what it makes of the rest.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from functools import lru_cache
+from itertools import accumulate, compress, filterfalse, islice
+from operator import mul
+
+from sitecomb.content.blocks import Block, Box, Page
+from sitecomb.content.habits import is_admonition, names
+
+_FURNITURE_TAGS = names("nav footer aside dialog search")
+_FURNITURE_ROLES = names(
+    "navigation banner contentinfo complementary search dialog alertdialog menu menubar toolbar"
+)
+_FURNITURE_WORDS = names(
+    """ad ads adsense advert adverts advertisement advertising sponsored breadcrumb breadcrumbs
+    respond disqus consent cookie cookies gdpr footer masthead menu nav navbar navigation
+    navheader navfooter newsletter pager pagination popup related recommended recommendations
+    share sharing sharedaddy social sidebar subscribe toolbar offcanvas"""
+)
+_NAMEABLE = names("div section ul ol p header table details")
+# `has-sidebar` tells of the layout, `tag-social` of the subject, and `sidebar-title` is
+# Sphinx's caption for an example.
+_NOT_A_NAME = re.compile(
+    r"(?:^|[-_])(?:has|with|and|no|is|not|hide|layout|tag|category|scroll)[-_]"
+    r"|[:\[]|^sidebar-title$"
+)
+_WORD = re.compile(r"[A-Z]?[a-z\d]+|[A-Z\d]+")
+_TITLED = re.compile(r"(?:ref)?(?:sect(?:ion|\d)|entry)|chapter|table|example|figure")
+
+SCANT = 300
+"""Characters of prose. Content shorter than this is doubted, if the page has much more."""
+_AMPLE = 1000
+"""With less prose than this, furniture is never suspected of wrapping the content."""
+_WRAPPER_RATIO = 0.5
+"""Nor is it with less than this, for each character that is outside all furniture."""
+_HOLDER_SHARE = 0.1
+"""Furniture with this share of the prose is content, if the first <h1> is inside it."""
+_MAIN_SHARE = 0.65
+"""A <main> with less of the prose than this may have been put round the wrong thing."""
+_LINK_WEIGHT = 0.1
+
+
+class _Sign(IntEnum):
+    """How clearly a box says that it is furniture."""
+
+    NONE = 0
+    DOUBTFUL = 1
+    """By one word of a longer name, say, as in `sidebar-container`."""
+    PLAIN = 2
+    """By its tag, its role or a whole name."""
+
+
+def visible_blocks(page: Page) -> list[Block]:
+    """All that a reader sees. A page that waits for scripts to reveal it is taken as revealed."""
+    shown = [block for block in page.blocks if not block.box.hidden]
+    return shown if any(block.text for block in shown) else page.blocks
+
+
+def candidates(page: Page) -> list[Block]:
+    """What is left without the furniture. It has text whenever the page has."""
+    shown = _without_furniture(page, [not block.box.hidden for block in page.blocks])
+    length = sum([len(block.text) for block in shown])
+    if length < SCANT:
+        # The text may be in <noscript>, or wait for a script to show it.
+        revealed = _without_furniture(page, [True] * len(page.blocks))
+        if sum(len(block.text) for block in revealed) > max(SCANT, 5 * length):
+            return revealed
+    return shown if length else visible_blocks(page)
+
+
+def identifier_of(box: Box) -> str:
+    """A box's id, unless it was made from its title: a manual may have a section on cookies."""
+    identifier = box.attributes.get("id")
+    if not identifier or box.heading or box.tag == "dt":
+        return ""
+    classes = box.attributes.get("class")
+    return "" if (_TITLED.match(classes) if classes else box.tag == "section") else identifier
+
+
+def _is_main(box: Box) -> bool:
+    return box.tag == "main" or box.attributes.get("role") == "main"
+
+
+class _Prose:
+    """How much prose each box holds in the blocks that are kept."""
+
+    def __init__(self, weights: Sequence[float], kept: Sequence[bool]) -> None:
+        self._before = [0.0, *accumulate(map(mul, weights, kept))]
+        self.total = self._before[-1]
+
+    def of(self, box: Box) -> float:
+        return self._before[box.end] - self._before[box.start]
+
+
+def _without_furniture(page: Page, kept: list[bool]) -> list[Block]:
+    weights = [len(b.text) - b.link_length * (1 - _LINK_WEIGHT) for b in page.blocks]
+    landmarks = _Landmarks(page, _Prose(weights, kept))
+    for box in landmarks.furniture():
+        kept[box.start : box.end] = [False] * (box.end - box.start)
+
+    main, prose = landmarks.main, _Prose(weights, kept)
+    inside = prose.of(main)
+    if inside and (inside > _MAIN_SHARE * prose.total or prose.total - inside < SCANT):
+        places = (*_title_above(page, main, kept), *range(main.start, main.end))
+        return [page.blocks[at] for at in places if kept[at]]
+    return list(compress(page.blocks, kept))
+
+
+class _Landmarks:
+    def __init__(self, page: Page, prose: _Prose) -> None:
+        self._page, self._prose = page, prose
+        body = page.boxes[0]
+        self.main = max(filter(_is_main, page.boxes), key=prose.of, default=body)
+        if not prose.of(self.main):
+            self.main = body
+        title = next((box for box in page.boxes if box.tag == "h1" and prose.of(box)), body)
+        self._holders = {*self.main.chain(), *title.chain()}
+
+    def furniture(self) -> Iterator[Box]:
+        main, prose = self.main, self._prose
+        suspects = list(self._suspects_in(self._page.boxes[0]))
+        rest = prose.total - sum(prose.of(box) for box, _ in suspects)
+        # A name such as `content-sidebar-wrap` is not believed of a box with so much in it.
+        too_much = max(_AMPLE, _WRAPPER_RATIO * rest) if rest > 1 else SCANT
+        while suspects:
+            box, is_plain = suspects.pop()
+            if not is_plain and prose.of(box) > too_much and main.index < box.index < main.after:
+                suspects += self._suspects_in(box)
+            else:
+                yield box
+
+    def _suspects_in(self, root: Box) -> Iterator[tuple[Box, bool]]:
+        """The outermost boxes that look like furniture, and whether each plainly says so."""
+        boxes = self._page.boxes
+        at = root.index + 1
+        content_ends = root.after if root.index else 0
+        while at < root.after:
+            box = boxes[at]
+            at += 1
+            if box.start == box.end:
+                at = box.after
+                continue
+            if box.tag in ("article", "section") or box is self.main:
+                content_ends = max(content_ends, box.after)
+            is_banner = box.tag == "header" and at > content_ends
+            sign = _Sign.PLAIN if is_banner else _sign_of(box, self._page)
+            if sign and not (box in self._holders and self._holds_content(box)):
+                yield box, sign is _Sign.PLAIN
+                at = box.after
+
+    def _holds_content(self, box: Box) -> bool:
+        """Of a box that has <main> or the first <h1> in it."""
+        # A <header> with no links is the title of the page, not the banner of the site.
+        if box.tag == "header" and not any(b.link_length for b in _opening(box, self._page)):
+            return True
+        holds_main = box.index <= self.main.index < box.after
+        return holds_main or self._prose.of(box) > _HOLDER_SHARE * self._prose.total
+
+
+def _sign_of(box: Box, page: Page) -> _Sign:
+    tag, attributes = box.tag, box.attributes
+    if tag in _FURNITURE_TAGS:
+        return _Sign.NONE if tag == "aside" and _is_part_of_text(box, page) else _Sign.PLAIN
+    if tag == "button":  # One that opens a fold is the title of what it hides.
+        is_title = box.heading or "aria-expanded" in attributes or "accordion" in box.get("class")
+        return _Sign.NONE if is_title else _Sign.DOUBTFUL
+    if attributes.get("role") in _FURNITURE_ROLES:
+        return _Sign.PLAIN
+    if not attributes or tag not in _NAMEABLE:
+        return _Sign.NONE
+    sign = _sign_in(attributes.get("class") or "")
+    return max(sign, _sign_in(identifier_of(box))) if "id" in attributes else sign
+
+
+@lru_cache(maxsize=4096)
+def _sign_in(attribute: str) -> _Sign:
+    if not _FURNITURE_WORDS.isdisjoint(attribute.lower().split()):
+        return _Sign.PLAIN
+    if _FURNITURE_WORDS.isdisjoint(map(str.lower, _WORD.findall(attribute))):
+        return _Sign.NONE
+    named = " ".join(filterfalse(_NOT_A_NAME.search, attribute.split()))
+    is_named = not _FURNITURE_WORDS.isdisjoint(map(str.lower, _WORD.findall(named)))
+    return _Sign.DOUBTFUL if is_named else _Sign.NONE
+
+
+def _is_part_of_text(aside: Box, page: Page) -> bool:
+    """Manuals put their notes, footnotes and examples in an <aside> too."""
+    return (
+        is_admonition(aside)
+        or any(name.startswith(("footnote", "topic")) for name in aside.get("class").split())
+        or any(block.kind == "code" for block in _opening(aside, page))
+    )
+
+
+def _opening(box: Box, page: Page) -> Iterator[Block]:
+    """The first blocks of a box. To read them all would be quadratic in boxes that nest."""
+    return islice(page.within(box), 20)
+
+
+def _title_above(page: Page, root: Box, kept: Sequence[bool]) -> list[int]:
+    """The place of the <h1> above the content, when the content has none of its own."""
+    titles = [at for at in range(root.end) if kept[at] and page.blocks[at].box.heading == 1]
+    return titles[-1:] if titles and titles[-1] < root.start else []

@@ -1,0 +1,67 @@
+"""Rebuild the model of main content from the pages of WCXB.
+
+    python -m training.train FOLDER
+
+FOLDER holds html/ID.html.gz and ground-truth/ID.json. The same pages give the same model.
+"""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from sitecomb.content.chooser.features import features_of
+from sitecomb.content.chooser.model import Model
+from training.examples import Example, example_of
+from training.lexicon import fit_lexicon
+from training.network import fit_network
+from training.wcxb import folds_of, read_samples
+
+SEED = 1
+LEXICON_FOLDS = 5
+FOREIGN_EVERY = 8
+MODEL = Path(__file__).parents[1] / "src/sitecomb/content/chooser/model.json"
+CREDIT = (
+    "Learned from WCXB, the Web Content eXtraction Benchmark, by Murrough Foley (CC BY 4.0):"
+    " https://github.com/Murrough-Foley/web-content-extraction-benchmark."
+    " Its labels were drafted by a model and reviewed by people."
+)
+
+
+def fit(examples: Sequence[Example]) -> Model:
+    # The network must learn how far to trust the lexicon on a site that the lexicon has not
+    # seen. So each page's hints come from one that was fitted without the page's domain.
+    folds = folds_of([example.domain for example in examples], LEXICON_FOLDS, SEED)
+    pairs = list(zip(examples, folds, strict=True))
+    lexicons = {
+        held_out: fit_lexicon([example for example, fold in pairs if fold != held_out])
+        for held_out in set(folds)
+    }
+    hints = [lexicons[fold].hints(example.survey) for example, fold in pairs]
+    # Nearly all the pages are English. Some pass for foreign, with words that mean nothing to it.
+    for foreign in hints[::FOREIGN_EVERY]:
+        foreign.blocks[:] = 0
+    features = list(map(features_of, (example.survey for example in examples), hints))
+    network = fit_network(
+        np.hstack(features).T,
+        np.concatenate([example.targets for example in examples]),
+        np.concatenate([example.weights for example in examples]),
+        SEED,
+    )
+    return Model(CREDIT, fit_lexicon(examples), network)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Rebuild the model of main content.")
+    parser.add_argument("folder", type=Path, help="holds html/ and ground-truth/")
+    parser.add_argument("-o", "--output", type=Path, default=MODEL)
+    arguments = parser.parse_args()
+    examples = list(filter(None, map(example_of, read_samples(arguments.folder))))
+    size = arguments.output.write_bytes(msgspec.json.encode(fit(examples)) + b"\n")
+    print(f"{arguments.output}: {size:,} bytes, from {len(examples):,} pages")
+
+
+if __name__ == "__main__":
+    main()
