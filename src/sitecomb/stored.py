@@ -22,7 +22,7 @@ from sitecomb.store.pages import stored_body
 from sitecomb.store.sites import find_site
 
 if TYPE_CHECKING:
-    from sitecomb.crawler.worker import Converted
+    from sitecomb.crawler.converter import Converted
 
 Db = str | os.PathLike[str]
 

@@ -1,11 +1,11 @@
 import os
 import signal
 import sys
-from pathlib import Path
 
 import pytest
 
 import sitecomb
+from tests.support.processes import descendants, is_running
 from tests.support.running import QUICK, crawl, launch, outcomes, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds processes in /proc")
@@ -14,16 +14,7 @@ PAGES = [f"/{n}" for n in range(100)]
 
 
 def workers_of(parent):
-    files = Path(f"/proc/{parent}/task").glob("*/children")
-    children = [int(child) for file in files for child in file.read_text().split()]
-    return [child for child in children if b"worker" in Path(f"/proc/{child}/cmdline").read_bytes()]
-
-
-def is_running(process):
-    try:
-        return Path(f"/proc/{process}/stat").read_text().split()[2] != "Z"
-    except OSError:
-        return False
+    return descendants(parent, b"crawler.worker")
 
 
 def test_workers_that_die_cost_nothing_and_none_is_left(site):
@@ -55,8 +46,8 @@ def test_no_worker_outlives_a_killed_crawl(site):
 def test_a_page_that_crashes_or_hangs_its_worker_costs_only_itself(site, monkeypatch, fault, cause):
     # The real worker, with a fault planted in its converter.
     command = (
-        "import os, re; from sitecomb.crawler import worker; real = worker.convert\n"
-        f"worker.convert = lambda b, *a, **k: {fault} if b'/bad' in b else real(b, *a, **k)\n"
+        "import os, re; from sitecomb.crawler import converter as c, worker; real = c.convert\n"
+        f"c.convert = lambda b, *a, **k: {fault} if b'/bad' in b else real(b, *a, **k)\n"
         "worker.MAX_SECONDS = 3; worker.serve()"
     )
     monkeypatch.setattr("sitecomb.crawler.workers._COMMAND", command)

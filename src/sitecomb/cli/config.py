@@ -11,6 +11,7 @@ from typing import Any
 
 from sitecomb.cli.textfile import read_text
 from sitecomb.errors import OptionsError
+from sitecomb.options.browser import ChromeOptions
 from sitecomb.options.fields import Options, spec_of
 from sitecomb.options.output import OutputOptions, SummaryOptions
 from sitecomb.options.runs import CrawlOptions
@@ -34,7 +35,7 @@ def _key(written: str) -> str:
 
 
 _ALL = _fields(CrawlOptions, OutputOptions, SummaryOptions, SitesOptions, ScheduleOptions)
-_PER_SITE = _fields(CrawlOptions).keys() - {"db"}
+_PER_SITE = _fields(CrawlOptions).keys() - _fields(ChromeOptions).keys() - {"db"}
 
 
 @dataclasses.dataclass

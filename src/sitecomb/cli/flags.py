@@ -32,7 +32,7 @@ class Flag(click.Option):
             kind = {"is_flag": True, "flag_value": not field.default, "default": None}
         elif field.default == ():
             kind["multiple"], note = True, " Repeatable."
-        if not field.repr:  # A secret, which a command line would show to every user.
+        if spec.from_env:
             kind["envvar"] = f"SITECOMB_{field.name.upper()}"
             note += f" Or set {kind['envvar']}."
         super().__init__([*names, field.name], help=spec.help + note, **kind)

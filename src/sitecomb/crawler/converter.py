@@ -1,14 +1,23 @@
 """Page bodies to stored versions, by one set of options."""
 
 import dataclasses
+import functools
 import hashlib
 from concurrent.futures import Future
 
-from sitecomb.content import EXTRACTOR_VERSION
-from sitecomb.crawler.worker import Converted, Task
+import msgspec
+import zstandard
+
+from sitecomb.content import EXTRACTOR_VERSION, convert
 from sitecomb.crawler.workers import Workers
 from sitecomb.options.content import ContentOptions
-from sitecomb.store.rows import Body
+from sitecomb.store.rows import Body, Version, pack_links
+
+
+class Converted(msgspec.Struct):
+    version: Version
+    body: Body
+    links: bytes
 
 
 class Converter:
@@ -31,4 +40,23 @@ class Converter:
         return self._submit(url, body, None)
 
     def _submit(self, url: str, body: Body, html: bytes | None) -> Future[Converted]:
-        return self._workers.submit(Task(url, body, html, self._options, self.recipe, self._agent))
+        task = functools.partial(_convert, url, body, html, self._options, self.recipe, self._agent)
+        return self._workers.submit(task)
+
+
+def _convert(
+    url: str, body: Body, html: bytes | None, options: ContentOptions, recipe: str, agent: str
+) -> Converted:
+    """Runs in a worker, as does the packing of a new body and the unpacking of a stored one."""
+    html = zstandard.decompress(body.packed) if html is None else html
+    page = convert(
+        html,
+        url,
+        options,
+        content_type=body.content_type,
+        robots_headers=body.robots_tags,
+        agent=agent,
+    )
+    body.packed = body.packed or zstandard.compress(html)
+    version = Version(page.fingerprint, recipe, page.title, page.metadata, page.data, page.content)
+    return Converted(version, body, pack_links(page.follow))

@@ -2,13 +2,14 @@
 
 import contextlib
 import itertools
-from collections.abc import AsyncGenerator, Iterator
-from dataclasses import dataclass, field
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from sitecomb.crawler.absent import Absentees
 from sitecomb.crawler.converter import Converter
+from sitecomb.crawler.engines import Engines
 from sitecomb.crawler.ledger import Ledger
 from sitecomb.crawler.loop import Loop
 from sitecomb.crawler.plan import Plan
@@ -22,11 +23,12 @@ from sitecomb.discovery.site import Site
 from sitecomb.discovery.start import Start
 from sitecomb.discovery.walk import Walk
 from sitecomb.errors import ExtractError, FetchError, NothingToTake, SitecombError
-from sitecomb.net.hosts import Host
+from sitecomb.net.network import Network
 from sitecomb.net.response import Reply
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.records import Page
 from sitecomb.report import Report
+from sitecomb.sitemap import UrlEntry
 from sitecomb.store.database import Store
 from sitecomb.store.frontier import Frontier
 from sitecomb.store.rows import unpack_links
@@ -42,6 +44,8 @@ class Job:
     start: Start
     options: CrawlOptions
     report: Report
+    entries: Sequence[UrlEntry] | None = None
+    """Crawl just these pages of the site, and read no sitemap."""
     failure: SitecombError | None = None
 
 
@@ -51,15 +55,17 @@ class Commons:
 
     store: Store
     workers: Workers
-    hosts: dict[str, Host] = field(default_factory=dict)
+    network: Network
 
 
 async def crawl_section(job: Job, commons: Commons, ledger: Ledger) -> AsyncGenerator[list[Page]]:
     options, report, pages = job.options, job.report, ledger.pages
     converter = Converter(commons.workers, options, options.user_agent)
+    if options.engine == "cdp":
+        commons.network.chrome.require()
     async with contextlib.AsyncExitStack() as stack:
         scratch = stack.enter_context(scratch_database())
-        arrival = arrive(job.start, options, report, commons.hosts)
+        arrival = arrive(job.start, options, report, commons.network)
         site, fetcher = await stack.enter_async_context(arrival)
         name_site(commons.store, ledger.run, site.origin)
 
@@ -67,13 +73,17 @@ async def crawl_section(job: Job, commons: Commons, ledger: Ledger) -> AsyncGene
         plan = Plan(site, scope, frontier, options, report)
         copies = SitemapCopies(commons.store, ledger.run.site_id)
         async with contextlib.aclosing(Walk(fetcher, options, scratch, copies, report)) as walk:
-            await plan.read_sitemaps(Search(site, fetcher, walk, report))
+            if job.entries is None:
+                await plan.read_sitemaps(Search(site, fetcher, walk, report))
+            else:
+                plan.take_only(job.entries)
+        engines = Engines(fetcher, commons.network.chrome, options.engine)
         if plan.follows_links:
-            await _seed(site, scope, plan, frontier, converter)
+            await _seed(site, scope, plan, frontier, engines, converter)
         absentees = Absentees(scope, walk, plan, frontier, pages, options)
         absentees.report_vanished_sitemaps(report)
 
-        visitor = Visitor(site, scope, fetcher, converter, frontier, pages, ledger.run)
+        visitor = Visitor(site, scope, engines, converter, frontier, pages, ledger.run)
         loop = Loop(frontier, plan, visitor, ledger, options, report)
         async for batch in await stack.enter_async_context(contextlib.aclosing(loop.drain())):
             yield batch
@@ -92,7 +102,7 @@ async def crawl_section(job: Job, commons: Commons, ledger: Ledger) -> AsyncGene
 
 
 async def _seed(
-    site: Site, scope: Scope, plan: Plan, frontier: Frontier, converter: Converter
+    site: Site, scope: Scope, plan: Plan, frontier: Frontier, engines: Engines, converter: Converter
 ) -> None:
     """Start the links from the start page, even one that the filters keep out of the results."""
     page = site.start_page
@@ -101,7 +111,8 @@ async def _seed(
     if not scope.selection.objection(site.start_url):
         frontier.add([site.start_url], depth=0)
     elif isinstance(page, Reply):
-        with contextlib.suppress(ExtractError):
+        with contextlib.suppress(ExtractError, FetchError):
+            page = await engines.complete(page, scope.require_on_site)
             plan.add_links(unpack_links((await convert_reply(converter, page)).links), depth=0)
 
 

@@ -9,6 +9,8 @@ from sitecomb.crawler.section import Commons, Job, crawl_section
 from sitecomb.crawler.webhook import post_waiting
 from sitecomb.crawler.workers import Workers
 from sitecomb.errors import FetchError, NothingToTake
+from sitecomb.net.browser.chrome import Chrome
+from sitecomb.net.network import Network
 from sitecomb.records import Page
 from sitecomb.store.database import Store, open_store
 from sitecomb.store.history import prune
@@ -26,20 +28,30 @@ __all__ = ["Job", "crawl_sites"]
 
 
 async def crawl_sites(
-    jobs: Sequence[Job], *, at_once: int = 1, on_delivered: Callable[[], None] | None = None
+    jobs: Sequence[Job],
+    *,
+    at_once: int = 1,
+    on_delivered: Callable[[], None] | None = None,
+    workers: Workers | None = None,
+    network: Network | None = None,
 ) -> AsyncGenerator[list[Page]]:
     """Crawl into the first job's store. A lone job's failure is raised; among many, reported.
 
     A run stays open, for the next crawl to resume, until the last page has been taken and
     `on_delivered` has returned. So no kill can come between a change and its delivery.
+    `workers` and `network` are for a caller that shares its own among crawls.
     """
     by_site: dict[str, list[Job]] = {}
     for job in jobs:
         job.report.summary.url = job.start.url
         by_site.setdefault(job.start.origin.site, []).append(job)
     with open_store(jobs[0].options.db) as store:
-        with contextlib.closing(Workers()) as workers:
-            commons = Commons(store, workers)
+        async with contextlib.AsyncExitStack() as stack:
+            workers = workers or stack.enter_context(contextlib.closing(Workers()))
+            if network is None:
+                network = Network(chrome=Chrome(jobs[0].options))
+                stack.push_async_callback(network.aclose)
+            commons = Commons(store, workers, network)
             sites = [_SiteCrawl(sections, commons) for sections in by_site.values()]
             async with contextlib.aclosing(
                 _merge((s.batches() for s in sites), at_once)

@@ -5,17 +5,14 @@ import time
 
 from msgspec.structs import replace
 
-from sitecomb.content import is_text
-from sitecomb.crawler.converter import Converter
+from sitecomb.crawler.converter import Converted, Converter
 from sitecomb.crawler.delta import lastmod_vouches
+from sitecomb.crawler.engines import Engines
 from sitecomb.crawler.scope import Scope
-from sitecomb.crawler.worker import Converted
 from sitecomb.discovery.site import Site
 from sitecomb.errors import ExtractError, FetchError
 from sitecomb.locations import origin_of, url_digest, url_key
-from sitecomb.net.challenges import HEAD_BYTES, is_challenge
-from sitecomb.net.fetcher import Fetcher
-from sitecomb.net.response import Reply, Response, content_type_of
+from sitecomb.net.response import Reply
 from sitecomb.records import Change
 from sitecomb.store.frontier import Candidate, Frontier, Listing, Stage
 from sitecomb.store.pages import Outcome, Pages
@@ -32,7 +29,7 @@ class Visitor:
         self,
         site: Site,
         scope: Scope,
-        fetcher: Fetcher,
+        engines: Engines,
         converter: Converter,
         frontier: Frontier,
         pages: Pages,
@@ -40,7 +37,8 @@ class Visitor:
     ) -> None:
         self._site = site
         self._scope = scope
-        self._fetcher = fetcher
+        self._engines = engines
+        self._fetcher = engines.fetcher
         self._converter = converter
         self._frontier = frontier
         self._pages = pages
@@ -97,18 +95,20 @@ class Visitor:
                 raise FetchError("excluded", f"it redirects to {url}, which --exclude matches")
             self._give_way(candidate, stored, url)
 
-        reply = self._site.start_page
-        if reply is None or url_key(candidate.url) != url_key(self._site.start_url):
-            state = stored.state
+        start_page, state = self._site.start_page, stored.state
+        if start_page is None or url_key(candidate.url) != url_key(self._site.start_url):
+            # A shell can stay the same while what its scripts draw changes.
+            is_comparable = stored.version and state.engine == "static"
             validators = Validators(state.final_url or "", state.etag, state.last_modified)
-            reply = await self._fetcher.fetch(
+            reply = await self._engines.fetch(
                 candidate.url,
-                self._read,
-                validators=validators if stored.version else None,
+                validators=validators if is_comparable else None,
                 on_redirect=on_redirect,
             )
-        elif isinstance(reply, FetchError):
-            raise reply
+        elif isinstance(start_page, FetchError):
+            raise start_page
+        else:
+            reply = await self._engines.complete(start_page, on_redirect)
         if len(hops) > 1:
             self._give_way(candidate, stored, reply.url)  # Another page may have got there first.
             self._frontier.add_alias(reply.url, candidate.depth)
@@ -124,28 +124,15 @@ class Visitor:
         if (is_rival or is_repeat) and self._frontier.hand_over(candidate.key, key):
             raise FetchError("redirect", f"it redirects to {url}, which is taken on its own")
 
-    async def _read(self, response: Response) -> Reply:
-        content_type = content_type_of(response.headers)
-        if response.status == 304:
-            return Reply(response.url, response.status, response.headers, b"")
-        if not is_text(content_type):
-            raise _not_text(content_type, response.status)
-        return await response.whole(self._fetcher.options.max_page_bytes)
-
     async def _judge(self, stored: StoredPage, state: PageState, reply: Reply) -> Outcome:
         if reply.status == 304:
             state.status = reply.status
             return Outcome("unchanged", StoredPage(state, await self._current(stored)), stored)
-        if not is_text(reply.content_type, reply.body[:HEAD_BYTES]):
-            raise _not_text(reply.content_type, reply.status)
-        if is_challenge(reply.body):
-            raise FetchError("blocked", "blocked by a bot challenge", reply.status)
-
         new, old = await convert_reply(self._converter, reply), await self._current(stored)
         validators = Validators.of(reply.url, reply.headers)
         state.etag, state.last_modified = validators.etag, validators.last_modified
         state.final_url, state.status, state.links = reply.url, reply.status, new.links
-        state.fetched_at, state.engine = state.checked_at, "static"
+        state.fetched_at, state.engine = state.checked_at, reply.engine
         if old and old.fingerprint == new.version.fingerprint:
             return Outcome("unchanged", StoredPage(state, old), stored, new.body)
         change: Change = "changed" if old else "added"
@@ -201,12 +188,6 @@ def _as_listed(candidate: Candidate, stored: StoredPage) -> PageState:
         lastmod=listing.lastmod,
         priority=listing.priority,
         alternates=listing.alternates,
-    )
-
-
-def _not_text(content_type: str, status: int) -> FetchError:
-    return FetchError(
-        "not-text", f"it is not a page (served as {content_type or 'no type'})", status
     )
 
 

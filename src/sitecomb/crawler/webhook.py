@@ -12,7 +12,7 @@ import msgspec
 from sitecomb.discovery.start import Start
 from sitecomb.errors import FetchError
 from sitecomb.net.addresses import Named
-from sitecomb.net.client import Client
+from sitecomb.net.client import Ask, Client
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.report import Report
 from sitecomb.store.changes import NetChange, net_changes
@@ -87,7 +87,7 @@ async def _post(client: Client, url: str, batch: _Batch, options: CrawlOptions) 
         headers["X-Sitecomb-Signature"] = f"sha256={signature}"
     for attempt in range(options.retries + 1):
         try:
-            async with client.send(url, headers, options.timeout, body) as response:
+            async with client.send(url, Ask("POST", headers, body), options.timeout) as response:
                 if 200 <= response.status < 300:
                     return
                 raise FetchError("http-error", f"HTTP {response.status}")

@@ -7,34 +7,17 @@ import pickle
 import queue
 import sys
 import threading
+import traceback
+from collections.abc import Callable
 from typing import BinaryIO
 
-import msgspec
-import zstandard
-
-from sitecomb.content import convert
-from sitecomb.errors import ExtractError
-from sitecomb.options.content import ContentOptions
-from sitecomb.store.rows import Body, Version, pack_links
+from sitecomb.errors import ExtractError, SitecombError
 
 MAX_SECONDS = 60
 MAX_MEMORY = 4 * 2**30
 
 
-class Task(msgspec.Struct):
-    url: str
-    body: Body
-    html: bytes | None
-    """None when the body is a stored one, and so is already packed."""
-    options: ContentOptions
-    recipe: str
-    agent: str
-
-
-class Converted(msgspec.Struct):
-    version: Version
-    body: Body
-    links: bytes
+Task = Callable[[], object]
 
 
 def serve() -> None:
@@ -58,6 +41,10 @@ def _listen(source: BinaryIO, tasks: "queue.SimpleQueue[Task]") -> None:
     try:
         while True:
             tasks.put(pickle.load(source))
+    except (EOFError, pickle.UnpicklingError):
+        pass
+    except Exception:  # noqa: BLE001 - such as a broken installation, which the user must see
+        traceback.print_exc()
     finally:
         os._exit(0)
 
@@ -69,30 +56,12 @@ def _limit_memory() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
 
 
-def _attempt(task: Task) -> Converted | ExtractError:
+def _attempt(task: Task) -> object:
     try:
-        return _convert(task)
-    except ExtractError as error:
+        return task()
+    except SitecombError as error:
         return error
     except MemoryError:
         return ExtractError(f"its conversion needs more than {MAX_MEMORY // 2**30} GiB")
     except Exception as error:  # noqa: BLE001 - a bug that one page meets must cost only that page
         return ExtractError(f"its conversion failed: {error!r}")
-
-
-def _convert(task: Task) -> Converted:
-    body = task.body
-    html = zstandard.decompress(body.packed) if task.html is None else task.html
-    page = convert(
-        html,
-        task.url,
-        task.options,
-        content_type=body.content_type,
-        robots_headers=body.robots_tags,
-        agent=task.agent,
-    )
-    body.packed = body.packed or zstandard.compress(html)
-    version = Version(
-        page.fingerprint, task.recipe, page.title, page.metadata, page.data, page.content
-    )
-    return Converted(version, body, pack_links(page.follow))

@@ -11,10 +11,14 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
-from sitecomb.crawler.worker import MAX_SECONDS, Converted, Task
-from sitecomb.errors import ExtractError
+from sitecomb.crawler.worker import MAX_SECONDS
+from sitecomb.errors import ExtractError, SitecombError
+
+T = TypeVar("T")
 
 _COMMAND = "from sitecomb.crawler.worker import serve; serve()"
 
@@ -30,7 +34,8 @@ class Workers:
         self._idle: list[subprocess.Popen[bytes]] = []
         self._closed = False
 
-    def submit(self, task: Task) -> Future[Converted]:
+    def submit(self, task: Callable[[], T]) -> Future[T]:
+        """`task` is a `functools.partial` of a module's function, or anything else that pickles."""
         return self._threads.submit(self._convert, task)
 
     def close(self) -> None:
@@ -42,13 +47,13 @@ class Workers:
         for process in list(self._all):
             self._bury(process)
 
-    def _convert(self, task: Task, *, may_retry: bool = True) -> Converted:
+    def _convert(self, task: Callable[[], T], *, may_retry: bool = True) -> T:
         process, started = self._take(), time.monotonic()
         assert process.stdin is not None and process.stdout is not None  # noqa: PT018
         try:
             pickle.dump(task, process.stdin)
             process.stdin.flush()
-            result: Converted | ExtractError = pickle.load(process.stdout)
+            result: T | SitecombError = pickle.load(process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             self._bury(process)
             if time.monotonic() - started >= MAX_SECONDS:
@@ -60,7 +65,7 @@ class Workers:
             return self._convert(task, may_retry=False)  # The page may not have been the cause.
         with self._lock:
             self._idle.append(process)
-        if isinstance(result, ExtractError):
+        if isinstance(result, SitecombError):
             raise result
         return result
 

@@ -12,7 +12,7 @@ from sitecomb.errors import FetchError, NotASitemap
 from sitecomb.locations import origin_of, path_of
 from sitecomb.net.addresses import Named
 from sitecomb.net.fetcher import Fetcher
-from sitecomb.net.hosts import Host
+from sitecomb.net.network import Network
 from sitecomb.net.response import Reply
 from sitecomb.options.runs import UrlsOptions
 from sitecomb.report import Report
@@ -26,29 +26,31 @@ _SNIFFED_BYTES = 64 * 1024
 
 @contextlib.asynccontextmanager
 async def arrive(
-    start: Start, options: UrlsOptions, report: Report, hosts: dict[str, Host]
+    start: Start, options: UrlsOptions, report: Report, network: Network
 ) -> AsyncIterator[tuple[Site, Fetcher]]:
     """Find the site that the user meant, and give it with a fetcher that trusts it."""
     if start.auth and not options.auth:
         options = dataclasses.replace(options, auth=start.auth)
-    fetcher = Fetcher(options, _named(start, options), report.summary, hosts)
+    fetcher = Fetcher(options, _named(start, options, network), report.summary, network.hosts)
     async with contextlib.aclosing(fetcher):
         if start.bare:
-            start = await _choose_scheme(start, options, fetcher)
+            start = await _choose_scheme(start, fetcher)
+            fetcher.rename(_named(start, options, network))
         yield await _locate(start, options, fetcher), fetcher
 
 
-def _named(start: Start, options: UrlsOptions) -> Named:
+def _named(start: Start, options: UrlsOptions, network: Network) -> Named:
+    if not network.trusts_named_hosts:
+        return Named()
     return Named(start.origin, filter(None, map(origin_of, options.sitemap_url)))
 
 
-async def _choose_scheme(start: Start, options: UrlsOptions, fetcher: Fetcher) -> Start:
+async def _choose_scheme(start: Start, fetcher: Fetcher) -> Start:
     try:
         await fetcher.robots(start.origin)
     except FetchError as error:
         if error.code in _NO_HTTPS:
-            start = Start.read(f"http://{start.origin.authority}{start.target}")
-            fetcher.rename(_named(start, options))
+            return Start.read(f"http://{start.origin.authority}{start.target}")
     return start
 
 

@@ -9,6 +9,7 @@ from sitecomb.discovery.search import Search
 from sitecomb.discovery.selection import Selection, nothing_to_take
 from sitecomb.discovery.start import Start
 from sitecomb.discovery.walk import Walk
+from sitecomb.net.network import Network
 from sitecomb.options.runs import UrlsOptions
 from sitecomb.report import Report
 from sitecomb.sitemap import UrlEntry
@@ -19,14 +20,16 @@ if TYPE_CHECKING:
 
 
 async def list_urls(
-    start: Start, options: UrlsOptions, report: Report
+    start: Start, options: UrlsOptions, report: Report, network: Network | None = None
 ) -> AsyncGenerator[list[UrlEntry]]:
     summary = report.summary
     summary.url = start.url
     async with contextlib.AsyncExitStack() as stack:
         scratch = stack.enter_context(scratch_database())
         copies = stack.enter_context(_sitemap_copies(start, options))
-        site, fetcher = await stack.enter_async_context(arrive(start, options, report, hosts={}))
+        site, fetcher = await stack.enter_async_context(
+            arrive(start, options, report, network or Network())
+        )
         walk = Walk(fetcher, options, scratch, copies, report)
         stack.push_async_callback(walk.aclose)
         search = Search(site, fetcher, walk, report)

@@ -6,6 +6,7 @@ import ssl
 import urllib.request
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
 
 import aiohttp
 import yarl
@@ -20,6 +21,15 @@ from sitecomb.options.fields import InvalidOption
 from sitecomb.options.requests import RequestOptions
 
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+
+
+@dataclass(frozen=True)
+class Ask:
+    """A request, but for its URL."""
+
+    method: str = "GET"
+    headers: Mapping[str, str] = field(default_factory=dict)
+    body: bytes | None = None
 
 
 def wire_url(url: str) -> tuple[Origin, yarl.URL]:
@@ -53,10 +63,7 @@ class Client:
             await session.close()
 
     @asynccontextmanager
-    async def send(
-        self, url: str, headers: Mapping[str, str], time_limit: float, body: bytes | None = None
-    ) -> AsyncIterator[Response]:
-        """GET, or with a body POST."""
+    async def send(self, url: str, ask: Ask, time_limit: float) -> AsyncIterator[Response]:
         origin, wire = wire_url(url)
         proxy = self._proxy_for(origin)
         guarded = not (self._options.allow_private or self.named.may_be_private(origin))
@@ -65,10 +72,10 @@ class Client:
             if guarded and proxy:
                 await require_public(origin.host)
             async with self._session(guarded and not proxy).request(
-                "GET" if body is None else "POST",
+                ask.method,
                 wire,
-                data=body,
-                headers=self._headers(origin, headers),
+                data=ask.body,
+                headers=self._headers(origin, ask.headers),
                 proxy=proxy,
                 allow_redirects=False,
                 timeout=aiohttp.ClientTimeout(time_limit, connect=patience, sock_read=patience),

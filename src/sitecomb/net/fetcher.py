@@ -11,10 +11,10 @@ from urllib.parse import urljoin
 import aiohttp
 
 from sitecomb.errors import FetchError
-from sitecomb.locations import Origin, escape, without_credentials
+from sitecomb.locations import Origin, escape, origin_of, without_credentials
 from sitecomb.net import robots
 from sitecomb.net.addresses import Named
-from sitecomb.net.client import Client, wire_url
+from sitecomb.net.client import Ask, Client, wire_url
 from sitecomb.net.hosts import Host, Hosts, Reader
 from sitecomb.net.response import Response
 from sitecomb.net.robots import Robots
@@ -68,6 +68,7 @@ class Fetcher:
         url: str,
         read: Reader[T],
         *,
+        ask: Ask | None = None,
         validators: Validators | None = None,
         obey_robots: bool = True,
         on_redirect: Callable[[str], None] | None = None,
@@ -86,20 +87,22 @@ class Fetcher:
 
         # Cookies last for one chain of redirects: some sites set one and redirect to check it.
         cookies: aiohttp.CookieJar | None = None
+        ask, time_limit = ask or Ask(), time_limit or self.options.timeout
         for _ in range(MAX_REDIRECTS + 1):
             if obey_robots and not await self.allows(url):
                 raise FetchError("robots", f"robots.txt disallows {url}")
-            headers = validators.headers_for(url) if validators else {}
+            headers = {**ask.headers, **(validators.headers_for(url) if validators else {})}
             if cookies and (due := cookies.filter_cookies(wire_url(url)[1])):
                 headers["Cookie"] = "; ".join(f"{c.key}={c.coded_value}" for c in due.values())
-            answer = await self._hosts.request(
-                url, read_hop, headers, time_limit or self.options.timeout, self.options.retries
-            )
+            retries = 0 if ask.method == "POST" else self.options.retries
+            hop = Ask(ask.method, headers, ask.body)
+            answer = await self._hosts.request(url, read_hop, hop, time_limit, retries)
             if not isinstance(answer, _Redirect):
                 return answer
             cookies = cookies or aiohttp.CookieJar(unsafe=True, quote_cookie=False)
             cookies.update_cookies(answer.response.cookies, wire_url(url)[1])
             url = _location(answer.response)
+            ask = _redirected(ask, answer.response, url)
             if on_redirect:
                 on_redirect(url)
         raise FetchError("redirect-loop", f"more than {MAX_REDIRECTS} redirects in a row")
@@ -164,6 +167,14 @@ def _location(response: Response) -> str:
     raise FetchError(
         "http-error", f"HTTP {response.status} with no usable Location", response.status
     )
+
+
+def _redirected(ask: Ask, response: Response, url: str) -> Ask:
+    """What becomes of a request at a redirect, by the Fetch standard."""
+    if ask.method == "POST" and response.status not in (307, 308):
+        ask = Ask("GET", ask.headers)
+    secret = ("Authorization", "Cookie") if origin_of(url) != origin_of(response.url) else ()
+    return Ask(ask.method, {n: v for n, v in ask.headers.items() if n not in secret}, ask.body)
 
 
 def _means_no_rules(error: FetchError) -> bool:

@@ -3,7 +3,7 @@
 import asyncio
 import random
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import TypeVar
@@ -11,7 +11,7 @@ from typing import TypeVar
 from sitecomb.errors import FetchError
 from sitecomb.locations import Origin
 from sitecomb.net.challenges import HEAD_BYTES, may_be_challenge
-from sitecomb.net.client import Client, wire_url
+from sitecomb.net.client import Ask, Client, wire_url
 from sitecomb.net.pacing import Pace, retry_after
 from sitecomb.net.response import Response
 from sitecomb.options.requests import RequestOptions
@@ -65,7 +65,7 @@ class Hosts:
         return self._host(origin).pace
 
     async def request(
-        self, url: str, read: Reader[T], headers: Mapping[str, str], time_limit: float, retries: int
+        self, url: str, read: Reader[T], ask: Ask, time_limit: float, retries: int
     ) -> T:
         """Give `read` an answer below 400, again after each fault that may pass."""
         origin, _ = wire_url(url)
@@ -74,9 +74,9 @@ class Hosts:
         backoff = _FIRST_BACKOFF
         while True:
             try:
-                return await self._attempt(host, url, read, headers, time_limit)
+                return await self._attempt(host, url, read, ask, time_limit)
             except FetchError as error:
-                if not _may_pass(error):
+                if not may_pass(error):
                     raise
                 host.faults_in_a_row += 1
                 if host.faults_in_a_row >= _FAULTS_BEFORE_DOUBT:
@@ -92,13 +92,13 @@ class Hosts:
         return self._hosts[origin.site]
 
     async def _attempt(
-        self, host: Host, url: str, read: Reader[T], headers: Mapping[str, str], time_limit: float
+        self, host: Host, url: str, read: Reader[T], ask: Ask, time_limit: float
     ) -> T:
         if host.outage and time.monotonic() < host.outage_ends:
             raise FetchError("host-down", f"not asked, as the host is down: {host.outage}")
         async with host.pace.turn() as started:
             self._summary.requests += 1
-            async with self._client.send(url, headers, time_limit) as response:
+            async with self._client.send(url, ask, time_limit) as response:
                 if response.status in _PENALTY_CEILINGS:
                     host.pace.slow_down(started, _PENALTY_CEILINGS[response.status])
                 elif response.status < 500:
@@ -118,13 +118,13 @@ class Hosts:
 
         host.faults_in_a_row = 0
         try:
-            await self._attempt(host, self._landmark(origin), ignore, {}, self._options.timeout)
+            await self._attempt(host, self._landmark(origin), ignore, Ask(), self._options.timeout)
         except FetchError as error:
-            if _may_pass(error):
+            if may_pass(error):
                 host.outage, host.outage_ends = error, time.monotonic() + _OUTAGE_SECONDS
 
 
-def _may_pass(error: FetchError) -> bool:
+def may_pass(error: FetchError) -> bool:
     if error.code == "blocked":
         return False
     return error.code in _PASSING_CODES or error.status in _PASSING_STATUSES

@@ -22,6 +22,9 @@ class Reply:
     status: int
     headers: CIMultiDictProxy[str]
     body: bytes
+    engine: str = "static"
+    static_reason: str | None = None
+    """Why it was rendered, if HTTP alone was tried first."""
 
     @property
     def content_type(self) -> str:

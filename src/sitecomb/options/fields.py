@@ -25,6 +25,7 @@ class Spec:
     read: Reader
     metavar: str | None
     flag: str | None
+    from_env: bool
 
 
 class InvalidOption(OptionsError):
@@ -47,9 +48,11 @@ def option(
     metavar: str | None = None,
     flag: str | None = None,
     secret: bool = False,
+    from_env: bool = False,
 ) -> T:
     """Declare an option. One whose default is a tuple can be repeated on the command line."""
-    spec = Spec(meaning, read, metavar, flag)
+    # A command line is shown to every user of the machine, so a secret needs another way in.
+    spec = Spec(meaning, read, metavar, flag, from_env or secret)
     return dataclasses.field(default=default, repr=not secret, metadata={"spec": spec})
 
 

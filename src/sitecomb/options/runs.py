@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import Literal
 
 from sitecomb.locations import origin_of
+from sitecomb.options.browser import EngineOptions
 from sitecomb.options.content import ContentOptions
 from sitecomb.options.fields import (
     Options,
-    one_of,
     option,
     path,
     several,
@@ -42,9 +41,6 @@ class ReachOptions(Options):
     follow_links: bool = option(False, switch, "Follow links even when there is a sitemap.")
     max_depth: int | None = option(
         None, whole_number(0), "Follow at most this many links in a row.", metavar="N"
-    )
-    engine: Literal["auto", "static"] = option(
-        "auto", one_of("auto", "static"), "auto or static: both use plain HTTP.", metavar="ENGINE"
     )
 
 
@@ -92,5 +88,7 @@ class UrlsOptions(RequestOptions, StoreOptions, SelectionOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CrawlOptions(WebhookOptions, DeltaOptions, ContentOptions, ReachOptions, UrlsOptions):
+class CrawlOptions(
+    WebhookOptions, DeltaOptions, ContentOptions, EngineOptions, ReachOptions, UrlsOptions
+):
     """All that `crawl` takes."""

@@ -1,0 +1,121 @@
+"""A page by HTTP alone, or rendered: which engine it takes, and whether that was enough."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from sitecomb.content import is_text
+from sitecomb.crawler.shells import FULL_PAGE, Shape, shape_of
+from sitecomb.errors import FetchError
+from sitecomb.locations import origin_of, url_key, without_credentials
+from sitecomb.net.browser.chrome import Chrome
+from sitecomb.net.challenges import HEAD_BYTES, is_challenge
+from sitecomb.net.fetcher import Fetcher
+from sitecomb.net.hosts import may_pass
+from sitecomb.net.response import Reply, Response, content_type_of
+from sitecomb.options.browser import Engine
+from sitecomb.validators import Validators
+
+if TYPE_CHECKING:
+    from sitecomb.net.browser.rendering import Rendered, Renderer
+
+MAX_SCRIPTED_REDIRECTS = 5
+
+_PLACEHOLDER = 20  # Letters enough for "Loading, please wait".
+
+OnRedirect = Callable[[str], None]
+
+
+class NeedsScripts(FetchError):
+    """HTTP alone was not enough. `code` is the reason."""
+
+    def __init__(self, reason: str, status: int) -> None:
+        super().__init__(reason, f"static-insufficient: {reason}", status)
+
+
+class Engines:
+    """Every page is first fetched by HTTP, so that a 404 or a PDF never reaches the browser."""
+
+    def __init__(self, fetcher: Fetcher, chrome: Chrome, engine: Engine) -> None:
+        self.fetcher = fetcher
+        self._chrome = chrome
+        self._engine = engine
+        self._renderer: Renderer | None = None
+
+    async def fetch(
+        self,
+        url: str,
+        *,
+        validators: Validators | None = None,
+        on_redirect: OnRedirect | None = None,
+    ) -> Reply:
+        """The whole page, or a 304 to `validators`. Anything less raises FetchError."""
+        validators = None if self._engine == "cdp" else validators
+        reply = await self.fetcher.fetch(
+            url, self._read, validators=validators, on_redirect=on_redirect
+        )
+        return reply if reply.status == 304 else await self.complete(reply, on_redirect)
+
+    async def complete(self, reply: Reply, on_redirect: OnRedirect | None = None) -> Reply:
+        """Check a page that has come by HTTP, and render it if the engine and the page call for it."""
+        for _ in range(MAX_SCRIPTED_REDIRECTS + 1):
+            _require_page(reply)
+            if reply.content_type.lower().startswith(("text/plain", "text/markdown")):
+                return reply
+            shape = shape_of(reply.body)
+            if self._engine != "cdp" and not shape.shortfall:
+                return reply
+            if self._engine == "static":
+                raise NeedsScripts(str(shape.shortfall), reply.status)
+            rendered = await self._render(reply)
+            if rendered.moved_to is None:
+                _require_drawn(rendered, shape)
+                reason = shape.shortfall if self._engine == "auto" else None
+                return dataclasses.replace(rendered.reply, static_reason=reason)
+            url = without_credentials(rendered.moved_to)
+            if on_redirect and url_key(url) != url_key(reply.url):
+                on_redirect(url)
+            reply = await self.fetcher.fetch(url, self._read, on_redirect=on_redirect)
+        raise FetchError(
+            "redirect-loop", "its scripts keep sending the browser elsewhere", reply.status
+        )
+
+    async def _read(self, response: Response) -> Reply:
+        if response.status == 304:
+            return Reply(response.url, response.status, response.headers, b"")
+        if not is_text(content_type := content_type_of(response.headers)):
+            raise _not_text(content_type, response.status)
+        return await response.whole(self.fetcher.options.max_page_bytes)
+
+    async def _render(self, reply: Reply) -> "Rendered":
+        if self._renderer is None:
+            self._chrome.require()
+            from sitecomb.net.browser.rendering import Renderer  # It needs the `browser` extra.
+
+            self._renderer = Renderer(self._chrome, self.fetcher)
+        return await self._renderer.render(reply)
+
+
+def _require_page(reply: Reply) -> None:
+    if not is_text(reply.content_type, reply.body[:HEAD_BYTES]):
+        raise _not_text(reply.content_type, reply.status)
+    if is_challenge(reply.body):
+        raise FetchError("blocked", "blocked by a bot challenge", reply.status)
+
+
+def _require_drawn(rendered: "Rendered", shell: Shape) -> None:
+    """A shell whose data did not come is a failure, and must not pass for the page's content."""
+    if not shell.shortfall:
+        return
+    letters = shape_of(rendered.reply.body).letters
+    for url, error in rendered.failures.items():
+        is_own_outage = origin_of(url) == origin_of(rendered.reply.url) and may_pass(error)
+        if letters < FULL_PAGE if is_own_outage else letters <= min(shell.letters, _PLACEHOLDER):
+            message = f"it was not drawn, as its request for {url} failed: {error}"
+            raise FetchError("subrequest", message, rendered.reply.status)
+
+
+def _not_text(content_type: str, status: int) -> FetchError:
+    return FetchError(
+        "not-text", f"it is not a page (served as {content_type or 'no type'})", status
+    )

@@ -1,0 +1,107 @@
+"""Running a fetched page's scripts until its content settles. Playwright's errors end here."""
+
+import asyncio
+import dataclasses
+import time
+from importlib import resources
+
+from multidict import CIMultiDict, CIMultiDictProxy
+from playwright.async_api import BrowserContext, Error, Page
+
+from sitecomb.errors import FetchError
+from sitecomb.net.browser.chrome import Chrome
+from sitecomb.net.browser.traffic import Assets, Traffic
+from sitecomb.net.client import wire_url
+from sitecomb.net.fetcher import Fetcher
+from sitecomb.net.response import Reply
+
+_WATCH = resources.files(__package__).joinpath("watch.js").read_text()
+_LOOK_SECONDS = 0.05
+_QUIET_SECONDS = 0.15
+_RESTLESS_SECONDS = 10.0
+# A page with little text is probably not drawn yet, and earns more patience.
+_THIN_LETTERS = 1000
+_PATIENCE = 4
+_BARE_SECONDS = 3.0
+_TIMER_MS, _THIN_TIMER_MS = 1000, 5000
+
+
+@dataclasses.dataclass(frozen=True)
+class Rendered:
+    reply: Reply
+    failures: dict[str, FetchError]
+    """The scripts and data that the page asked for and did not get."""
+    moved_to: str | None
+
+
+class Renderer:
+    def __init__(self, chrome: Chrome, fetcher: Fetcher) -> None:
+        self._chrome = chrome
+        self._fetcher = fetcher
+        self._assets = Assets()
+
+    async def render(self, document: Reply, *, may_retry: bool = True) -> Rendered:
+        try:
+            async with self._chrome.tab(self._fetcher.options.user_agent) as context:
+                return await self._render(context, document)
+        except TimeoutError as error:
+            message = (
+                f"the page hung in the browser for {self._fetcher.options.timeout:g} s (--timeout)"
+            )
+            raise FetchError("timeout", message, document.status) from error
+        except Error as error:
+            if may_retry:  # Another page may have been the one that crashed the browser.
+                return await self.render(document, may_retry=False)
+            cause = error.message.partition("\n")[0]
+            raise FetchError("browser", f"the browser failed: {cause}", document.status) from error
+
+    async def _render(self, context: BrowserContext, document: Reply) -> Rendered:
+        options = self._fetcher.options
+        async with asyncio.timeout(None) as clock:
+            await context.add_init_script(_WATCH)
+            page = await context.new_page()
+            traffic = Traffic(page, document, self._fetcher, self._assets)
+            try:
+                await context.route("**/*", traffic.intercept)
+                clock.reschedule(asyncio.get_running_loop().time() + options.timeout)
+                _, mark, fragment = document.url.partition("#")
+                url = f"{wire_url(document.url)[1]}{mark}{fragment}"
+                await page.goto(url, wait_until="commit", timeout=0)
+                await self._settle(page, traffic, clock)
+                html: str = "" if traffic.moved_to else await page.evaluate("__sitecomb.html()")
+            finally:
+                await traffic.aclose()
+        if len(body := html.encode()) > options.max_page_bytes:
+            message = f"the page grew past {options.max_page_bytes:,} bytes (--max-page-bytes)"
+            raise FetchError("too-large", message, document.status)
+        headers = CIMultiDict(document.headers)
+        headers["Content-Type"] = "text/html; charset=utf-8"
+        reply = dataclasses.replace(
+            document, headers=CIMultiDictProxy(headers), body=body, engine="cdp"
+        )
+        return Rendered(reply, traffic.failures, traffic.moved_to)
+
+    async def _settle(self, page: Page, traffic: Traffic, clock: asyncio.Timeout) -> None:
+        """Wait until no request, no short timer and no change of text is seen for a moment."""
+        timeout = self._fetcher.options.timeout
+        started = quiet_since = time.monotonic()
+        letters = None
+        while not traffic.moved_to:
+            # A page that answers has not hung, however long our own pace makes it wait.
+            clock.reschedule(asyncio.get_running_loop().time() + timeout)
+            state, now = await page.evaluate("__sitecomb.state()"), time.monotonic()
+            is_thin = state["letters"] < _THIN_LETTERS
+            has_timer = state["shortestTimer"] <= (_THIN_TIMER_MS if is_thin else _TIMER_MS)
+            if traffic.is_busy or has_timer or not state["loaded"] or state["letters"] != letters:
+                quiet_since, letters = now, state["letters"]
+            if now - quiet_since >= (_BARE_SECONDS if letters == 0 else _QUIET_SECONDS):
+                return
+            # Some pages never rest. One that is still waiting for its text is not cut short.
+            is_waiting = traffic.is_busy and (is_thin or not state["loaded"])
+            if now - started >= (
+                _PATIENCE * timeout if is_waiting else min(_RESTLESS_SECONDS, timeout)
+            ):
+                if is_waiting and not state["loaded"]:
+                    raise TimeoutError
+                return
+            await asyncio.sleep(_LOOK_SECONDS)

@@ -1,0 +1,168 @@
+"""The requests of a page that is being rendered, made by our own fetcher."""
+
+import asyncio
+import contextlib
+import re
+from collections import Counter, OrderedDict
+from collections.abc import Awaitable, Callable
+
+from playwright.async_api import Error, Page, Request, Route
+
+from sitecomb.errors import FetchError
+from sitecomb.locations import origin_of
+from sitecomb.net.client import Ask
+from sitecomb.net.fetcher import Fetcher
+from sitecomb.net.response import Reply
+
+MAX_REQUESTS = 500
+
+_ASSETS = {"script", "stylesheet"}
+_NEEDED = {*_ASSETS, "xhr", "fetch", "document"}
+_ASSET_BYTES = 64 * 2**20
+# The fetcher frames and decodes a body, and Chrome need not hear how.
+_OWN_HEADERS = {
+    "host",
+    "connection",
+    "user-agent",
+    "content-length",
+    "content-encoding",
+    "transfer-encoding",
+}
+
+
+class Assets:
+    """The scripts and styles of one run, each fetched once however many pages use it."""
+
+    def __init__(self) -> None:
+        self._replies = OrderedDict[str, Reply]()
+        self._fetching: dict[str, asyncio.Event] = {}
+        self._size = 0
+
+    async def get(self, url: str, fetch: Callable[[], Awaitable[Reply]]) -> Reply:
+        while url in self._fetching:
+            await self._fetching[url].wait()
+        if url in self._replies:
+            self._replies.move_to_end(url)
+            return self._replies[url]
+        self._fetching[url] = asyncio.Event()
+        try:
+            reply = self._replies[url] = await fetch()
+        finally:
+            self._fetching.pop(url).set()
+        self._size += len(reply.body)
+        while self._size > _ASSET_BYTES:
+            self._size -= len(self._replies.popitem(last=False)[1].body)
+        return reply
+
+
+class Traffic:
+    def __init__(self, page: Page, document: Reply, fetcher: Fetcher, assets: Assets) -> None:
+        self.moved_to: str | None = None
+        """Where a script or a refresh has sent the page."""
+        self.failures: dict[str, FetchError] = {}
+        """The scripts and data that the page asked for and did not get."""
+        self._page = page
+        self._document: Reply | None = document
+        self._origin = origin_of(document.url)
+        self._fetcher = fetcher
+        self._assets = assets
+        self._asked = Counter[tuple[str, bytes | None]]()
+        self._tasks: dict[asyncio.Task[None], bool] = {}
+
+    @property
+    def is_busy(self) -> bool:
+        return any(self._tasks.values())
+
+    def intercept(self, route: Route) -> None:
+        # The same request again is polling, which is not waited for. Long numbers in it are times.
+        request = (re.sub(r"\d{9,}", "", route.request.url), route.request.post_data_buffer)
+        self._asked[request] += 1
+        task = asyncio.create_task(self._answer(route))
+        self._tasks[task] = self._asked[request] == 1
+        task.add_done_callback(self._tasks.pop)
+
+    async def aclose(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def _answer(self, route: Route) -> None:
+        with contextlib.suppress(Error):  # The tab has closed meanwhile.
+            request = route.request
+            if request.is_navigation_request() and request.frame == self._page.main_frame:
+                await self._navigate(route)
+            elif self._is_wanted(request):
+                await self._relay(route)
+            else:
+                await route.abort()
+
+    async def _navigate(self, route: Route) -> None:
+        if self._document:
+            document, self._document = self._document, None
+            await _fulfil(route, document)
+        else:
+            # The crawl judges it as the redirect that it is. With 204, Chrome stays where it is.
+            self.moved_to = route.request.url if route.request.method == "GET" else None
+            await route.fulfill(status=204)
+
+    def _is_wanted(self, request: Request) -> bool:
+        # Another site's frame is an advert or an embed, whose text is not the page's.
+        is_foreign_frame = request.resource_type == "document" and not self._is_own(request.url)
+        return (
+            request.resource_type in _NEEDED
+            and request.method in ("GET", "HEAD", "POST")
+            and not is_foreign_frame
+            and self._asked.total() <= MAX_REQUESTS
+        )
+
+    def _is_own(self, url: str) -> bool:
+        origin = origin_of(url)
+        return bool(origin and self._origin and origin.site == self._origin.site)
+
+    async def _relay(self, route: Route) -> None:
+        request, limit = route.request, self._fetcher.options.max_page_bytes
+        headers = {
+            name.title(): value
+            for name, value in (await request.all_headers()).items()
+            if name not in _OWN_HEADERS and not name.startswith((":", "if-"))
+        }
+        ask = Ask(request.method, headers, request.post_data_buffer)
+
+        def fetch() -> Awaitable[Reply]:
+            return self._fetcher.fetch(request.url, lambda response: response.whole(limit), ask=ask)
+
+        try:
+            is_asset = request.resource_type in _ASSETS
+            reply = await (self._assets.get(request.url, fetch) if is_asset else fetch())
+        except FetchError as error:
+            if request.resource_type != "stylesheet":
+                self.failures[request.url] = error
+            await (
+                route.fulfill(status=error.status) if (error.status or 0) >= 400 else route.abort()
+            )
+            return
+        # Chrome does not see the redirects, and would take another site's answer for the page's own.
+        is_smuggled = self._is_own(request.url) and not self._is_own(reply.url) and not is_asset
+        may_be_read = (
+            "Access-Control-Allow-Origin" in reply.headers and request.resource_type != "document"
+        )
+        await (route.abort() if is_smuggled and not may_be_read else _fulfil(route, reply))
+
+
+async def _fulfil(route: Route, reply: Reply) -> None:
+    # Without an answer of its own here, Playwright would let any page read any origin.
+    headers = {"access-control-allow-origin": "none"}
+    for name in {name.lower() for name in reply.headers} - _OWN_HEADERS:
+        values = (value for value in reply.headers.getall(name) if value.isascii())
+        headers[name] = ("\n" if name == "set-cookie" else ", ").join(values)
+    if "charset" not in reply.content_type.lower() and _is_utf8(reply.body):
+        # Chrome would take undeclared UTF-8 for windows-1252, where the static engine does not.
+        headers["content-type"] = f"{reply.content_type or 'text/html'}; charset=utf-8"
+    await route.fulfill(status=reply.status, headers=headers, body=reply.body)
+
+
+def _is_utf8(body: bytes) -> bool:
+    try:
+        return len(body.decode()) < len(body)
+    except UnicodeDecodeError:
+        return False

@@ -1,0 +1,66 @@
+// Runs before a page's own scripts, and tells the crawler whether the page has settled.
+(() => {
+  // WebRTC is the one way out that is neither intercepted nor sent to the proxy.
+  delete window.RTCPeerConnection;
+  delete window.webkitRTCPeerConnection;
+  window.open = () => null;
+
+  const timers = new Map();
+  const { setTimeout: start, clearTimeout: clear } = window;
+  let generation = 0;
+  window.setTimeout = (callback, delay = 0, ...rest) => {
+    if (typeof callback !== "function") return start(callback, delay, ...rest);
+    const own = generation + 1;
+    const id = start(() => {
+      timers.delete(id);
+      generation = own;
+      try {
+        callback.apply(window, rest);
+      } finally {
+        generation = 0;
+      }
+    }, delay);
+    // A timer that keeps setting itself again is a clock or a poll, and is not waited for.
+    if (own <= 3) timers.set(id, Number(delay) || 0);
+    return id;
+  };
+  window.clearTimeout = (id) => {
+    timers.delete(id);
+    clear(id);
+  };
+
+  const childrenOf = (node) => {
+    const assigned = node.localName === "slot" ? node.assignedNodes() : [];
+    return assigned.length ? assigned : (node.shadowRoot ?? node).childNodes;
+  };
+  const isSpent = (node) =>
+    ["noscript", "style"].includes(node.localName) ||
+    (node.localName === "script" && !node.type.includes("ld+json"));
+
+  // A copy in a document that runs nothing, with shadow roots and slots as a reader sees them.
+  const copy = (node, inert) => {
+    const made = inert.importNode(node, false);
+    for (const child of childrenOf(node)) if (!isSpent(child)) made.appendChild(copy(child, inert));
+    return made;
+  };
+  const textOf = (node) => {
+    if (node.nodeType === Node.TEXT_NODE) return node.data;
+    if (isSpent(node) || node.localName === "script") return "";
+    return Array.from(childrenOf(node), textOf).join("");
+  };
+
+  Object.defineProperty(window, "__sitecomb", {
+    value: {
+      state: () => ({
+        // Without digits, so that a clock or a counter does not keep the page unsettled.
+        letters: document.body ? textOf(document.body).replace(/[\s\d]+/g, "").length : 0,
+        shortestTimer: Math.min(1e9, ...timers.values()),
+        loaded: document.readyState === "complete",
+      }),
+      html: () => {
+        const inert = document.implementation.createHTMLDocument();
+        return ("<!DOCTYPE html>" + copy(document.documentElement, inert).outerHTML).toWellFormed();
+      },
+    },
+  });
+})();

@@ -1,0 +1,273 @@
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import sitecomb
+from sitecomb.crawler.shells import shape_of
+from sitecomb.net.browser.finding import usual_places
+from tests.support.processes import descendants, is_running
+from tests.support.running import QUICK, crawl, differences, launch, outcomes, wait_until
+from tests.support.server import Reply
+
+CHROMIUM = shutil.which("chromium")
+needs_chromium = pytest.mark.skipif(
+    not CHROMIUM and not os.environ.get("CI"), reason="needs Debian's chromium"
+)
+
+ARTICLE = "<p>" + "Tea is steeped, and then it is poured. " * 40
+SCRIPT = "<script src=/app.js></script>"
+BANNER = "<noscript>Please enable JavaScript.</noscript>"
+
+
+def app(site, path, script, body='<div id="root"></div>'):
+    draw = "const draw = text => document.querySelector('#root').innerHTML = `<p>${text}</p>`;"
+    page = f"<!DOCTYPE html><title>App</title>{body}<script>{draw}{script}</script>"
+    site.serve(path, page, ETag='"shell"')
+
+
+def contents(pages):
+    return {path: page.content or page.reason for path, page in pages.items()}
+
+
+@pytest.mark.parametrize(
+    ("page", "reason"),
+    [
+        (f'<body><div id="root"></div>{SCRIPT}', "spa-placeholder"),
+        ("<title>Shop</title><!-- <p>x --><div id=app>\n</div>", "spa-placeholder"),
+        (f"<nav>{'Menu entry ' * 40}</nav><div id=__next></div>{SCRIPT}", "spa-placeholder"),
+        (f"{BANNER}<div id=root></div>{SCRIPT}", "noscript-required"),
+        ("<p>Loading</p><script>document.write('x')</script>", "too-small"),
+        ("<p>Closed today.", None),
+        ('<p>Closed.<script type="application/ld+json">{"a": "document"}</script>', None),
+        ("<p>Closed.<script>var nonce = 'abc'</script>", None),
+        (f"{BANNER}{SCRIPT}<div id=root></div>{ARTICLE}", None),
+        (f"{SCRIPT}<p>{'緑茶の入れ方。' * 12}", None),
+    ],
+)
+def test_what_needs_scripts(page, reason):
+    assert shape_of(page.encode()).shortfall == reason
+
+
+def test_static_fails_closed(site):
+    site.publish(["/short", "/app"])
+    app(site, "/app", "draw('Drawn')")
+    pages, _ = crawl(site.url, engine="static")
+    assert outcomes(pages) == {"/short": "added", "/app": "failed spa-placeholder"}
+    assert pages["/app"].error == "static-insufficient: spa-placeholder"
+
+
+def test_with_no_browser_only_the_pages_that_need_one_fail(site, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    site.publish(["/short", "/app", "/pdf", "/missing"])
+    app(site, "/app", "draw('Drawn')")
+    site.serve("/pdf", b"%PDF-1.7", "application/pdf")
+    site.routes["/missing"] = Reply(SCRIPT, 404)
+    pages, _ = crawl(site.url)
+    assert outcomes(pages) == {
+        "/short": "added",
+        "/app": "failed no-browser",
+        "/pdf": "skipped not-text",
+        "/missing": "skipped gone",
+    }
+    assert "apt-get install chromium" in pages["/app"].error
+    site.requests.clear()
+    with pytest.raises(sitecomb.FetchError, match="install"):
+        crawl(site.url, engine="cdp")
+    assert site.requests == []
+
+
+def test_the_usual_places_on_other_systems(monkeypatch):
+    monkeypatch.setenv("PROGRAMFILES", r"C:\Programs")
+    assert r"C:\Programs\Google\Chrome\Application\chrome.exe" in usual_places("win32")
+    assert "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" in usual_places("darwin")
+
+
+@needs_chromium
+def test_content_is_awaited_however_it_comes(site):
+    site.routes["/slow"] = Reply("Fetched", wait=1)
+    site.routes["/echo"] = lambda h: Reply(h.rfile.read(int(h.headers["Content-Length"])))
+    site.routes["/whoami"] = lambda handler: Reply(handler.headers["Cookie"])
+    site.redirect("/moved.js", "/real.js")
+    site.serve("/real.js", "draw('Imported café')", "text/javascript")
+    scripts = {
+        "/timer": "draw('Loading'); setTimeout(() => draw('Late'), 1500)",
+        "/fetch": "fetch('/slow').then(r => r.text()).then(draw)",
+        "/post": "fetch('/echo', {method: 'POST', body: 'Posted'}).then(r => r.text()).then(draw)",
+        "/cookie": "document.cookie = 'a=b'; fetch('/whoami').then(r => r.text()).then(draw)",
+        "/import": "import('/moved.js')",
+        "/shadow": "root.attachShadow({mode: 'open'}).innerHTML = '<p>Shadow</p>'",
+        "/restless": "draw('Ticking'); setInterval(() => fetch('/poll?' + Date.now()), 40); alert(1)",
+        "/away": "location = '/target'",
+    }
+    site.publish([*scripts, "/plain"])
+    for path, script in scripts.items():
+        app(site, path, script)
+    app(site, "/target", "draw('Arrived')")
+
+    pages, _ = crawl(site.url)
+
+    assert pages.pop("/plain").engine == "static"
+    assert contents(pages) == {
+        "/timer": "Late",
+        "/fetch": "Fetched",
+        "/post": "Posted",
+        "/cookie": "a=b",
+        "/import": "Imported café",
+        "/shadow": "Shadow",
+        "/restless": "Ticking",
+        "/away": "Arrived",
+    }
+    assert {(page.engine, page.status) for page in pages.values()} == {("cdp", 200)}
+    assert pages["/away"].final_url == site.url + "/target"
+    assert site.requested.count("/timer") == 1
+
+
+@needs_chromium
+def test_every_rule_holds_in_the_browser(site, elsewhere):
+    site.robots("Disallow: /private")
+    site.redirect("/bounce", elsewhere.url + "/bounced")
+    site.redirect("/sneak", "/private/bounced")
+    site.serve("/frame", f"<script>fetch('{elsewhere.url}/framed'); fetch('/from-frame')</script>")
+    site.serve("/worker.js", f"fetch('{elsewhere.url}/worked')", "text/javascript")
+    site.serve("/shared.js", "", "text/javascript")
+    body = f"""<div id="root"></div><img src="/i.png"><video src="/v.mp4"></video>
+        <style>@font-face {{ font-family: f; src: url(/f.woff2) }} * {{ font-family: f }}</style>
+        <link rel="prefetch" href="{elsewhere.url}/prefetched"><script src="/shared.js"></script>
+        <iframe src="/frame"></iframe><iframe src="/private/frame"></iframe>
+        <iframe src="{elsewhere.url}/frame"></iframe><script src="{elsewhere.url}/x.js"></script>"""
+    script = f"""draw('Drawn all the same'); new Worker('/worker.js');
+        for (const url of ['/private/data', '/bounce', '/sneak', '{elsewhere.url}/data']) fetch(url);
+        new WebSocket('ws://{elsewhere.authority}/socket'); navigator.sendBeacon('{elsewhere.url}/b')"""
+    site.sitemap(["/a", "/b", "/to-private", "/to-elsewhere"])
+    app(site, "/a", script, body)
+    app(site, "/b", script, body)
+    app(site, "/to-private", "location = '/private/page'")
+    app(site, "/to-elsewhere", f"location = '{elsewhere.url}/page'")
+
+    pages, summary = crawl(
+        site.url, engine="cdp", header="X-Key: k3y", user_agent="teabot", delay=0.1
+    )
+
+    assert "Drawn all the same" in pages["/a"].content
+    assert (pages["/to-private"].reason, pages["/to-elsewhere"].reason) == ("robots", "other-site")
+    assert elsewhere.requests == []
+    assert not [p for p in site.requested if p.startswith(("/private", "/i.", "/v.", "/f."))]
+    assert (site.requested.count("/shared.js"), site.requested.count("/from-frame")) == (1, 2)
+    assert {(r.headers["X-Key"], r.headers["User-Agent"]) for r in site.requests} == {
+        ("k3y", "teabot")
+    }
+    assert summary.requests == len(site.requests)  # So each one took its turn at the host's pace.
+
+
+@needs_chromium
+def test_another_origin_gets_no_secrets_and_keeps_its_own(site, elsewhere):
+    elsewhere.serve("/open", "Open", Access_Control_Allow_Origin="*")
+    elsewhere.serve("/closed", "Closed")
+    site.redirect("/bounce", elsewhere.url + "/closed")
+    urls = [elsewhere.url + "/open", elsewhere.url + "/closed", "/bounce"]
+    site.sitemap(["/a"])
+    app(
+        site,
+        "/a",
+        f"Promise.all({urls}.map(u => fetch(u).then(r => r.text(), () => 'no'))).then(draw)",
+    )
+    assert crawl(site.url, allow_private=True, auth="ann:secret")[0]["/a"].content == "Open,no,no"
+    assert {request.headers["Authorization"] for request in elsewhere.requests} == {None}
+
+
+@needs_chromium
+def test_the_proxy_carries_the_browsers_requests(site, names):
+    site.sitemap(["http://shop.test/a"], at="http://shop.test/sitemap.xml")
+    app(site, "http://shop.test/a", "fetch('/data').then(r => r.text()).then(draw)")
+    site.serve("http://shop.test/data", "Proxied")
+    assert crawl("http://shop.test", proxy=site.url)[0]["/a"].content == "Proxied"
+
+
+@needs_chromium
+def test_the_delta_sees_through_an_unchanged_shell(site, nightly):
+    site.sitemap(["/a"])
+    app(site, "/a", "fetch('/data').then(r => r.text()).then(draw)")
+    for data, expected in [
+        (Reply("One"), {"/a": "added"}),
+        (Reply("Error", 500), {"/a": "failed subrequest"}),
+        (Reply("One"), {}),
+        (Reply("Two"), {"/a": "changed"}),
+    ]:
+        site.routes["/data"] = data
+        assert differences(nightly()[0]) == expected
+
+
+@needs_chromium
+def test_a_hung_page_costs_only_itself(site):
+    site.sitemap(["/hung", "/after"])
+    app(site, "/hung", "while (true) {}")
+    app(site, "/after", "draw('Fine')")
+    pages, _ = crawl(site.url, timeout=8, tabs=1, concurrency=1)
+    assert contents(pages) == {"/hung": "timeout", "/after": "Fine"}
+
+
+def browsers(parent):
+    return descendants(parent, b"chromium")
+
+
+@needs_chromium
+def test_a_crashed_browser_is_started_again_and_none_is_left(site):
+    paths = [f"/{n}" for n in range(4)]
+    site.sitemap(paths)
+    for path in paths:
+        app(site, path, "draw('Fine')")
+    pages = sitecomb.crawl(site.url, tabs=1, **QUICK)
+    first, victims = next(pages), browsers(os.getpid())
+    os.kill(victims[0], signal.SIGKILL)
+    assert [page.content for page in (first, *pages)] == ["Fine"] * 4
+    assert browsers(os.getpid()) == []
+
+
+@needs_chromium
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
+def test_no_browser_outlives_a_stopped_crawl(site, sent):
+    site.sitemap(["/a"])
+    app(site, "/a", "fetch('/never')")
+    site.routes["/never"] = Reply(wait=600)
+    with launch("crawl", site.url) as process:
+        wait_until(lambda: "/never" in site.requested)
+        started = browsers(process.pid)
+        process.send_signal(sent)
+        assert "Traceback" not in process.communicate(timeout=60)[1]
+    assert started
+    wait_until(lambda: not any(map(is_running, started)))
+
+
+@needs_chromium
+def test_a_running_chrome_is_used_and_left_running(site, elsewhere, tmp_path, monkeypatch):
+    site.sitemap(["/a"])
+    app(site, "/a", f"draw('Remote'); new WebSocket('ws://{elsewhere.authority}/socket')")
+    switches = [
+        "--headless",
+        "--no-sandbox",
+        "--remote-debugging-port=0",
+        f"--user-data-dir={tmp_path}",
+    ]
+    switches += [
+        "--disable-background-networking",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.*",
+    ]
+    port_file = Path("DevToolsActivePort")
+    with subprocess.Popen([CHROMIUM, *switches], stderr=subprocess.DEVNULL) as chrome:
+        try:
+            wait_until(lambda: port_file.exists() and "\n" in port_file.read_text())
+            monkeypatch.setenv("PATH", "")
+            pages, _ = crawl(
+                site.url, cdp_url=f"http://127.0.0.1:{port_file.read_text().split()[0]}"
+            )
+            assert (contents(pages), elsewhere.requests, chrome.poll()) == (
+                {"/a": "Remote"},
+                [],
+                None,
+            )
+        finally:
+            chrome.terminate()
