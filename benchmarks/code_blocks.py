@@ -5,7 +5,9 @@
 
 lxml reads each <pre> from the page, and markdown-it-py reads the fences back from the markdown.
 A block is intact when a fence holds the same text, line breaks at its two ends aside and with
-no-break spaces as spaces. Exits with 1 when under 99% are intact or any navigation is left.
+no-break spaces as spaces. A hole is a line of the page's own content, which a selector names,
+that the main content lacks. Exits with 1 when under 99% of the blocks are intact, over 0.1% of
+the lines are lost, or any navigation is left.
 """
 
 import sys
@@ -20,6 +22,7 @@ from sitecomb.content import extract
 
 DOCS = Path("/usr/share/doc")
 GOAL = 0.99
+MAX_HOLES = 0.001
 PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
 
 
@@ -27,6 +30,8 @@ PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "striket
 class Manual:
     package: str
     folder: str
+    content: str
+    """The selector of all that the author wrote."""
     navigation: tuple[str, ...]
     """Markdown that only the bars, sidebars and footers of its pages would give."""
 
@@ -35,12 +40,19 @@ MANUALS = (
     Manual(
         "python3.11-doc",
         "python3.11/html",
+        "[role=main]",
         ("Previous topic", "[previous](", "Next topic", "[Show Source]", "[Please donate.]", "[¶]"),
     ),
-    Manual("postgresql-doc-15", "postgresql-doc-15/html", ("[Prev](", "[Up](", "[Home](")),
+    Manual(
+        "postgresql-doc-15",
+        "postgresql-doc-15/html",
+        "body > :not(.navheader, .navfooter)",
+        ("[Prev](", "[Up](", "[Home]("),
+    ),
     Manual(
         "mkdocs-doc",
         "mkdocs/html",
+        "[role=main]",
         ("[Previous](", "[Next](", "Documentation built with [", "Open this help", "\uf0c1]("),
     ),
 )
@@ -59,11 +71,17 @@ def code_in_markdown(markdown: str) -> Counter[str]:
     return Counter(fence.content.strip("\n") for fence in fences)
 
 
+def lines_of(page: bytes, select: str | None = None) -> Counter[str]:
+    # Sphinx puts a page's table of contents in a <nav>, inside the content.
+    text = extract(page, format="text", select=select, drop="nav" if select else None).content
+    return Counter(filter(None, text.splitlines()))
+
+
 def measure(manual: Manual) -> bool:
     paths = sorted((DOCS / manual.folder).rglob("*.html"))
     if not paths:
         sys.exit(f"{manual.package} is not installed")
-    blocks = intact = navigating = 0
+    blocks = intact = navigating = lines = holes = 0
     for path in paths:
         page = path.read_bytes()
         markdown = extract(page, f"https://docs.example/{path.relative_to(DOCS)}").content
@@ -73,13 +91,19 @@ def measure(manual: Manual) -> bool:
         blocks += expected.total()
         intact += expected.total() - lost.total()
         navigating += bool(left)
-        if lost or left:
-            print(f"{path}: {lost.total()} blocks lost, navigation {left}", file=sys.stderr)
+        written = lines_of(page, manual.content)
+        missing = written - lines_of(page)
+        lines += written.total()
+        holes += missing.total()
+        if lost or left or missing:
+            faults = f"{lost.total()} blocks lost, navigation {left}, holes {list(missing)[:3]}"
+            print(f"{path}: {faults}", file=sys.stderr)
     print(
         f"{manual.package:18} {len(paths):5} pages  {intact:5} of {blocks:5} blocks intact"
         f" ({intact / blocks:.2%})  {navigating} pages with navigation"
+        f"  {holes} of {lines} lines lost"
     )
-    return intact >= GOAL * blocks and not navigating
+    return intact >= GOAL * blocks and holes <= MAX_HOLES * lines and not navigating
 
 
 if __name__ == "__main__":

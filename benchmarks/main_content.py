@@ -19,7 +19,7 @@ import trafilatura
 
 from sitecomb import extract
 from sitecomb.content.chooser import model
-from training.examples import example_of
+from training.examples import examples_of
 from training.train import fit
 from training.wcxb import Sample, folds_of, read_samples, word_f1
 
@@ -27,16 +27,15 @@ GOAL = 0.87
 
 
 def cross_validated(samples: Sequence[Sample], fold_count: int, seed: int) -> list[float]:
-    examples = [example_of(sample) for sample in samples]
+    examples = examples_of(samples)
     folds = folds_of([sample.domain for sample in samples], fold_count, seed)
     scores = [0.0] * len(samples)
     for held_out in range(fold_count):
-        trained = fit(
-            [e for e, fold in zip(examples, folds, strict=True) if e and fold != held_out]
-        )
+        unseen = {s.domain for s, fold in zip(samples, folds, strict=True) if fold == held_out}
+        trained = fit([example for example in examples if example.domain not in unseen])
         with patch.object(model, "shipped", return_value=trained):
             for at, sample in enumerate(samples):
-                if folds[at] == held_out:
+                if sample.domain in unseen:
                     found = extract(sample.html, sample.url, format="text").content
                     scores[at] = word_f1(found, sample.main_text)
     return scores

@@ -1,19 +1,26 @@
 """A page as the chooser sees it, with the answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
+from zlib import crc32
 
 import numpy as np
 
+from sitecomb.content.blocks import Page
 from sitecomb.content.charset import to_utf8
 from sitecomb.content.chooser.landmarks import candidates
 from sitecomb.content.chooser.regions import Floats
 from sitecomb.content.chooser.survey import Survey
-from sitecomb.content.metadata import read_head
+from sitecomb.content.metadata import Head, read_head
 from sitecomb.content.tabs import label_panes
 from sitecomb.content.tree import parse
 from sitecomb.content.walk import cut
 from training.labels import matched_words
 from training.wcxb import Sample, words_of
+
+DISGUISE_EVERY = 5
+_LANDMARKS = ("main", "article", "section", "nav", "header", "footer", "aside", "search")
 
 
 @dataclass(frozen=True)
@@ -27,19 +34,41 @@ class Example:
     """What it would cost the page's F1 to misjudge each block."""
 
 
-def example_of(sample: Sample) -> Example | None:
-    """None for a page that has nothing to teach, as its label is not to be found in it."""
+def examples_of(samples: Sequence[Sample]) -> list[Example]:
+    """One for each page that has something to teach, and for some a second, in disguise."""
+    plain = (_example(sample, disguised=False) for sample in samples)
+    disguised = (_example(sample, disguised=True) for sample in samples[::DISGUISE_EVERY])
+    return list(filter(None, chain(plain, disguised)))
+
+
+def _example(sample: Sample, *, disguised: bool) -> Example | None:
     tree = parse(to_utf8(sample.html))
     head = read_head(tree)
     label_panes(tree)
-    blocks = [block for block in candidates(cut(tree)) if block.text]
+    page = cut(tree, frame=disguised)
+    if disguised:
+        _disguise(page)
+        head = Head(head.title)
+    blocks = [block for block in candidates(page) if block.text]
     if not blocks:
         return None
     matched, words = np.array(matched_words([b.text for b in blocks], sample.main_text)).T
     expected = len(words_of(sample.main_text))
-    if matched.sum() <= 0.3 * expected:
+    if matched.sum() <= 0.3 * expected:  # The label was made from some other state of the page.
         return None
     # Short blocks count for a little more than their words: a lost heading is a visible hole.
     weights = 1.5 * (words + 2 * (words > 0)) / (expected + 0.6 * words.sum())
     targets = matched / words.clip(1)
     return Example(sample.domain, sample.page_type, Survey(blocks, head), targets, weights)
+
+
+def _disguise(page: Page) -> None:
+    """Take away the landmarks, and the meaning of the names.
+
+    WCXB's pages are so well marked that few menus or footers would ever reach the model. Old
+    sites, and those that name things in another language, are not.
+    """
+    for box in page.boxes:
+        box.attributes = {"class": str(crc32(box.get("class").encode()))}
+        if box.tag in _LANDMARKS:
+            box.tag = "div"

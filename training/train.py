@@ -14,7 +14,7 @@ import numpy as np
 
 from sitecomb.content.chooser.features import features_of
 from sitecomb.content.chooser.model import Model
-from training.examples import Example, example_of
+from training.examples import Example, examples_of
 from training.lexicon import fit_lexicon
 from training.network import fit_network
 from training.wcxb import folds_of, read_samples
@@ -58,9 +58,9 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="holds html/ and ground-truth/")
     parser.add_argument("-o", "--output", type=Path, default=MODEL)
     arguments = parser.parse_args()
-    examples = list(filter(None, map(example_of, read_samples(arguments.folder))))
+    examples = examples_of(read_samples(arguments.folder))
     size = arguments.output.write_bytes(msgspec.json.encode(fit(examples)) + b"\n")
-    print(f"{arguments.output}: {size:,} bytes, from {len(examples):,} pages")
+    print(f"{arguments.output}: {size:,} bytes, from {len(examples):,} examples")
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ class Box(Struct, eq=False):
             box = box.parent
 
 
-class Block(Struct, eq=False):
+class Block(Struct, eq=False, gc=False):
     """A paragraph, or anything else that is kept or dropped as a whole."""
 
     kind: Kind

@@ -1,16 +1,19 @@
 """The two ways in: `extract` for users, and `convert` for the crawler."""
 
+import gc
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from html import escape
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from sitecomb.content.blocks import Block
+from sitecomb.content.blocks import Block, Page
 from sitecomb.content.charset import clean, to_utf8
-from sitecomb.content.chooser import main_blocks, visible_blocks
+from sitecomb.content.chooser import Choice, main_part, whole_page
 from sitecomb.content.links import all_links, links_to_follow, says_nofollow
 from sitecomb.content.media import media_of
 from sitecomb.content.metadata import language_of, metadata_of, read_head
@@ -19,7 +22,6 @@ from sitecomb.content.selection import narrow
 from sitecomb.content.tabs import label_panes
 from sitecomb.content.tree import check_size, parse
 from sitecomb.content.urls import Resolver
-from sitecomb.content.walk import cut
 from sitecomb.content.writers import write
 from sitecomb.errors import OptionsError
 from sitecomb.options.content import ContentFilter, ContentOptions, Format
@@ -104,7 +106,8 @@ def extract(
     check_size(html)
     source = _Source(_encoded(html) if isinstance(html, str) else to_utf8(html), url)
     found = all_links(source.tree, source.resolver)
-    document = _Document(source, options)
+    with _collector_paused():
+        document = _Document(source, options)
     return Extraction(document.content, document.title, document.metadata, found, document.data)
 
 
@@ -126,7 +129,8 @@ def convert(
     source = _Source(to_utf8(body, content_type), url, xhtml=media == "xhtml")
     nofollow = says_nofollow(source.head, robots_headers, agent)
     follow = [] if nofollow else links_to_follow(source.tree, source.head, source.resolver)
-    document = _Document(source, options)
+    with _collector_paused():
+        document = _Document(source, options)
     return Conversion(
         content=document.content,
         title=document.title,
@@ -147,7 +151,7 @@ class _Source:
 
 
 class _Document:
-    """A page that has been walked once, and written as the options ask.
+    """A page that has been walked, and written as the options ask.
 
     `data` and `filters` are imported on first use, since most crawls need neither.
     """
@@ -162,12 +166,11 @@ class _Document:
             if options.select:
                 self._reports["selected"] = selected
         label_panes(tree)
-        self._page = cut(tree)
-        self._main = visible_blocks(self._page) if options.select else main_blocks(self._page, head)
-        self.title = head.title or head.first("og:title") or _first_title(self._main)
-        chosen = self._main if options.main_content else visible_blocks(self._page)
+        self._main = whole_page(tree) if options.select else main_part(tree, head)
+        self.title = head.title or head.first("og:title") or _first_title(self._main.blocks)
+        chosen = self._main if options.main_content or options.select else whole_page(tree)
         is_filtered = options.content_filter != "none"
-        self.content = self._filter(chosen) if is_filtered else self._write(chosen)
+        self.content = self._filter(chosen) if is_filtered else self._write(*chosen)
         self.metadata = metadata_of(head, self.title, source.resolver) | self._reports
 
     def canonical(self) -> str:
@@ -176,11 +179,11 @@ class _Document:
         is_plain = options.main_content and options.links and options.content_filter == "none"
         if is_plain and options.format == "markdown":
             return self.content
-        return write(outline(self._page, self._main), "markdown", self._source.resolver, links=True)
+        return write(outline(*self._main), "markdown", self._source.resolver, links=True)
 
-    def _write(self, blocks: list[Block]) -> str:
+    def _write(self, page: Page, blocks: list[Block]) -> str:
         options, resolver = self._options, self._source.resolver
-        return write(outline(self._page, blocks), options.format, resolver, links=options.links)
+        return write(outline(page, blocks), options.format, resolver, links=options.links)
 
     def _read_data(self) -> dict[str, Any]:
         from sitecomb.content.data import read_columns
@@ -191,13 +194,27 @@ class _Document:
             self._reports["unread_data"] = unread
         return data
 
-    def _filter(self, chosen: list[Block]) -> str:
+    def _filter(self, chosen: Choice) -> str:
         from sitecomb.content.filters import filter_blocks
 
         language = language_of(self._source.head)
-        content, report = filter_blocks(self._page, chosen, self._write, self._options, language)
+        write_blocks = partial(self._write, chosen.page)
+        content, report = filter_blocks(*chosen, write_blocks, self._options, language)
         self._reports["filter"] = report
         return content
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Blocks form no cycles, and to search them for some takes a third of a long page's time."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _encoded(html: str) -> bytes:

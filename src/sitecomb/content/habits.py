@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum, auto
+from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
@@ -61,11 +62,18 @@ _PERMALINK_MARKS = " \t\n\xa0\u200b\ufe0e\ufe0f¶#§🔗⚓∞\uf0c1"
 
 def purpose_of(attributes: Attributes) -> Purpose | None:
     classes = attributes.get("class")
-    if classes and not _TELLING_CLASSES.isdisjoint(classes.split()):
-        return next(filter(None, map(_PURPOSES.get, classes.split())))
+    if classes and (purpose := _named_purpose(classes)):
+        return purpose
     if ("hidden" in attributes or "style" in attributes) and _is_hidden(attributes):
         return Purpose.HIDDEN
     return None
+
+
+@lru_cache(maxsize=4096)
+def _named_purpose(classes: str) -> Purpose | None:
+    if _TELLING_CLASSES.isdisjoint(classes.split()):
+        return None
+    return next(filter(None, map(_PURPOSES.get, classes.split())))
 
 
 def _is_hidden(attributes: Attributes) -> bool:
@@ -88,6 +96,15 @@ def is_ornament(node: LexborNode, purpose: Purpose) -> bool:
     # MathJax 3 puts its only rendering in the class that MathJax 2 gave to its second.
     is_named = purpose is Purpose.ORNAMENT and node.tag != "mjx-container"
     return is_named and (node.tag != "div" or node.css_first("pre") is None)
+
+
+def is_main(box: Box) -> bool:
+    return box.tag == "main" or box.attributes.get("role") == "main"
+
+
+def has_own_header(box: Box) -> bool:
+    """A <header> in such a box heads that box. Any other is the banner of the site."""
+    return box.tag in ("article", "section") or is_main(box)
 
 
 def is_admonition(box: Box) -> bool:

@@ -1,10 +1,7 @@
 """Tabbed blocks, laid out for reading from top to bottom."""
 
-import re
-
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-_MENTIONS_PANES = re.compile(rb"tab(?:panel|bed-block)")
 _TABS_AND_PANES = (
     "[role=tab], [role=tabpanel], .tabbed-labels > label, .tabbed-content > .tabbed-block"
 )
@@ -12,7 +9,8 @@ _TABS_AND_PANES = (
 
 def label_panes(tree: LexborHTMLParser) -> None:
     """Move each label from the row of tabs to the top of its pane."""
-    if not _MENTIONS_PANES.search(tree.raw_html):
+    html = tree.raw_html
+    if b"tabpanel" not in html and b"tabbed-block" not in html:
         return
     # A row of n tabs owns the next n panes, not counting those of a row inside one of them.
     rows: list[tuple[list[LexborNode], list[LexborNode]]] = []

@@ -6,6 +6,7 @@ from collections import defaultdict
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
+from sitecomb.content.tangles import untangled
 from sitecomb.errors import ExtractError
 
 MAX_BYTES = 64 * 2**20
@@ -48,7 +49,7 @@ def parse(page: bytes, *, xhtml: bool = False) -> LexborHTMLParser:
     if tags > MAX_DEPTH:
         _check_nesting(page)
     # Lexbor's mutation events take quadratic time over the options of a <select>.
-    return LexborHTMLParser(page, options=LexborDocumentOptions.WO_EVENTS)
+    return LexborHTMLParser(untangled(page, tags), options=LexborDocumentOptions.WO_EVENTS)
 
 
 def check_size(page: bytes | str) -> None:

@@ -23,7 +23,14 @@ from sitecomb.content.blocks import (
     Run,
 )
 from sitecomb.content.code import code_of, language_of
-from sitecomb.content.habits import Purpose, is_ornament, is_permalink, names, purpose_of
+from sitecomb.content.habits import (
+    Purpose,
+    has_own_header,
+    is_ornament,
+    is_permalink,
+    names,
+    purpose_of,
+)
 from sitecomb.content.maths import formula_of
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -42,21 +49,25 @@ _STYLES = {
     **dict.fromkeys(("s", "del", "strike"), STRUCK),
     **dict.fromkeys(("code", "kbd", "samp", "tt"), CODE),
 }
-_PLAIN_BOXES = _BOXES.difference(_HEADINGS, _STYLES, ("noscript", "dialog"))
+_FRAME = names("nav header footer")
+_MAX_FRAME_SEARCHES = 40  # Each reads all that an element holds, and such elements may nest.
+_PLAIN_BOXES = _BOXES.difference(_HEADINGS, _STYLES, _FRAME, ("noscript", "dialog"))
 _PURPOSE_STYLES = {Purpose.TITLE: STRONG, Purpose.SIGNATURE: CODE}
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
 
 
-def cut(tree: LexborHTMLParser) -> Page:
+def cut(tree: LexborHTMLParser, *, frame: bool = True) -> Page:
+    """`frame=False` passes over the site's navigation, banner and footer: a third of a page."""
     body = tree.body
-    walk = _Walk(body.attributes if body else {})
+    walk = _Walk(body.attributes if body else {}, frame)
     if body is not None:
         walk.through(body)
     return walk.page
 
 
 class _Walk:
-    def __init__(self, body: Attributes) -> None:
+    def __init__(self, body: Attributes, frame: bool) -> None:
+        self.frame_searches = 0 if frame else _MAX_FRAME_SEARCHES
         self.box = Box("body", body, None, 0, 0)
         self.page = Page([], [self.box])
         # The block being gathered: its finished lines, the runs of its last line, and the text
@@ -131,6 +142,9 @@ class _Walk:
         if tag in _BOXES:
             if tag == "noscript" and not self.box.hidden and not node.text().strip():
                 return False
+            if tag in _FRAME and self.is_frame(node, tag):
+                self.end_block()
+                return False
             hidden = purpose is Purpose.HIDDEN or tag == "noscript"
             self.open_box(tag, attributes, hidden or (tag == "dialog" and "open" not in attributes))
         elif special := _SPECIALS.get(tag):
@@ -141,6 +155,15 @@ class _Walk:
         if style and not self.style & CODE:
             self.restyle(self.style | style, self.href)
         return True
+
+    def is_frame(self, node: LexborNode, tag: str) -> bool:
+        """Whether this is surely not content. What is in doubt is left to the landmarks."""
+        if not self.frame_searches:
+            return False
+        self.frame_searches -= 1
+        if tag == "header" and any(map(has_own_header, self.box.chain())):
+            return False
+        return node.css_first("h1, main, [role=main]") is None
 
     def open_box(self, tag: str, attributes: Attributes, hidden: bool = False) -> None:
         if self.texts or self.runs or self.lines:

@@ -7,22 +7,49 @@
 The lexicon and the network are learned, and `model` holds them. `judgement` runs those steps.
 """
 
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser
+
 from sitecomb.content.blocks import Block, Page
+from sitecomb.content.chooser.embedded import embedded_html
 from sitecomb.content.chooser.landmarks import SCANT, candidates, visible_blocks
 from sitecomb.content.metadata import Head
+from sitecomb.content.tree import parse
+from sitecomb.content.walk import cut
 
-__all__ = ["main_blocks", "visible_blocks"]
+__all__ = ["Choice", "main_part", "whole_page"]
 
 MAX_JUDGED = 20_000
 """Blocks. A longer page is a book or a table of data, and only loses its furniture."""
+_PLACEHOLDER = 40
+"""Bytes. So little text may be no more than "Loading"."""
 
 
-def main_blocks(page: Page, head: Head) -> list[Block]:
-    """The main content, which has text whenever the page has."""
+class Choice(NamedTuple):
+    page: Page
+    blocks: list[Block]
+
+
+def whole_page(tree: LexborHTMLParser) -> Choice:
+    page = cut(tree)
+    return Choice(page, visible_blocks(page))
+
+
+def main_part(tree: LexborHTMLParser, head: Head) -> Choice:
+    """It has text whenever the page has."""
+    page = cut(tree, frame=False)
     blocks = candidates(page)
-    if len(blocks) > MAX_JUDGED or sum([len(block.text.encode()) for block in blocks]) < SCANT:
-        return blocks
+    size = sum([len(block.text.encode()) for block in blocks])  # Bytes are fair to every script.
+    if size < _PLACEHOLDER and len(html := embedded_html(tree, head)) > (SCANT if size else 0):
+        embedded = whole_page(parse(html))
+        if any(block.text for block in embedded.blocks):
+            return embedded
+    if not size:
+        return whole_page(tree)
+    if size < SCANT or len(blocks) > MAX_JUDGED:
+        return Choice(page, blocks)
     # NumPy is slow to import, and a process that only fetches has no use for it.
     from sitecomb.content.chooser.judgement import judge
 
-    return judge(blocks, head)
+    return Choice(page, judge(blocks, head))

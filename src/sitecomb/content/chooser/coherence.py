@@ -11,6 +11,9 @@ from sitecomb.content.blocks import Block, Box
 from sitecomb.content.chooser.regions import Floats, Mask, group_means, group_sums
 from sitecomb.content.chooser.survey import Survey
 
+_BULK = 0.9
+"""A container with this share of the kept text is the text, however low its chances."""
+
 
 def coherent(survey: Survey, chances: Floats) -> Mask:
     """Which blocks to keep. There is always one."""
@@ -20,7 +23,7 @@ def coherent(survey: Survey, chances: Floats) -> Mask:
     # Running text that shares a container is kept together, but for links at the very ends.
     in_good_flow = group_means(survey.flows, chances, survey.length) >= bar
     kept_length = survey.length * kept
-    in_good_flow |= group_sums(survey.flows, kept_length)[survey.flows] > 0.9 * kept_length.sum()
+    in_good_flow |= group_sums(survey.flows, kept_length)[survey.flows] > _BULK * kept_length.sum()
     kept |= survey.is_text & in_good_flow & (_between(kept) | (survey.link_share <= 0.5))
 
     # A gap with nothing but running text in it is a hole.
@@ -28,8 +31,8 @@ def coherent(survey: Survey, chances: Floats) -> Mask:
     kept |= _between(kept) & (np.bincount(gaps, ~kept & ~survey.is_text)[gaps] == 0)
 
     kept[:-1] |= (survey.heading[:-1] > 0) & kept[1:]
-    titles = survey.heading == 1
-    if titles.any() and not kept[titles].any():
+    is_titled = survey.heading[survey.title] == 1 or survey.in_title[survey.title]
+    if is_titled and survey.heading[survey.title] and not kept[survey.heading == 1].any():
         kept[survey.title] = True
     return kept
 

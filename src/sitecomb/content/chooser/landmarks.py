@@ -12,7 +12,7 @@ from itertools import accumulate, compress, filterfalse, islice
 from operator import mul
 
 from sitecomb.content.blocks import Block, Box, Page
-from sitecomb.content.habits import is_admonition, names
+from sitecomb.content.habits import has_own_header, is_admonition, is_main, names
 
 _FURNITURE_TAGS = names("nav footer aside dialog search")
 _FURNITURE_ROLES = names(
@@ -64,7 +64,7 @@ def visible_blocks(page: Page) -> list[Block]:
 
 
 def candidates(page: Page) -> list[Block]:
-    """What is left without the furniture. It has text whenever the page has."""
+    """What is left without the furniture."""
     shown = _without_furniture(page, [not block.box.hidden for block in page.blocks])
     length = sum([len(block.text) for block in shown])
     if length < SCANT:
@@ -72,7 +72,7 @@ def candidates(page: Page) -> list[Block]:
         revealed = _without_furniture(page, [True] * len(page.blocks))
         if sum(len(block.text) for block in revealed) > max(SCANT, 5 * length):
             return revealed
-    return shown if length else visible_blocks(page)
+    return shown
 
 
 def identifier_of(box: Box) -> str:
@@ -82,10 +82,6 @@ def identifier_of(box: Box) -> str:
         return ""
     classes = box.attributes.get("class")
     return "" if (_TITLED.match(classes) if classes else box.tag == "section") else identifier
-
-
-def _is_main(box: Box) -> bool:
-    return box.tag == "main" or box.attributes.get("role") == "main"
 
 
 class _Prose:
@@ -117,7 +113,7 @@ class _Landmarks:
     def __init__(self, page: Page, prose: _Prose) -> None:
         self._page, self._prose = page, prose
         body = page.boxes[0]
-        self.main = max(filter(_is_main, page.boxes), key=prose.of, default=body)
+        self.main = max(filter(is_main, page.boxes), key=prose.of, default=body)
         if not prose.of(self.main):
             self.main = body
         title = next((box for box in page.boxes if box.tag == "h1" and prose.of(box)), body)
@@ -147,8 +143,8 @@ class _Landmarks:
             if box.start == box.end:
                 at = box.after
                 continue
-            if box.tag in ("article", "section") or box is self.main:
-                content_ends = max(content_ends, box.after)
+            if box.after > content_ends and has_own_header(box):
+                content_ends = box.after
             is_banner = box.tag == "header" and at > content_ends
             sign = _Sign.PLAIN if is_banner else _sign_of(box, self._page)
             if sign and not (box in self._holders and self._holds_content(box)):
