@@ -87,3 +87,20 @@ def test_editors_and_type_checkers_see_the_options():
     errors = [line for line in checked.stdout.splitlines() if "error:" in line]
     assert len(errors) == 1
     assert errors[0].startswith('use.py:3: error: Unexpected keyword argument "max_page"')
+
+
+def test_an_async_crawl_may_be_left_half_read_or_waited_for_twice(site):
+    site.publish([f"/{n}" for n in range(100)])
+    script = f"""
+import asyncio, contextlib, sitecomb
+async def main():
+    async for page in sitecomb.acrawl('{site.url}'):
+        break
+    global kept
+    kept = sitecomb.aurls('{site.url}')
+    with contextlib.suppress(TimeoutError):
+        await asyncio.wait_for(anext(kept), 0.01)
+    print((await anext(kept)).loc)
+asyncio.run(main())
+"""
+    assert python(script) == site.url + "/0\n"

@@ -108,3 +108,8 @@ def without_credentials(url: str) -> str:
     if "@" not in url:
         return url
     return re.sub(r"^((?:[A-Za-z][\w+.-]*://)?)[^/?#]*@", r"\1", url)
+
+
+def masked(typed: str) -> str:
+    """For quoting what is no URL, where it is unclear how far a password reaches."""
+    return re.sub(r"^((?:[A-Za-z]+:/+)?).*@", r"\1", typed, flags=re.DOTALL)

@@ -4,15 +4,17 @@ import asyncio
 import contextlib
 import threading
 import weakref
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator
 from concurrent.futures import Future
 from queue import SimpleQueue
-from typing import Generic, Self, TypeVar, cast
+from typing import Generic, Self, TypeVar
 
 from sitecomb.records import Summary
 from sitecomb.report import Report
 
 T = TypeVar("T")
+_Answer = list[T] | Exception | None
+"""A batch, the error that ended the run, or its end."""
 
 
 class AsyncStream(Generic[T]):
@@ -20,20 +22,39 @@ class AsyncStream(Generic[T]):
 
     def __init__(self, batches: AsyncGenerator[list[T]], report: Report) -> None:
         self.summary: Summary = report.summary
-        self._batches = batches
+        self._pump = _Pump(batches)
+        self._answers = asyncio.Queue[_Answer[T]]()
+        self._task: asyncio.Task[None] | None = None
         self._batch: Iterator[T] = iter(())
+        self._is_asking = self._is_over = False
 
     def __aiter__(self) -> Self:
         return self
 
     async def __anext__(self) -> T:
         while (item := next(self._batch, None)) is None:
-            self._batch = iter(await anext(self._batches))
+            if self._is_over:
+                raise StopAsyncIteration
+            if self._task is None:
+                # In a task of its own, the run unwinds in order when dropped or when the loop ends.
+                self._task = asyncio.create_task(self._pump.serve(self._answers.put_nowait))
+                weakref.finalize(self, _cancel, self._task)
+            if not self._is_asking:  # It still is, if the caller timed out and has come back.
+                self._is_asking = True
+                self._pump.wanted.release()
+            answer = await self._answers.get()
+            self._is_asking = False
+            if not isinstance(answer, list):
+                await self.aclose()
+                raise answer or StopAsyncIteration
+            self._batch = iter(answer)
         return item
 
     async def aclose(self) -> None:
-        self._batch = iter(())
-        await self._batches.aclose()
+        self._batch, self._is_over = iter(()), True
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
 
     async def __aenter__(self) -> Self:
         return self
@@ -98,38 +119,50 @@ class _Engine(Generic[T]):
     """
 
     def __init__(self, batches: AsyncGenerator[list[T]]) -> None:
-        self._batches = batches
+        self._pump = _Pump(batches)
         self._thread = threading.Thread(target=self._run, name="sitecomb", daemon=True)
         self._started: Future[asyncio.Task[None]] = Future()
-        self._wanted = asyncio.Semaphore(0)
-        self._answers: SimpleQueue[list[T] | BaseException | None] = SimpleQueue()
+        self._answers: SimpleQueue[_Answer[T]] = SimpleQueue()
 
     def next_batch(self) -> list[T] | None:
         if self._thread.ident is None:
             self._thread.start()
-        self._started.result().get_loop().call_soon_threadsafe(self._wanted.release)
+        self._started.result().get_loop().call_soon_threadsafe(self._pump.wanted.release)
         answer = self._answers.get()
-        if isinstance(answer, BaseException):
+        if isinstance(answer, Exception):
             raise answer
         return answer
 
     def stop(self) -> None:
         if self._thread.is_alive():
-            task = self._started.result()
-            task.get_loop().call_soon_threadsafe(task.cancel)
+            _cancel(self._started.result())
             if threading.current_thread() is not self._thread:  # The collector runs anywhere.
                 self._thread.join()
 
     def _run(self) -> None:
-        with contextlib.suppress(asyncio.CancelledError):
-            asyncio.run(self._serve())
+        async def serve() -> None:
+            task = asyncio.create_task(self._pump.serve(self._answers.put))
+            self._started.set_result(task)
+            await asyncio.wait([task])
 
-    async def _serve(self) -> None:
-        """Answer each request for a batch, until cancelled."""
-        self._started.set_result(cast("asyncio.Task[None]", asyncio.current_task()))
+        asyncio.run(serve())
+
+
+class _Pump(Generic[T]):
+    def __init__(self, batches: AsyncGenerator[list[T]]) -> None:
+        self.wanted = asyncio.Semaphore(0)
+        self._batches = batches
+
+    async def serve(self, answer: Callable[[_Answer[T]], None]) -> None:
+        """Answer each wish for a batch, until cancelled."""
         async with contextlib.aclosing(self._batches):
-            while await self._wanted.acquire():
+            while await self.wanted.acquire():
                 try:
-                    self._answers.put(await anext(self._batches, None))
-                except Exception as error:  # noqa: BLE001 - raised in the caller's thread
-                    self._answers.put(error)
+                    answer(await anext(self._batches, None))
+                except Exception as error:  # noqa: BLE001 - raised again for the caller
+                    answer(error)
+
+
+def _cancel(task: asyncio.Task[None]) -> None:
+    if not task.done() and not task.get_loop().is_closed():
+        task.get_loop().call_soon_threadsafe(task.cancel)

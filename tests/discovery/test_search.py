@@ -75,7 +75,13 @@ def test_no_sitemap_is_said_and_is_complete(site):
 
 
 @pytest.mark.parametrize(
-    "answer", [Reply(status=403), Reply(html("Just a moment...")), Reply(html("Captcha"), 503)]
+    "answer",
+    [
+        Reply(status=403),
+        Reply(html("Just a moment...")),
+        Reply(html("Captcha"), 503),
+        Reply(status=202, headers={"X-Amzn-Waf-Action": "challenge"}),
+    ],
 )
 def test_blocked_is_not_mistaken_for_no_sitemap(site, answer):
     site.robots()
@@ -134,8 +140,40 @@ def test_a_bare_host_means_https_then_http(site):
         "example.com:http",
         "https://example.com:99999",
         "/docs",
+        "http:/ann:secret@example.com",
     ],
 )
 def test_a_mistyped_url_is_refused_at_the_call(typed):
     with pytest.raises(sitecomb.OptionsError, match=r"https://example\.com"):
         sitecomb.urls(typed)
+
+
+def test_a_section_that_redirects_to_a_login_keeps_its_own_sitemap(site, elsewhere):
+    site.redirect("/docs/", elsewhere.url + "/login", 302)
+    site.sitemap(["/docs/a"], at="/docs/sitemap.xml")
+    elsewhere.publish(["/about"])
+    paths, summary = list_urls(site.url + "/docs/", allow_private=True)
+    assert (paths, codes(summary)) == (["/docs/a"], ["moved"])
+
+
+def test_the_sitemap_of_the_version_that_a_manual_redirects_to(site):
+    site.redirect("/", "/en/latest/")
+    site.publish(["/en/latest/"], at="/en/latest/sitemap.xml")
+    assert list_urls(site.url)[0] == ["/en/latest/"]
+
+
+def test_a_site_about_challenges_is_not_blocked(site):
+    site.routes["*"] = Reply(html("Daily coding challenges, verified"))
+    assert codes(list_urls(site.url)[1]) == ["no-sitemap"]
+
+
+def test_a_named_sitemap_may_have_a_bare_host_or_the_sites_password(site):
+    site.sitemap(["/a"], at="/map.xml")
+    assert list_urls(site.url, sitemap_url=f"{site.authority}/map.xml")[0] == ["/a"]
+    list_urls(site.url, sitemap_url=f"http://ann:secret@{site.authority}/map.xml")
+    assert site.requests[-1].headers["Authorization"] == "Basic YW5uOnNlY3JldA=="
+
+
+def test_a_glob_that_can_match_nothing_is_remarked_on(site):
+    site.sitemap(["/a.pdf"])
+    assert "try **.pdf" in list_urls(site.url, exclude="*.pdf")[1].problems[0].message

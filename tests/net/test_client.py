@@ -102,9 +102,11 @@ def test_a_cookie_lasts_for_its_chain_of_redirects(site):
         ("gzip", gzip.compress(PAGE)),
         ("gzip", gzip.compress(PAGE[:99]) + gzip.compress(PAGE[99:]) + b"<!-- cached -->"),
         ("deflate", zlib.compress(PAGE)),
+        ("deflate", zlib.compress(PAGE, wbits=-15)),
+        ("gzip, gzip", gzip.compress(gzip.compress(PAGE))),
         ("gzip", PAGE),
     ],
-    ids=["gzip", "members", "deflate", "mislabelled"],
+    ids=["gzip", "members", "deflate", "raw", "twice", "mislabelled"],
 )
 def test_content_encodings(site, encoding, body):
     page = crawl_one(site, Reply(body, headers={"Content-Encoding": encoding}))
@@ -136,6 +138,7 @@ def endless(handler):
         (lambda handler: handler.wfile.write(b"SSH-2.0\r\n\r\n") and None, "bad-response"),
         (Reply(status=302, headers={"Location": "/a"}), "redirect-loop"),
         (Reply(status=302), "http-error"),
+        (Reply("<p>A part", 206), "http-error"),
         (Reply(html("Just a moment...")), "blocked"),
     ],
 )

@@ -95,3 +95,11 @@ def test_retry_after_forms():
     assert retry_after(time.asctime(time.gmtime(time.time() + 1000))) == pytest.approx(1000, abs=60)
     assert retry_after("Wed, 21 Oct 2015 07:28:00 GMT") == 0
     assert retry_after("soon") is None
+
+
+def test_a_host_that_keeps_asking_for_an_hour_is_left_alone(site):
+    site.sitemap([f"/{n}" for n in range(30)])
+    site.routes["*"] = Reply(status=503, headers={"Retry-After": "3600"})
+    site.routes |= {"/robots.txt": Reply(status=404, headers={"Retry-After": "3600"}), "/": Reply()}
+    assert crawl(site.url, concurrency=1)[1].failed == 30
+    assert len(site.requests) <= 7

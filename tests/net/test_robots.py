@@ -16,7 +16,7 @@ Allow: /shop/open
 Sitemap: /in-the-middle.xml
 Disallow: /*.json$
 
-User-agent: sitecomb
+User-agent: sitecomb/1.0
 Disallow: /caf\xc3\xa9
 Disallow: /tie
 Allow: /tie
@@ -40,7 +40,7 @@ Allow: /tie
     ],
 )
 def test_rules(path, allowed):
-    robots = Robots("https://example.com/robots.txt", "sitecomb/1.0", RULES)
+    robots = Robots("https://example.com/robots.txt", "sitecomb", RULES)
     assert robots.allows("https://example.com" + path) == allowed
 
 
@@ -102,8 +102,11 @@ def test_a_closed_site_names_the_flag_that_opens_it(site):
         crawl(site.url)
 
 
-def test_the_user_agent_picks_the_group(site):
-    site.robots("Disallow:", "User-agent: teabot", "Disallow: /b")
+@pytest.mark.parametrize("agent", ["TeaBot/2.0", "Mozilla/5.0 (compatible; TeaBot/2.0)"])
+@pytest.mark.parametrize("ours", ["*", "teabot"])
+def test_the_whole_product_token_picks_the_group(site, agent, ours):
+    others = ["Disallow:", "User-agent: tea", "User-agent: mozilla", "Disallow:"]
+    site.robots(*others, f"User-agent: {ours}", "Disallow: /b")
     site.publish(["/a", "/b"])
-    assert crawl(site.url, user_agent="TeaBot/2.0")[0]["/b"].reason == "robots"
-    assert {request.headers["User-Agent"] for request in site.requests} == {"TeaBot/2.0"}
+    assert crawl(site.url, user_agent=agent)[0]["/b"].reason == "robots"
+    assert {request.headers["User-Agent"] for request in site.requests} == {agent}

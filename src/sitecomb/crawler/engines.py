@@ -9,7 +9,7 @@ from sitecomb.crawler.shells import FULL_PAGE, Shape, shape_of
 from sitecomb.errors import FetchError
 from sitecomb.locations import origin_of, url_key, without_credentials
 from sitecomb.net.browser.chrome import Chrome
-from sitecomb.net.challenges import HEAD_BYTES, is_challenge
+from sitecomb.net.challenges import HEAD_BYTES, refuse_challenge
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.hosts import may_pass
 from sitecomb.net.response import Reply, Response, content_type_of
@@ -57,7 +57,7 @@ class Engines:
         return reply if reply.status == 304 else await self.complete(reply, on_redirect)
 
     async def complete(self, reply: Reply, on_redirect: OnRedirect | None = None) -> Reply:
-        """Check a page that has come by HTTP, and render it if the engine and the page call for it."""
+        """Check a page that has come by HTTP, and render it if that is called for."""
         for _ in range(MAX_SCRIPTED_REDIRECTS + 1):
             _require_page(reply)
             if reply.content_type.lower().startswith(("text/plain", "text/markdown")):
@@ -99,8 +99,7 @@ class Engines:
 def _require_page(reply: Reply) -> None:
     if not is_text(reply.content_type, reply.body[:HEAD_BYTES]):
         raise _not_text(reply.content_type, reply.status)
-    if is_challenge(reply.body):
-        raise FetchError("blocked", "blocked by a bot challenge", reply.status)
+    refuse_challenge(reply)
 
 
 def _require_drawn(rendered: "Rendered", shell: Shape) -> None:

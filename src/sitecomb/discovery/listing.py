@@ -45,7 +45,7 @@ async def list_urls(
             summary.urls += len(entries)
             yield entries
             if summary.urls == options.max_pages:
-                report.remark("max-pages", f"stopped after {summary.urls:,} URLs (--max-pages)")
+                report.remark("max-pages", f"--max-pages stopped the list at {summary.urls:,}")
                 break
 
     if not summary.urls and summary.left_out:

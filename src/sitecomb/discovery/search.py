@@ -6,7 +6,7 @@ from contextlib import aclosing
 from sitecomb.discovery.site import Site
 from sitecomb.discovery.walk import Batch, Walk
 from sitecomb.errors import FetchError
-from sitecomb.locations import Origin
+from sitecomb.locations import Origin, path_of
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.problems import Problem
 from sitecomb.report import Report
@@ -54,16 +54,26 @@ class Search:
         if self._site.named_sitemaps:
             yield self._walk.batches(self._site.named_sitemaps)
             return
-        for origin, section in self._site.homes.items():
-            yield self._walk.batches(await self._announced(origin))
-            if not self._found_any():
+        for origin, section in self._site.places:
+            # A section that has moved may have moved to a login page, so its old host is read too.
+            if section == "/" and self.found_any:
+                continue
+            announced = await self._announced(origin)
+            yield self._walk.batches(announced)
+            if not self.found_any or not announced:
                 yield self._first_sitemap(origin, (f"/{name}" for name in _ROOT_NAMES))
             if section != "/":
                 yield self._first_sitemap(origin, _section_paths(section))
-            if self._found_any():
-                return
+        if not self.found_any:
+            # A manual's front page often redirects to its latest version, which has the sitemap.
+            origin, folder = (
+                self._site.places[0][0],
+                path_of(self._site.start_url).rpartition("/")[0],
+            )
+            yield self._first_sitemap(origin, iter([f"{folder}/sitemap.xml"]))
 
-    def _found_any(self) -> bool:
+    @property
+    def found_any(self) -> bool:
         return bool(self._walk.listing_roots or "sitemaps" in self._report.summary.left_out)
 
     async def _announced(self, origin: Origin) -> list[str]:
@@ -83,7 +93,10 @@ class Search:
             except FetchError as error:
                 # Servers refuse odd paths for reasons of their own, which prove nothing.
                 is_odd = number > 0 and (error.code == "robots" or error.status in (400, 405, 406))
-                if error.code not in _PLAINLY_ABSENT and not is_odd:
+                if error.code == "robots" and not is_odd:
+                    message = "robots.txt disallows looking here; --ignore-robots overrides that"
+                    self._doubts.append(Problem("search-disallowed", message, url=url))
+                elif error.code not in _PLAINLY_ABSENT and not is_odd:
                     self._doubts.append(Problem(error.code, error.message, url=url))
                 if error.code in _HOST_IN_TROUBLE:
                     return
@@ -91,30 +104,30 @@ class Search:
                 return
 
     def _conclude(self) -> None:
-        found = self._report.summary.sitemaps > 0
-        start_page = self._site.start_page
-        if not found and isinstance(start_page, FetchError) and start_page.code != "gone":
-            self._doubts.append(
-                Problem(start_page.code, start_page.message, url=self._site.start_url)
-            )
+        found, start_url = self._report.summary.sitemaps > 0, self._site.start_url
+        fault = page if isinstance(page := self._site.start_page, FetchError) else None
+        if not found and fault and fault.code not in ("gone", "robots"):
+            self._doubts.append(Problem(fault.code, fault.message, url=start_url))
+        # Object stores answer 403 for what they do not have, and a site may open just one section.
+        harmless = {"blocked", "robots-unavailable"} if found else set()
+        if found or not fault:
+            harmless.add("search-disallowed")
         self.failure = self._walk.last_failure
-        if self._doubts:
-            doubt = self._doubts[0]
-            if found and doubt.code in ("blocked", "robots"):
-                # Object stores answer 403 for what they do not have.
-                self._report.remark(doubt.code, doubt.message, doubt.url)
-            else:
-                self._report.add(doubt)
-                self.failure = self.failure or FetchError(doubt.code, str(doubt))
-        elif not self._walk.damaged_roots and not self._found_any():
+        if doubt := next((d for d in self._doubts if d.code not in harmless), None):
+            self._report.add(doubt)
+            self.failure = self.failure or FetchError(doubt.code, str(doubt))
+        elif self._doubts:
+            self._report.remark(self._doubts[0].code, self._doubts[0].message, self._doubts[0].url)
+        elif found and not self._walk.damaged_roots and not self.found_any:
+            self._report.remark("empty-sitemap", "the site's sitemaps list no page", start_url)
+        elif not found and not self._walk.damaged_roots:
             message = (
                 "the site has no sitemap: robots.txt names none, and none is at the usual paths"
             )
-            self._report.remark(
-                "empty-sitemap" if found else "no-sitemap",
-                "the site's sitemaps list no page" if found else message,
-                self._site.start_url,
+            aside = (
+                f"; this page is missing too ({fault})" if fault and fault.code == "gone" else ""
             )
+            self._report.remark("no-sitemap", message + aside, start_url)
 
 
 def _section_paths(section: str) -> Iterator[str]:

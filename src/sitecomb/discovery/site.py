@@ -26,10 +26,10 @@ class Site:
         self.start_page: Reply | FetchError | None = None
         """What came of asking for it, so that it is asked for only once."""
         self.named_sitemaps: Sequence[str] = ()
-        self.homes = {origin: section_of(target.partition("?")[0])}
+        self.places = [(origin, section_of(target.partition("?")[0]))]
         """Where to look for sitemaps, best first, each with the section that was asked for."""
         self._hosts = {origin.site}
-        self._sections = [] if whole or self.homes[origin] == "/" else [("", self.homes[origin])]
+        self._sections = [] if whole or self.places[0][1] == "/" else [("", self.places[0][1])]
 
     @property
     def is_narrowed(self) -> bool:
@@ -41,24 +41,24 @@ class Site:
 
     def moved_to(self, url: str) -> None:
         """Take in where the start page's redirects ended."""
-        origin = origin_of(url)
+        origin, section = origin_of(url), self.places[0][1]
         if origin is None:
             return
-        section = self.homes[self.origin]
         elsewhere = origin.site != self.origin.site
         if section != "/" and not _lies_in(url, section):
             # /docs/ that moves to /en/docs/intro has become /en/docs/.
             landed = "".join(section_of(path_of(url)).partition(section)[:2])
-            # Many sites send every unknown path to the front page, which is no move.
-            if elsewhere or landed != "/":
-                section = landed
-                if self._sections:
-                    self._sections.append((origin.site, section))
-            else:
+            # One page that moves takes no section along, and many sites send any unknown path home.
+            if not is_index(path_of(self.start_url), section) or (landed == "/" and not elsewhere):
                 self.start_page = FetchError("gone", f"it redirects to {url}")
                 return
+            if self._sections:
+                self._sections.append((origin.site, landed))
+            section = landed
+        if not elsewhere and section == self.places[0][1]:
+            self.places.clear()
+        self.places.insert(0, (origin, section))
         self.start_url = url
-        self.homes = {origin: section, **(self.homes if elsewhere else {})}
         self._hosts.add(origin.site)
 
     def adopt(self, url: str) -> None:
@@ -82,8 +82,11 @@ class Site:
         )
 
     def is_start_page(self, url: str) -> bool:
-        target = re.sub(r"index\.\w+$", "", split(url)[1]).rstrip("/") + "/"
-        return target == self.section or split(url)[1] == split(self.start_url)[1]
+        return is_index(split(url)[1], self.section) or split(url)[1] == split(self.start_url)[1]
+
+
+def is_index(target: str, section: str) -> bool:
+    return even_escapes(re.sub(r"index\.\w+$", "", target)).rstrip("/") + "/" == section
 
 
 def _lies_in(url: str, section: str) -> bool:

@@ -6,9 +6,9 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from sitecomb.errors import OptionsError
-from sitecomb.locations import Origin, split, without_credentials
+from sitecomb.locations import Origin, masked, split
 
-_MISTYPED_SCHEME = re.compile(r"[a-z]+:(?!\d+(?:[/?#]|$))[^@]*$|https?[;/]|/|\.", re.IGNORECASE)
+_MISTYPED_SCHEME = re.compile(r"[a-z]+:(?!\d+(?:[/?#]|$))[^@]*$|https?:?[;/]|/|\.", re.IGNORECASE)
 _HOST = re.compile(r"[\w-]{1,63}(?:\.[\w-]{1,63})*\.?|[\da-f:.]+", re.ASCII)
 
 
@@ -33,8 +33,7 @@ class Start:
         origin, target = split(full)
         if not origin or not _HOST.fullmatch(origin.host) or (bare and _MISTYPED_SCHEME.match(url)):
             raise OptionsError(
-                f"{without_credentials(url)!r} is not an http or https URL;"
-                " write it like https://example.com"
+                f"{masked(url)!r} is not an http or https URL; write it like https://example.com"
             )
         parts = urlsplit(full)
         auth = unquote(f"{parts.username}:{parts.password or ''}") if parts.username else None

@@ -62,6 +62,9 @@ class Walk:
         """The roots under which a page was listed."""
         self.damaged_roots: set[str] = set()
         """The roots under which an entry may have been lost."""
+        self.hollow_roots: set[str] = set()
+        """The roots under which a sitemap led to nothing."""
+        self.damaged_sitemaps: set[str] = set()
         self.empty_sitemaps: set[str] = set()
         self.last_failure: FetchError | None = None
         self._fetcher = fetcher
@@ -101,7 +104,7 @@ class Walk:
                         self.listing_roots.add(sitemap.root)
                         yield Batch(sitemap.root, entries)
             except FetchError as error:
-                if sitemap.page and error.code in ("not-a-sitemap", "robots"):
+                if sitemap.page and _is_page_after_all(sitemap, error):
                     yield Batch(sitemap.root, [sitemap.page])
                 elif guessed and not self.was_sitemap(sitemap.root):
                     raise
@@ -138,19 +141,20 @@ class Walk:
     async def _read(self, sitemap: _Sitemap) -> AsyncGenerator[list[UrlEntry]]:
         """Give the sitemap's pages and enqueue its children."""
         download = self._downloads[sitemap.url]
-        is_empty = True
+        is_empty, known = True, len(self._queue)
         is_left_out = False
         async with contextlib.aclosing(self._parse(sitemap, download)) as parsed:
             async for entries in parsed:
-                is_empty = False
                 pages = await self._set_children_aside(sitemap, entries)
+                is_empty &= not pages
                 if pages and sitemap.included:
                     yield pages
                 elif pages and not is_left_out:
                     is_left_out = True
                     self._report.leave_out("sitemaps")
-        if is_empty:
+        if is_empty and len(self._queue) == known:
             self.empty_sitemaps.add(sitemap.url)
+            self.hollow_roots.add(sitemap.root)
 
     async def _parse(
         self, sitemap: _Sitemap, download: Download
@@ -223,4 +227,13 @@ class Walk:
     def _note(self, sitemap: _Sitemap, problem: Problem) -> None:
         if problem.lossy:
             self.damaged_roots.add(sitemap.root)
+            self.damaged_sitemaps.add(sitemap.url)
         self._report.add(problem)
+
+
+def _is_page_after_all(sitemap: _Sitemap, error: FetchError) -> bool:
+    """A missing one is taken for a lost sitemap only if it lay beside its root."""
+    is_beside_root = sitemap.url.rpartition("/")[0] == sitemap.root.rpartition("/")[0]
+    return error.code in ("not-a-sitemap", "robots") or (
+        error.code == "gone" and not is_beside_root
+    )

@@ -1,6 +1,10 @@
 """Telling a firewall's browser check from the page that was asked for."""
 
 import re
+from collections.abc import Mapping
+
+from sitecomb.errors import FetchError
+from sitecomb.net.response import Reply
 
 HEAD_BYTES = 16 * 1024
 
@@ -11,18 +15,25 @@ _TITLE = re.compile(
     re.IGNORECASE,
 )
 _WORDING = re.compile(
-    rb"<title[^>]*>[^<]{0,80}(?:captcha|access denied|blocked|security check|verif|challenge)"
-    rb"|checking your browser|verify (?:that )?you are (?:a )?human|are you a robot|cf[-_]chl"
-    rb"|_incapsula_resource|captcha-delivery|px-captcha|enable javascript and cookies",
+    rb"<title[^>]*>\s*(?:captcha|access denied|(?:request |access )?blocked|security check)[\s.!]*<"
+    rb"|checking your browser|verify (?:that )?you(?: are|.{1,6}re) (?:(?:a )?human|not a robot)"
+    rb"|are you a robot|cf[-_]chl|_incapsula_resource|captcha-delivery|px-captcha"
+    rb"|enable javascript and cookies",
     re.IGNORECASE,
 )
+_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
 
 
-def is_challenge(head: bytes) -> bool:
+def announces_challenge(headers: Mapping[str, str]) -> bool:
+    return any(name in headers for name in _HEADERS)
+
+
+def refuse_challenge(page: Reply) -> None:
     """Strict enough for a page, which may well be an article about captchas."""
-    return _TITLE.search(head, 0, HEAD_BYTES) is not None
+    if _TITLE.search(page.body, 0, HEAD_BYTES):
+        raise FetchError("blocked", "blocked by a bot challenge", page.status)
 
 
 def may_be_challenge(head: bytes) -> bool:
     """For a body that is already known not to be what was asked for."""
-    return is_challenge(head) or _WORDING.search(head, 0, HEAD_BYTES) is not None
+    return any(pattern.search(head, 0, HEAD_BYTES) for pattern in (_TITLE, _WORDING))

@@ -88,7 +88,7 @@ class Client:
         headers = CIMultiDict({"User-Agent": self._options.user_agent, "Accept": _ACCEPT})
         if self.named.gets_secrets(origin):
             headers.update(self._secrets)
-        cookies = [source["Cookie"] for source in (headers, extra) if "Cookie" in source]
+        cookies = [*headers.getall("Cookie", ()), *filter(None, [extra.get("Cookie")])]
         headers.update({**extra, "Accept-Encoding": "gzip"})
         if cookies:
             headers["Cookie"] = "; ".join(cookies)
@@ -113,6 +113,7 @@ class Client:
                 # Content-Security-Policy headers outgrow the default of 8 KiB.
                 max_line_size=2**16,
                 max_field_size=2**16,
+                max_headers=512,
             )
         return self._sessions[guarded]
 

@@ -111,7 +111,13 @@ class Fetcher:
         """Raises FetchError while robots.txt is unreachable, when nothing may be fetched."""
         if self.options.ignore_robots:
             return True
-        rules = await self.robots(wire_url(url)[0])
+        try:
+            rules = await self.robots(wire_url(url)[0])
+        except FetchError as error:
+            if error.code not in ("robots-unavailable", "blocked"):
+                raise
+            message = f"nothing may be fetched while {error}; --ignore-robots overrides that"
+            raise FetchError(error.code, message) from error
         if rules.crawl_delay > max(LONGEST_CRAWL_DELAY, self.options.delay):
             raise FetchError(
                 "crawl-delay",
@@ -132,7 +138,7 @@ class Fetcher:
         return rules
 
     async def _load_robots(self, origin: Origin) -> Robots | FetchError:
-        url, agent = f"{origin}/robots.txt", self.options.user_agent
+        url, agent = f"{origin}/robots.txt", self.options.product_token
 
         async def read(response: Response) -> Robots:
             return Robots(response.url, agent, await response.head(robots.MAX_BYTES))
@@ -184,9 +190,7 @@ def _means_no_rules(error: FetchError) -> bool:
 
 
 def _robots_outage(url: str, error: FetchError) -> FetchError:
-    if error.status is None:
+    if error.status is None and error.code not in ("encoding", "cut-short"):
         return error  # The host itself is the trouble.
     code = "blocked" if error.code == "blocked" else "robots-unavailable"
-    return FetchError(
-        code, f"nothing may be fetched while {url} fails: {error}; --ignore-robots overrides that"
-    )
+    return FetchError(code, f"{url} fails: {error}")

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from sitecomb.errors import FetchError
 from sitecomb.locations import Origin
-from sitecomb.net.challenges import HEAD_BYTES, may_be_challenge
+from sitecomb.net.challenges import HEAD_BYTES, announces_challenge, may_be_challenge
 from sitecomb.net.client import Ask, Client, wire_url
 from sitecomb.net.pacing import Pace, retry_after
 from sitecomb.net.response import Response
@@ -23,12 +23,13 @@ Reader = Callable[[Response], Awaitable[T]]
 LONGEST_RETRY_AFTER = 120.0
 
 _PASSING_CODES = {"timeout", "connection", "cut-short", "bad-response"}
-_PASSING_STATUSES = {408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524}
+_PASSING_STATUSES = {202, 408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524}
 _FIRST_BACKOFF = 0.5
 _LONGEST_BACKOFF = 30.0
 # A 429 is about our pace. A 503 is as often about one page, which should not cost the rest much.
 _PENALTY_CEILINGS = {429: 10.0, 503: 1.0}
 _FAULTS_BEFORE_DOUBT = 15
+_PUT_OFF_BEFORE_BELIEF = 3
 _OUTAGE_SECONDS = 60.0
 
 
@@ -36,8 +37,16 @@ _OUTAGE_SECONDS = 60.0
 class Host:
     pace: Pace
     faults_in_a_row: int = 0
+    put_off_in_a_row: int = 0
     outage: FetchError | None = None
     outage_ends: float = 0.0
+
+    def give_up(self, error: FetchError) -> None:
+        self.outage, self.outage_ends = error, time.monotonic() + _OUTAGE_SECONDS
+
+    def require_up(self) -> None:
+        if self.outage and time.monotonic() < self.outage_ends:
+            raise FetchError("host-down", f"not asked, as the host is down: {self.outage}")
 
 
 class Hosts:
@@ -79,6 +88,9 @@ class Hosts:
                 if not may_pass(error):
                     raise
                 host.faults_in_a_row += 1
+                host.put_off_in_a_row += error.code == "retry-later"
+                if host.put_off_in_a_row >= _PUT_OFF_BEFORE_BELIEF:
+                    host.give_up(error)
                 if host.faults_in_a_row >= _FAULTS_BEFORE_DOUBT:
                     await self._check_for_outage(host, origin)
                 if retries == 0 or error.code == "retry-later":
@@ -94,19 +106,23 @@ class Hosts:
     async def _attempt(
         self, host: Host, url: str, read: Reader[T], ask: Ask, time_limit: float
     ) -> T:
-        if host.outage and time.monotonic() < host.outage_ends:
-            raise FetchError("host-down", f"not asked, as the host is down: {host.outage}")
-        async with host.pace.turn() as started:
+        host.require_up()
+        async with host.pace.turn(host.require_up) as started:
             self._summary.requests += 1
             async with self._client.send(url, ask, time_limit) as response:
                 if response.status in _PENALTY_CEILINGS:
                     host.pace.slow_down(started, _PENALTY_CEILINGS[response.status])
                 elif response.status < 500:
                     host.pace.recover()
-                    host.faults_in_a_row = 0
-                if response.status >= 300:
-                    _heed_retry_after(response, host.pace)
-                if response.status >= 400:
+                    host.faults_in_a_row = host.put_off_in_a_row = 0
+                _heed_retry_after(response, host.pace)
+                # 202 and 206 come with something other than the whole document.
+                is_unfinished = (
+                    ask.method == "GET"
+                    and "Range" not in ask.headers
+                    and response.status in (202, 206)
+                )
+                if response.status >= 400 or is_unfinished or announces_challenge(response.headers):
                     raise await _refusal(response)
                 return await read(response)
 
@@ -121,7 +137,7 @@ class Hosts:
             await self._attempt(host, self._landmark(origin), ignore, Ask(), self._options.timeout)
         except FetchError as error:
             if may_pass(error):
-                host.outage, host.outage_ends = error, time.monotonic() + _OUTAGE_SECONDS
+                host.give_up(error)
 
 
 def may_pass(error: FetchError) -> bool:
@@ -131,12 +147,15 @@ def may_pass(error: FetchError) -> bool:
 
 
 def _heed_retry_after(response: Response, pace: Pace) -> None:
+    is_busy = response.status in _PENALTY_CEILINGS
     wait = retry_after(response.headers.get("Retry-After"))
-    if wait is not None and wait > LONGEST_RETRY_AFTER:
+    if wait is None or not (is_busy or 300 <= response.status < 400):
+        return
+    if wait <= LONGEST_RETRY_AFTER:
+        pace.pause(wait)
+    elif is_busy:
         message = f"{_describe(response.status)}, with a Retry-After of {wait:,.0f} s"
         raise FetchError("retry-later", message, response.status)
-    if wait is not None:
-        pace.pause(wait)
 
 
 async def _refusal(response: Response) -> FetchError:
@@ -148,7 +167,9 @@ async def _refusal(response: Response) -> FetchError:
         head = b""
     if status in (404, 410):
         return FetchError("gone", described, status)
-    if status in (403, 429, 503) and may_be_challenge(head):
+    if announces_challenge(response.headers) or (
+        status in (202, 403, 429, 503) and may_be_challenge(head)
+    ):
         return FetchError(
             "blocked", f"blocked by a bot challenge or firewall ({described})", status
         )

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import math
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
@@ -23,10 +23,14 @@ class Pace:
         self._last_start = self._slowed_at = self._paused_until = -math.inf
 
     @contextlib.asynccontextmanager
-    async def turn(self) -> AsyncIterator[float]:
-        """Wait until a request may start, and give the time at which it does."""
+    async def turn(self, check: Callable[[], None]) -> AsyncIterator[float]:
+        """Wait until a request may start, and give the time at which it does.
+
+        `check` may raise, so that a queue of requests that are no longer wanted need not wait.
+        """
         async with self._slots:
             async with self._gate:
+                check()
                 # Another request's answer can push the time back while this one sleeps.
                 while (wait := self._due() - time.monotonic()) > 0:  # noqa: ASYNC110
                     await asyncio.sleep(wait)

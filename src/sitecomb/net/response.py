@@ -50,8 +50,10 @@ class Response:
         encoding = self.headers.get("Content-Encoding", "").strip().lower()
         if encoding in ("br", "zstd", "compress"):
             raise FetchError("encoding", f"the body is in {encoding}, which was not asked for")
-        chunks = self._raw.content.iter_chunked(_PIECE)
-        async for chunk in _inflate(chunks) if re.search("gzip|deflate", encoding) else chunks:
+        chunks: AsyncIterator[bytes] = self._raw.content.iter_chunked(_PIECE)
+        for name in reversed(re.findall("gzip|deflate", encoding)[:3]):
+            chunks = _inflate(chunks, may_be_raw=name == "deflate")
+        async for chunk in chunks:
             yield chunk
 
     async def head(self, size: int) -> bytes:
@@ -71,7 +73,7 @@ class Response:
         return Reply(self.url, self.status, self.headers, body)
 
 
-async def _inflate(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+async def _inflate(chunks: AsyncIterator[bytes], *, may_be_raw: bool) -> AsyncIterator[bytes]:
     """Trust the bytes, not the header: servers label plain bodies as gzip."""
     inflater = None
     plain = False
@@ -84,6 +86,8 @@ async def _inflate(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
                     inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
                 elif inflater:
                     return  # Caches append comments after the compressed data.
+                elif may_be_raw and not pending.lstrip().startswith(b"<"):
+                    inflater = zlib.decompressobj(-zlib.MAX_WBITS)
                 else:
                     plain = True
             if inflater is None:

@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import re
 from urllib.parse import urljoin
 
 import yarl
@@ -15,13 +16,17 @@ MAX_BYTES = 2**20
 class Robots:
     """With no body, as when the file is missing, everything is allowed."""
 
-    def __init__(self, url: str, user_agent: str, body: bytes = b"") -> None:
+    def __init__(self, url: str, product_token: str, body: bytes = b"") -> None:
         self.url = url
-        self._agent = user_agent
         if len(body) >= MAX_BYTES:
             body = body.rpartition(b"\n")[0]  # Half a rule would be a wider rule.
         utf16 = body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        self._rules = Protego.parse(body.decode("utf-16" if utf16 else "utf-8-sig", "replace"))
+        text = body.decode("utf-16" if utf16 else "utf-8-sig", "replace")
+        # Protego would give us the group of any prefix of our name, and miss `sitecomb/1.0`.
+        ours = rf"(?i)(user[- ]?agent[ \t]*:[ \t]*){product_token}(?![\w-])[^\r\n]*"
+        text, groups = re.subn(ours, rf"\g<1>{product_token}", text)
+        self._agent = product_token if groups else "*"
+        self._rules = Protego.parse(text)
 
     def allows(self, url: str) -> bool:
         key = url_key(url)

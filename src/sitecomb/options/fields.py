@@ -113,7 +113,7 @@ def one_of(*choices: str) -> Reader:
 def whole_number(least: int) -> Reader:
     def read(value: object) -> int:
         digits = str(value).strip()
-        if not digits.isdecimal() or int(digits) < least:
+        if not digits.isdecimal() or not least <= int(digits) < 2**62:
             raise ValueError(f"must be a whole number, {least} or more, not {value!r}")
         return int(digits)
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
+from urllib.parse import unquote, urlsplit
 
 from sitecomb.locations import origin_of
 from sitecomb.options.fields import (
@@ -18,7 +19,7 @@ from sitecomb.options.fields import (
 )
 from sitecomb.version import __version__
 
-_HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[^\x00-\x08\x0a-\x1f\x7f]*", re.ASCII)
+_HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[^\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]*", re.ASCII)
 
 # These values may be secrets, so no complaint quotes them.
 
@@ -38,7 +39,7 @@ def _headers(value: object) -> object:
 def _auth(value: object) -> str:
     if isinstance(value, tuple | list) and len(value) == 2:
         value = f"{value[0]}:{value[1]}"
-    if not isinstance(value, str) or ":" not in value:
+    if not isinstance(value, str) or ":" not in value or not value.isprintable():
         raise ValueError("must look like 'user:password'")
     return value
 
@@ -47,6 +48,9 @@ def _proxy(value: object) -> str:
     url = str(value) if "://" in str(value) else f"http://{value}"
     if origin_of(url) is None:
         raise ValueError("must be an http or https URL, such as http://proxy.example.com:3128")
+    user = unquote(urlsplit(url).username or "")
+    if ":" in user or not unquote(url).isascii():
+        raise ValueError("must have its user and password in ASCII, and no colon in the user")
     return url
 
 
@@ -99,3 +103,10 @@ class RequestOptions(Options):
     allow_private: bool = option(
         False, switch, "Let hosts that you did not name have private addresses."
     )
+
+    @property
+    def product_token(self) -> str:
+        """The name in `user_agent` that robots rules address."""
+        named = re.search(r"compatible; *([\w-]+)", self.user_agent)
+        named = named or re.search(r"([\w-]+)", self.user_agent)
+        return named[1] if named else "sitecomb"

@@ -23,7 +23,7 @@ def span(value: object) -> timedelta | None:
 def instant(value: object) -> datetime | None:
     """Read `since`: a date, a date and time, or a length of time before now."""
     if (ago := span(value)) is not None:
-        return datetime.now(UTC) - ago
+        return datetime.now(UTC) - min(ago, timedelta(days=500_000))
     return parse_date(value.isoformat() if isinstance(value, date) else str(value))
 
 

@@ -67,6 +67,12 @@ class SitemapQueue(Generic[T]):
             """
         )
 
+    def __len__(self) -> int:
+        """How many have been added, read or not."""
+        return int(
+            self._scratch.execute("SELECT ifnull(max(rowid), 0) FROM sitemaps").fetchone()[0]
+        )
+
     def add(self, url: str, place: bytes, item: T) -> None:
         """A sitemap that is named twice is read at the earlier place."""
         self._scratch.execute(

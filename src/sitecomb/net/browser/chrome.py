@@ -12,7 +12,7 @@ from sitecomb.net.browser.finding import find_chrome
 from sitecomb.options.browser import ChromeOptions
 
 if TYPE_CHECKING:
-    from playwright.async_api import Browser, BrowserContext, Playwright
+    from playwright.async_api import Browser, Page, Playwright
 
 # Nothing can listen on port 0, so what escapes interception, such as a WebSocket, gets nowhere.
 _NOWHERE = "http://127.0.0.1:0"
@@ -28,6 +28,10 @@ _CLOSING_SECONDS = 15.0
 _log = logging.getLogger("sitecomb")
 
 
+class Crashed(Exception):
+    """The browser has died, or no longer answers."""
+
+
 class Chrome:
     def __init__(self, options: ChromeOptions | None = None) -> None:
         self._options = options or ChromeOptions()
@@ -40,25 +44,42 @@ class Chrome:
         find_chrome(self._options)
 
     @contextlib.asynccontextmanager
-    async def tab(self, user_agent: str) -> AsyncIterator["BrowserContext"]:
-        """A context of its own, so that no page sees another's cookies, or the user's."""
+    async def tab(self, user_agent: str) -> AsyncIterator["Page"]:
+        """In a context of its own, so that no page sees another's cookies, or the user's."""
         async with self._tabs:
             browser = await self._browser()
             context = None
             try:
-                async with asyncio.timeout(_STARTING_SECONDS):
-                    context = await browser.new_context(
-                        user_agent=user_agent,
-                        service_workers="block",
-                        accept_downloads=False,
-                        proxy={"server": _NOWHERE, "bypass": "<-loopback>"},
-                    )
-                yield context
+                # Playwright leaves some calls waiting for ever when the browser dies under them.
+                async with asyncio.timeout(_STARTING_SECONDS) as alive:
+
+                    def end(_: object) -> None:
+                        if not alive.expired():
+                            alive.reschedule(0)
+
+                    browser.once("disconnected", end)
+                    try:
+                        context = await browser.new_context(
+                            user_agent=user_agent,
+                            service_workers="block",
+                            accept_downloads=False,
+                            proxy={"server": _NOWHERE, "bypass": "<-loopback>"},
+                        )
+                        page = await context.new_page()
+                        alive.reschedule(None if browser.is_connected() else 0)
+                        yield page
+                    finally:
+                        with contextlib.suppress(KeyError):
+                            browser.remove_listener("disconnected", end)
+            except TimeoutError as error:
+                if alive.expired():
+                    raise Crashed from error
+                raise
             finally:
-                if context and not await _ends(context.close()):
-                    await _ends(
-                        browser.close()
-                    )  # It no longer answers; the next tab starts another.
+                if browser.is_connected() and (
+                    alive.expired() or (context and not await _ends(context.close()))
+                ):
+                    await _ends(browser.close())  # The next tab starts another.
 
     async def aclose(self) -> None:
         if self._starting:

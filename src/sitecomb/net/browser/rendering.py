@@ -6,10 +6,10 @@ import time
 from importlib import resources
 
 from multidict import CIMultiDict, CIMultiDictProxy
-from playwright.async_api import BrowserContext, Error, Page
+from playwright.async_api import Error, Page
 
 from sitecomb.errors import FetchError
-from sitecomb.net.browser.chrome import Chrome
+from sitecomb.net.browser.chrome import Chrome, Crashed
 from sitecomb.net.browser.traffic import Assets, Traffic
 from sitecomb.net.client import wire_url
 from sitecomb.net.fetcher import Fetcher
@@ -42,28 +42,26 @@ class Renderer:
 
     async def render(self, document: Reply, *, may_retry: bool = True) -> Rendered:
         try:
-            async with self._chrome.tab(self._fetcher.options.user_agent) as context:
-                return await self._render(context, document)
+            async with self._chrome.tab(self._fetcher.options.user_agent) as page:
+                return await self._render(page, document)
         except TimeoutError as error:
             message = (
                 f"the page hung in the browser for {self._fetcher.options.timeout:g} s (--timeout)"
             )
             raise FetchError("timeout", message, document.status) from error
-        except Error as error:
+        except (Error, Crashed) as error:
             if may_retry:  # Another page may have been the one that crashed the browser.
                 return await self.render(document, may_retry=False)
-            cause = error.message.partition("\n")[0]
+            cause = str(error).partition("\n")[0] or "it crashed"
             raise FetchError("browser", f"the browser failed: {cause}", document.status) from error
 
-    async def _render(self, context: BrowserContext, document: Reply) -> Rendered:
+    async def _render(self, page: Page, document: Reply) -> Rendered:
         options = self._fetcher.options
-        async with asyncio.timeout(None) as clock:
-            await context.add_init_script(_WATCH)
-            page = await context.new_page()
+        async with asyncio.timeout(options.timeout) as clock:
+            await page.context.add_init_script(_WATCH)
             traffic = Traffic(page, document, self._fetcher, self._assets)
             try:
-                await context.route("**/*", traffic.intercept)
-                clock.reschedule(asyncio.get_running_loop().time() + options.timeout)
+                await page.context.route("**/*", traffic.intercept)
                 _, mark, fragment = document.url.partition("#")
                 url = f"{wire_url(document.url)[1]}{mark}{fragment}"
                 await page.goto(url, wait_until="commit", timeout=0)

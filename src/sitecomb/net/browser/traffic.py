@@ -141,7 +141,7 @@ class Traffic:
                 route.fulfill(status=error.status) if (error.status or 0) >= 400 else route.abort()
             )
             return
-        # Chrome does not see the redirects, and would take another site's answer for the page's own.
+        # Chrome does not see the redirects, so another site's answer would pass for our own.
         is_smuggled = self._is_own(request.url) and not self._is_own(reply.url) and not is_asset
         may_be_read = (
             "Access-Control-Allow-Origin" in reply.headers and request.resource_type != "document"
