@@ -4,6 +4,7 @@ import collections
 import contextlib
 import difflib
 import os
+import sys
 from collections.abc import Iterator
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,7 @@ from sitecomb.records import Difference, Hit, Page
 from sitecomb.store import changes as history
 from sitecomb.store import fulltext
 from sitecomb.store.database import Connection, open_store
-from sitecomb.store.holdings import Holding, data_names, holdings
+from sitecomb.store.inventory import Holding, data_names, holdings
 from sitecomb.store.pages import stored_body
 from sitecomb.store.sites import find_site
 
@@ -33,14 +34,16 @@ def changes(
     site: str | None = None,
     run: int | None = None,
     after_run: int | None = None,
+    keep_undone: bool = False,
     diff: bool = False,
 ) -> Iterator[Page]:
     """The pages that each site's latest run, or `run`, added, changed or removed.
 
-    `after_run` gives the net change of each page since that run instead. With `diff`, each page
-    has a `diff` too: its change as a unified diff.
+    `after_run` gives the net change of each page since that run instead, and `keep_undone` the
+    pages whose changes cancel out too. With `diff`, each page
+    has a `diff`: its change as a unified diff.
     """
-    options = ChangesOptions(run=run, after_run=after_run, diff=diff)
+    options = ChangesOptions(run=run, after_run=after_run, keep_undone=keep_undone, diff=diff)
     return _changes(db, site, options)
 
 
@@ -65,6 +68,13 @@ def search(
         return fulltext.find(connection, terms, site_id, limit)
 
 
+def removed_pages(db: Db, site: str) -> Iterator[Page]:
+    """All that have ever been removed, for a tree that may have missed the run that did it."""
+    with _reading(db, site) as (connection, site_id):
+        for held in holdings(connection, site_id, present=False, removed=True):
+            yield held.page.record(held.site, held.run, held.change)
+
+
 def data_columns(db: Db, site: str | None) -> list[str]:
     """The names that stored pages have in their `data`, for a table's header."""
     with _reading(db, site) as (connection, site_id):
@@ -84,7 +94,8 @@ def _changes(db: Db, site: str | None, options: ChangesOptions) -> Iterator[Page
             runs = history.numbered_run(connection, options.run, site_id)
         if options.after_run is not None:
             runs = history.runs_after(connection, options.after_run, site_id)
-        for change in history.net_changes(connection, runs):
+        seen = sys.maxsize if options.keep_undone else options.after_run or 0
+        for change in history.net_changes(connection, runs, seen_up_to=seen):
             page = change.page
             if change.before and page.change == "removed":
                 page.title = change.before.title
@@ -106,7 +117,7 @@ def _export(
     db: Db, site: str | None, removed: bool, options: ContentOptions | None
 ) -> Iterator[Page]:
     with _reading(db, site) as (connection, site_id):
-        held = holdings(connection, site_id, removed_too=removed)
+        held = holdings(connection, site_id, present=True, removed=removed)
         if options:
             yield from _converted_again(connection, held, options)
         else:

@@ -38,7 +38,10 @@ def test_crawl_writes_jsonl_a_summary_and_the_store(site):
     )
     assert (result.returncode, result.stdout) == (0, "")
     assert result.stderr.startswith("Run 1 complete: 2 pages (2 added), 1 sitemap, 5 requests")
-    assert read_jsonl("pages.jsonl")[0]["content"] == "Page /a\n\nAll about Page /a."
+    assert (
+        min(record["content"] for record in read_jsonl("pages.jsonl"))
+        == "Page /a\n\nAll about Page /a."
+    )
     expected = {"run": 1, "complete": True, "urls": 2, "added": 2, "requests": 5, "problems": []}
     assert expected.items() <= read_json("summary.json").items()
     assert Path("sitecomb.db").exists()
@@ -68,6 +71,10 @@ def test_a_partial_crawl_prints_the_rest_and_names_the_page(site):
         ("crawl {url} -o pages.doc", 2, ".jsonl"),
         ("crawl {url} --max-pages many", 2, "--max-pages must be a whole number"),
         ("crawl {url} --ca-file missing.pem", 2, "--ca-file missing.pem"),
+        ("crawl {url} --summary sitecomb.db", 2, "a file each"),
+        ("urls http://ann:pass#word@{authority}", 2, "'http://127.0.0.1:"),
+        ("urls {url} --sitemap-url http://[x", 2, "not an http or https URL"),
+        ("changes --run 99999999999999999999", 2, "--run must be a whole number"),
         ("parse missing.xml", 1, "missing.xml"),
         ("parse {url}/sitemap.xml", 2, "sitecomb urls"),
     ],
@@ -155,3 +162,11 @@ def test_the_demo():
     assert "-- Sencha, 9.50\n+- Sencha, 10.25" in result.stdout
     assert "(1 added, 1 changed, 3 unchanged, 1 removed, 1 skipped)" in result.stderr
     assert list(Path().iterdir()) == []
+
+
+def test_failed_sitemaps_are_named_when_nothing_is_left(site):
+    site.index(["/one.xml", "/two.xml"])
+    site.sitemap(["/a"], at="/one.xml")
+    result = run("urls", site.url + "/docs/", "--delay", 0)
+    assert result.returncode == 1
+    assert f"problem: {site.url}/two.xml: HTTP 404" in result.stderr

@@ -42,3 +42,8 @@ def test_export_has_the_stored_data_columns_and_keeps_a_tree_current():
 def test_search(site):
     hit = json.loads(run("search", "steeping", "sencha").stdout)
     assert (hit["url"], "sencha" in hit["snippet"]) == (site.url + "/tea", True)
+
+
+def test_a_crawl_gives_a_tree_the_removals_that_it_missed(site):
+    run("crawl", site.url, "-o", "tree/", "--delay", 0)
+    assert [path.name for path in Path("tree").rglob("*.md")] == ["tea.md"]

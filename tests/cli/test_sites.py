@@ -23,6 +23,7 @@ A, B, C = SITES
         f"sep=;\nOur sites 2026;;\n\nNo.;Site;Share\n1;{A};1,5\n2;{B};2.5\n3;{C};3\n",
         f"Tea.com\t{A}\nCups.org\t{B}\nBooks.net\t{C}\n",
         f"{A}, {B}, {C}",
+        f'#,name,url,note\n#1,Shop #1,{A},"ticket #12"\n#2,,{B},"a\nb\nc\nd"\n#3,,{C},\n',
     ],
 )
 def test_lists_as_people_save_them(text, encoding):
@@ -45,6 +46,7 @@ def test_a_row_that_names_no_site_is_reported():
     ("content", "cause"),
     [
         (b"", "lists no site"),
+        (b'a.example,"open\nb.example,x\n', "quote"),
         (b"PK\x03\x04", "save it as text or CSV"),
         (b"a.example,b.example\nc.example,d.example", "several columns"),
     ],

@@ -157,3 +157,26 @@ def test_a_slow_consumer_slows_the_fetching(site):
         next(pages)
         time.sleep(0.5)
         assert len(site.requests) < 64
+
+
+def test_a_redirect_to_a_listed_page_spends_none_of_max_pages(site):
+    site.publish({"/a": {"priority": 0.9}, "/b": {"priority": 0.9}, "/a/": None, "/b/": None})
+    site.redirect("/a", "/a/")
+    site.redirect("/b", "/b/")
+    assert crawl(site.url, max_pages=2)[1].added == 2
+
+
+@pytest.mark.parametrize("start", ["/docs", "/docs/index.html"])
+@pytest.mark.parametrize("rules", [(), ("Disallow: /", "Allow: /docs/")])
+def test_a_section_is_found_under_the_one_spelling_that_its_server_knows(site, start, rules):
+    site.robots(*rules)
+    site.page("/docs/")
+    pages, summary = crawl(site.url + start)
+    assert (outcomes(pages), summary.complete) == ({"/docs/": "added"}, True)
+
+
+def test_pages_do_not_wait_for_a_slow_one(site):
+    site.publish(["/slow", "/a", "/b"])
+    site.routes["/slow"].wait = 600
+    with sitecomb.crawl(site.url, **QUICK) as pages:
+        assert {next(pages).url, next(pages).url} == {site.url + "/a", site.url + "/b"}

@@ -7,6 +7,7 @@ from tests.support.running import by_path, codes, differences
 from tests.support.server import Reply, html
 
 DOCS, BLOG = {"/docs/a": "2024-01-01", "/docs/b": "2024-01-01"}, {"/blog/a": "2020-01-01"}
+INDEX = "<sitemapindex>" + "<sitemap><loc>{}</loc></sitemap>" * 2 + "</sitemapindex>"
 
 
 @pytest.fixture(autouse=True)
@@ -59,6 +60,15 @@ def test_a_child_that_leaves_its_index_takes_its_pages(site, nightly):
         {"/docs.xml": Reply(html("Just a moment..."))},
         {"/index.xml": Reply("<sitemapindex></sitemapindex>")},
         {"/index.xml": Reply(status=404)},
+        {"/docs.xml": Reply(status=301, headers={"Location": "/index.xml"})},
+        {
+            "/index.xml": Reply(INDEX.format("/docs.xml?v=2", "/blog.xml")),
+            "/docs.xml?v=2": Reply("<sitemapindex></sitemapindex>"),
+        },
+        {
+            "/docs/a": Reply(status=302, headers={"Location": "/blog/a"}),
+            "/blog/a": Reply(status=502),
+        },
         {"/robots.txt": Reply(status=404)},
         {"/robots.txt": Reply(status=500)},
         {"/robots.txt": Reply("User-agent: *\nDisallow: /\nSitemap: /index.xml")},
@@ -131,6 +141,48 @@ def test_a_page_that_links_led_to_goes_only_when_the_server_says_so(site, nightl
     nightly(follow_links=True)
     site.page("/docs/a")
     del site.routes["/deleted"]
-    assert differences(nightly()[0]) == {}
-    assert differences(nightly(follow_links=True)[0]) == {"/deleted": "removed gone"}
+    pages, _ = nightly()
+    assert (differences(pages), "/orphan" in pages) == ({"/deleted": "removed gone"}, False)
     assert "/orphan" in stored()
+
+
+@pytest.mark.parametrize("unheard", ["down", "not asked"])
+def test_a_root_that_is_not_heard_keeps_its_say(site, nightly, unheard):
+    site.robots("Sitemap: /index.xml", "Sitemap: /news.xml")
+    site.sitemap(DOCS, at="/news.xml")
+    nightly()
+    site.routes["/index.xml"] = Reply(status=500)
+    start = "" if unheard == "down" else "/news.xml"
+    nightly(start)
+    site.sitemap(["/docs/a"], at="/news.xml")
+    assert differences(nightly(start)[0]) == {}
+
+
+def test_a_child_of_two_roots_that_fails_keeps_its_pages(site, nightly):
+    site.robots("Sitemap: /index.xml", "Sitemap: /second.xml")
+    site.index(["/docs.xml"], at="/second.xml")
+    nightly()
+    site.index(["/blog.xml"], at="/index.xml")
+    site.routes["/docs.xml"] = Reply(status=500)
+    assert differences(nightly()[0]) == {}
+
+
+def test_a_renamed_root_takes_over(site, nightly):
+    site.robots("Sitemap: /renamed.xml")
+    site.sitemap(DOCS, at="/renamed.xml")
+    del site.routes["/blog/a"]
+    assert differences(nightly()[0]) == {"/blog/a": "removed gone"}
+    site.sitemap(["/docs/a"], at="/renamed.xml")
+    assert differences(nightly()[0]) == {"/docs/b": "removed unlisted"}
+
+
+def test_a_child_that_is_broken_for_good_does_not_hide_a_404_elsewhere(site, nightly):
+    del site.routes["/blog.xml"], site.routes["/docs/b"]
+    site.sitemap(["/docs/a"], at="/docs.xml")
+    assert differences(nightly()[0]) == {"/docs/b": "removed gone"}
+
+
+def test_a_mistyped_filter_does_not_empty_the_store(nightly):
+    with pytest.raises(sitecomb.NothingToTake):
+        nightly(include="/dcos/**", remove_excluded=True)
+    assert len(stored()) == 3

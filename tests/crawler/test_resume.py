@@ -124,3 +124,42 @@ def test_a_full_disk_is_named_and_harms_nothing(site, nightly):
     assert result.returncode == 1
     assert "the disk is full" in result.stderr
     assert set(differences(nightly()[0])) == set(PAGES[5:])
+
+
+def test_revalidate_asks_again_about_what_a_cut_run_checked(site, nightly):
+    site.publish(["/a"])
+    with sitecomb.crawl(site.url, db="sitecomb.db", **QUICK) as pages:
+        next(pages)
+    site.page("/a", "Other words.")
+    assert "Other words." in nightly(revalidate=True)[0]["/a"].content
+
+
+def test_a_kill_while_the_webhook_waits_loses_no_change(site, elsewhere):
+    site.publish(["/a"])
+    elsewhere.routes["/hook"] = [Reply(wait=600), Reply()]
+    command = [
+        "crawl",
+        site.url,
+        "--changed-only",
+        "-o",
+        "c.jsonl",
+        "--webhook",
+        elsewhere.url + "/hook",
+    ]
+    kill_after(elsewhere, 1, command)
+    assert run(*command).returncode == 0
+    assert [record["change"] for record in read_jsonl("c.jsonl")] == ["added"]
+    assert len({request.headers["X-Sitecomb-Delivery"] for request in elsewhere.requests}) == 1
+
+
+def test_a_site_is_held_until_the_sites_beside_it_are_delivered_too(site, elsewhere, nightly):
+    site.publish(["/a"])
+    elsewhere.routes["/"] = Reply(wait=600)
+    Path("sites.txt").write_text(f"{site.url}\n{elsewhere.url}\n")
+    with launch("crawl", "--sites", "sites.txt") as holder:
+        holder.stdout.readline()
+        with pytest.raises(sitecomb.StoreError, match=f"by process {holder.pid}"):
+            nightly()
+        holder.kill()
+    assert differences(nightly()[0]) == {"/a": "added"}
+    assert list(Path().glob("*lock*")) == []

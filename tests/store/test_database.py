@@ -37,7 +37,7 @@ def test_the_current_format_has_a_fixture(site, names):
     if os.environ.get("WRITE_STORE"):
         crawl_shop(site, {"/same": "Sencha.", "/edited": "Old price.", "/dropped": "An offer."})
         crawl_shop(site, {"/same": "Sencha.", "/edited": "New price."})
-        execute("UPDATE sites SET holder = NULL")
+        execute("UPDATE sites SET holder = NULL, lock = NULL")
         execute("VACUUM")
         fixture.write_bytes(gzip.compress(Path("sitecomb.db").read_bytes(), mtime=0))
     assert fixture.exists()

@@ -58,6 +58,8 @@ def test_the_net_change_since_a_run(three_runs):
         "/dropped": ("removed", None),
     }
     assert set(outcomes(by_path(sitecomb.changes(after_run=0))).values()) == {"added"}
+    undone = seen(sitecomb.changes(after_run=1, keep_undone=True))
+    assert (undone["/reverted"], undone["/fleeting"]) == (("changed", "one."), ("removed", None))
     assert list(sitecomb.changes(after_run=3)) == []
     with pytest.raises(sitecomb.StoreError, match="its last is 3"):
         list(sitecomb.changes(after_run=4))

@@ -11,6 +11,7 @@ import click
 import msgspec
 
 from sitecomb.cli.flags import flag_of
+from sitecomb.cli.status import Terminated
 from sitecomb.errors import SitecombError
 from sitecomb.options.output import SummaryOptions
 from sitecomb.output import AtomicFile, printable
@@ -43,7 +44,14 @@ def reporting(options: SummaryOptions, noun: str) -> Iterator[Report]:
         try:
             yield report
         except SitecombError as error:
+            # What went wrong on the way may be the real cause.
+            for problem in report.summary.problems[:_SHOWN_LOSSES]:
+                if problem.lossy and problem.message not in str(error):
+                    say(f"problem: {problem} [{problem.code}]")
             report.fail(error)
+            raise
+        except (KeyboardInterrupt, Terminated, BrokenPipeError):
+            report.loss("interrupted", "the run was stopped")
             raise
     for line in _summary_lines(report.summary, noun, time.monotonic() - started):
         say(line)

@@ -81,7 +81,7 @@ class Crawl:
             is_one = len(self.sites) == 1
             jobs = [Job(*site, report if is_one else Report(whole=report)) for site in self.sites]
             at_once = self.asked.options(SitesOptions).sites_at_once
-            pages = crawl_sites(jobs, at_once=at_once, on_delivered=output.commit)
+            pages = crawl_sites(jobs, at_once=at_once, on_delivered=lambda: self._commit(output))
             with closing(Batches(pages)) as batches:
                 for batch in batches:
                     output.write(batch if is_wanted else ())
@@ -93,3 +93,13 @@ class Crawl:
     def _open(self, destination: OutputOptions) -> AbstractContextManager[Output]:
         columns = {name: None for _, options in self.sites for name in options.data_columns}
         return open_output(destination, default_type="jsonl", kind="page", data_columns=[*columns])
+
+    def _commit(self, output: Output) -> None:
+        if output.wants_removals:
+            from sitecomb.stored import removed_pages
+
+            for start, options in {
+                start.origin.site: (start, o) for start, o in self.sites
+            }.values():
+                output.write(removed_pages(str(options.db), start.url))
+        output.commit()

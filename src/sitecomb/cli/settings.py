@@ -9,6 +9,7 @@ from typing import Any
 from sitecomb.cli.config import Config, Settings, read_config
 from sitecomb.cli.flags import Group, given, pick
 from sitecomb.discovery.start import Start
+from sitecomb.errors import OptionsError
 from sitecomb.options.output import OutputOptions, SummaryOptions
 
 
@@ -52,4 +53,12 @@ class Asked:
             {n: path.replace("{date}", stamp) for n, path in paths.items()} for stamp in stamps
         )
         free = next(n for n in named if not any(Path(p).expanduser().exists() for p in n.values()))
-        return pick(OutputOptions, settings | free), pick(SummaryOptions, settings | free)
+        settings |= free
+        files = [
+            Path(settings[n]).expanduser().resolve()
+            for n in ("db", "output", "summary")
+            if settings.get(n)
+        ]
+        if len(set(files)) < len(files):
+            raise OptionsError("the store, the output and the summary need a file each")
+        return pick(OutputOptions, settings), pick(SummaryOptions, settings)

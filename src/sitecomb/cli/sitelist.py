@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sitecomb.cli.textfile import read_text
 from sitecomb.discovery.start import Start
 from sitecomb.errors import OptionsError
-from sitecomb.locations import without_credentials
+from sitecomb.locations import masked
 from sitecomb.problems import Problem
 
 _DELIMITERS = "\t;,|"
@@ -41,24 +41,49 @@ def read_sites(path: str) -> tuple[list[str], list[Problem]]:
             sites.append(cell)
         # Above the first site stand titles and headings, unless they are mistyped URLs.
         elif number >= first or re.fullmatch(r"\S*(?://|\w\.\w)\S*", cell):
-            message = f"line {row.line}: {without_credentials(cell)!r} is not a site"
+            message = f"line {row.line}: {masked(cell)!r} is not a site"
             problems.append(Problem("bad-site", message, url=path))
     return sites, problems
 
 
 def _rows(path: str) -> list[_Row]:
-    text = re.sub(r"(?m)^(?:sep=.|[ \t]*#.*)$|[ \t]+#.*$", "", read_text(path))
-    lines = [line for line in text.split("\n") if line.strip()]
-    # A comma in a few of the lines belongs to their URLs.
-    delimiter = max(_DELIMITERS, key=lambda d: sum(d in line for line in lines))
-    if 2 * sum(delimiter in line for line in lines) <= len(lines):
-        delimiter = "\0"
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    try:
-        rows = [_Row(reader.line_num, [cell.strip(_PADDING) for cell in row]) for row in reader]
-    except csv.Error as error:
-        raise OptionsError(f"{path}, line {reader.line_num}: {error}") from error
+    text = re.sub(r"\A(?:sep=.)?", "", read_text(path))
+    readings, faults = [], []
+    for delimiter in ("\0", *(each for each in _DELIMITERS if each in text)):
+        try:
+            readings.append(_split(text, delimiter))
+        except csv.Error as error:
+            faults.append(error)
+    # A comma in a few of the rows belongs to their URLs, so a separator needs most of them.
+    if tables := [rows for rows in readings if _split_share(rows) > 0.5]:
+        return max(tables, key=_split_share)
+    if faults:
+        raise OptionsError(f"{path} is not valid CSV; look for a stray quote ({faults[0]})")
+    return readings[0]
+
+
+def _split_share(rows: list[_Row]) -> float:
+    return sum(len(row.cells) > 1 for row in rows) / max(len(rows), 1)
+
+
+def _split(text: str, delimiter: str) -> list[_Row]:
+    text = re.sub(r'(?m)(?<=")[ \xa0]+$', "", text)
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows = (
+        _Row(reader.line_num, [_bare(cell) for cell in row])
+        for row in reader
+        if row and not _is_comment(row[0])
+    )
     return [row for row in rows if any(row.cells)]
+
+
+def _is_comment(cell: str) -> bool:
+    """`#` alone heads a column of numbers, and `#1` is one of them."""
+    return re.match(r"\s*#\s*[^\d\s]", cell) is not None
+
+
+def _bare(cell: str) -> str:
+    return re.split(r"(?:^|\s)#", cell, maxsplit=1)[0].strip(_PADDING)
 
 
 def _column(path: str, header: list[str], rows: list[_Row]) -> int:

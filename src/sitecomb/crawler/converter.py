@@ -21,15 +21,13 @@ class Converted(msgspec.Struct):
 
 
 class Converter:
-    def __init__(
-        self, workers: Workers, options: ContentOptions, user_agent: str = "sitecomb"
-    ) -> None:
+    def __init__(self, workers: Workers, options: ContentOptions, agent: str = "sitecomb") -> None:
         chosen = {f.name: getattr(options, f.name) for f in dataclasses.fields(ContentOptions)}
         self.recipe = hashlib.sha256(repr((EXTRACTOR_VERSION, chosen)).encode()).hexdigest()[:16]
         """Versions of one recipe can be compared. Any other must be converted again first."""
         self._workers = workers
         self._options = ContentOptions(**chosen)
-        self._agent = user_agent.partition("/")[0]
+        self._agent = agent
 
     def convert(
         self, url: str, html: bytes, content_type: str, robots_tags: list[str]

@@ -29,7 +29,7 @@ def is_done_already(candidate: Candidate, stored: StoredPage, run: StoredRun) ->
     state = stored.state
     return (
         state.checked_run == run.id
-        and time.time() - (state.checked_at or 0) < _DAY
+        and (state.checked_at or 0) >= max(run.started_at, time.time() - _DAY / 2)
         and state.lastmod == (candidate.listing.lastmod if candidate.listing else None)
     )
 

@@ -16,16 +16,15 @@ from sitecomb.store.sites import StoredRun
 class Ledger:
     """Delivers each page of one site's run once, with its net change since the last whole run."""
 
-    def __init__(
-        self, store: Store, run: StoredRun, scratch: sqlite3.Connection, *, changed_only: bool
-    ) -> None:
+    def __init__(self, store: Store, run: StoredRun, scratch: sqlite3.Connection) -> None:
         self.run = run
         self.pages = Pages(store, run)
-        self._changed_only = changed_only
         self._delivered = KeySet(scratch)
         self._undelivered = Undelivered(store, run) if run.resumed else None
 
-    def record(self, outcomes: list[Outcome], report: Report) -> list[Page]:
+    def record(
+        self, outcomes: list[Outcome], report: Report, *, only_news: bool = False
+    ) -> list[Page]:
         self.pages.save(outcomes)
         net = self._net([outcome.page for outcome in outcomes])
         records = []
@@ -37,8 +36,8 @@ class Ledger:
             if state.key in net:
                 cancelled: Change = "unchanged" if outcome.page.version else "skipped"
                 change = net[state.key] or (cancelled if change in DIFFERENCES else change)
-            if self._delivered.add(state.key):
-                records += self._deliver(outcome.page, change, report, outcome.error)
+            if not (only_news and change == "unchanged") and self._delivered.add(state.key):
+                records.append(self._deliver(outcome.page, change, report, outcome.error))
         return records
 
     def undelivered(self, report: Report) -> Iterator[list[Page]]:
@@ -47,7 +46,7 @@ class Ledger:
             pages = self.pages.load([key for key in keys if self._delivered.add(key)])
             for key, change in self._net(list(pages.values())).items():
                 if change:
-                    yield self._deliver(pages[key], change, report)
+                    yield [self._deliver(pages[key], change, report)]
 
     def _net(self, pages: list[StoredPage]) -> dict[bytes, Change | None]:
         versions = {page.state.key: page.version for page in pages}
@@ -55,16 +54,14 @@ class Ledger:
 
     def _deliver(
         self, page: StoredPage, change: Change, report: Report, error: str | None = None
-    ) -> list[Page]:
+    ) -> Page:
         summary = report.summary
         summary.urls += 1
         setattr(summary, change, getattr(summary, change) + 1)
         if page.version:
             _take_stock(page.state.url, page.version, report)
-        if self._changed_only and change not in DIFFERENCES:
-            return []
         error = error if change == "failed" else None
-        return [page.record(self.run.site_url, self.run.number, change, error)]
+        return page.record(self.run.site_url, self.run.number, change, error)
 
 
 def _take_stock(url: str, version: Version, report: Report) -> None:

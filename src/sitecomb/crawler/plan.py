@@ -1,17 +1,17 @@
 """Filling the frontier: from the sitemaps, and from links."""
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import aclosing
 from datetime import timedelta
 
 import msgspec
 
+from sitecomb.crawler.roots import root_token
 from sitecomb.crawler.scope import Scope
 from sitecomb.discovery.search import Search
 from sitecomb.discovery.selection import vagueness
 from sitecomb.discovery.site import Site
-from sitecomb.locations import url_key, without_credentials
+from sitecomb.locations import without_credentials
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.report import Report
 from sitecomb.sitemap import UrlEntry
@@ -23,17 +23,12 @@ _WESTERNMOST_ZONE = timedelta(hours=12)
 _RECENT_LINKS = 50_000
 
 
-def root_token(url: str, options: CrawlOptions) -> str:
-    """Read through other sitemap filters, a root lists other pages, and so is another root."""
-    identity = (url_key(url), sorted(options.sitemap_include), sorted(options.sitemap_exclude))
-    return hashlib.blake2b(repr(identity).encode(), digest_size=6).hexdigest()
-
-
 class Plan:
     def __init__(
         self, site: Site, scope: Scope, frontier: Frontier, options: CrawlOptions, report: Report
     ) -> None:
         self.follows_links = options.follow_links
+        self.is_cut_by_depth = False
         self.lists_pages = False
         """Whether the sitemaps list anything in the section but the start page."""
         self._site = site
@@ -50,7 +45,7 @@ class Plan:
             async for batch in batches:
                 self._add_listed(batch.entries, root_token(batch.root, self._options))
         if self._site.named_sitemaps:
-            if search.failure and not self._report.summary.sitemaps:
+            if search.failure and not search.found_any:
                 raise search.failure
         elif not self.lists_pages and "sitemaps" not in self._report.summary.left_out:
             self.follows_links = True
@@ -80,6 +75,7 @@ class Plan:
         if count and not self.follows_links:
             self._report.summary.unlisted_links = count
         elif count:
+            self.is_cut_by_depth = True
             # The default depth only guards against endless sites, so reaching it is a loss.
             note = self._report.loss if self._options.max_depth is None else self._report.remark
             note("max-depth", f"{count:,} links lie deeper than {self._max_depth} (--max-depth)")

@@ -13,6 +13,7 @@ from sitecomb.crawler.engines import Engines
 from sitecomb.crawler.ledger import Ledger
 from sitecomb.crawler.loop import Loop
 from sitecomb.crawler.plan import Plan
+from sitecomb.crawler.roots import Roots
 from sitecomb.crawler.scope import Scope
 from sitecomb.crawler.visit import Visitor, convert_reply, removal
 from sitecomb.crawler.workers import Workers
@@ -26,7 +27,7 @@ from sitecomb.errors import ExtractError, FetchError, NothingToTake, SitecombErr
 from sitecomb.net.network import Network
 from sitecomb.net.response import Reply
 from sitecomb.options.runs import CrawlOptions
-from sitecomb.records import Page
+from sitecomb.records import DIFFERENCES, Page
 from sitecomb.report import Report
 from sitecomb.sitemap import UrlEntry
 from sitecomb.store.database import Store
@@ -48,6 +49,13 @@ class Job:
     """Crawl just these pages of the site, and read no sitemap."""
     failure: SitecombError | None = None
 
+    @property
+    def has_results(self) -> bool:
+        return not self.failure or self.report.summary.urls > self.report.summary.failed
+
+    def wanted(self, pages: list[Page]) -> list[Page]:
+        return [p for p in pages if p.change in DIFFERENCES] if self.options.changed_only else pages
+
 
 @dataclass(frozen=True)
 class Commons:
@@ -60,7 +68,7 @@ class Commons:
 
 async def crawl_section(job: Job, commons: Commons, ledger: Ledger) -> AsyncGenerator[list[Page]]:
     options, report, pages = job.options, job.report, ledger.pages
-    converter = Converter(commons.workers, options, options.user_agent)
+    converter = Converter(commons.workers, options, options.product_token)
     if options.engine == "cdp":
         commons.network.chrome.require()
     async with contextlib.AsyncExitStack() as stack:
@@ -80,23 +88,30 @@ async def crawl_section(job: Job, commons: Commons, ledger: Ledger) -> AsyncGene
         engines = Engines(fetcher, commons.network.chrome, options.engine)
         if plan.follows_links:
             await _seed(site, scope, plan, frontier, engines, converter)
-        absentees = Absentees(scope, walk, plan, frontier, pages, options)
-        absentees.report_vanished_sitemaps(report)
+        searched = job.entries is None and not site.named_sitemaps
+        fell_back = plan.follows_links and not plan.lists_pages
+        roots = Roots(walk, options, searched=searched, credible=not fell_back)
+        absentees = Absentees(scope, roots, frontier, pages, options)
+        if fell_back or walk.hollow_roots:
+            absentees.report_vanished_sitemaps(report, all_are=fell_back)
 
         visitor = Visitor(site, scope, engines, converter, frontier, pages, ledger.run)
-        loop = Loop(frontier, plan, visitor, ledger, options, report)
+        loop = Loop(frontier, plan, roots, visitor, ledger, options, report)
         async for batch in await stack.enter_async_context(contextlib.aclosing(loop.drain())):
             yield batch
-        if loop.found_content:
-            frontier.add(absentees.to_ask_about(), loop.depth)
-            async for batch in await stack.enter_async_context(contextlib.aclosing(loop.drain())):
-                yield batch
-        for batch in _remove(absentees, ledger, report):
-            yield batch
-
+        left_by_limit = loop.known - loop.looked_at
         plan.report_unfollowed()
-        if left := loop.known - loop.looked_at:
-            report.remark("max-pages", f"{left:,} more pages were left out (--max-pages)")
+        if left_by_limit:
+            report.remark("max-pages", f"--max-pages left out {left_by_limit:,} of {loop.known:,}")
+        elif searched and loop.found_content and not plan.is_cut_by_depth:
+            frontier.revive(absentees.to_ask_about(), loop.depth)
+            strays = loop.drain(only_news=not plan.follows_links)
+            async for batch in await stack.enter_async_context(contextlib.aclosing(strays)):
+                yield batch
+        # Filters that take nothing are mistyped, and must not empty the store.
+        doomed = absentees.to_remove(excluded_too=options.remove_excluded and loop.found_content)
+        for batch in _remove(doomed, ledger, report):
+            yield batch
         if not loop.found_content and (failure := _why_nothing(site, plan, report)):
             raise failure
 
@@ -116,12 +131,14 @@ async def _seed(
             plan.add_links(unpack_links((await convert_reply(converter, page)).links), depth=0)
 
 
-def _remove(absentees: Absentees, ledger: Ledger, report: Report) -> Iterator[list[Page]]:
-    doomed = absentees.to_remove()
+def _remove(
+    doomed: Iterator[tuple[bytes, str]], ledger: Ledger, report: Report
+) -> Iterator[list[Page]]:
     while reasons := dict(itertools.islice(doomed, _REMOVED_AT_ONCE)):
         pages = ledger.pages.load(list(reasons)).items()
         outcomes = [
-            removal(p, replace(p.state, reason=reasons[key], status=None)) for key, p in pages
+            removal(p, replace(p.state, reason=reasons[key], status=None, checked_run=None))
+            for key, p in pages
         ]
         yield ledger.record(outcomes, report)
 

@@ -1,6 +1,7 @@
 """One page: whether it may be asked for, what the server says, and whether that is a change."""
 
 import asyncio
+import math
 import time
 
 from msgspec.structs import replace
@@ -51,7 +52,7 @@ class Visitor:
             if not await self._fetcher.allows(candidate.url):
                 raise FetchError("robots", "robots.txt disallows it")
         except FetchError as error:
-            state = replace(_as_listed(candidate, stored), status=None)
+            state = replace(_as_listed(candidate, stored), status=None, checked_run=None)
             return await self._without_content(stored, state, error)
         return None
 
@@ -93,7 +94,9 @@ class Visitor:
             self._scope.require_on_site(url)
             if self._scope.selection.excludes(url):
                 raise FetchError("excluded", f"it redirects to {url}, which --exclude matches")
-            self._give_way(candidate, stored, url)
+            # A page with content to lose gives way only to a page that works.
+            if not stored.version:
+                self._give_way(candidate, stored, url)
 
         start_page, state = self._site.start_page, stored.state
         if start_page is None or url_key(candidate.url) != url_key(self._site.start_url):
@@ -110,7 +113,7 @@ class Visitor:
         else:
             reply = await self._engines.complete(start_page, on_redirect)
         if len(hops) > 1:
-            self._give_way(candidate, stored, reply.url)  # Another page may have got there first.
+            self._give_way(candidate, stored, reply.url)
             self._frontier.add_alias(reply.url, candidate.depth)
         return reply
 
@@ -192,4 +195,4 @@ def _as_listed(candidate: Candidate, stored: StoredPage) -> PageState:
 
 
 def _now() -> float:
-    return round(time.time(), 3)
+    return math.ceil(time.time() * 1000) / 1000

@@ -67,7 +67,9 @@ def _batches(run: Waiting, changes: Iterable[NetChange]) -> Iterator[tuple[_Batc
         encoded = msgspec.json.encode(change.page)
         if len(encoded) > MAX_BYTES:
             encoded = msgspec.json.encode(
-                msgspec.structs.replace(change.page, content=None, metadata={})
+                msgspec.structs.replace(
+                    change.page, title=None, content=None, metadata={}, data={}, alternates=[]
+                )
             )
         if pages and (len(pages) == MAX_PAGES or size + len(encoded) > MAX_BYTES):
             yield batch()

@@ -26,7 +26,8 @@ def serve() -> None:
     results, sys.stdout = sys.stdout.buffer, sys.stderr
     _limit_memory()
     with open(os.devnull, "w") as nowhere, contextlib.suppress(BrokenPipeError):  # noqa: PTH123
-        while task := tasks.get():
+        while True:
+            task = tasks.get()
             # This watchdog needs no interpreter lock, so it also ends a parser that is stuck in C.
             faulthandler.dump_traceback_later(MAX_SECONDS, exit=True, file=nowhere)
             result = _attempt(task)

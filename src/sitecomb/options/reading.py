@@ -23,6 +23,7 @@ class ChangesOptions(Options):
     after_run: int | None = option(
         None, whole_number(0), "The net change of each page since this run.", metavar="N"
     )
+    keep_undone: bool = option(False, switch, "Also give the pages whose changes cancel out.")
     diff: bool = option(False, switch, "Show each change as a unified diff.")
 
     def __post_init__(self) -> None:

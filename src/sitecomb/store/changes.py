@@ -32,7 +32,8 @@ def numbered_run(connection: sa.Connection, number: int, site_id: int | None) ->
     query = _of_site(sa.select(runs.c.id, runs.c.pruned), site_id).where(runs.c.number == number)
     run = connection.execute(query).first()
     if run is None:
-        raise StoreError(f"the store has no run {number}{' of that site' if site_id else ''}")
+        whose = " of that site" if site_id else ""
+        raise StoreError(f"the store has no run {number}{whose}; a resumed run gets a new number")
     if run.pruned:
         raise StoreError(f"run {number} was dropped by --keep-runs; --after-run still works")
     return [run.id]
@@ -51,12 +52,15 @@ def runs_after(connection: sa.Connection, number: int, site_id: int | None) -> s
 
 
 def net_changes(
-    connection: sa.Connection, run_ids: RunIds, *, after_change: int = 0
+    connection: sa.Connection, run_ids: RunIds, *, after_change: int = 0, seen_up_to: int = 0
 ) -> Iterator[NetChange]:
-    """What those runs add up to for each page, in the order in which it was found."""
+    """What those runs add up to for each page, in the order in which it was found.
+
+    The reader may have applied the changes of runs up to `seen_up_to`, so those never cancel out.
+    """
     span = (
         sa.select(sa.func.min(changes.c.id).label("first"), sa.func.max(changes.c.id).label("last"))
-        .where(changes.c.run_id.in_(run_ids))
+        .where(changes.c.run_id.in_(run_ids), changes.c.id > after_change)
         .group_by(changes.c.site_id, changes.c.key)
         .subquery()
     )
@@ -73,7 +77,7 @@ def net_changes(
             first.c.id,
             first.c.change,
             first.c.before,
-            first_run.c.pruned,
+            (first_run.c.pruned | (first_run.c.number <= seen_up_to)).label("in_doubt"),
             last.c.reason.label("last_reason"),
             last_run.c.number,
             following.c.id.label("following"),
@@ -88,7 +92,6 @@ def net_changes(
         .join(sites, sites.c.id == pages.c.site_id)
         .outerjoin(contents, HAS_CONTENT)
         .outerjoin(following, following.c.id == next_id.correlate(last).scalar_subquery())
-        .where(span.c.first > after_change)
         .order_by(span.c.first)
     )
     for row in connection.execute(query):
@@ -96,7 +99,7 @@ def net_changes(
         page.state.reason = row.last_reason
         if row.following:  # The version that these runs left is the one that was replaced next.
             page.version = row.after and Version.unpack(row.after)
-        if change := net_change(row.change, before, page.version, pruned=row.pruned):
+        if change := net_change(row.change, before, page.version, in_doubt=row.in_doubt):
             yield NetChange(row.id, page.record(row.site, row.number, change), before)
 
 

@@ -65,23 +65,28 @@ class Store:
         values = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
         return insert.on_conflict_do_update(list(table.primary_key), set_=values)
 
-    def try_lock(self, name: str, wait: float = 0) -> contextlib.closing[sqlite3.Connection] | None:
-        """Take a lock that the system frees when its holder dies. None if another has it.
+    @contextlib.contextmanager
+    def lock(self, name: str, wait: float = 0) -> Iterator[bool]:
+        """Try for a lock that the system frees when its holder dies, and say if it was got.
 
         It is a transaction on an empty database, as SQLite knows how to lock on every system.
         """
-        folder = Path(f"{self.path.resolve()}-locks")
+        file = Path(f"{self.path.resolve()}-lock-{name}")
         try:
-            folder.mkdir(exist_ok=True)
-            lock = sqlite3.connect(folder / name, timeout=wait)
-        except (OSError, sqlite3.Error) as error:
-            raise StoreError(f"cannot write to {folder}: {error}") from error
+            connection = sqlite3.connect(file, timeout=wait)
+        except sqlite3.Error as error:
+            raise StoreError(f"cannot make a lock file beside {self.path}") from error
+        is_got = False
         try:
-            lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError:
-            lock.close()
-            return None
-        return contextlib.closing(lock)
+            with contextlib.suppress(sqlite3.OperationalError):
+                connection.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+                is_got = True
+            yield is_got
+        finally:
+            connection.close()
+            if is_got:
+                with contextlib.suppress(OSError):
+                    file.unlink()
 
     def bring_up_to_date(self, *, create: bool) -> None:
         with self.reading() as connection:
@@ -91,7 +96,7 @@ class Store:
 
         settings = config.Config()
         settings.set_main_option("script_location", "sitecomb.store:migrations")
-        with _migrating, self.try_lock("schema", _BUSY_SECONDS) or contextlib.nullcontext():
+        with _migrating, self.lock("schema", _BUSY_SECONDS):
             with self._engine.connect() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
             with self.writing() as settings.attributes["connection"]:

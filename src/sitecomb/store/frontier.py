@@ -98,6 +98,23 @@ class Frontier:
             ((url_digest(url), url, stage, depth) for url in urls),
         ).rowcount
 
+    def revive(self, urls: Iterable[str], depth: int) -> None:
+        """Queue these URLs, even those that were passed over as unlisted links."""
+        self._scratch.executemany(
+            f"""
+            INSERT INTO frontier (key, url, stage, depth) VALUES (?, ?, {Stage.WAITING}, ?)
+            ON CONFLICT (key) DO UPDATE SET stage = excluded.stage, depth = excluded.depth
+            WHERE stage = {Stage.UNFOLLOWED}
+            """,
+            ((url_digest(url), url, depth) for url in urls),
+        )
+
+    def least_depth(self) -> int | None:
+        """Of the pages that wait."""
+        query = f"SELECT min(depth) FROM frontier WHERE stage = {Stage.WAITING}"
+        depth: int | None = self._scratch.execute(query).fetchone()[0]
+        return depth
+
     def add_alias(self, url: str, depth: int) -> None:
         """Note that `url` was fetched at `depth`, so that no later link fetches it again."""
         self._scratch.execute(

@@ -20,7 +20,9 @@ _index = sa.table("contents_search", sa.column("rowid"))
 
 def terms_of(query: str) -> list[str]:
     """Words and "quoted phrases". Nothing else in a query is syntax."""
-    terms = (phrase or word for phrase, word in _TERM.findall(query))
+    terms = (
+        phrase or word for phrase, word in _TERM.findall(query.encode(errors="replace").decode())
+    )
     return [term for term in terms if any(character.isalnum() for character in term)]
 
 

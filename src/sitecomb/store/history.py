@@ -14,17 +14,17 @@ _SCAN_BATCH = 64
 
 
 def net_change(
-    first: Change, before: Version | None, now: Version | None, *, pruned: bool
+    first: Change, before: Version | None, now: Version | None, *, in_doubt: bool
 ) -> Change | None:
     """What a page's changes add up to, given the first of them and the version that it replaced.
 
-    A pruned change may stand for earlier ones too, so it never cancels out.
+    Nothing cancels out where it is `in_doubt` which version the reader has.
     """
     if now is None:
-        return "removed" if first != "added" or pruned else None
+        return "removed" if first != "added" or in_doubt else None
     if first == "added":
         return "added"
-    return None if before and before.fingerprint == now.fingerprint else "changed"
+    return None if before and before.fingerprint == now.fingerprint and not in_doubt else "changed"
 
 
 class Undelivered:
@@ -42,7 +42,7 @@ class Undelivered:
             firsts = {row.key: row for row in connection.execute(query)}
         return {
             key: net_change(
-                row.change, row.before and Version.unpack(row.before), versions[key], pruned=False
+                row.change, row.before and Version.unpack(row.before), versions[key], in_doubt=False
             )
             for key, row in firsts.items()
         }

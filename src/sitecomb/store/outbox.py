@@ -5,7 +5,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from sitecomb.store.database import Store
-from sitecomb.store.schema import runs, sites
+from sitecomb.store.schema import changes, runs, sites
 
 
 class Waiting(NamedTuple):
@@ -29,6 +29,16 @@ def waiting_runs(store: Store, site_id: int) -> list[Waiting]:
 
 def mark_posted(store: Store, run: Waiting, up_to: int | None) -> None:
     """The receiver has accepted the run's changes up to that one, or with None all of them."""
-    values = {"webhook_token": None} if up_to is None else {"posted_up_to": up_to}
+    values = (
+        {"webhook_token": None, "posted_up_to": _last_change(run)}
+        if up_to is None
+        else {"posted_up_to": up_to}
+    )
     with store.writing() as connection:
         connection.execute(runs.update().where(runs.c.id == run.id).values(values))
+
+
+def _last_change(run: Waiting) -> sa.ScalarSelect[int]:
+    """Should the run be taken over, only what it finds later is posted."""
+    last = sa.func.coalesce(sa.func.max(changes.c.id), 0)
+    return sa.select(last).where(changes.c.run_id == run.id).scalar_subquery()

@@ -42,6 +42,7 @@ sites = Table(
     Column("name", Text, nullable=False, unique=True),
     Column("url", Text, nullable=False),
     Column("holder", Text),
+    Column("lock", Text),
     Column("lied_at", Double),
 )
 
@@ -51,6 +52,7 @@ runs = Table(
     Column("id", Integer, primary_key=True),
     Column("site_id", ForeignKey("sites.id"), nullable=False, index=True),
     Column("number", Integer, nullable=False, unique=True),
+    Column("purpose", Text, nullable=False),
     Column("started_at", Double, nullable=False),
     Column("finished_at", Double),
     Column("pruned", Boolean, nullable=False, default=False),

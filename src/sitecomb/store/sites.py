@@ -1,13 +1,9 @@
 """Sites and their runs."""
 
-import contextlib
-import os
 import secrets
-import socket
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
@@ -17,10 +13,6 @@ from sitecomb.store.database import Store
 from sitecomb.store.schema import runs, sites
 
 
-class SiteHeld(StoreError):
-    """Another crawl has the site."""
-
-
 @dataclass
 class StoredRun:
     id: int
@@ -28,6 +20,7 @@ class StoredRun:
     site_id: int
     site_url: str
     resumed: bool
+    started_at: float
     lied_at: float | None
     """When the site's `lastmod` last hid a change."""
 
@@ -41,43 +34,27 @@ def register_site(store: Store, origin: Origin) -> int:
     return int(site_id)
 
 
-@contextlib.contextmanager
-def hold_site(store: Store, site_id: int) -> Iterator[None]:
-    """Be the one crawl of this site in this store."""
-    this_site = sites.c.id == site_id
-    lock = store.try_lock(f"site-{site_id}")
-    if lock is None:
-        with store.reading() as connection:
-            name, holder = connection.execute(
-                sa.select(sites.c.name, sites.c.holder).where(this_site)
-            ).one()
-        raise SiteHeld(
-            f"{name} is already being crawled into {store.path}, by {holder or 'another process'}"
-        )
-    with lock:
-        since = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"
-        with store.writing() as connection:
-            holder = f"process {os.getpid()} on {socket.gethostname()} since {since}"
-            connection.execute(sites.update().where(this_site).values(holder=holder))
-        yield
-
-
-def begin_run(store: Store, site_id: int) -> StoredRun:
+def begin_run(store: Store, site_id: int, purpose: str, *, has_webhook: bool) -> StoredRun:
     """Take over the site's unfinished run, with the changes that it found, or start one.
 
     Either way the run gets the next number, so that a reader who has caught up to any number
-    misses nothing.
+    misses nothing. A run that is taken over for another `purpose` starts its checks afresh.
     """
     with store.writing() as connection:
         number = (connection.scalar(sa.select(sa.func.max(runs.c.number))) or 0) + 1
-        unfinished = runs.update().where(runs.c.site_id == site_id, runs.c.finished_at.is_(None))
-        run_id = connection.scalar(unfinished.values(number=number).returning(runs.c.id))
-        resumed = run_id is not None
-        if not resumed:
-            insert = runs.insert().values(site_id=site_id, number=number, started_at=time.time())
-            run_id = connection.scalar(insert.returning(runs.c.id))
+        unfinished = sa.and_(runs.c.site_id == site_id, runs.c.finished_at.is_(None))
+        cut = connection.execute(sa.select(runs).where(unfinished)).first()
+        values = {
+            "number": number,
+            "purpose": purpose,
+            "started_at": cut.started_at if cut and cut.purpose == purpose else time.time(),
+            "webhook_token": (cut and cut.webhook_token)
+            or (secrets.token_hex(8) if has_webhook else None),
+        }
+        write = runs.update().where(unfinished) if cut else runs.insert().values(site_id=site_id)
+        run = connection.execute(write.values(values).returning(runs)).one()
         site = connection.execute(sa.select(sites).where(sites.c.id == site_id)).one()
-    return StoredRun(int(run_id), number, site_id, site.url, resumed, site.lied_at)
+    return StoredRun(run.id, number, site_id, site.url, bool(cut), run.started_at, site.lied_at)
 
 
 def name_site(store: Store, run: StoredRun, origin: Origin) -> None:
@@ -90,15 +67,11 @@ def name_site(store: Store, run: StoredRun, origin: Origin) -> None:
             )
 
 
-def finish_runs(store: Store, finished: Iterable[tuple[StoredRun, bool]]) -> None:
-    """Close each run, and say whether its changes are to wait for a webhook."""
+def finish_runs(store: Store, finished: Iterable[StoredRun]) -> None:
     now = time.time()
     with store.writing() as connection:
-        for run, has_webhook in finished:
-            # By its number: if another crawl has taken the run over, it is theirs to finish.
-            this_run = runs.update().where(runs.c.number == run.number)
-            token = secrets.token_hex(8) if has_webhook else None
-            connection.execute(this_run.values(finished_at=now, webhook_token=token))
+        for run in finished:
+            connection.execute(runs.update().where(runs.c.id == run.id).values(finished_at=now))
 
 
 def find_site(connection: sa.Connection, origin: Origin) -> int:

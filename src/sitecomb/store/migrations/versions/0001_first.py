@@ -42,7 +42,7 @@ def upgrade() -> None:
     _table(
         "sites",
         {"id": sa.Integer, "name": sa.Text, "url": sa.Text},
-        {"holder": sa.Text, "lied_at": sa.Double},
+        {"holder": sa.Text, "lock": sa.Text, "lied_at": sa.Double},
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("name"),
     )
@@ -52,6 +52,7 @@ def upgrade() -> None:
             "id": sa.Integer,
             "site_id": sa.Integer,
             "number": sa.Integer,
+            "purpose": sa.Text,
             "started_at": sa.Double,
             "pruned": sa.Boolean,
             "posted_up_to": sa.Integer,

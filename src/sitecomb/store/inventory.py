@@ -22,12 +22,13 @@ class Holding(NamedTuple):
 
 
 def holdings(
-    connection: sa.Connection, site_id: int | None, *, removed_too: bool
+    connection: sa.Connection, site_id: int | None, *, present: bool, removed: bool
 ) -> Iterator[Holding]:
-    """Each page that has content, by site and URL."""
+    """The pages that have content, or that once had, or both, by site and URL."""
     of_page = sa.and_(changes.c.site_id == pages.c.site_id, changes.c.key == pages.c.key)
     in_run = sa.select(changes.c.change).where(of_page, changes.c.run_id == runs.c.id)
-    wanted = sa.exists().where(of_page) if removed_too else contents.c.id.is_not(None)
+    has_content = contents.c.id.is_not(None)
+    wanted = sa.case((has_content, present), else_=sa.exists().where(of_page) & sa.literal(removed))
     query = (
         sa.select(
             *STATE,
