@@ -138,6 +138,16 @@ def test_a_sentence_added_to_main_shows(length, edit):
     assert "Open on Sundays." in text(html)
 
 
+def test_a_small_main_stays_beside_much_other_text():
+    others = tagged("p", paragraphs("en"))
+    assert "Sold out" in text(f"<div>{others}</div><main><div>Sold out</div></main>")
+
+
+def test_a_small_main_is_not_outweighed_by_hidden_text():
+    hidden = f"<div hidden>{tagged('p', paragraphs('en'))}</div>"
+    assert text(f"<main>{PROSE['en'][0]}</main>{hidden}") == PROSE["en"][0]
+
+
 def test_the_replies_of_a_forum_stay_though_they_are_called_comments():
     first, *replies = paragraphs("en")
     posts = "".join(

@@ -5,6 +5,7 @@ the rest.
 """
 
 import re
+from collections.abc import Iterator
 from itertools import accumulate
 
 from sitecomb.errors import ExtractError
@@ -16,8 +17,9 @@ FLAT_DEPTH = 512
 _FEW_TAGS = 5000
 _MANY_TAGS = 20_000
 _STRETCH = 32 * 1024
-_BURST = 200
-"""More start tags than end tags by this many, in one stretch, earn a page a closer look."""
+_SAMPLE = 8 * 1024
+_BURST = 100
+"""More start tags than end tags by this many, at the start of a stretch, earn a closer look."""
 
 _CONTAINER = re.compile(
     rb"<(/?)(?:div|section|article|aside|nav|blockquote|center|details|figure|[uod]l)(?=[\s>])",
@@ -47,17 +49,29 @@ def untangled(page: bytes, tags: int) -> bytes:
 
 def _opens_in_bursts(page: bytes) -> bool:
     return any(
-        page.count(b"<", at, at + _STRETCH) - 2 * page.count(b"</", at, at + _STRETCH) > _BURST
+        page.count(b"<", at, at + _SAMPLE) - 2 * page.count(b"</", at, at + _SAMPLE) > _BURST
         for at in range(0, len(page), _STRETCH)
     )
 
 
 def _check_attributes(page: bytes) -> None:
     """The parser compares each attribute of a tag with all before it."""
-    stretches = range(0, len(page) - _STRETCH, _STRETCH)
-    has_long_tag = any(page.find(b">", at, at + _STRETCH) < 0 for at in stretches)
-    if has_long_tag and any(tag[2] for tag in _START_TAG.finditer(page)):
+    suspects = filter(None, (_START_TAG.match(page, at) for at in _long_tags(page)))
+    # A suspect may be only the text of a script, which takes a reading of the whole page to tell.
+    if any(tag[2] for tag in suspects) and any(tag[2] for tag in _START_TAG.finditer(page)):
         raise ExtractError(f"a tag has more than {MAX_ATTRIBUTES:,} attributes")
+
+
+def _long_tags(page: bytes) -> Iterator[int]:
+    """The place of each `<` that a whole stretch follows with no `>` in it."""
+    at = 0
+    while at < len(page):
+        end = found if (found := page.find(b">", at)) >= 0 else len(page)
+        if end - at > _STRETCH:
+            start = page.find(b"<", page.rfind(b">", 0, at) + 1, end - _STRETCH)
+            if start >= 0:
+                yield start
+        at = max(end, at + _STRETCH)
 
 
 def _with_plain_styles(page: bytes) -> bytes:

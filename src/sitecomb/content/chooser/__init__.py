@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from sitecomb.content.blocks import Block, Page
 from sitecomb.content.chooser.embedded import embedded_html
-from sitecomb.content.chooser.landmarks import SCANT, candidates, visible_blocks
+from sitecomb.content.chooser.landmarks import PLACEHOLDER, SCANT, candidates, visible_blocks
 from sitecomb.content.metadata import Head
 from sitecomb.content.tree import parse
 from sitecomb.content.walk import cut
@@ -22,8 +22,6 @@ __all__ = ["Choice", "main_part", "whole_page"]
 
 MAX_JUDGED = 20_000
 """Blocks. A longer page is a book or a table of data, and only loses its furniture."""
-_PLACEHOLDER = 40
-"""Bytes. So little text may be no more than "Loading"."""
 
 
 class Choice(NamedTuple):
@@ -41,7 +39,7 @@ def main_part(tree: LexborHTMLParser, head: Head) -> Choice:
     page = cut(tree, frame=False)
     blocks = candidates(page)
     size = sum([len(block.text.encode()) for block in blocks])  # Bytes are fair to every script.
-    if size < _PLACEHOLDER and len(html := embedded_html(tree, head)) > (SCANT if size else 0):
+    if size < PLACEHOLDER and len(html := embedded_html(tree, head)) > (SCANT if size else 0):
         embedded = whole_page(parse(html))
         if any(block.text for block in embedded.blocks):
             return embedded

@@ -22,7 +22,7 @@ _MANUAL_TEXT = 0.85
 """But only if this share of its blocks are in the elements of running text."""
 _MENU = 0.2
 _SHORT = 1000
-"""Characters. A page this short has no room for anything but what it has to say."""
+"""Characters. A page or a <main> this short has no room for anything but what it has to say."""
 _CORE = 0.9
 """The share of a short page that a container must hold to be all of its content."""
 
@@ -41,6 +41,8 @@ def judge(blocks: list[Block], head: Head) -> list[Block]:
     if survey.length.sum() < _SHORT:
         return with_wordless(blocks, survey, _core(survey))
     kept = coherent(survey, learned.network.chances(features_of(survey, hints)))
+    if survey.length[survey.in_main].sum() < _SHORT:
+        kept |= survey.in_main
     # A manual has no teasers or promotions to lose, and its lists of links are content.
     if hints.page_type["documentation"] > _MANUAL and survey.is_text.mean() > _MANUAL_TEXT:
         kept |= survey.within["form"] == 0
@@ -60,7 +62,7 @@ def _without_menu(survey: Survey, kept: Mask) -> Mask:
 def _core(survey: Survey) -> Mask:
     """<main>, or else the container of nearly all the text, with the title and without forms."""
     regions = survey.regions
-    core = survey.within["main"] > 0
+    core = survey.in_main.copy()
     if 2 * survey.length[core].sum() < survey.length.sum():
         holds_most = regions.totals(survey.length) > _CORE * survey.length.sum()
         depth = regions.inherited(holds_most & (regions.size > 1))

@@ -36,6 +36,8 @@ _TITLED = re.compile(r"(?:ref)?(?:sect(?:ion|\d)|entry)|chapter|table|example|fi
 
 SCANT = 300
 """Characters of prose. Content shorter than this is doubted, if the page has much more."""
+PLACEHOLDER = 40
+"""So little text may be no more than "Loading"."""
 _AMPLE = 1000
 """With less prose than this, furniture is never suspected of wrapping the content."""
 _WRAPPER_RATIO = 0.5
@@ -67,12 +69,16 @@ def candidates(page: Page) -> list[Block]:
     """What is left without the furniture."""
     shown = _without_furniture(page, [not block.box.hidden for block in page.blocks])
     length = sum([len(block.text) for block in shown])
-    if length < SCANT:
+    if length < (PLACEHOLDER if _fills_main(shown) else SCANT):
         # The text may be in <noscript>, or wait for a script to show it.
         revealed = _without_furniture(page, [True] * len(page.blocks))
         if sum(len(block.text) for block in revealed) > max(SCANT, 5 * length):
             return revealed
     return shown
+
+
+def _fills_main(blocks: list[Block]) -> bool:
+    return bool(blocks) and any(map(is_main, blocks[-1].box.chain()))
 
 
 def identifier_of(box: Box) -> str:

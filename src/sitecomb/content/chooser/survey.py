@@ -8,9 +8,9 @@ import numpy as np
 from sitecomb.content import jsonld
 from sitecomb.content.blocks import STRONG, Block
 from sitecomb.content.chooser.characters import characters_of
-from sitecomb.content.chooser.regions import Floats, Indices, Mask, Regions
+from sitecomb.content.chooser.regions import Floats, Indices, Mask, Regions, group_sums
 from sitecomb.content.chooser.terms import box_terms, declared_types, opening_words
-from sitecomb.content.habits import names
+from sitecomb.content.habits import is_main, names
 from sitecomb.content.metadata import Head
 
 _RUNNING_TEXT = names(
@@ -95,6 +95,8 @@ class Survey:
         is_container = (np.bincount(regions.of_box, is_layout) > 0) & (regions.size > 1)
         self.flows = regions.innermost(is_container)[regions.of_block]
         """The nearest <div>, <section> or the like that it shares with another block."""
+        mains = group_sums(regions.of_box, np.array(list(map(is_main, regions.boxes)), float))
+        self.in_main: Mask = regions.inherited(mains) > 0
         self.within = dict(zip(_SURROUNDINGS, self._surroundings(), strict=True))
         """For each kind of surroundings, how many boxes of that kind it lies in."""
 
