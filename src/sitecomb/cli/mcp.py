@@ -1,0 +1,23 @@
+"""sitecomb mcp"""
+
+from importlib.util import find_spec
+from typing import Any
+
+from sitecomb.cli.flags import command, pick
+from sitecomb.errors import OptionsError
+from sitecomb.options.mcp import McpOptions
+
+
+@command(McpOptions)
+def mcp(**flags: Any) -> None:
+    """Serve the MCP tools, over stdio or HTTP."""
+    options = pick(McpOptions, flags)
+    if not (find_spec("mcp") and find_spec("platformdirs")):
+        raise OptionsError('the MCP server needs the mcp extra: pip install ".[mcp]"')
+    from sitecomb.mcp.transports import serve
+
+    serve(options)
+
+
+# Credentials go only to a site that the user named, and here callers name them all.
+mcp.params = [flag for flag in mcp.params if flag.name not in ("auth", "header")]

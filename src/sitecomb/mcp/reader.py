@@ -1,0 +1,123 @@
+"""A call's pages: fetched by the right engine, converted, and given in order."""
+
+import asyncio
+import collections
+import contextlib
+import itertools
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable
+from dataclasses import dataclass
+
+from sitecomb.crawler.engines import Engines, OnRedirect
+from sitecomb.errors import ExtractError, FetchError
+from sitecomb.mcp.budget import Record
+from sitecomb.mcp.reading import Reading, Recipe, read
+from sitecomb.mcp.service import Call
+from sitecomb.net.addresses import Named
+from sitecomb.net.fetcher import Fetcher
+from sitecomb.net.response import Reply
+from sitecomb.options.browser import Engine
+
+_AHEAD = 24
+"""How many pages may be done while an earlier one is waited for."""
+
+
+@dataclass
+class Visit:
+    url: str
+    outcome: Reading | FetchError
+    cache: Record | None = None
+    """What the cache did, for a caller who asked for it."""
+
+
+class Reader:
+    def __init__(
+        self,
+        call: Call,
+        fetcher: Fetcher,
+        recipe: Recipe,
+        engine: Engine | None,
+        on_redirect: OnRedirect | None = None,
+    ) -> None:
+        """With no `engine` it renders, unless there turns out to be no browser."""
+        self.call = call
+        self.recipe = recipe
+        self.engine: Engine = engine or "cdp"
+        self._may_fall_back = engine is None
+        self._fetcher = fetcher
+        self._on_redirect = on_redirect
+        self._engines = Engines(fetcher, call.service.network.chrome, self.engine)
+        try:
+            if self.engine == "cdp":
+                call.service.network.chrome.require()
+        except FetchError as error:
+            self._fall_back(error)
+
+    async def visit(self, url: str) -> Visit:
+        try:
+            return Visit(url, await self._convert(await self._fetch(url)))
+        except FetchError as error:
+            return Visit(url, error)
+        except ExtractError as error:
+            return Visit(url, FetchError("conversion", str(error)))
+
+    async def _fetch(self, url: str) -> Reply:
+        try:
+            return await self._engines.fetch(url, on_redirect=self._on_redirect)
+        except FetchError as error:
+            self._fall_back(error)
+        return await self._engines.fetch(url, on_redirect=self._on_redirect)
+
+    def _fall_back(self, error: FetchError) -> None:
+        """Go on without the browser if that is what is missing and may be; else raise."""
+        if error.code != "no-browser" or not self._may_fall_back:
+            raise error
+        self.call.note(f"Pages were fetched statically, without Chrome: {error}.")
+        self.engine = "static"
+        self._engines = Engines(self._fetcher, self.call.service.network.chrome, self.engine)
+
+    async def _convert(self, reply: Reply) -> Reading:
+        tags, agent = reply.headers.getall("X-Robots-Tag", []), self._fetcher.options.product_token
+        reading = await self.call.service.compute(
+            read, reply.body, reply.url, reply.content_type, tags, agent, self.recipe
+        )
+        reading.engine, reading.static_reason = reply.engine, reply.static_reason
+        return reading
+
+
+@contextlib.asynccontextmanager
+async def open_fetcher(call: Call) -> AsyncIterator[Fetcher]:
+    """No host counts as named by the user, so none may be private or get credentials."""
+    service = call.service
+    fetcher = Fetcher(service.options, Named(), call.report.summary, service.network.hosts)
+    async with contextlib.aclosing(fetcher):
+        yield fetcher
+
+
+async def in_order(
+    call: Call, urls: Iterable[str], visit: Callable[[str], Awaitable[Visit]], concurrency: int
+) -> AsyncGenerator[Visit]:
+    """Visit several at once, and give them in order until the call's time is up."""
+    slots = asyncio.Semaphore(concurrency)
+
+    async def in_turn(url: str) -> Visit:
+        async with slots:
+            return await visit(url)
+
+    waiting = (asyncio.create_task(in_turn(url)) for url in urls)
+    ahead = collections.deque(itertools.islice(waiting, _AHEAD))
+    try:
+        while ahead:
+            async with call.in_time():
+                await asyncio.wait([ahead[0]])
+            if not ahead[0].done():
+                return
+            yield ahead.popleft().result()
+            ahead.extend(itertools.islice(waiting, 1))
+    finally:
+        for task in ahead:
+            task.cancel()
+        await asyncio.gather(*ahead, return_exceptions=True)
+
+
+def too_slow(url: str) -> Visit:
+    return Visit(url, FetchError("timeout", "it did not arrive within the time allowed for a call"))

@@ -1,0 +1,147 @@
+"""Which URLs may answer a query, and which passages do. This runs in a worker process."""
+
+import heapq
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from sitecomb.content.filters.bm25 import score
+from sitecomb.content.filters.passages import Passage, of_markdown
+from sitecomb.content.filters.words import fold, stem
+from sitecomb.locations import split
+
+_WORD = re.compile(r"[^\W_]+")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_SUFFIX = re.compile(r"\.\w{2,5}$")
+_SHORTEST_ROOT = 4
+_EXCERPT_LENGTH = 1200
+_EXCERPTS_PER_PAGE = 3
+_FAINT = 0.5
+"""A page's further excerpts are given if they score this share of its best."""
+_NAME_WEIGHT = 0.5
+_SHORTLIST = 5000
+
+
+class Document(NamedTuple):
+    url: str
+    title: str
+    content: str
+
+
+class Excerpt(NamedTuple):
+    heading: str
+    text: str
+    source: str
+    """As markdown, where `text` is only the words."""
+
+
+class Match(NamedTuple):
+    url: str
+    title: str
+    score: float
+    excerpts: list[Excerpt]
+
+
+def promising(
+    query: str, labels: Mapping[str, Sequence[str]], count: int, language: str
+) -> list[str]:
+    """The URLs whose own words, and the words of links to them, best match the query."""
+    if len(labels) > _SHORTLIST:
+        labels = _shortlist(query, labels)
+    urls, speller = list(labels), _Speller(query)
+    by_url = _scores(query, [speller.spell(url) for url in urls], language)
+    each = iter(_scores(query, [label for said in labels.values() for label in said], language))
+    by_best = [max((next(each) for _ in said), default=0) for said in labels.values()]
+    by_all = _scores(query, [" ".join(said) for said in labels.values()], language)
+    totals = map(sum, zip(by_url, by_best, by_all, strict=True))
+    # Where nothing tells, pages near the root are the likeliest to lead on.
+    ranks = [(-total, url.count("/")) for url, total in zip(urls, totals, strict=True)]
+    return [urls[at] for at in sorted(range(len(urls)), key=ranks.__getitem__)[:count]]
+
+
+def best_matches(query: str, documents: Sequence[Document], language: str) -> list[Match]:
+    """The documents that have any word of the query, best first, each with its best excerpts."""
+    speller = _Speller(query)
+    excerpts = [list(_excerpts(document.content)) for document in documents]
+    texts = [[f"{e.heading}\n{e.text}" for e in of_page] for of_page in excerpts]
+    by_excerpt = iter(_scores(query, [text for of_page in texts for text in of_page], language))
+    by_page = _scores(query, ["\n".join(of_page) for of_page in texts], language)
+    by_name = _scores(query, [f"{d.title} {speller.spell(d.url)}" for d in documents], language)
+
+    matches = []
+    for document, of_page, page, name in zip(documents, excerpts, by_page, by_name, strict=True):
+        scored = sorted(((next(by_excerpt), e) for e in of_page), key=lambda pair: -pair[0])
+        best = scored[0][0] if scored else 0
+        if best or name:
+            kept = [e for value, e in scored[:_EXCERPTS_PER_PAGE] if value >= _FAINT * best]
+            total = (best + page + _NAME_WEIGHT * name) / (2 + _NAME_WEIGHT)
+            matches.append(Match(document.url, document.title, total, kept))
+    return sorted(matches, key=lambda match: -match.score)
+
+
+def _shortlist(query: str, labels: Mapping[str, Sequence[str]]) -> Mapping[str, Sequence[str]]:
+    """By how the query's words begin, since stemming every URL of a large site takes seconds."""
+    texts = {url: fold(" ".join([unquote(url), *said])) for url, said in labels.items()}
+    hints = dict.fromkeys(labels, 0.0)
+    for root in {word[:_SHORTEST_ROOT] for word in _WORD.findall(fold(query))}:
+        holders = [url for url, text in texts.items() if root in text]
+        for url in holders:
+            hints[url] += math.log(len(texts) / len(holders))
+    return {url: labels[url] for url in heapq.nlargest(_SHORTLIST, hints, hints.__getitem__)}
+
+
+def _scores(query: str, texts: Sequence[str], language: str) -> list[float]:
+    """From 0 to 1, so that they can be added."""
+    values = [value for value, _ in score(query, texts, language)]
+    best = max(values, default=0) or 1
+    return [value / best for value in values]
+
+
+class _Speller:
+    """Spells a URL in the query's words: `createindex` is two of them, and `auth` begins one."""
+
+    def __init__(self, query: str) -> None:
+        self._words = {
+            form: word
+            for word in _WORD.findall(fold(query))
+            for form in (word, stem(word, ""))
+            if len(form) >= _SHORTEST_ROOT
+        }
+        self._spelt: dict[str, str] = {}
+
+    def spell(self, url: str) -> str:
+        target = _CAMEL_HUMP.sub(" ", unquote(_SUFFIX.sub("", split(url)[1])))
+        return " ".join(map(self._spell_token, _WORD.findall(fold(target))))
+
+    def _spell_token(self, token: str) -> str:
+        if token not in self._spelt:
+            meant = {
+                word: None
+                for form, word in self._words.items()
+                if form in token or (len(token) >= _SHORTEST_ROOT - 1 and form.startswith(token))
+            }
+            is_partial = sum(map(len, meant)) < len(token) - 1
+            self._spelt[token] = " ".join([*meant, token] if is_partial or not meant else meant)
+        return self._spelt[token]
+
+
+def _excerpts(markdown: str) -> Iterator[Excerpt]:
+    """Runs of blocks under one heading, each long enough to stand alone."""
+    run: list[Passage[str]] = []
+    size = 0
+    for passage in of_markdown(markdown):
+        if run and (passage.level or size + len(passage.text) > _EXCERPT_LENGTH):
+            yield _excerpt(run)
+            run, size = [], 0
+        if not passage.level:
+            run.append(passage)
+            size += len(passage.text)
+    if run:
+        yield _excerpt(run)
+
+
+def _excerpt(run: list[Passage[str]]) -> Excerpt:
+    heading = run[0].under.text.lstrip("# ") if run[0].under else ""
+    return Excerpt(heading, "\n".join(p.text for p in run), "\n\n".join(p.source for p in run))

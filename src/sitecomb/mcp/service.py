@@ -1,0 +1,114 @@
+"""What all calls share, and what each has of its own."""
+
+import asyncio
+import contextlib
+import dataclasses
+import functools
+import secrets
+import time
+import weakref
+from collections.abc import AsyncIterator, Awaitable, Callable
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+import platformdirs
+
+from sitecomb.crawler.workers import Workers
+from sitecomb.mcp.arguments import LONGEST_URL
+from sitecomb.mcp.budget import Record, clip
+from sitecomb.net.browser.chrome import Chrome
+from sitecomb.net.network import Network
+from sitecomb.options.mcp import McpOptions
+from sitecomb.options.requests import RequestOptions
+from sitecomb.options.runs import CrawlOptions
+from sitecomb.report import Report
+from sitecomb.store.cache import PageCache
+from sitecomb.store.shelf import Shelf
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Progress = Callable[[float, float | None, str | None], Awaitable[None]]
+
+_PROBLEMS_SHOWN = 5
+_LONGEST_REMARK = 400
+
+
+class Service:
+    """One pace for each host, one browser, one set of workers and one cache."""
+
+    def __init__(self, options: McpOptions) -> None:
+        self.options = options
+        self.identity = secrets.token_hex()
+        self.network = Network(trusts_named_hosts=False, chrome=Chrome(options))
+        self.workers = Workers()
+        folder = Path(options.cache_dir or platformdirs.user_cache_path("sitecomb")).expanduser()
+        # What one server may reach must not be served by another, which may not.
+        folder /= "private" if options.allow_private else "public"
+        half = options.cache_size * 2**20 // 2
+        self.cache = PageCache(folder, half)
+        self.shelf = Shelf(folder / "sites", half)
+        self.stores_in_use = weakref.WeakValueDictionary[Path, asyncio.Lock]()
+
+    async def aclose(self) -> None:
+        self.workers.close()
+        await self.network.aclose()
+
+    def crawl_options(self, **chosen: Any) -> CrawlOptions:
+        """The operator's way of making requests, with a tool's own choices."""
+        requests = {
+            f.name: getattr(self.options, f.name) for f in dataclasses.fields(RequestOptions)
+        }
+        return CrawlOptions(**requests, **chosen, max_url_length=LONGEST_URL)
+
+    async def compute(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run it in a worker process, so that other calls go on meanwhile."""
+        task = functools.partial(function, *args, **kwargs)
+        return await asyncio.wrap_future(self.workers.submit(task))
+
+
+class Call:
+    def __init__(self, service: Service, client: str | None, progress: Progress) -> None:
+        """`client` is None when nothing tells this client from another."""
+        self.service = service
+        self.client = client
+        self.progress = progress
+        self.report = Report()
+        self.is_out_of_time = False
+        self._started = time.monotonic()
+        self._notes: dict[str, None] = {}
+
+    @property
+    def duration_ms(self) -> int:
+        return round(1000 * (time.monotonic() - self._started))
+
+    @contextlib.asynccontextmanager
+    async def in_time(self, share: float = 1) -> AsyncIterator[None]:
+        """Leave the block once that share of the call's time has gone, and set `is_out_of_time`."""
+        deadline = self._started + share * self.service.options.time_limit
+        try:
+            async with asyncio.timeout(deadline - time.monotonic()) as timeout:
+                yield
+        except TimeoutError:
+            if not timeout.expired():
+                raise
+            self.is_out_of_time = True
+
+    def note(self, sentence: str) -> None:
+        """Tell the caller something, once."""
+        self._notes[clip(sentence, _LONGEST_REMARK)] = None
+
+    def remarks(self) -> Record:
+        """The end of a result: what may have been lost, and the notes."""
+        losses = [problem for problem in self.report.summary.problems if problem.lossy]
+        if len(losses) > _PROBLEMS_SHOWN:
+            self.note(f"Only the first {_PROBLEMS_SHOWN} problems are shown.")
+        problems = [
+            {
+                "code": problem.code,
+                "url": clip(problem.url or "", _LONGEST_REMARK),
+                "message": clip(problem.message, _LONGEST_REMARK),
+            }
+            for problem in losses[:_PROBLEMS_SHOWN]
+        ]
+        remarks = {"problems": problems, "note": " ".join(self._notes)}
+        return {name: value for name, value in remarks.items() if value}

@@ -1,0 +1,100 @@
+"""list_urls: what a site has, with no page fetched."""
+
+from collections import Counter
+from contextlib import aclosing
+from dataclasses import dataclass
+
+from sitecomb.discovery.start import Start
+from sitecomb.errors import FetchError
+from sitecomb.locations import split
+from sitecomb.mcp import budget
+from sitecomb.mcp.arguments import Arguments, count, offset_argument, web_address, words
+from sitecomb.mcp.budget import Record
+from sitecomb.mcp.service import Call
+from sitecomb.mcp.sitemaps import open_sitemaps
+from sitecomb.mcp.tools.tool import tool
+from sitecomb.options.fields import option
+from sitecomb.sitemap import UrlEntry
+
+_MORE_THAN_FIT = 2000
+_SECTIONS_SHOWN = 40
+_OUTLINE_ROOM = 8000
+_OUTLINE_DEPTH = 3
+_SECTIONS_COUNTED = 20_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListUrlsArguments(Arguments):
+    sitemap_url: str | None = option(
+        None, web_address("sitemap_url"), "Read this sitemap, and look for no other."
+    )
+    filter: str | None = option(None, words, "A glob over the whole URL, such as **/blog/**.")
+    limit: int = option(200, count(0), "The most URLs to list; 0 gives the outline alone.")
+    offset: int = offset_argument()
+
+
+@tool(ListUrlsArguments)
+async def list_urls(arguments: ListUrlsArguments, call: Call) -> Record:
+    """List the URLs in a site's sitemaps, with their dates and an outline of the site's sections
+    and their sizes. Use it to learn how large a site is and which part to read. Do not use it for
+    content, as it reads no pages (crawl_sitemap, read_page), or on a site with no sitemap (crawl).
+    """
+    offset, limit = arguments.offset, min(arguments.limit, _MORE_THAN_FIT)
+    listed: list[Record] = []
+    total = 0
+    async with open_sitemaps(call, Start.read(arguments.url), arguments.sitemap_url) as sitemaps:
+        outline = _Outline(sitemaps.site.section)
+        async with call.in_time(), aclosing(sitemaps.batches(arguments.filter)) as batches:
+            async for entries in batches:
+                listed += map(_record, entries[max(offset - total, 0) :][: limit - len(listed)])
+                outline.add(entries)
+                total += len(entries)
+                if entries:
+                    await call.progress(total, None, entries[-1].sitemap)
+        if not sitemaps.were_found and not call.is_out_of_time:
+            message = "the site has no sitemap; crawl follows its links instead"
+            raise sitemaps.failure or FetchError("no-sitemap", message)
+        source = await sitemaps.source()
+
+    if call.is_out_of_time:
+        call.note("Time ran short, so not all are counted; sitemap_url reads one sitemap alone.")
+    elif not total:
+        call.note("No listed URL is in that section and matches filter, which takes whole URLs.")
+    result: Record = {"summary": {"total_urls": total, "sitemap_source": source}}
+    if not offset:
+        result["outline"] = outline.largest()
+    result["urls"] = budget.fit(listed, budget.room_beside(result | call.remarks()))
+    if limit and (end := offset + len(result["urls"])) < total:
+        result["next_offset"] = end
+        call.note(f"There are more URLs: to go on, repeat the call with offset={end}.")
+    return result | call.remarks()
+
+
+def _record(entry: UrlEntry) -> Record:
+    lastmod = entry.lastmod
+    return {"url": entry.loc} | ({"lastmod": lastmod.isoformat()} if lastmod else {})
+
+
+class _Outline:
+    """Counts the URLs in and below each folder, down to a few levels under the section."""
+
+    def __init__(self, section: str) -> None:
+        self._depths = range(section.count("/"), section.count("/") + _OUTLINE_DEPTH + 1)
+        self._counts = Counter[str]()
+
+    def add(self, entries: list[UrlEntry]) -> None:
+        for entry in entries:
+            origin, target = split(entry.loc)
+            folders = target.partition("?")[0].split("/")[:-1]
+            for depth in self._depths[: max(len(folders) - self._depths.start + 1, 0)]:
+                self._counts[f"{origin}{'/'.join(folders[:depth])}/"] += 1
+        if len(self._counts) > 2 * _SECTIONS_COUNTED:  # Some sites give each page a folder.
+            self._counts = Counter(dict(self._counts.most_common(_SECTIONS_COUNTED)))
+
+    def largest(self) -> list[Record]:
+        sections = [
+            {"section": section, "urls": urls}
+            for section, urls in self._counts.most_common(_SECTIONS_SHOWN)
+            if urls > 1 or len(self._counts) <= _SECTIONS_SHOWN
+        ]
+        return sorted(budget.fit(sections, _OUTLINE_ROOM), key=lambda record: record["section"])

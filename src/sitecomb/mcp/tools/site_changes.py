@@ -1,0 +1,141 @@
+"""site_changes: a crawl into a store of the site's own, and what that found.
+
+No other tool writes to these stores, so none can use up a change before it has been reported.
+"""
+
+import asyncio
+from collections import Counter
+from contextlib import aclosing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from sitecomb import stored
+from sitecomb.crawler.sites import Job, crawl_sites
+from sitecomb.discovery.start import Start
+from sitecomb.errors import StoreError
+from sitecomb.locations import origin_of
+from sitecomb.mcp import budget
+from sitecomb.mcp.arguments import EngineArguments, count, offset_argument
+from sitecomb.mcp.budget import Record, clip
+from sitecomb.mcp.caching import attempt, entry_of, key_of
+from sitecomb.mcp.pages import LONGEST_TITLE
+from sitecomb.mcp.reading import Reading
+from sitecomb.mcp.service import Call
+from sitecomb.mcp.tools.tool import tool
+from sitecomb.options.browser import Engine
+from sitecomb.options.fields import InvalidOption, option
+from sitecomb.records import DIFFERENCES, Difference, Page
+from sitecomb.store.cache import PageCache
+from sitecomb.store.shelf import discard, last_finished_run
+
+_KEPT_RUNS = 20
+_CHANGES_AT_ONCE = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class SiteChangesArguments(EngineArguments):
+    after_run: int | None = option(
+        None, count(0), "Compare with the `run` of an earlier result. Default: the last crawl."
+    )
+    offset: int = offset_argument()
+
+
+@tool(SiteChangesArguments, read_only=False)
+async def site_changes(arguments: SiteChangesArguments, call: Call) -> Record:
+    """Report the pages that were added, changed or removed since this tool last crawled the same
+    url, with diffs. The first call only records the site, and a large site takes several calls. Use
+    it to watch a site or a section over time. Do not use it to read a site (crawl_sitemap), or for
+    what changed before the first call (list_urls has the sitemap's dates).
+    """
+    if arguments.offset and arguments.after_run is None:
+        raise InvalidOption("offset", "needs the after_run of the result that it goes on from")
+    start, service = Start.read(arguments.url), call.service
+    db = service.shelf.path_of("".join(start.place))
+    async with service.stores_in_use.setdefault(db, asyncio.Lock()):
+        previous = await asyncio.to_thread(last_finished_run, db)
+        last = previous.number if previous else 0
+        after_run = last if arguments.after_run is None else arguments.after_run
+        if after_run > last:
+            raise InvalidOption("after_run", f"must be at most {last}, the last run of this url")
+        summary: Record = {"run": last, "after_run": after_run}
+        if not arguments.offset:
+            summary |= await _crawl(start, db, arguments.engine, call)
+            if previous and after_run == last:
+                since = datetime.fromtimestamp(previous.finished_at, UTC)
+                summary["since"] = since.isoformat(timespec="seconds")
+        if not previous and arguments.after_run is None:
+            call.note("This is the first crawl, so there is nothing to compare with yet.")
+            return {"summary": summary, "changes": []} | call.remarks()
+        # An unfinished run is left out of `after_run`, so its changes are read on their own.
+        which = call.report.summary.run if call.is_out_of_time else None
+        counts, records = await asyncio.to_thread(_read, db, which, after_run, arguments.offset)
+
+    result: Record = {"summary": summary | {change: counts[change] for change in DIFFERENCES}}
+    result["changes"] = budget.fit(records, budget.room_beside(result | call.remarks()), ["diff"])
+    if any(change["diff"].endswith(budget.MARK) for change in result["changes"]):
+        call.note(f"Long diffs were cut at {budget.MARK}; read_page gives a page as it is now.")
+    end = arguments.offset + len(result["changes"])
+    if end < counts.total() and not call.is_out_of_time:
+        result["next_offset"] = end
+        call.note(f"For more changes, repeat the call with after_run={after_run}, offset={end}.")
+    return result | call.remarks()
+
+
+async def _crawl(start: Start, db: Path, engine: Engine, call: Call) -> Record:
+    service, report = call.service, call.report
+    job = Job(start, service.crawl_options(db=db, engine=engine, keep_runs=_KEPT_RUNS), report)
+    crawling = crawl_sites([job], workers=service.workers, network=service.network)
+    fits = True
+    async with call.in_time(), aclosing(crawling) as batches:
+        async for pages in batches:
+            await attempt(call, _share, service.cache, pages)
+            if pages:
+                await call.progress(report.summary.urls, report.expected, pages[-1].url)
+            fits = await asyncio.to_thread(service.shelf.make_room, set(service.stores_in_use))
+            if not fits:
+                break
+    if not fits:
+        discard(db)
+        raise StoreError("the site does not fit in the cache (--cache-size); watch a section of it")
+    summary: Record = {"complete": report.summary.complete, "pages_checked": report.summary.urls}
+    if call.is_out_of_time:
+        call.note("Time ran short: the same call again goes on, and reports all that was found.")
+        return summary
+    return summary | {"run": report.summary.run}
+
+
+def _share(cache: PageCache, pages: list[Page]) -> None:
+    """Let `search_pages` see the site as it is now."""
+    cache.put(
+        entry_of(key_of(p.url), p.url, Reading(p.title or "", p.content), searchable=True)
+        for p in pages
+        if p.content and p.change in ("added", "changed", "unchanged")
+    )
+    for page in pages:
+        if page.change == "removed" and (origin := origin_of(page.url)):
+            cache.withdraw(origin.site, [page.url])
+
+
+def _read(
+    db: Path, run: int | None, after_run: int, offset: int
+) -> tuple[Counter[str], list[Record]]:
+    """The count of each kind of change, and the changes from `offset` on."""
+    counts, records = Counter[str](), list[Record]()
+    changes = stored.changes(db, run=run, after_run=None if run else after_run, diff=True)
+    for number, page in enumerate(changes):
+        counts[page.change] += 1
+        if offset <= number < offset + _CHANGES_AT_ONCE and isinstance(page, Difference):
+            records.append(_record(page))
+    return counts, records
+
+
+def _record(page: Difference) -> Record:
+    record = {
+        "url": page.url,
+        "change": page.change,
+        "reason": page.reason,
+        "title": clip(page.title or "", LONGEST_TITLE),
+        "diff": page.diff.split("\n", 2)[-1],  # Its first two lines only repeat the URL.
+    }
+    return {name: value for name, value in record.items() if value is not None}

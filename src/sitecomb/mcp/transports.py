@@ -1,0 +1,98 @@
+"""Serving over standard input and output, or over streamable HTTP."""
+
+import asyncio
+import logging
+import os
+import secrets
+import signal
+import socket
+import sys
+
+import uvicorn
+from mcp.server.stdio import stdio_server
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.datastructures import Headers
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from sitecomb.errors import SitecombError
+from sitecomb.locations import Origin
+from sitecomb.mcp.server import build_server
+from sitecomb.options.mcp import McpOptions
+
+_LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
+_GRACE_SECONDS = 1
+
+
+def serve(options: McpOptions) -> None:
+    logging.basicConfig(level=logging.ERROR)  # What goes wrong with a site is the caller's news.
+    if options.uses_http:
+        _serve_http(options)
+    else:
+        asyncio.run(_serve_stdio(options))
+
+
+async def _serve_stdio(options: McpOptions) -> None:
+    server, loop = build_server(options), asyncio.get_running_loop()
+    received: list[int] = []
+
+    def stop(number: int, frame: object) -> None:
+        received.append(number)
+        loop.call_soon_threadsafe(serving.cancel)
+
+    async with stdio_server() as (incoming, outgoing):
+        serving = asyncio.create_task(
+            server.run(incoming, outgoing, server.create_initialization_options())
+        )
+        signal.signal(signal.SIGINT, stop)
+        signal.signal(signal.SIGTERM, stop)
+        await asyncio.wait([serving])
+        if received:
+            # All is closed but the SDK's thread, which nothing can wake from reading its input.
+            os._exit(128 + received[0])
+        serving.result()
+
+
+def _serve_http(options: McpOptions) -> None:
+    app: ASGIApp = build_server(options).streamable_http_app(transport_security=_checks(options))
+    if options.token:
+        app = _behind_token(app, options.token)
+    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_GRACE_SECONDS)
+    with _listen(options.host, options.port) as listener:
+        address = Origin("http", options.host, listener.getsockname()[1])
+        print(f"Serving MCP at {address}/mcp", file=sys.stderr, flush=True)
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise SitecombError(f"cannot listen on {host}, port {port}: {error.strerror}") from error
+
+
+def _checks(options: McpOptions) -> TransportSecuritySettings:
+    """No web page may call the server, not even one whose name has been made to resolve to it."""
+    names = {*_LOOPBACK_NAMES, Origin("http", options.host, None).authority}
+    hosts = [*names, *(f"{name}:*" for name in names)]
+    return TransportSecuritySettings(
+        allowed_hosts=hosts,
+        allowed_origins=[f"http://{host}" for host in hosts],
+        # Other machines know this one by names that it cannot list. They must have the token.
+        validate_host=options.is_loopback,
+    )
+
+
+def _behind_token(app: ASGIApp, token: str) -> ASGIApp:
+    refusal = PlainTextResponse("A bearer token is needed", 401, {"WWW-Authenticate": "Bearer"})
+
+    def is_admitted(scope: Scope) -> bool:
+        scheme, _, given = Headers(scope=scope).get("Authorization", "").partition(" ")
+        return scheme.lower() == "bearer" and secrets.compare_digest(given.encode(), token.encode())
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        answer = app if scope["type"] == "lifespan" or is_admitted(scope) else refusal
+        await answer(scope, receive, send)
+
+    return guarded

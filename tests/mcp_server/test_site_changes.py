@@ -1,0 +1,86 @@
+import random
+
+from sitecomb.store.shelf import Shelf
+from tests.mcp_server.clients import PARAGRAPH, in_process, paths
+
+
+def changes(agent, site, **arguments):
+    return agent.call("site_changes", url=site.url, **arguments)
+
+
+def test_it_reports_what_changed_since_its_last_crawl(agent, site):
+    site.publish(["/same", "/edited", "/dropped"])
+    first = changes(agent, site)
+    assert (first["changes"], first["summary"]["pages_checked"]) == ([], 3)
+    assert "first crawl" in first["note"]
+
+    site.publish(["/same", "/edited", "/new"])
+    site.page("/edited", "Kettles are new here.")
+    # Other tools see the change first, and must not use it up.
+    assert paths(agent.call("search_pages", url=site.url, query="new")["results"])
+    assert "Kettles" in agent.call("read_page", url=site.full("/edited"))["content"]
+    found = changes(agent, site)["changes"]
+    by_path = dict(zip(paths(found), found, strict=True))
+    kinds = {path: change["change"] for path, change in by_path.items()}
+    assert kinds == {"/edited": "changed", "/new": "added", "/dropped": "removed"}
+    assert by_path["/edited"]["diff"].endswith("-All about Page /edited.\n+Kettles are new here.")
+
+    assert changes(agent, site)["changes"] == []
+    assert len(changes(agent, site, after_run=first["summary"]["run"])["changes"]) == 3
+    assert agent.call("search_pages", url=site.url, query="dropped")["results"] == []
+
+
+def test_many_changes_come_in_parts_with_no_second_crawl(agent, site):
+    site.publish(["/first"])
+    changes(agent, site)
+    added = [f"/{number}" for number in range(110)]
+    for path in added:
+        site.page(path, PARAGRAPH * 5)
+    site.sitemap(["/first", *added])
+    first = changes(agent, site)
+    site.requests.clear()
+    rest = changes(
+        agent, site, after_run=first["summary"]["after_run"], offset=first["next_offset"]
+    )
+    assert sorted(paths(first["changes"] + rest["changes"])) == sorted(added)
+    assert first["changes"][0]["diff"].endswith("...[truncated]")
+    assert site.requested == []
+
+
+def test_a_crawl_that_runs_out_of_time_is_resumed(site):
+    site.publish(["/a", "/b"])
+    asked = {"tool": "site_changes", "url": site.url}
+    with in_process(time_limit=1) as agent:
+        agent.repeat(lambda result: result["summary"]["complete"], **asked)
+        site.page("/a", "Edited.")
+        site.routes["/b"].wait = 600
+        cut = agent.repeat(lambda result: result["changes"], **asked)
+        site.page("/b", "Edited too.")
+        whole = agent.repeat(lambda result: result["summary"]["complete"], **asked)
+    assert (paths(cut["changes"]), cut["summary"]["complete"]) == (["/a"], False)
+    assert "Time ran short" in cut["note"]
+    assert sorted(paths(whole["changes"])) == ["/a", "/b"]
+
+
+def test_calls_on_one_site_take_turns(agent, site):
+    site.publish(["/a"])
+    calls = [agent.begin("site_changes", url=site.url) for _ in range(3)]
+    assert [call.result().is_error for call in calls] == [False] * 3
+
+
+def test_a_site_that_outgrows_the_cache_is_refused(site):
+    site.page("/a", random.Random(1).randbytes(300_000).hex(" ", 4))
+    site.sitemap(["/a"])
+    with in_process(cache_size=1) as agent:
+        assert "--cache-size" in agent.error("site_changes", url=site.url)
+
+
+def test_idle_stores_make_room(tmp_path):
+    shelf = Shelf(tmp_path, 250)
+    stores = [shelf.path_of(name) for name in "abc"]
+    for store in stores:
+        store.parent.mkdir()
+        store.write_bytes(bytes(100))
+    assert not shelf.make_room(in_use=stores)
+    assert shelf.make_room(in_use=stores[:2])
+    assert [store.exists() for store in stores] == [True, True, False]
