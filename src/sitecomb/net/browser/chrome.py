@@ -5,7 +5,7 @@ import contextlib
 import logging
 import os
 from collections.abc import AsyncIterator, Awaitable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sitecomb.errors import FetchError
 from sitecomb.net.browser.finding import find_chrome
@@ -16,6 +16,11 @@ if TYPE_CHECKING:
 
 # Nothing can listen on port 0, so what escapes interception, such as a WebSocket, gets nowhere.
 _NOWHERE = "http://127.0.0.1:0"
+_CONTEXT: dict[str, Any] = {
+    "service_workers": "block",
+    "accept_downloads": False,
+    "proxy": {"server": _NOWHERE, "bypass": "<-loopback>"},
+}
 _SWITCHES = (
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -37,6 +42,7 @@ class Chrome:
         self._options = options or ChromeOptions()
         self._tabs = asyncio.Semaphore(self._options.tabs)
         self._driver: Playwright | None = None
+        self._current: Browser | None = None
         self._starting: asyncio.Task[Browser] | None = None
 
     def require(self) -> None:
@@ -50,68 +56,62 @@ class Chrome:
             browser = await self._browser()
             context = None
             try:
-                # Playwright leaves some calls waiting for ever when the browser dies under them.
-                async with asyncio.timeout(_STARTING_SECONDS) as alive:
-
-                    def end(_: object) -> None:
-                        if not alive.expired():
-                            alive.reschedule(0)
-
-                    browser.once("disconnected", end)
+                async with _while_connected(browser):
                     try:
-                        context = await browser.new_context(
-                            user_agent=user_agent,
-                            service_workers="block",
-                            accept_downloads=False,
-                            proxy={"server": _NOWHERE, "bypass": "<-loopback>"},
-                        )
-                        page = await context.new_page()
-                        alive.reschedule(None if browser.is_connected() else 0)
-                        yield page
-                    finally:
-                        with contextlib.suppress(KeyError):
-                            browser.remove_listener("disconnected", end)
-            except TimeoutError as error:
-                if alive.expired():
-                    raise Crashed from error
+                        async with asyncio.timeout(_STARTING_SECONDS):
+                            context = await browser.new_context(user_agent=user_agent, **_CONTEXT)
+                            page = await context.new_page()
+                    except Exception as error:  # A lost driver raises plain Exception.
+                        raise Crashed from error
+                    yield page
+            except Crashed:
+                self._give_up(browser)
                 raise
             finally:
-                if browser.is_connected() and (
-                    alive.expired() or (context and not await _ends(context.close()))
-                ):
-                    await _ends(browser.close())  # The next tab starts another.
+                if context and browser is self._current and not await _ends(context.close()):
+                    self._give_up(browser)
 
     async def aclose(self) -> None:
         if self._starting:
             # Cancelled half-way, Playwright would lose hold of the processes that it has started.
-            (browser,) = await asyncio.gather(self._starting, return_exceptions=True)
-            if not isinstance(browser, BaseException):
-                await _ends(browser.close())
-        if self._driver:
-            await _ends(self._driver.stop())
-        self._starting = self._driver = None
+            await asyncio.gather(self._starting, return_exceptions=True)
+        await self._stop()
+
+    def _give_up(self, browser: "Browser") -> None:
+        if browser is self._current:
+            self._current = None
 
     async def _browser(self) -> "Browser":
-        starting = self._starting
-        if not starting or (
-            starting.done() and (starting.exception() or not starting.result().is_connected())
-        ):
-            starting = self._starting = asyncio.create_task(self._start())
-        return await asyncio.shield(starting)
+        if self._current and self._current.is_connected():
+            return self._current
+        if self._starting is None or self._starting.done():
+            self._starting = asyncio.create_task(self._restart())
+        return await asyncio.shield(self._starting)
+
+    async def _stop(self) -> None:
+        """The driver takes a browser that it started with it, and lets go of any other."""
+        driver, self._driver, self._current = self._driver, None, None
+        if driver:
+            await _ends(driver.stop())
+
+    async def _restart(self) -> "Browser":
+        await self._stop()
+        self._current = await self._start()
+        return self._current
 
     async def _start(self) -> "Browser":
         program = find_chrome(self._options)
         from playwright.async_api import Error, async_playwright
 
-        self._driver = self._driver or await async_playwright().start()
+        self._driver = await async_playwright().start()
         try:
             if program is None:
                 return await self._driver.chromium.connect_over_cdp(str(self._options.cdp_url))
             # Chrome refuses its sandbox to root, and many containers refuse it to Chrome.
-            if not (hasattr(os, "geteuid") and os.geteuid() == 0):
-                with contextlib.suppress(Error):
-                    return await self._launch(self._driver, program, sandbox=True)
-                _log.warning("Chrome cannot use its sandbox here, and is started without it")
+            has_sandbox = not (hasattr(os, "geteuid") and os.geteuid() == 0)
+            with contextlib.suppress(Error):
+                return await self._launch(self._driver, program, sandbox=has_sandbox)
+            _log.warning("Chrome did not start, and is tried again without its sandbox")
             return await self._launch(self._driver, program, sandbox=False)
         except Error as error:
             # Playwright's words would quote the URL, which may hold a token.
@@ -127,6 +127,27 @@ class Chrome:
             handle_sigint=False,
             timeout=_STARTING_SECONDS * 1000,
         )
+
+
+@contextlib.asynccontextmanager
+async def _while_connected(browser: "Browser") -> AsyncIterator[None]:
+    """Playwright leaves some calls waiting for ever when the browser dies under them."""
+
+    def end(_: object) -> None:
+        alive.reschedule(0)
+
+    try:
+        async with asyncio.timeout(None) as alive:
+            browser.once("disconnected", end)
+            try:
+                yield
+            finally:
+                with contextlib.suppress(KeyError):
+                    browser.remove_listener("disconnected", end)
+    except TimeoutError as error:
+        if alive.expired():
+            raise Crashed from error
+        raise
 
 
 async def _ends(closing: Awaitable[None]) -> bool:

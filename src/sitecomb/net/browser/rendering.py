@@ -40,7 +40,7 @@ class Renderer:
         self._fetcher = fetcher
         self._assets = Assets()
 
-    async def render(self, document: Reply, *, may_retry: bool = True) -> Rendered:
+    async def render(self, document: Reply, *, retries: int = 2) -> Rendered:
         try:
             async with self._chrome.tab(self._fetcher.options.user_agent) as page:
                 return await self._render(page, document)
@@ -50,8 +50,8 @@ class Renderer:
             )
             raise FetchError("timeout", message, document.status) from error
         except (Error, Crashed) as error:
-            if may_retry:  # Another page may have been the one that crashed the browser.
-                return await self.render(document, may_retry=False)
+            if retries:  # Another page may have been the one that crashed the browser.
+                return await self.render(document, retries=retries - 1)
             cause = str(error).partition("\n")[0] or "it crashed"
             raise FetchError("browser", f"the browser failed: {cause}", document.status) from error
 
