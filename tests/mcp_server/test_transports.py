@@ -139,7 +139,8 @@ def test_a_signal_ends_it_and_its_chrome_while_its_input_is_open(site):
         for message in (HELLO, HELLO | {"id": 2, "method": "tools/call", "params": asked}):
             print(json.dumps(message), file=server.stdin, flush=True)
             assert "result" in json.loads(server.stdout.readline())
-        assert (chromes := descendants(server.pid, b"chromium"))
+        chromes = descendants(server.pid, b"chromium")
+        assert chromes
         server.terminate()
         assert server.wait(60) == 143
     wait_until(lambda: not any(map(is_running, chromes)))

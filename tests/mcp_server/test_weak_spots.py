@@ -92,7 +92,7 @@ def test_fifty_long_pages_all_have_content(agent, site):
     assert sum(len(page["content"]) for page in result["pages"]) > 38_000
     assert "read_page" in result["note"]
 
-    result = agent.crawl_sitemap(site, **BM25, query="tea", return_raw=True)
+    result = agent.crawl_sitemap(site, **BM25, query="tea", return_raw=True, include_metrics=True)
     assert len(result["pages"]) == 50
     for page in result["pages"]:
         assert page["fit_markdown"] == page["content"]

@@ -13,7 +13,7 @@ MARK = "...[truncated]"
 
 # For what is added to a result once its records are chosen: counts, and how to go on.
 _SPARE = 800
-_LEAST_SHARE = 150
+_LEAST_SHARE = 80
 _LIST_INDENT = len("    ")
 
 _FENCE = re.compile(r"^[ >]*(`{3,}|~{3,})[^`\n]*$", re.MULTILINE)

@@ -59,11 +59,11 @@ async def crawl(arguments: CrawlArguments, call: Call) -> Record:
                     break
     if not pages.records and arguments.offset < len(trail.urls):
         await pages.add(too_slow(trail.urls[arguments.offset]), 1)
-    about = {
-        "max_depth_reached": max((page.get("depth", 0) for page in pages.records), default=0),
-        "scope": arguments.scope or f"{trail.site.origin}/**",
-    }
-    return pages.result(about, has_more=len(trail.urls) > arguments.offset + len(pages.records))
+    about = {"max_depth_reached": 0, "scope": arguments.scope or f"{trail.site.origin}/**"}
+    result = pages.result(about, has_more=len(trail.urls) > arguments.offset + len(pages.records))
+    depths = (page.get("depth", 0) for page in result["pages"])
+    result["summary"]["max_depth_reached"] = max(depths, default=0)
+    return result
 
 
 class _Trail:
