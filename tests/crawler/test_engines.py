@@ -204,6 +204,16 @@ def test_the_delta_sees_through_an_unchanged_shell(site, nightly):
 
 
 @needs_chromium
+def test_a_page_inherits_nothing_from_the_one_before(site):
+    site.sitemap(["/a", "/b"])
+    script = """draw('Found ' + (document.cookie || localStorage.seen || 'nothing'));
+        document.cookie = localStorage.seen = 'a=b'; onbeforeunload = () => 'Stay'"""
+    app(site, "/a", script)
+    app(site, "/b", script)
+    assert set(contents(crawl(site.url, tabs=1)[0]).values()) == {"Found nothing"}
+
+
+@needs_chromium
 def test_a_hung_page_costs_only_itself(site):
     site.sitemap(["/hung", "/after"])
     app(site, "/hung", "while (true) {}")

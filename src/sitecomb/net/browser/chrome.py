@@ -5,6 +5,7 @@ import contextlib
 import logging
 import os
 from collections.abc import AsyncIterator, Awaitable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sitecomb.errors import FetchError
@@ -27,6 +28,7 @@ _SWITCHES = (
     "--disable-quic",
     "--disable-gpu",
 )
+_USES_OF_A_TAB = 100  # Pages leak memory.
 _STARTING_SECONDS = 60.0
 _CLOSING_SECONDS = 15.0
 
@@ -37,10 +39,27 @@ class Crashed(Exception):
     """The browser has died, or no longer answers."""
 
 
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """Whose tabs they are. No tab passes from one profile to another."""
+
+    user_agent: str
+    script: str
+    """Runs in every page before the page's own."""
+
+
+@dataclass(eq=False)
+class _Tab:
+    page: "Page"
+    profile: Profile
+    uses: int = 1
+
+
 class Chrome:
     def __init__(self, options: ChromeOptions | None = None) -> None:
         self._options = options or ChromeOptions()
         self._tabs = asyncio.Semaphore(self._options.tabs)
+        self._idle: list[_Tab] = []
         self._driver: Playwright | None = None
         self._current: Browser | None = None
         self._starting: asyncio.Task[Browser] | None = None
@@ -50,26 +69,42 @@ class Chrome:
         find_chrome(self._options)
 
     @contextlib.asynccontextmanager
-    async def tab(self, user_agent: str) -> AsyncIterator["Page"]:
-        """In a context of its own, so that no page sees another's cookies, or the user's."""
+    async def tab(self, profile: Profile) -> AsyncIterator["Page"]:
+        """A blank tab with no cookies. Opening one costs four times a page, so they are reused."""
         async with self._tabs:
             browser = await self._browser()
-            context = None
+            tab = None
             try:
                 async with _while_connected(browser):
-                    try:
-                        async with asyncio.timeout(_STARTING_SECONDS):
-                            context = await browser.new_context(user_agent=user_agent, **_CONTEXT)
-                            page = await context.new_page()
-                    except Exception as error:  # A lost driver raises plain Exception.
-                        raise Crashed from error
-                    yield page
+                    tab = self._take_idle(profile) or await self._open(browser, profile)
+                    yield tab.page
+                    is_reusable = tab.uses < _USES_OF_A_TAB and await _ends(_wipe(tab.page))
+                    if is_reusable and browser is self._current:
+                        self._idle.append(tab)
+                        tab = self._idle.pop(0) if len(self._idle) > self._options.tabs else None
             except Crashed:
                 self._give_up(browser)
                 raise
             finally:
-                if context and browser is self._current and not await _ends(context.close()):
+                if tab and browser is self._current and not await _ends(tab.page.context.close()):
                     self._give_up(browser)
+
+    def _take_idle(self, profile: Profile) -> _Tab | None:
+        tab = next((tab for tab in self._idle if tab.profile is profile), None)
+        if tab:
+            self._idle.remove(tab)
+            tab.uses += 1
+        return tab
+
+    @staticmethod
+    async def _open(browser: "Browser", profile: Profile) -> _Tab:
+        try:
+            async with asyncio.timeout(_STARTING_SECONDS):
+                context = await browser.new_context(user_agent=profile.user_agent, **_CONTEXT)
+                await context.add_init_script(profile.script)
+                return _Tab(await context.new_page(), profile)
+        except Exception as error:  # A lost driver raises plain Exception.
+            raise Crashed from error
 
     async def aclose(self) -> None:
         if self._starting:
@@ -91,6 +126,7 @@ class Chrome:
     async def _stop(self) -> None:
         """The driver takes a browser that it started with it, and lets go of any other."""
         driver, self._driver, self._current = self._driver, None, None
+        self._idle.clear()
         if driver:
             await _ends(driver.stop())
 
@@ -150,12 +186,17 @@ async def _while_connected(browser: "Browser") -> AsyncIterator[None]:
         raise
 
 
+async def _wipe(page: "Page") -> None:
+    await page.goto("about:blank")
+    await page.context.unroute_all(behavior="ignoreErrors")
+    await page.context.clear_cookies()
+
+
 async def _ends(closing: Awaitable[None]) -> bool:
-    """Whether it ends in time. Closing what has crashed already is no fault."""
+    """Whether it ends well and in time."""
     try:
         await asyncio.wait_for(closing, _CLOSING_SECONDS)
-    except TimeoutError:
-        return False
     except Exception:  # noqa: BLE001 - a lost driver raises plain Exception
-        _log.debug("closing the browser failed", exc_info=True)
+        _log.debug("the browser did not answer", exc_info=True)
+        return False
     return True

@@ -9,7 +9,7 @@ from multidict import CIMultiDict, CIMultiDictProxy
 from playwright.async_api import Error, Page
 
 from sitecomb.errors import FetchError
-from sitecomb.net.browser.chrome import Chrome, Crashed
+from sitecomb.net.browser.chrome import Chrome, Crashed, Profile
 from sitecomb.net.browser.traffic import Assets, Traffic
 from sitecomb.net.client import wire_url
 from sitecomb.net.fetcher import Fetcher
@@ -39,10 +39,11 @@ class Renderer:
         self._chrome = chrome
         self._fetcher = fetcher
         self._assets = Assets()
+        self._profile = Profile(fetcher.options.user_agent, _WATCH)
 
     async def render(self, document: Reply, *, retries: int = 2) -> Rendered:
         try:
-            async with self._chrome.tab(self._fetcher.options.user_agent) as page:
+            async with self._chrome.tab(self._profile) as page:
                 return await self._render(page, document)
         except TimeoutError as error:
             message = (
@@ -58,7 +59,6 @@ class Renderer:
     async def _render(self, page: Page, document: Reply) -> Rendered:
         options = self._fetcher.options
         async with asyncio.timeout(options.timeout) as clock:
-            await page.context.add_init_script(_WATCH)
             traffic = Traffic(page, document, self._fetcher, self._assets)
             try:
                 await page.context.route("**/*", traffic.intercept)

@@ -61,6 +61,7 @@ class Traffic:
         """Where a script or a refresh has sent the page."""
         self.failures: dict[str, FetchError] = {}
         """The scripts and data that the page asked for and did not get."""
+        self._is_closed = False
         self._page = page
         self._document: Reply | None = document
         self._origin = origin_of(document.url)
@@ -74,6 +75,8 @@ class Traffic:
         return any(self._tasks.values())
 
     def intercept(self, route: Route) -> None:
+        if self._is_closed:
+            return  # The tab is about to be wiped, which drops the request.
         # The same request again is polling, which is not waited for. Long numbers in it are times.
         request = (re.sub(r"\d{9,}", "", route.request.url), route.request.post_data_buffer)
         self._asked[request] += 1
@@ -82,6 +85,7 @@ class Traffic:
         task.add_done_callback(self._tasks.pop)
 
     async def aclose(self) -> None:
+        self._is_closed = True
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)

@@ -5,6 +5,13 @@
   delete window.webkitRTCPeerConnection;
   window.open = () => null;
 
+  // Tabs are reused, and a page must not depend on the one that came before it.
+  try {
+    if (window === top) [localStorage, sessionStorage].forEach((storage) => storage.clear());
+  } catch {
+    // A blank page has no storage.
+  }
+
   const timers = new Map();
   const { setTimeout: start, clearTimeout: clear } = window;
   let generation = 0;
