@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import sys
+from pathlib import Path
 from typing import NoReturn
 
 import click
@@ -12,6 +13,7 @@ from sitecomb.cli.console import complain
 from sitecomb.cli.crawl import crawl
 from sitecomb.cli.demo import demo
 from sitecomb.cli.flags import flag_of
+from sitecomb.cli.mcp import mcp
 from sitecomb.cli.parse import parse
 from sitecomb.cli.reading import changes, export, search
 from sitecomb.cli.status import Status, Terminated
@@ -23,7 +25,7 @@ from sitecomb.version import __version__
 
 
 @click.group(
-    commands=[parse, urls, crawl, changes, export, search, watch, demo],
+    commands=[parse, urls, crawl, changes, export, search, watch, mcp, demo],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="sitecomb")
@@ -34,6 +36,11 @@ def sitecomb() -> None:
 def main() -> NoReturn:
     logging.getLogger("sitecomb").addHandler(logging.NullHandler())  # The summary tells it all.
     signal.signal(signal.SIGTERM, _terminate)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        signal.signal(signal.SIGHUP, _terminate)
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # Closed, as some schedulers leave them.
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
     sys.exit(_run(sys.argv[1:]))
 
 
