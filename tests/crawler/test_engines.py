@@ -39,9 +39,16 @@ def contents(pages):
         (f'<body><div id="root"></div>{SCRIPT}', "spa-placeholder"),
         ("<title>Shop</title><!-- <p>x --><div id=app>\n</div>", "spa-placeholder"),
         (f"<nav>{'Menu entry ' * 40}</nav><div id=__next></div>{SCRIPT}", "spa-placeholder"),
+        (
+            f"<nav>{'Menu entry ' * 40}</nav><div id=root><div>Loading</div></div>{SCRIPT}",
+            "spa-placeholder",
+        ),
+        (f"<div id=root><div></div>{'Served whole. ' * 30}</div>{SCRIPT}", None),
+        ("<body onload='draw()'>", "too-small"),
         (f"{BANNER}<div id=root></div>{SCRIPT}", "noscript-required"),
         ("<p>Loading</p><script>document.write('x')</script>", "too-small"),
         ("<p>Closed today.", None),
+        (f"{SCRIPT}<noscript>{ARTICLE}</noscript>", None),
         ('<p>Closed.<script type="application/ld+json">{"a": "document"}</script>', None),
         ("<p>Closed.<script>var nonce = 'abc'</script>", None),
         (f"{BANNER}{SCRIPT}<div id=root></div>{ARTICLE}", None),
@@ -91,6 +98,8 @@ def test_content_is_awaited_however_it_comes(site):
     site.routes["/slow"] = Reply("Fetched", wait=1)
     site.routes["/echo"] = lambda h: Reply(h.rfile.read(int(h.headers["Content-Length"])))
     site.routes["/whoami"] = lambda handler: Reply(handler.headers["Cookie"])
+    site.routes["/item/1000000001"] = Reply("First")
+    site.routes["/item/1000000002"] = Reply("Second", wait=0.7)
     site.redirect("/moved.js", "/real.js")
     site.serve("/real.js", "draw('Imported café')", "text/javascript")
     scripts = {
@@ -102,6 +111,10 @@ def test_content_is_awaited_however_it_comes(site):
         "/shadow": "root.attachShadow({mode: 'open'}).innerHTML = '<p>Shadow</p>'",
         "/restless": "draw('Ticking'); setInterval(() => fetch('/?' + Date.now()), 40); alert(1)",
         "/away": "location = '/target'",
+        "/interval": "setInterval(() => draw('Repeated'), 800)",
+        "/reload": "if (document.cookie) draw('Back'); else document.cookie = 1, location.reload()",
+        "/ids": "(async () => { for (const n of [1, 2]) draw(await item(n)) })(); function item(n)"
+        " { return fetch('/item/100000000' + n).then(r => r.text()) }",
     }
     site.publish([*scripts, "/plain"])
     for path, script in scripts.items():
@@ -120,6 +133,9 @@ def test_content_is_awaited_however_it_comes(site):
         "/shadow": "Shadow",
         "/restless": "Ticking",
         "/away": "Arrived",
+        "/interval": "Repeated",
+        "/reload": "Back",
+        "/ids": "Second",
     }
     assert {(page.engine, page.status) for page in pages.values()} == {("cdp", 200)}
     assert pages["/away"].final_url == site.url + "/target"
@@ -196,6 +212,7 @@ def test_the_delta_sees_through_an_unchanged_shell(site, nightly):
     for data, expected in [
         (Reply("One"), {"/a": "added"}),
         (Reply("Error", 500), {"/a": "failed subrequest"}),
+        (Reply("Error", 403), {"/a": "failed subrequest"}),
         (Reply("One"), {}),
         (Reply("Two"), {"/a": "changed"}),
     ]:
@@ -206,11 +223,33 @@ def test_the_delta_sees_through_an_unchanged_shell(site, nightly):
 @needs_chromium
 def test_a_page_inherits_nothing_from_the_one_before(site):
     site.sitemap(["/a", "/b"])
-    script = """draw('Found ' + (document.cookie || localStorage.seen || 'nothing'));
-        document.cookie = localStorage.seen = 'a=b'; onbeforeunload = () => 'Stay'"""
+    script = """draw('Found ' + (document.cookie || localStorage.seen || name || 'nothing'));
+        document.cookie = localStorage.seen = name = 'a=b'; onbeforeunload = () => 'Stay'"""
     app(site, "/a", script)
     app(site, "/b", script)
     assert set(contents(crawl(site.url, tabs=1)[0]).values()) == {"Found nothing"}
+
+
+@needs_chromium
+def test_a_shell_that_is_not_drawn_fails_and_a_whole_page_stays_put(site):
+    site.sitemap(["/throws", "/download"])
+    app(site, "/throws", "null.x", "<h1>Acme product documentation</h1><div id=root>Loading</div>")
+    site.serve(
+        "/download",
+        f"{ARTICLE}<script>location = '/f.pdf'</script>",
+        Content_Disposition="attachment",
+    )
+    assert outcomes(crawl(site.url, engine="cdp")[0]) == {
+        "/throws": "failed not-drawn",
+        "/download": "added",
+    }
+
+
+def test_a_stub_that_refreshes_is_a_redirect(site):
+    site.sitemap(["/old"])
+    site.serve("/old", '<meta http-equiv="refresh" content="0; url=new?a=1&amp;b=2">Moved')
+    site.page("/new?a=1&b=2", title="New")
+    assert crawl(site.url, engine="static")[0]["/old"].title == "New"
 
 
 @needs_chromium

@@ -52,7 +52,7 @@ def test_entries_expire(agent, site):
 def test_failed_and_personal_pages_are_not_shared(agent, site):
     site.page("/billing")
     site.page("/form", "<input type=password>")
-    site.page("/key", "api key: 1234")
+    site.page("/key", "<b>api_key</b>: 1234")
     site.page("/cartography")
     site.sitemap(["/billing", "/form", "/key", "/cartography", "/missing"])
 

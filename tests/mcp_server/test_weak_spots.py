@@ -109,15 +109,15 @@ def test_a_list_that_cannot_fit_comes_in_parts(agent, site):
 
 
 def test_it_says_when_time_runs_short(site):
-    site.publish(["/a", "/hung", "/b"])
-    site.routes["/hung"].wait = 600
+    site.publish(["/a", "/hung", "/b", "/hung-too"])
+    site.routes["/hung"].wait = site.routes["/hung-too"].wait = 600
     asked = {"tool": "crawl_sitemap", "url": site.url, "engine": "static"}
     with in_process(time_limit=1) as agent:
-        first = agent.repeat(lambda result: result["summary"]["succeeded"], **asked)
+        first = agent.repeat(lambda result: result["summary"]["succeeded"] == 2, **asked)
         second = agent.repeat(bool, **asked, offset=first["next_offset"])
-    assert paths(first["pages"]) == ["/a"]
-    assert first["note"] == "Time ran short: to go on, repeat the call with offset=1."
-    assert (second["summary"]["failed"], second["next_offset"]) == (1, 2)
+    assert paths(first["pages"]) == ["/a", "/hung", "/b"]
+    assert first["note"] == "Time ran short: to go on, repeat the call with offset=3."
+    assert (second["summary"]["failed"], "next_offset" in second) == (1, False)
 
 
 def test_static_pages_are_decoded_and_converted(agent, site):

@@ -1,11 +1,13 @@
 """A page by HTTP alone, or rendered: which engine it takes, and whether that was enough."""
 
+import contextlib
 import dataclasses
 from collections.abc import Callable
 from typing import TYPE_CHECKING
+from urllib.parse import urljoin
 
 from sitecomb.content import is_text
-from sitecomb.crawler.shells import FULL_PAGE, Shape, shape_of
+from sitecomb.crawler.shells import FULL_PAGE, PLACEHOLDER, Shape, shape_of
 from sitecomb.errors import FetchError
 from sitecomb.locations import origin_of, url_key, without_credentials
 from sitecomb.net.browser.chrome import Chrome
@@ -20,8 +22,6 @@ if TYPE_CHECKING:
     from sitecomb.net.browser.rendering import Rendered, Renderer
 
 MAX_SCRIPTED_REDIRECTS = 5
-
-_PLACEHOLDER = 20  # Letters enough for "Loading, please wait".
 
 OnRedirect = Callable[[str], None]
 
@@ -60,25 +60,26 @@ class Engines:
         """Check a page that has come by HTTP, and render it if that is called for."""
         for _ in range(MAX_SCRIPTED_REDIRECTS + 1):
             _require_page(reply)
-            if reply.content_type.lower().startswith(("text/plain", "text/markdown")):
+            if not reply.body or reply.content_type.lower().startswith(
+                ("text/plain", "text/markdown")
+            ):
                 return reply
             shape = shape_of(reply.body)
-            if self._engine != "cdp" and not shape.shortfall:
-                return reply
-            if self._engine == "static":
-                raise NeedsScripts(str(shape.shortfall), reply.status)
-            rendered = await self._render(reply)
-            if rendered.moved_to is None:
-                _require_drawn(rendered, shape)
-                reason = shape.shortfall if self._engine == "auto" else None
-                return dataclasses.replace(rendered.reply, static_reason=reason)
-            url = without_credentials(rendered.moved_to)
+            if not (url := _forwarded(reply, shape)):
+                if self._engine != "cdp" and not shape.shortfall:
+                    return reply
+                if self._engine == "static":
+                    raise NeedsScripts(str(shape.shortfall), reply.status)
+                rendered = await self._render(reply, shape)
+                if not (url := rendered.moved_to):
+                    _require_drawn(rendered, shape)
+                    reason = shape.shortfall if self._engine == "auto" else None
+                    return dataclasses.replace(rendered.reply, static_reason=reason)
+            url = without_credentials(url)
             if on_redirect and url_key(url) != url_key(reply.url):
                 on_redirect(url)
             reply = await self.fetcher.fetch(url, self._read, on_redirect=on_redirect)
-        raise FetchError(
-            "redirect-loop", "its scripts keep sending the browser elsewhere", reply.status
-        )
+        raise FetchError("redirect-loop", "it keeps sending the browser elsewhere", reply.status)
 
     async def _read(self, response: Response) -> Reply:
         if response.status == 304:
@@ -87,13 +88,18 @@ class Engines:
             raise _not_text(content_type, response.status)
         return await response.whole(self.fetcher.options.max_page_bytes)
 
-    async def _render(self, reply: Reply) -> "Rendered":
+    async def _render(self, reply: Reply, shape: Shape) -> "Rendered":
         if self._renderer is None:
             self._chrome.require()
-            from sitecomb.net.browser.rendering import Renderer  # It needs the `browser` extra.
+        from sitecomb.net.browser.rendering import Brief, Renderer  # It needs the `browser` extra.
 
+        if self._renderer is None:
             self._renderer = Renderer(self._chrome, self.fetcher)
-        return await self._renderer.render(reply)
+        # A whole page that goes on to a download, say, is still the page.
+        placeholder = shape.text if shape.is_placeholder else None
+        return await self._renderer.render(
+            Brief(reply, placeholder, may_move=bool(shape.shortfall))
+        )
 
 
 def _require_page(reply: Reply) -> None:
@@ -102,16 +108,31 @@ def _require_page(reply: Reply) -> None:
     refuse_challenge(reply)
 
 
+def _forwarded(reply: Reply, shape: Shape) -> str | None:
+    with contextlib.suppress(ValueError):
+        url = urljoin(reply.url, shape.forwards_to or "")
+        return url if url_key(url) != url_key(reply.url) else None
+    return None
+
+
 def _require_drawn(rendered: "Rendered", shell: Shape) -> None:
     """A shell whose data did not come is a failure, and must not pass for the page's content."""
     if not shell.shortfall:
         return
-    letters = shape_of(rendered.reply.body).letters
+    page, status = shape_of(rendered.reply.body), rendered.reply.status
+    is_undrawn = shell.is_placeholder and page.text in ("", shell.text)
+    is_bare = is_undrawn and page.letters <= PLACEHOLDER
     for url, error in rendered.failures.items():
-        is_own_outage = origin_of(url) == origin_of(rendered.reply.url) and may_pass(error)
-        if letters < FULL_PAGE if is_own_outage else letters <= min(shell.letters, _PLACEHOLDER):
+        is_own = origin_of(url) == origin_of(rendered.reply.url)
+        # After an outage of its own data, what little a page has drawn is an error message.
+        if is_bare or (is_own and (is_undrawn or (may_pass(error) and page.letters < FULL_PAGE))):
             message = f"it was not drawn, as its request for {url} failed: {error}"
-            raise FetchError("subrequest", message, rendered.reply.status)
+            raise FetchError("subrequest", message, status)
+    if is_undrawn and (
+        rendered.script_error or (is_bare and shell.has_empty_mount_point) or not page.text
+    ):
+        why = f": {rendered.script_error}" if rendered.script_error else ""
+        raise FetchError("not-drawn", f"its scripts drew nothing{why}", status)
 
 
 def _not_text(content_type: str, status: int) -> FetchError:

@@ -31,7 +31,7 @@ _PERSONAL = re.compile(
     r"(?![a-z\d])",
     re.IGNORECASE,
 )
-_SECRET = re.compile(r"(?:password|token|secret|api[ _-]?key)\s*[:=]", re.IGNORECASE)
+_SECRET = re.compile(r"(?:password|token|secret|api[ \\_-]{0,2}key)[\s*_`]*[:=]", re.IGNORECASE)
 
 
 def key_of(*parts: object) -> str:

@@ -206,6 +206,8 @@ class PageList:
 
 def _failure(error: FetchError, engine: Engine | None) -> Record:
     cause = "Blocked by robots.txt" if error.code == "robots" else clip(str(error), _LONGEST_ERROR)
+    if error.code == "other-site":
+        cause = cause.partition("; --allow-host")[0] + "; read_page can read it"
     reason = _static_reason(error) if engine in ("static", "auto") else None
     verdict = f"static-insufficient: {reason}" if reason and engine == "static" else cause
     return {

@@ -103,20 +103,24 @@ async def in_order(
         async with slots:
             return await visit(url)
 
-    waiting = (asyncio.create_task(in_turn(url)) for url in urls)
+    waiting = ((url, asyncio.create_task(in_turn(url))) for url in urls)
     ahead = collections.deque(itertools.islice(waiting, _AHEAD))
     try:
         while ahead:
             async with call.in_time():
-                await asyncio.wait([ahead[0]])
-            if not ahead[0].done():
-                return
-            yield ahead.popleft().result()
+                await asyncio.wait([ahead[0][1]])
+            if not ahead[0][1].done():
+                break
+            yield ahead.popleft()[1].result()
             ahead.extend(itertools.islice(waiting, 1))
+        # A page that has held up finished ones to the end fails, so that they are not lost.
+        last_done = max((n for n, (_, task) in enumerate(ahead) if task.done()), default=-1)
+        for url, task in list(ahead)[: last_done + 1]:
+            yield task.result() if task.done() else too_slow(url)
     finally:
-        for task in ahead:
+        for _, task in ahead:
             task.cancel()
-        await asyncio.gather(*ahead, return_exceptions=True)
+        await asyncio.gather(*(task for _, task in ahead), return_exceptions=True)
 
 
 def too_slow(url: str) -> Visit:

@@ -31,7 +31,8 @@ _INJECTION = re.compile(
     re.IGNORECASE,
 )
 _CREDENTIAL_INPUT = (
-    "input[type=password i], input[name*=password i], input[autocomplete=one-time-code i]"
+    "input[type=password i], input[name*=password i], input[autocomplete=one-time-code i],"
+    " input[name*=secret i], input[name*=api i][name*=key i]"
 )
 
 
@@ -69,6 +70,7 @@ def read(
         format="text" if recipe.format == "text" else "markdown",
         main_content=is_clean and recipe.main_content,
         links=is_clean and recipe.links,
+        drop=["[aria-hidden=true i]"] if is_clean else [],
     )
     page = convert(
         body, url, options, content_type=content_type, robots_headers=robots_tags, agent=agent

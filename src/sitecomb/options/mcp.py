@@ -53,6 +53,13 @@ class McpOptions(ChromeOptions, RequestOptions):
     time_limit: float = option(
         50.0, seconds(0.1), "When a call returns what it has so far.", metavar="SECONDS"
     )
+    # So that a page that hangs has failed well within the time of a call.
+    timeout: float = option(
+        10.0, seconds(0.01), "The time allowed for one request.", metavar="SECONDS"
+    )
+    retries: int = option(
+        1, whole_number(0), "Further tries after a fault that may pass.", metavar="N"
+    )
     concurrency: int = option(
         10, whole_number(1), "Requests in flight, per host, over all calls.", metavar="N"
     )

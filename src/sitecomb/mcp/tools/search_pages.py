@@ -218,6 +218,7 @@ class _Hunt:
             stored
             and stored.stored_at > stale_until
             and (kept := await recall(self._call, stored.key))
+            and (self._reader.engine != "cdp" or kept[0].engine == "cdp")
         ):
             return Visit(url, kept[0])
         self._stored.pop(url, None)

@@ -28,6 +28,12 @@ _SWITCHES = (
     "--disable-quic",
     "--disable-gpu",
 )
+_FORGET = """async () => {
+    window.name = "";
+    localStorage.clear();
+    sessionStorage.clear();
+    return (await indexedDB.databases?.() ?? []).length === 0;
+}"""
 _USES_OF_A_TAB = 100  # Pages leak memory.
 _STARTING_SECONDS = 60.0
 _CLOSING_SECONDS = 15.0
@@ -187,6 +193,9 @@ async def _while_connected(browser: "Browser") -> AsyncIterator[None]:
 
 
 async def _wipe(page: "Page") -> None:
+    """A page must not depend on the one that came before it."""
+    if not await page.evaluate(_FORGET):
+        raise LookupError("the tab holds a database")
     await page.goto("about:blank")
     await page.context.unroute_all(behavior="ignoreErrors")
     await page.context.clear_cookies()
@@ -197,6 +206,6 @@ async def _ends(closing: Awaitable[None]) -> bool:
     try:
         await asyncio.wait_for(closing, _CLOSING_SECONDS)
     except Exception:  # noqa: BLE001 - a lost driver raises plain Exception
-        _log.debug("the browser did not answer", exc_info=True)
+        _log.debug("the browser could not do it", exc_info=True)
         return False
     return True

@@ -4,6 +4,7 @@ import asyncio
 import dataclasses
 import time
 from importlib import resources
+from typing import Any
 
 from multidict import CIMultiDict, CIMultiDictProxy
 from playwright.async_api import Error, Page
@@ -22,8 +23,16 @@ _RESTLESS_SECONDS = 10.0
 # A page with little text is probably not drawn yet, and earns more patience.
 _THIN_LETTERS = 1000
 _PATIENCE = 4
-_BARE_SECONDS = 3.0
+_UNDRAWN_SECONDS = 3.0
 _TIMER_MS, _THIN_TIMER_MS = 1000, 5000
+
+
+@dataclasses.dataclass(frozen=True)
+class Brief:
+    document: Reply
+    placeholder: str | None
+    """The text that it shows until it is drawn, if it is plainly a shell."""
+    may_move: bool
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,6 +41,7 @@ class Rendered:
     failures: dict[str, FetchError]
     """The scripts and data that the page asked for and did not get."""
     moved_to: str | None
+    script_error: str | None
 
 
 class Renderer:
@@ -41,10 +51,11 @@ class Renderer:
         self._assets = Assets()
         self._profile = Profile(fetcher.options.user_agent, _WATCH)
 
-    async def render(self, document: Reply, *, retries: int = 2) -> Rendered:
+    async def render(self, brief: Brief, *, retries: int = 2) -> Rendered:
+        document = brief.document
         try:
             async with self._chrome.tab(self._profile) as page:
-                return await self._render(page, document)
+                return await self._render(page, brief)
         except TimeoutError as error:
             message = (
                 f"the page hung in the browser for {self._fetcher.options.timeout:g} s (--timeout)"
@@ -52,22 +63,29 @@ class Renderer:
             raise FetchError("timeout", message, document.status) from error
         except (Error, Crashed) as error:
             if retries:  # Another page may have been the one that crashed the browser.
-                return await self.render(document, retries=retries - 1)
+                return await self.render(brief, retries=retries - 1)
             cause = str(error).partition("\n")[0] or "it crashed"
             raise FetchError("browser", f"the browser failed: {cause}", document.status) from error
 
-    async def _render(self, page: Page, document: Reply) -> Rendered:
-        options = self._fetcher.options
+    async def _render(self, page: Page, brief: Brief) -> Rendered:
+        options, document = self._fetcher.options, brief.document
+        errors: list[str] = []
+
+        def note(error: Error) -> None:
+            errors[:] = errors or [error.message[:200]]
+
+        page.on("pageerror", note)
         async with asyncio.timeout(options.timeout) as clock:
-            traffic = Traffic(page, document, self._fetcher, self._assets)
+            traffic = Traffic(page, document, self._fetcher, self._assets, may_move=brief.may_move)
             try:
                 await page.context.route("**/*", traffic.intercept)
                 _, mark, fragment = document.url.partition("#")
                 url = f"{wire_url(document.url)[1]}{mark}{fragment}"
                 await page.goto(url, wait_until="commit", timeout=0)
-                await self._settle(page, traffic, clock)
+                await self._settle(page, traffic, clock, brief.placeholder)
                 html: str = "" if traffic.moved_to else await page.evaluate("__sitecomb.html()")
             finally:
+                page.remove_listener("pageerror", note)
                 await traffic.aclose()
         if len(body := html.encode()) > options.max_page_bytes:
             message = f"the page grew past {options.max_page_bytes:,} bytes (--max-page-bytes)"
@@ -77,9 +95,11 @@ class Renderer:
         reply = dataclasses.replace(
             document, headers=CIMultiDictProxy(headers), body=body, engine="cdp"
         )
-        return Rendered(reply, traffic.failures, traffic.moved_to)
+        return Rendered(reply, traffic.failures, traffic.moved_to, next(iter(errors), None))
 
-    async def _settle(self, page: Page, traffic: Traffic, clock: asyncio.Timeout) -> None:
+    async def _settle(
+        self, page: Page, traffic: Traffic, clock: asyncio.Timeout, placeholder: str | None
+    ) -> None:
         """Wait until no request, no short timer and no change of text is seen for a moment."""
         timeout = self._fetcher.options.timeout
         started = quiet_since = time.monotonic()
@@ -87,19 +107,28 @@ class Renderer:
         while not traffic.moved_to:
             # A page that answers has not hung, however long our own pace makes it wait.
             clock.reschedule(asyncio.get_running_loop().time() + timeout)
-            state, now = await page.evaluate("__sitecomb.state()"), time.monotonic()
+            state, now = await _look(page, traffic, placeholder), time.monotonic()
             is_thin = state["letters"] < _THIN_LETTERS
             has_timer = state["shortestTimer"] <= (_THIN_TIMER_MS if is_thin else _TIMER_MS)
             if traffic.is_busy or has_timer or not state["loaded"] or state["letters"] != letters:
                 quiet_since, letters = now, state["letters"]
-            if now - quiet_since >= (_BARE_SECONDS if letters == 0 else _QUIET_SECONDS):
+            if now - quiet_since >= (_UNDRAWN_SECONDS if state["undrawn"] else _QUIET_SECONDS):
                 return
             # Some pages never rest. One that is still waiting for its text is not cut short.
-            is_waiting = traffic.is_busy and (is_thin or not state["loaded"])
-            if now - started >= (
-                _PATIENCE * timeout if is_waiting else min(_RESTLESS_SECONDS, timeout)
-            ):
-                if is_waiting and not state["loaded"]:
+            is_waiting = traffic.is_busy and (is_thin or not state["parsed"])
+            limit = _PATIENCE * timeout if is_waiting else min(_RESTLESS_SECONDS, timeout)
+            if now - started >= limit:
+                if not state["parsed"]:
                     raise TimeoutError
                 return
             await asyncio.sleep(_LOOK_SECONDS)
+
+
+async def _look(page: Page, traffic: Traffic, placeholder: str | None) -> dict[str, Any]:
+    try:
+        state: dict[str, Any] = await page.evaluate("text => __sitecomb.state(text)", placeholder)
+    except Error:
+        if not traffic.take_reload():
+            raise
+        return await _look(page, traffic, placeholder)
+    return state

@@ -3,13 +3,14 @@
 import asyncio
 import contextlib
 import re
+import time
 from collections import Counter, OrderedDict
 from collections.abc import Awaitable, Callable
 
 from playwright.async_api import Error, Page, Request, Route
 
 from sitecomb.errors import FetchError
-from sitecomb.locations import origin_of
+from sitecomb.locations import origin_of, url_key
 from sitecomb.net.client import Ask
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.response import Reply
@@ -18,6 +19,7 @@ MAX_REQUESTS = 500
 
 _ASSETS = {"script", "stylesheet"}
 _NEEDED = {*_ASSETS, "xhr", "fetch", "document"}
+_RELOADS = 2
 _ASSET_BYTES = 64 * 2**20
 # The fetcher frames and decodes a body, and Chrome need not hear how.
 _OWN_HEADERS = {
@@ -56,11 +58,16 @@ class Assets:
 
 
 class Traffic:
-    def __init__(self, page: Page, document: Reply, fetcher: Fetcher, assets: Assets) -> None:
+    def __init__(
+        self, page: Page, document: Reply, fetcher: Fetcher, assets: Assets, *, may_move: bool
+    ) -> None:
         self.moved_to: str | None = None
         """Where a script or a refresh has sent the page."""
         self.failures: dict[str, FetchError] = {}
         """The scripts and data that the page asked for and did not get."""
+        self._url = url_key(document.url)
+        self._may_move = may_move
+        self._reloads = self._reloads_taken = 0
         self._is_closed = False
         self._page = page
         self._document: Reply | None = document
@@ -74,11 +81,16 @@ class Traffic:
     def is_busy(self) -> bool:
         return any(self._tasks.values())
 
+    def take_reload(self) -> bool:
+        """Whether a reload explains why the page was lost from under a call."""
+        self._reloads_taken += 1
+        return self._reloads_taken <= self._reloads
+
     def intercept(self, route: Route) -> None:
         if self._is_closed:
             return  # The tab is about to be wiped, which drops the request.
-        # The same request again is polling, which is not waited for. Long numbers in it are times.
-        request = (re.sub(r"\d{9,}", "", route.request.url), route.request.post_data_buffer)
+        # The same request again is polling, which is not waited for.
+        request = (_without_clock(route.request.url), route.request.post_data_buffer)
         self._asked[request] += 1
         task = asyncio.create_task(self._answer(route))
         self._tasks[task] = self._asked[request] == 1
@@ -104,10 +116,17 @@ class Traffic:
         if self._document:
             document, self._document = self._document, None
             await _fulfil(route, document)
-        else:
-            # The crawl judges it as the redirect that it is. With 204, Chrome stays where it is.
-            self.moved_to = route.request.url if route.request.method == "GET" else None
-            await route.fulfill(status=204)
+            return
+        request = route.request
+        is_reload = url_key(request.url) == self._url
+        if self._may_move and is_reload and self._reloads < _RELOADS:
+            self._reloads += 1  # Some pages set a cookie, and come back with it.
+            await self._relay(route)
+            return
+        # The crawl judges it as the redirect that it is. With 204, Chrome stays where it is.
+        if self._may_move and request.method == "GET" and not is_reload:
+            self.moved_to = request.url
+        await route.fulfill(status=204)
 
     def _is_wanted(self, request: Request) -> bool:
         # Another site's frame is an advert or an embed, whose text is not the page's.
@@ -153,10 +172,15 @@ class Traffic:
         await (route.abort() if is_smuggled and not may_be_read else _fulfil(route, reply))
 
 
+def _without_clock(url: str) -> str:
+    """Polls defeat caches by adding the time, in seconds or milliseconds."""
+    return re.sub(rf"(?<!\d){int(time.time()) // 10_000}\d{{4}}(?:\d{{3}})?(?!\d)", "", url)
+
+
 async def _fulfil(route: Route, reply: Reply) -> None:
     # Without an answer of its own here, Playwright would let any page read any origin.
     headers = {"access-control-allow-origin": "none"}
-    for name in {name.lower() for name in reply.headers} - _OWN_HEADERS:
+    for name in {name.lower() for name in reply.headers} - _OWN_HEADERS - {"content-disposition"}:
         values = (value for value in reply.headers.getall(name) if value.isascii())
         headers[name] = ("\n" if name == "set-cookie" else ", ").join(values)
     if "charset" not in reply.content_type.lower() and _is_utf8(reply.body):

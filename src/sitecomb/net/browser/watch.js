@@ -5,13 +5,6 @@
   delete window.webkitRTCPeerConnection;
   window.open = () => null;
 
-  // Tabs are reused, and a page must not depend on the one that came before it.
-  try {
-    if (window === top) [localStorage, sessionStorage].forEach((storage) => storage.clear());
-  } catch {
-    // A blank page has no storage.
-  }
-
   const timers = new Map();
   const { setTimeout: start, clearTimeout: clear } = window;
   let generation = 0;
@@ -58,12 +51,20 @@
 
   Object.defineProperty(window, "__sitecomb", {
     value: {
-      state: () => ({
-        // Without digits, so that a clock or a counter does not keep the page unsettled.
-        letters: document.body ? textOf(document.body).replace(/[\s\d]+/g, "").length : 0,
-        shortestTimer: Math.min(1e9, ...timers.values()),
-        loaded: document.readyState === "complete",
-      }),
+      state: (placeholder) => {
+        const text = document.body ? textOf(document.body).replace(/\s+/g, "") : "";
+        const undrawn = placeholder !== null && (text === "" || text === placeholder);
+        // Its content may wait to be scrolled to.
+        if (undrawn) scrollTo(0, document.documentElement.scrollHeight);
+        return {
+          undrawn,
+          // Without digits, so that a clock or a counter does not keep the page unsettled.
+          letters: text.replace(/\d+/g, "").length,
+          shortestTimer: Math.min(1e9, ...timers.values()),
+          parsed: document.readyState !== "loading",
+          loaded: document.readyState === "complete",
+        };
+      },
       html: () => {
         const inert = document.implementation.createHTMLDocument();
         return ("<!DOCTYPE html>" + copy(document.documentElement, inert).outerHTML).toWellFormed();
