@@ -12,6 +12,8 @@ from pathlib import Path
 
 from loopback import serving, wall_seconds
 
+# Static, as the peer is. Rendered, these pages would ask their real hosts for their scripts.
+FLAGS = ["--engine", "static", "--delay", 0, "--concurrency", 16]
 SPIDER = """
 import trafilatura
 from scrapy.spiders import SitemapSpider
@@ -40,7 +42,7 @@ def main(data: Path) -> None:
         site.list_pages(dict.fromkeys(pages, "2026-01-01"))
         Path(folder, "spider.py").write_text(SPIDER.format(url=site.url))
         commands = {
-            "sitecomb": ["sitecomb", "crawl", site.url, "--delay", 0, "--concurrency", 16],
+            "sitecomb": ["sitecomb", "crawl", site.url, *FLAGS],
             "Scrapy with trafilatura": ["scrapy", "runspider", "spider.py"],
         }
         seconds = []
