@@ -40,8 +40,8 @@ def changes(
     """The pages that each site's latest run, or `run`, added, changed or removed.
 
     `after_run` gives the net change of each page since that run instead, and `keep_undone` the
-    pages whose changes cancel out too. With `diff`, each page
-    has a `diff`: its change as a unified diff.
+    pages whose changes cancel out too. With `diff`, each page has a `diff`: its change as a
+    unified diff.
     """
     options = ChangesOptions(run=run, after_run=after_run, keep_undone=keep_undone, diff=diff)
     return _changes(db, site, options)

@@ -98,8 +98,7 @@ class Crawl:
         if output.wants_removals:
             from sitecomb.stored import removed_pages
 
-            for start, options in {
-                start.origin.site: (start, o) for start, o in self.sites
-            }.values():
-                output.write(removed_pages(str(options.db), start.url))
+            db = str(self.sites[0][1].db)
+            for url in {start.origin.site: start.url for start, _ in self.sites}.values():
+                output.write(removed_pages(db, url))
         output.commit()

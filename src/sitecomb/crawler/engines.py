@@ -1,6 +1,5 @@
 """A page by HTTP alone, or rendered: which engine it takes, and whether that was enough."""
 
-import contextlib
 import dataclasses
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -95,8 +94,8 @@ class Engines:
 
         if self._renderer is None:
             self._renderer = Renderer(self._chrome, self.fetcher)
-        # A whole page that goes on to a download, say, is still the page.
         placeholder = shape.text if shape.is_placeholder else None
+        # A whole page that goes on to a download, say, is still the page.
         return await self._renderer.render(
             Brief(reply, placeholder, may_move=bool(shape.shortfall))
         )
@@ -109,10 +108,13 @@ def _require_page(reply: Reply) -> None:
 
 
 def _forwarded(reply: Reply, shape: Shape) -> str | None:
-    with contextlib.suppress(ValueError):
-        url = urljoin(reply.url, shape.forwards_to or "")
-        return url if url_key(url) != url_key(reply.url) else None
-    return None
+    if not shape.forwards_to:
+        return None
+    try:
+        url = urljoin(reply.url, shape.forwards_to)
+    except ValueError:
+        return None
+    return url if url_key(url) != url_key(reply.url) else None
 
 
 def _require_drawn(rendered: "Rendered", shell: Shape) -> None:

@@ -1,6 +1,5 @@
 """Filling the frontier: from the sitemaps, and from links."""
 
-from collections.abc import Sequence
 from contextlib import aclosing
 from datetime import timedelta
 
@@ -11,6 +10,7 @@ from sitecomb.crawler.scope import Scope
 from sitecomb.discovery.search import Search
 from sitecomb.discovery.selection import vagueness
 from sitecomb.discovery.site import Site
+from sitecomb.discovery.walk import Batch
 from sitecomb.locations import without_credentials
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.report import Report
@@ -43,7 +43,7 @@ class Plan:
     async def read_sitemaps(self, search: Search) -> None:
         async with aclosing(search.batches()) as batches:
             async for batch in batches:
-                self._add_listed(batch.entries, root_token(batch.root, self._options))
+                self._add_listed(batch)
         if self._site.named_sitemaps:
             if search.failure and not search.found_any:
                 raise search.failure
@@ -54,9 +54,6 @@ class Plan:
                 "no sitemap lists the pages here, so links are followed from the start page",
                 self._site.start_url,
             )
-
-    def take_only(self, entries: Sequence[UrlEntry]) -> None:
-        self._add_listed(entries, root="")
 
     def add_links(self, links: list[str], depth: int) -> None:
         """Take in the links of a page at `depth`."""
@@ -80,9 +77,9 @@ class Plan:
             note = self._report.loss if self._options.max_depth is None else self._report.remark
             note("max-depth", f"{count:,} links lie deeper than {self._max_depth} (--max-depth)")
 
-    def _add_listed(self, entries: Sequence[UrlEntry], root: str) -> None:
+    def _add_listed(self, batch: Batch) -> None:
         pages = []
-        for entry in entries:
+        for entry in batch.entries:
             url = without_credentials(entry.loc)
             objection = self._scope.selection.objection_to_entry(entry)
             if objection:
@@ -94,7 +91,7 @@ class Plan:
             if not self.lists_pages:
                 self.lists_pages = self._scope.is_on_site(url) and not self._site.is_start_page(url)
             pages.append((url, _listing(entry), Stage.FILTERED if objection else Stage.WAITING))
-        self._frontier.add_listed(root, pages)
+        self._frontier.add_listed(root_token(batch.root, self._options), pages)
 
 
 def _listing(entry: UrlEntry) -> Listing:

@@ -2,7 +2,7 @@
 
 import contextlib
 import itertools
-from collections.abc import AsyncGenerator, Iterator, Sequence
+from collections.abc import AsyncGenerator, Iterator
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -29,7 +29,6 @@ from sitecomb.net.response import Reply
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.records import DIFFERENCES, Page
 from sitecomb.report import Report
-from sitecomb.sitemap import UrlEntry
 from sitecomb.store.database import Store
 from sitecomb.store.frontier import Frontier
 from sitecomb.store.rows import unpack_links
@@ -45,8 +44,6 @@ class Job:
     start: Start
     options: CrawlOptions
     report: Report
-    entries: Sequence[UrlEntry] | None = None
-    """Crawl just these pages of the site, and read no sitemap."""
     failure: SitecombError | None = None
 
     @property
@@ -81,14 +78,11 @@ async def crawl_section(job: Job, commons: Commons, ledger: Ledger) -> AsyncGene
         plan = Plan(site, scope, frontier, options, report)
         copies = SitemapCopies(commons.store, ledger.run.site_id)
         async with contextlib.aclosing(Walk(fetcher, options, scratch, copies, report)) as walk:
-            if job.entries is None:
-                await plan.read_sitemaps(Search(site, fetcher, walk, report))
-            else:
-                plan.take_only(job.entries)
+            await plan.read_sitemaps(Search(site, fetcher, walk, report))
         engines = Engines(fetcher, commons.network.chrome, options.engine)
         if plan.follows_links:
             await _seed(site, scope, plan, frontier, engines, converter)
-        searched = job.entries is None and not site.named_sitemaps
+        searched = not site.named_sitemaps
         fell_back = plan.follows_links and not plan.lists_pages
         roots = Roots(walk, options, searched=searched, credible=not fell_back)
         absentees = Absentees(scope, roots, frontier, pages, options)
