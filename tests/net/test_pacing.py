@@ -1,12 +1,19 @@
 """Every bound here is a least time, so a slow machine cannot fail them."""
 
+import asyncio
+import contextlib
 import time
 from email.utils import formatdate
 
 import pytest
 
 import sitecomb
+from sitecomb.discovery.listing import list_urls
+from sitecomb.discovery.start import Start
+from sitecomb.net.network import Network
 from sitecomb.net.pacing import retry_after
+from sitecomb.options.runs import UrlsOptions
+from sitecomb.report import Report
 from tests.support.running import crawl, outcomes
 from tests.support.server import Reply
 
@@ -87,6 +94,28 @@ def test_a_host_that_is_down_is_spared_but_a_broken_section_is_not_mistaken_for_
     site.routes["/"] = Reply(status=front_page)
     pages, _ = crawl(site.url)
     assert pages["/last"].reason == (None if front_page == 200 else "host-down")
+
+
+def test_each_request_is_made_in_custody_of_its_host(site):
+    site.publish(PAGES)
+    held = []
+
+    class Keeper:
+        @contextlib.asynccontextmanager
+        async def of(self, name, pace):
+            before, due = len(site.requests), time.monotonic() + pace.wait
+            yield
+            (request,) = site.requests[before:]
+            held.append((name, pace.gap, request.time >= due))
+
+    async def walk():
+        options, network = UrlsOptions(delay=0.05, concurrency=1), Network(custody=Keeper())
+        return [
+            batch async for batch in list_urls(Start.read(site.url), options, Report(), network)
+        ]
+
+    assert asyncio.run(walk())
+    assert held == [(site.authority, 0.05, True)] * len(site.requests)
 
 
 def test_retry_after_forms():

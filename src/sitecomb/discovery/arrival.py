@@ -42,7 +42,7 @@ async def arrive(
         return Named(start.origin, others) if network.trusts_named_hosts else Named()
 
     async with contextlib.aclosing(
-        Fetcher(options, named(), report.summary, network.hosts)
+        Fetcher(options, named(), report.summary, network.hosts, network.custody)
     ) as fetcher:
         if start.bare:
             start = await _choose_scheme(start, fetcher)

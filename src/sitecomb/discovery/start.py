@@ -10,6 +10,7 @@ from sitecomb.locations import Origin, masked, split
 
 _MISTYPED_SCHEME = re.compile(r"[a-z]+:(?!\d+(?:[/?#]|$))[^@]*$|https?:?[;/]|/|\.", re.IGNORECASE)
 _HOST = re.compile(r"[\w-]{1,63}(?:\.[\w-]{1,63})*\.?|[\da-f:.]+", re.ASCII)
+_LONGEST_HOST = 253  # RFC 1035
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,11 @@ class Start:
         if not origin or not _HOST.fullmatch(origin.host) or (bare and _MISTYPED_SCHEME.match(url)):
             raise OptionsError(
                 f"{masked(url)!r} is not an http or https URL; write it like https://example.com"
+            )
+        if (length := len(origin.host.removesuffix("."))) > _LONGEST_HOST:
+            raise OptionsError(
+                f"the host name {origin.host[:40]}... has {length} characters;"
+                f" DNS allows {_LONGEST_HOST}"
             )
         parts = urlsplit(full)
         auth = unquote(f"{parts.username}:{parts.password or ''}") if parts.username else None

@@ -88,7 +88,8 @@ class Reader:
 async def open_fetcher(call: Call) -> AsyncIterator[Fetcher]:
     """No host counts as named by the user, so none may be private or get credentials."""
     service = call.service
-    fetcher = Fetcher(service.options, Named(), call.report.summary, service.network.hosts)
+    network = service.network
+    fetcher = Fetcher(service.options, Named(), call.report.summary, network.hosts, network.custody)
     async with contextlib.aclosing(fetcher):
         yield fetcher
 

@@ -16,6 +16,7 @@ from sitecomb.net import robots
 from sitecomb.net.addresses import Named
 from sitecomb.net.client import Ask, Client, wire_url
 from sitecomb.net.hosts import Host, Hosts, Reader
+from sitecomb.net.pacing import Custody
 from sitecomb.net.response import Response
 from sitecomb.net.robots import Robots
 from sitecomb.options.requests import RequestOptions
@@ -46,11 +47,16 @@ class Fetcher:
     """The one door to the network."""
 
     def __init__(
-        self, options: RequestOptions, named: Named, summary: Summary, hosts: dict[str, Host]
+        self,
+        options: RequestOptions,
+        named: Named,
+        summary: Summary,
+        hosts: dict[str, Host],
+        custody: Custody | None,
     ) -> None:
         self.options = options
         self._client = Client(options, named)
-        self._hosts = Hosts(self._client, options, summary, self._landmark, hosts)
+        self._hosts = Hosts(self._client, options, summary, self._landmark, hosts, custody)
         self._robots: dict[Origin, _KnownRobots] = {}
 
     def rename(self, named: Named) -> None:

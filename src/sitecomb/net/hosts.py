@@ -4,6 +4,7 @@ import asyncio
 import random
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import TypeVar
@@ -12,7 +13,7 @@ from sitecomb.errors import FetchError
 from sitecomb.locations import Origin
 from sitecomb.net.challenges import HEAD_BYTES, announces_challenge, may_be_challenge
 from sitecomb.net.client import Ask, Client, wire_url
-from sitecomb.net.pacing import Pace, retry_after
+from sitecomb.net.pacing import Custody, Pace, retry_after
 from sitecomb.net.response import Response
 from sitecomb.options.requests import RequestOptions
 from sitecomb.records import Summary
@@ -35,6 +36,7 @@ _OUTAGE_SECONDS = 60.0
 
 @dataclass
 class Host:
+    name: str
     pace: Pace
     faults_in_a_row: int = 0
     put_off_in_a_row: int = 0
@@ -59,6 +61,7 @@ class Hosts:
         summary: Summary,
         landmark: Callable[[Origin], str],
         known: dict[str, Host],
+        custody: Custody | None,
     ) -> None:
         """`landmark` gives a URL whose answer shows whether a host as a whole is up.
 
@@ -69,6 +72,7 @@ class Hosts:
         self._summary = summary
         self._landmark = landmark
         self._hosts = known
+        self._custody = custody
 
     def pace_of(self, origin: Origin) -> Pace:
         return self._host(origin).pace
@@ -100,14 +104,16 @@ class Hosts:
 
     def _host(self, origin: Origin) -> Host:
         if origin.site not in self._hosts:
-            self._hosts[origin.site] = Host(Pace(self._options.concurrency, self._options.delay))
+            pace = Pace(self._options.concurrency, self._options.delay)
+            self._hosts[origin.site] = Host(origin.site, pace)
         return self._hosts[origin.site]
 
     async def _attempt(
         self, host: Host, url: str, read: Reader[T], ask: Ask, time_limit: float
     ) -> T:
         host.require_up()
-        async with host.pace.turn(host.require_up) as started:
+        custody = self._custody.of(host.name, host.pace) if self._custody else nullcontext()
+        async with host.pace.turn(host.require_up, custody) as started:
             self._summary.requests += 1
             async with self._client.send(url, ask, time_limit) as response:
                 if response.status in _PENALTY_CEILINGS:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from sitecomb.net.browser.chrome import Chrome
 from sitecomb.net.hosts import Host
+from sitecomb.net.pacing import Custody
 
 
 @dataclass
@@ -14,6 +15,8 @@ class Network:
     """One pace for each host, whichever run asks it."""
     chrome: Chrome = field(default_factory=Chrome)
     """Started when a page first needs it."""
+    custody: Custody | None = None
+    """For hosts that other processes may ask too."""
 
     async def aclose(self) -> None:
         await self.chrome.aclose()

@@ -5,11 +5,20 @@ import contextlib
 import math
 import time
 from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from typing import Protocol
 
 _FIRST_PENALTY = 0.25
 _RECOVERY = 0.8
+
+
+class Custody(Protocol):
+    """Keeps other processes off a host while this one asks it."""
+
+    def of(self, name: str, pace: "Pace") -> AbstractAsyncContextManager[None]:
+        """Held from before a request waits for its gap until it has ended."""
 
 
 class Pace:
@@ -22,23 +31,32 @@ class Pace:
         self._penalty = 0.0
         self._last_start = self._slowed_at = self._paused_until = -math.inf
 
+    @property
+    def gap(self) -> float:
+        """The seconds between starts, with the penalty for refusals."""
+        return self._delay + self._penalty
+
+    @property
+    def wait(self) -> float:
+        """The seconds until the next request may start."""
+        return max(0.0, max(self._last_start + self.gap, self._paused_until) - time.monotonic())
+
     @contextlib.asynccontextmanager
-    async def turn(self, check: Callable[[], None]) -> AsyncIterator[float]:
+    async def turn(
+        self, check: Callable[[], None], custody: AbstractAsyncContextManager[None]
+    ) -> AsyncIterator[float]:
         """Wait until a request may start, and give the time at which it does.
 
         `check` may raise, so that a queue of requests that are no longer wanted need not wait.
         """
-        async with self._slots:
+        async with self._slots, custody:
             async with self._gate:
                 check()
                 # Another request's answer can push the time back while this one sleeps.
-                while (wait := self._due() - time.monotonic()) > 0:  # noqa: ASYNC110
+                while wait := self.wait:  # noqa: ASYNC110
                     await asyncio.sleep(wait)
                 self._last_start = time.monotonic()
             yield self._last_start
-
-    def _due(self) -> float:
-        return max(self._last_start + self._delay + self._penalty, self._paused_until)
 
     def keep_gap(self, delay: float) -> None:
         self._delay = max(self._delay, delay)
