@@ -103,10 +103,13 @@ def test_each_request_is_made_in_custody_of_its_host(site):
     class Keeper:
         @contextlib.asynccontextmanager
         async def of(self, name, pace):
-            before, due = len(site.requests), time.monotonic() + pace.wait
-            yield
-            (request,) = site.requests[before:]
-            held.append((name, pace.gap, request.time >= due))
+            before = len(site.requests)
+            if not held:
+                pace.pause(0.5)
+            try:
+                yield
+            finally:
+                held.append((name, pace.gap, len(site.requests) - before))
 
     async def walk():
         options, network = UrlsOptions(delay=0.05, concurrency=1), Network(custody=Keeper())
@@ -115,7 +118,8 @@ def test_each_request_is_made_in_custody_of_its_host(site):
         ]
 
     assert asyncio.run(walk())
-    assert held == [(site.authority, 0.05, True)] * len(site.requests)
+    assert held[0] == (site.authority, 0.05, 0), "a request that is put off lets go"
+    assert [each for each in held if each[2]] == [(site.authority, 0.05, 1)] * len(site.requests)
 
 
 def test_retry_after_forms():

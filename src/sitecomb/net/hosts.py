@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from http import HTTPStatus
 from typing import TypeVar
 
@@ -112,7 +113,7 @@ class Hosts:
         self, host: Host, url: str, read: Reader[T], ask: Ask, time_limit: float
     ) -> T:
         host.require_up()
-        custody = self._custody.of(host.name, host.pace) if self._custody else nullcontext()
+        custody = partial(self._custody.of, host.name, host.pace) if self._custody else nullcontext
         async with host.pace.turn(host.require_up, custody) as started:
             self._summary.requests += 1
             async with self._client.send(url, ask, time_limit) as response:

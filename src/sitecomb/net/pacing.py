@@ -18,7 +18,7 @@ class Custody(Protocol):
     """Keeps other processes off a host while this one asks it."""
 
     def of(self, name: str, pace: "Pace") -> AbstractAsyncContextManager[None]:
-        """Held from before a request waits for its gap until it has ended."""
+        """Held from when a request is due until it has ended, or has been put off again."""
 
 
 class Pace:
@@ -43,18 +43,23 @@ class Pace:
 
     @contextlib.asynccontextmanager
     async def turn(
-        self, check: Callable[[], None], custody: AbstractAsyncContextManager[None]
+        self, check: Callable[[], None], custody: Callable[[], AbstractAsyncContextManager[None]]
     ) -> AsyncIterator[float]:
         """Wait until a request may start, and give the time at which it does.
 
         `check` may raise, so that a queue of requests that are no longer wanted need not wait.
         """
-        async with self._slots, custody:
+        async with self._slots, contextlib.AsyncExitStack() as held:
             async with self._gate:
                 check()
-                # Another request's answer can push the time back while this one sleeps.
-                while wait := self.wait:  # noqa: ASYNC110
-                    await asyncio.sleep(wait)
+                while True:
+                    if wait := self.wait:
+                        await asyncio.sleep(wait)
+                    await held.enter_async_context(custody())
+                    # Another request's answer can push the time back while this one waits.
+                    if not self.wait:
+                        break
+                    await held.aclose()
                 self._last_start = time.monotonic()
             yield self._last_start
 
