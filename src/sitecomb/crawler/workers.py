@@ -26,8 +26,8 @@ _COMMAND = "from sitecomb.crawler.worker import serve; serve()"
 class Workers:
     """Each process is driven by a thread, and is started only when there is work for it."""
 
-    def __init__(self) -> None:
-        self.size = _cores()
+    def __init__(self, size: int | None = None) -> None:
+        self.size = size or _cores()
         self._threads = ThreadPoolExecutor(self.size, "sitecomb-worker")
         self._lock = threading.Lock()
         self._all: set[subprocess.Popen[bytes]] = set()
