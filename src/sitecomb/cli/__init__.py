@@ -9,6 +9,7 @@ from typing import NoReturn
 
 import click
 
+from sitecomb.cli.audit import audit
 from sitecomb.cli.console import complain
 from sitecomb.cli.crawl import crawl
 from sitecomb.cli.demo import demo
@@ -25,7 +26,7 @@ from sitecomb.version import __version__
 
 
 @click.group(
-    commands=[parse, urls, crawl, changes, export, search, watch, mcp, demo],
+    commands=[parse, urls, crawl, changes, export, search, watch, audit, mcp, demo],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="sitecomb")

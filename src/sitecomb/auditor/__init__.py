@@ -1,0 +1,1 @@
+"""Findings about a site's sitemaps, and their report."""
