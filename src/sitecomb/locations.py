@@ -13,6 +13,7 @@ _PORTS = {"http": 80, "https": 443}
 _PARTS = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*://[^/?#\\]*)([^#]*)")
 _PLAIN_ORIGIN = re.compile(r"(https?)://([a-z0-9.-]+)")
 _OWN_KEY = re.compile(r"https?://[a-z0-9.-]+(?::(?!80/|443/)[1-9]\d*)?/[\w./~?=&+,:;@-]*", re.ASCII)
+_HOST = re.compile(r"[\w-]{1,63}(?:\.[\w-]{1,63})*\.?|[\da-f:.]+", re.ASCII)
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _LEGAL = "%/?:@!$&'()*+,;=[]"
@@ -50,6 +51,11 @@ def split(url: str) -> tuple[Origin | None, str]:
 
 def origin_of(url: str) -> Origin | None:
     return split(url)[0]
+
+
+def is_host_name(host: str) -> bool:
+    """Stricter than `split`, for what a person typed."""
+    return bool(_HOST.fullmatch(host))
 
 
 def path_of(url: str) -> str:

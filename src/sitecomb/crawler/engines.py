@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
 from sitecomb.content import is_text
+from sitecomb.content.media import media_of
 from sitecomb.crawler.shells import FULL_PAGE, PLACEHOLDER, Shape, shape_of
 from sitecomb.errors import FetchError
 from sitecomb.locations import origin_of, url_key, without_credentials
@@ -59,9 +60,7 @@ class Engines:
         """Check a page that has come by HTTP, and render it if that is called for."""
         for _ in range(MAX_SCRIPTED_REDIRECTS + 1):
             _require_page(reply)
-            if not reply.body or reply.content_type.lower().startswith(
-                ("text/plain", "text/markdown")
-            ):
+            if not reply.body or media_of(reply.content_type, reply.body) in ("plain", "markdown"):
                 return reply
             shape = shape_of(reply.body)
             if not (url := _forwarded(reply, shape)):
@@ -74,7 +73,7 @@ class Engines:
                     _require_drawn(rendered, shape)
                     reason = shape.shortfall if self._engine == "auto" else None
                     return dataclasses.replace(rendered.reply, static_reason=reason)
-            url = without_credentials(url)
+            url = self.fetcher.host_map.as_asked(without_credentials(url), reply.url)
             if on_redirect and url_key(url) != url_key(reply.url):
                 on_redirect(url)
             reply = await self.fetcher.fetch(url, self._read, on_redirect=on_redirect)

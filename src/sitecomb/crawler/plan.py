@@ -7,11 +7,12 @@ import msgspec
 
 from sitecomb.crawler.roots import root_token
 from sitecomb.crawler.scope import Scope
+from sitecomb.discovery.other_host import OtherHost
 from sitecomb.discovery.search import Search
 from sitecomb.discovery.selection import vagueness
 from sitecomb.discovery.site import Site
 from sitecomb.discovery.walk import Batch
-from sitecomb.locations import without_credentials
+from sitecomb.locations import url_digest, without_credentials
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.report import Report
 from sitecomb.sitemap import UrlEntry
@@ -41,9 +42,13 @@ class Plan:
         self._recent_links: set[str] = set()
 
     async def read_sitemaps(self, search: Search) -> None:
+        other_host = OtherHost(self._site)
         async with aclosing(search.batches()) as batches:
             async for batch in batches:
+                other_host.see(batch.entries)
                 self._add_listed(batch)
+        if other_host.advice and not self._scope.is_allowed_host(other_host.origin):
+            self._report.remark("other-host", other_host.advice, self._site.start_url)
         if self._site.named_sitemaps:
             if search.failure and not search.found_any:
                 raise search.failure
@@ -62,10 +67,22 @@ class Plan:
         fresh = [link for link in links if link not in self._recent_links]
         self._recent_links.update(fresh)
         wanted = [without_credentials(link) for link in fresh if self._scope.wants_link(link)]
+        wanted = self.unmet(wanted)
         if self.follows_links and depth < self._max_depth:
             self._frontier.add(wanted, depth + 1)
         else:
             self._frontier.add(wanted, depth + 1, Stage.UNFOLLOWED)
+
+    def unmet(self, urls: list[str]) -> list[str]:
+        """Less those that the crawl knows already under a mapped host's other name."""
+        host_map = self._site.host_map
+        if not host_map:
+            return urls
+        firsts: dict[str, str] = {}
+        for url in urls:
+            if not self._frontier.find([url_digest(each) for each in host_map.spellings(url)]):
+                firsts.setdefault(host_map.real_url(url), url)
+        return list(firsts.values())
 
     def report_unfollowed(self) -> None:
         count = self._frontier.count(Stage.UNFOLLOWED)

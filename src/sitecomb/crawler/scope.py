@@ -4,7 +4,7 @@ from sitecomb.discovery.globs import Globs
 from sitecomb.discovery.selection import Selection
 from sitecomb.discovery.site import Site
 from sitecomb.errors import FetchError
-from sitecomb.locations import origin_of, path_of
+from sitecomb.locations import Origin, origin_of, path_of
 from sitecomb.options.runs import CrawlOptions
 
 _NOT_PAGES = frozenset(
@@ -27,13 +27,12 @@ class Scope:
 
     def is_on_site(self, url: str) -> bool:
         origin = origin_of(url)
-        return origin is not None and (
-            self._site.has_host(origin)
-            or (
-                bool(self._allowed_hosts)
-                and any(map(self._allowed_hosts.match, (origin.host, origin.authority)))
-            )
-        )
+        return origin is not None and (self._site.has_host(origin) or self.is_allowed_host(origin))
+
+    def is_allowed_host(self, origin: Origin | None) -> bool:
+        if origin is None or not self._allowed_hosts:
+            return False
+        return any(map(self._allowed_hosts.match, (origin.host, origin.authority)))
 
     def require_on_site(self, url: str) -> None:
         if origin_of(url) is None:

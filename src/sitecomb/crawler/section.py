@@ -24,6 +24,8 @@ from sitecomb.discovery.site import Site
 from sitecomb.discovery.start import Start
 from sitecomb.discovery.walk import Walk
 from sitecomb.errors import ExtractError, FetchError, NothingToTake, SitecombError
+from sitecomb.host_map import HostMap
+from sitecomb.locations import Origin
 from sitecomb.net.network import Network
 from sitecomb.net.response import Reply
 from sitecomb.options.runs import CrawlOptions
@@ -45,6 +47,11 @@ class Job:
     options: CrawlOptions
     report: Report
     failure: SitecombError | None = None
+
+    @property
+    def origin(self) -> Origin:
+        """The site as the store knows it. A staging site's history is not production's."""
+        return HostMap(self.options.map_host).real(self.start.origin)
 
     @property
     def has_results(self) -> bool:
@@ -72,7 +79,7 @@ async def crawl_section(job: Job, commons: Commons, ledger: Ledger) -> AsyncGene
         scratch = stack.enter_context(scratch_database())
         arrival = arrive(job.start, options, report, commons.network)
         site, fetcher = await stack.enter_async_context(arrival)
-        name_site(commons.store, ledger.run, site.origin)
+        name_site(commons.store, ledger.run, fetcher.host_map.real(site.origin))
 
         scope, frontier = Scope(site, options), Frontier(scratch)
         plan = Plan(site, scope, frontier, options, report)
@@ -118,7 +125,7 @@ async def _seed(
     if isinstance(page, FetchError) and (plan.lists_pages or page.code == "gone"):
         return
     if not scope.selection.objection(site.start_url):
-        frontier.add([site.start_url], depth=0)
+        frontier.add(plan.unmet([site.start_url]), depth=0)
     elif isinstance(page, Reply):
         with contextlib.suppress(ExtractError, FetchError):
             page = await engines.complete(page, scope.require_on_site)

@@ -89,7 +89,7 @@ async def _choose_scheme(start: Start, fetcher: Fetcher) -> Start:
 
 
 async def _locate(start: Start, options: UrlsOptions, fetcher: Fetcher) -> Site:
-    site = Site(start.origin, start.target, whole=options.whole_site)
+    site = Site(start.origin, start.target, fetcher.host_map, whole=options.whole_site)
     if options.sitemap_url:
         site.named_sitemaps = [_sitemap_location(url, start).url for url in options.sitemap_url]
         return site
@@ -97,7 +97,7 @@ async def _locate(start: Start, options: UrlsOptions, fetcher: Fetcher) -> Site:
         await _visit_start_page(site, fetcher)
         if start.target == "/" or not _is_sitemap(start.url, site.start_page):
             return site
-    site = Site(start.origin, "/", whole=True)
+    site = Site(start.origin, "/", fetcher.host_map, whole=True)
     site.named_sitemaps = [start.url]
     return site
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from sitecomb.errors import FetchError
+from sitecomb.host_map import HostMap
 from sitecomb.locations import Origin, even_escapes, origin_of, path_of, split
 from sitecomb.net.response import Reply
 
@@ -19,8 +20,9 @@ def section_of(path: str) -> str:
 
 
 class Site:
-    def __init__(self, origin: Origin, target: str, *, whole: bool) -> None:
+    def __init__(self, origin: Origin, target: str, host_map: HostMap, *, whole: bool) -> None:
         self.origin = origin
+        self.host_map = host_map
         self.start_url = f"{origin}{target}"
         """The start page, where its redirects ended."""
         self.start_page: Reply | FetchError | None = None
@@ -28,7 +30,7 @@ class Site:
         self.named_sitemaps: Sequence[str] = ()
         self.places = [(origin, section_of(target.partition("?")[0]))]
         """Where to look for sitemaps, best first, each with the section that was asked for."""
-        self._hosts = {origin.site}
+        self._hosts = {origin.site, self._real_site(origin)}
         self._sections = [] if whole or self.places[0][1] == "/" else [("", self.places[0][1])]
 
     @property
@@ -44,7 +46,7 @@ class Site:
         origin, section = origin_of(url), self.places[0][1]
         if origin is None:
             return
-        elsewhere = origin.site != self.origin.site
+        elsewhere = self._real_site(origin) != self._real_site(self.origin)
         if section != "/" and not _lies_in(url, section):
             # /docs/ that moves to /en/docs/intro has become /en/docs/.
             landed = "".join(section_of(path_of(url)).partition(section)[:2])
@@ -53,21 +55,27 @@ class Site:
                 self.start_page = FetchError("gone", f"it redirects to {url}")
                 return
             if self._sections:
-                self._sections.append((origin.site, landed))
+                self._sections.append((self._real_site(origin), landed))
             section = landed
         if not elsewhere and section == self.places[0][1]:
             self.places.clear()
         self.places.insert(0, (origin, section))
         self.start_url = url
-        self._hosts.add(origin.site)
+        if elsewhere:
+            self.adopt(url)
 
     def adopt(self, url: str) -> None:
         """Count the host of `url` as part of the site."""
         if origin := origin_of(url):
-            self._hosts.add(origin.site)
+            self._hosts |= {origin.site, self._real_site(origin)}
 
     def has_host(self, origin: Origin) -> bool:
-        name = origin.site
+        return self._has_domain(origin.site) or self._has_domain(self._real_site(origin))
+
+    def _real_site(self, origin: Origin) -> str:
+        return self.host_map.real(origin).site
+
+    def _has_domain(self, name: str) -> bool:
         while name and name not in self._hosts:
             name = name.partition(".")[2]
         return bool(name)
@@ -77,7 +85,7 @@ class Site:
             return True
         origin = origin_of(url)
         return any(
-            host in ("", origin and origin.site) and _lies_in(url, section)
+            host in ("", origin and self._real_site(origin)) and _lies_in(url, section)
             for host, section in self._sections
         )
 

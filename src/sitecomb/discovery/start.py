@@ -6,10 +6,9 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from sitecomb.errors import OptionsError
-from sitecomb.locations import Origin, masked, split
+from sitecomb.locations import Origin, is_host_name, masked, split
 
 _MISTYPED_SCHEME = re.compile(r"[a-z]+:(?!\d+(?:[/?#]|$))[^@]*$|https?:?[;/]|/|\.", re.IGNORECASE)
-_HOST = re.compile(r"[\w-]{1,63}(?:\.[\w-]{1,63})*\.?|[\da-f:.]+", re.ASCII)
 _LONGEST_HOST = 253  # RFC 1035
 
 
@@ -32,7 +31,7 @@ class Start:
             raise OptionsError(f"{url} is a local file; `sitecomb parse` reads those")
         full = f"https://{url}" if bare else url
         origin, target = split(full)
-        if not origin or not _HOST.fullmatch(origin.host) or (bare and _MISTYPED_SCHEME.match(url)):
+        if not origin or not is_host_name(origin.host) or (bare and _MISTYPED_SCHEME.match(url)):
             raise OptionsError(
                 f"{masked(url)!r} is not an http or https URL; write it like https://example.com"
             )

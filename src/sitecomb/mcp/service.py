@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import dataclasses
 import functools
+import hashlib
 import secrets
 import time
 import weakref
@@ -14,6 +15,7 @@ from typing import Any, ParamSpec, TypeVar
 import platformdirs
 
 from sitecomb.crawler.workers import Workers
+from sitecomb.host_map import HostMap
 from sitecomb.mcp.arguments import LONGEST_URL
 from sitecomb.mcp.budget import Record, clip
 from sitecomb.net.browser.chrome import Chrome
@@ -44,6 +46,9 @@ class Service:
         folder = Path(options.cache_dir or platformdirs.user_cache_path("sitecomb")).expanduser()
         # What one server may reach must not be served by another, which may not.
         folder /= "private" if options.allow_private else "public"
+        if routes := sorted(f"{r.site}={r.target}" for r in HostMap(options.map_host).routes):
+            mapping = hashlib.sha256(" ".join(routes).encode()).hexdigest()[:12]
+            folder = folder.with_name(f"{folder.name}-{mapping}")
         half = options.cache_size * 2**20 // 2
         self.cache = PageCache(folder, half)
         self.shelf = Shelf(folder / "sites", half)

@@ -63,5 +63,9 @@ class Named:
         return origin.host.removeprefix("www.") in self._hosts
 
     def gets_secrets(self, origin: Origin) -> bool:
-        site = self._site
-        return bool(site and origin.site == site.site and origin.scheme in (site.scheme, "https"))
+        return bool(self._site and stands_for(self._site, origin))
+
+
+def stands_for(named: Origin, origin: Origin) -> bool:
+    """Whether `origin` is the `named` one, its `www.` twin or its https upgrade."""
+    return origin.site == named.site and origin.scheme in (named.scheme, "https")

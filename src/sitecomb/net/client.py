@@ -14,8 +14,9 @@ from aiohttp.http_exceptions import HttpProcessingError
 from multidict import CIMultiDict
 
 from sitecomb.errors import FetchError
+from sitecomb.host_map import HostMap, Route
 from sitecomb.locations import Origin, escape, split
-from sitecomb.net.addresses import Named, PrivateAddress, public_socket, require_public
+from sitecomb.net.addresses import Named, PrivateAddress, public_socket, require_public, stands_for
 from sitecomb.net.response import Response
 from sitecomb.options.fields import InvalidOption
 from sitecomb.options.requests import RequestOptions
@@ -50,8 +51,11 @@ def wire_url(url: str) -> tuple[Origin, yarl.URL]:
 class Client:
     """Sends a request with the headers, the proxy and the trust that its host is due."""
 
-    def __init__(self, options: RequestOptions, named: Named) -> None:
+    def __init__(
+        self, options: RequestOptions, named: Named, host_map: HostMap | None = None
+    ) -> None:
         self.named = named
+        self.host_map = host_map or HostMap()
         self._options = options
         self._tls = _tls_context(options)
         self._secrets = _secret_headers(options)
@@ -64,9 +68,10 @@ class Client:
 
     @asynccontextmanager
     async def send(self, url: str, ask: Ask, time_limit: float) -> AsyncIterator[Response]:
-        origin, wire = wire_url(url)
+        origin, wire = wire_url(self.host_map.real_url(url))
         proxy = self._proxy_for(origin)
-        guarded = not (self._options.allow_private or self.named.may_be_private(origin))
+        routes = [route for route in self.host_map.routes if stands_for(route.target, origin)]
+        guarded = not (self._options.allow_private or routes or self.named.may_be_private(origin))
         patience = self._options.timeout
         try:
             if guarded and proxy:
@@ -75,7 +80,7 @@ class Client:
                 ask.method,
                 wire,
                 data=ask.body,
-                headers=self._headers(origin, ask.headers),
+                headers=self._headers(origin, routes, ask.headers),
                 proxy=proxy,
                 allow_redirects=False,
                 timeout=aiohttp.ClientTimeout(time_limit, connect=patience, sock_read=patience),
@@ -84,10 +89,14 @@ class Client:
         except (aiohttp.ClientError, HttpProcessingError, OSError, UnicodeError) as error:
             raise _translate(error, origin, patience) from error
 
-    def _headers(self, origin: Origin, extra: Mapping[str, str]) -> CIMultiDict[str]:
+    def _headers(
+        self, origin: Origin, routes: list[Route], extra: Mapping[str, str]
+    ) -> CIMultiDict[str]:
         headers = CIMultiDict({"User-Agent": self._options.user_agent, "Accept": _ACCEPT})
-        if self.named.gets_secrets(origin):
+        if routes or self.named.gets_secrets(origin):
             headers.update(self._secrets)
+        if auth := next((route.auth for route in routes if route.auth), None):
+            headers["Authorization"] = _basic(auth)
         cookies = [*headers.getall("Cookie", ()), *filter(None, [extra.get("Cookie")])]
         headers.update({**extra, "Accept-Encoding": "gzip"})
         if cookies:
@@ -121,11 +130,15 @@ class Client:
 def _secret_headers(options: RequestOptions) -> CIMultiDict[str]:
     headers = CIMultiDict[str]()
     if options.auth:
-        headers["Authorization"] = "Basic " + base64.b64encode(str(options.auth).encode()).decode()
+        headers["Authorization"] = _basic(str(options.auth))
     for line in options.header:
         name, _, value = line.partition(":")
         headers.add(name, value.strip())
     return headers
+
+
+def _basic(auth: str) -> str:
+    return "Basic " + base64.b64encode(auth.encode()).decode()
 
 
 def _tls_context(options: RequestOptions) -> ssl.SSLContext | bool:

@@ -11,6 +11,7 @@ from urllib.parse import urljoin
 import aiohttp
 
 from sitecomb.errors import FetchError
+from sitecomb.host_map import HostMap
 from sitecomb.locations import Origin, escape, origin_of, without_credentials
 from sitecomb.net import robots
 from sitecomb.net.addresses import Named
@@ -55,7 +56,8 @@ class Fetcher:
         custody: Custody | None,
     ) -> None:
         self.options = options
-        self._client = Client(options, named)
+        self.host_map = HostMap(options.map_host)
+        self._client = Client(options, named, self.host_map)
         self._hosts = Hosts(self._client, options, summary, self._landmark, hosts, custody)
         self._robots: dict[Origin, _KnownRobots] = {}
 
@@ -98,7 +100,8 @@ class Fetcher:
             if obey_robots and not await self.allows(url):
                 raise FetchError("robots", f"robots.txt disallows {url}")
             headers = {**ask.headers, **(validators.headers_for(url) if validators else {})}
-            if cookies and (due := cookies.filter_cookies(wire_url(url)[1])):
+            wire = wire_url(self.host_map.real_url(url))[1]
+            if cookies and (due := cookies.filter_cookies(wire)):
                 headers["Cookie"] = "; ".join(f"{c.key}={c.coded_value}" for c in due.values())
             retries = 0 if ask.method == "POST" else self.options.retries
             hop = Ask(ask.method, headers, ask.body)
@@ -106,12 +109,15 @@ class Fetcher:
             if not isinstance(answer, _Redirect):
                 return answer
             cookies = cookies or aiohttp.CookieJar(unsafe=True, quote_cookie=False)
-            cookies.update_cookies(answer.response.cookies, wire_url(url)[1])
-            url = _location(answer.response)
+            cookies.update_cookies(answer.response.cookies, wire)
+            url = self.host_map.as_asked(_location(answer.response), url)
             ask = _redirected(ask, answer.response, url)
             if on_redirect:
                 on_redirect(url)
-        raise FetchError("redirect-loop", f"more than {MAX_REDIRECTS} redirects in a row")
+        message = f"more than {MAX_REDIRECTS} redirects in a row"
+        if (real := self.host_map.real_url(url)) != url:
+            message += f"; the last is to {url}, which --map-host fetches from {real}"
+        raise FetchError("redirect-loop", message)
 
     async def allows(self, url: str) -> bool:
         """Raises FetchError while robots.txt is unreachable, when nothing may be fetched."""
@@ -133,17 +139,18 @@ class Fetcher:
         return rules.allows(url)
 
     async def robots(self, origin: Origin) -> Robots:
-        known = self._robots.get(origin)
+        real = self.host_map.real(origin)
+        known = self._robots.get(real)
         if known is None or known.expires < time.monotonic():
-            known = _KnownRobots(asyncio.create_task(self._load_robots(origin)))
-            self._robots[origin] = known
+            known = _KnownRobots(asyncio.create_task(self._load_robots(origin, real)))
+            self._robots[real] = known
         # Shielded, as other pages wait for the same file.
         rules = await asyncio.shield(known.loading)
         if isinstance(rules, FetchError):
             raise FetchError(rules.code, rules.message)
         return rules
 
-    async def _load_robots(self, origin: Origin) -> Robots | FetchError:
+    async def _load_robots(self, origin: Origin, real: Origin) -> Robots | FetchError:
         url, agent = f"{origin}/robots.txt", self.options.product_token
 
         async def read(response: Response) -> Robots:
@@ -153,12 +160,12 @@ class Fetcher:
             rules = await self.fetch(url, read, obey_robots=False)
         except FetchError as error:
             if not _means_no_rules(error):
-                self._robots[origin].expires = time.monotonic() + _ROBOTS_OUTAGE_SECONDS
-                return _robots_outage(url, error)
+                self._robots[real].expires = time.monotonic() + _ROBOTS_OUTAGE_SECONDS
+                return _robots_outage(self.host_map.real_url(url), error)
             rules = Robots(url, agent)
-        self._robots[origin].expires = time.monotonic() + _ROBOTS_SECONDS
+        self._robots[real].expires = time.monotonic() + _ROBOTS_SECONDS
         if not self.options.ignore_robots and rules.crawl_delay <= LONGEST_CRAWL_DELAY:
-            self._hosts.pace_of(origin).keep_gap(rules.crawl_delay)
+            self._hosts.pace_of(real).keep_gap(rules.crawl_delay)
         return rules
 
     def _landmark(self, origin: Origin) -> str:

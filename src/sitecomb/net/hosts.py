@@ -82,7 +82,7 @@ class Hosts:
         self, url: str, read: Reader[T], ask: Ask, time_limit: float, retries: int
     ) -> T:
         """Give `read` an answer below 400, again after each fault that may pass."""
-        origin, _ = wire_url(url)
+        origin = self._client.host_map.real(wire_url(url)[0])
         host = self._host(origin)
         host.pace.keep_gap(self._options.delay)
         backoff = _FIRST_BACKOFF

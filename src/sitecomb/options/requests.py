@@ -4,8 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
+from typing import cast
 from urllib.parse import unquote, urlsplit
 
+from sitecomb.host_map import HostMap
 from sitecomb.locations import origin_of
 from sitecomb.options.fields import (
     Options,
@@ -54,6 +56,14 @@ def _proxy(value: object) -> str:
     return url
 
 
+def _map_host(value: object) -> object:
+    if isinstance(value, Mapping):
+        value = [f"{host}={url}" for host, url in value.items()]
+    routes = cast("tuple[str, ...]", several(str)(value))
+    HostMap(routes)
+    return routes
+
+
 def _user_agent(value: object) -> str:
     if not (agent := text(value).strip()).isprintable():
         raise ValueError("must be one line of text")
@@ -85,6 +95,13 @@ class RequestOptions(Options):
     )
     auth: str | tuple[str, str] | None = option(
         None, _auth, "Basic auth for the named site alone.", metavar="USER:PASSWORD", secret=True
+    )
+    map_host: Sequence[str] | Mapping[str, str] = option(
+        (),
+        _map_host,
+        "Fetch this host's URLs from that site, and report them as written.",
+        metavar="HOST=URL",
+        secret=True,
     )
     user_agent: str = option(
         f"sitecomb/{__version__}",

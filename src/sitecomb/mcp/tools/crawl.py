@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from sitecomb.crawler.scope import Scope
 from sitecomb.discovery.site import Site
 from sitecomb.discovery.start import Start
+from sitecomb.host_map import HostMap
 from sitecomb.locations import url_key, without_credentials
 from sitecomb.mcp.arguments import count, url_argument, words
 from sitecomb.mcp.budget import Record
@@ -71,7 +72,9 @@ class _Trail:
 
     def __init__(self, arguments: CrawlArguments, call: Call) -> None:
         start = Start.read(arguments.url)
-        self.site = Site(start.origin, start.target, whole=True)
+        self.site = Site(
+            start.origin, start.target, HostMap(call.service.options.map_host), whole=True
+        )
         self.urls = [arguments.url]
         """Those that have been found, in the order of their visits."""
         self._arguments = arguments

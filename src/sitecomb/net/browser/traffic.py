@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable
 from playwright.async_api import Error, Page, Request, Route
 
 from sitecomb.errors import FetchError
-from sitecomb.locations import origin_of, url_key
+from sitecomb.locations import Origin, origin_of, url_key
 from sitecomb.net.client import Ask
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.response import Reply
@@ -139,8 +139,14 @@ class Traffic:
         )
 
     def _is_own(self, url: str) -> bool:
-        origin = origin_of(url)
-        return bool(origin and self._origin and origin.site == self._origin.site)
+        origin, real = origin_of(url), self._fetcher.host_map.real
+        return bool(origin and self._origin and real(origin).site == real(self._origin).site)
+
+    def _reader_of(self, url: str) -> Origin | None:
+        """The page's origin, if `url` is on that very origin but for `--map-host`."""
+        origin, real = origin_of(url), self._fetcher.host_map.real
+        is_twin = origin and self._origin and real(origin) == real(self._origin)
+        return self._origin if is_twin and origin != self._origin else None
 
     async def _relay(self, route: Route) -> None:
         request, limit = route.request, self._fetcher.options.max_page_bytes
@@ -169,7 +175,10 @@ class Traffic:
         may_be_read = (
             "Access-Control-Allow-Origin" in reply.headers and request.resource_type != "document"
         )
-        await (route.abort() if is_smuggled and not may_be_read else _fulfil(route, reply))
+        if is_smuggled and not may_be_read:
+            await route.abort()
+        else:
+            await _fulfil(route, reply, self._reader_of(request.url))
 
 
 def _without_clock(url: str) -> str:
@@ -177,12 +186,15 @@ def _without_clock(url: str) -> str:
     return re.sub(rf"(?<!\d){int(time.time()) // 10_000}\d{{4}}(?:\d{{3}})?(?!\d)", "", url)
 
 
-async def _fulfil(route: Route, reply: Reply) -> None:
+async def _fulfil(route: Route, reply: Reply, reader: Origin | None = None) -> None:
     # Without an answer of its own here, Playwright would let any page read any origin.
     headers = {"access-control-allow-origin": "none"}
     for name in {name.lower() for name in reply.headers} - _OWN_HEADERS - {"content-disposition"}:
         values = (value for value in reply.headers.getall(name) if value.isascii())
         headers[name] = ("\n" if name == "set-cookie" else ", ").join(values)
+    if reader:
+        headers["access-control-allow-origin"] = str(reader)
+        headers["access-control-allow-credentials"] = "true"
     if "charset" not in reply.content_type.lower() and _is_utf8(reply.body):
         # Chrome would take undeclared UTF-8 for windows-1252, where the static engine does not.
         headers["content-type"] = f"{reply.content_type or 'text/html'}; charset=utf-8"
