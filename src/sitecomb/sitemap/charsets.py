@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from functools import cache
 
 from sitecomb.sitemap.compression import ByteStream
 from sitecomb.sitemap.reporting import Reporter
@@ -90,6 +91,8 @@ class Decoder:
             self.ended = not data and self._stream.ended
             text = decoder.decode(data, self.ended and not self._reporter.was_cut)
             if not text.isascii() and self._faults.search(text):
+                if mended := self._mended_at_once(text):
+                    return mended
                 self._faulty, self._index, self.ended = text, 0, False
                 break
             if text or not data:
@@ -149,6 +152,17 @@ class Decoder:
         self._faults = _NOT_UTF8 if codec == "utf-8" else _REPLACED
         self._head = b""
 
+    def _mended_at_once(self, text: str) -> str:
+        """The text with its stand-ins, if its faults are of kinds that are by now only counted."""
+        if self._faults is _REPLACED:
+            mended, faults, lost = text, text.count("\ufffd"), text.count("\ufffd")
+        else:
+            mended = text.translate(_stand_ins(self._fallback))
+            faults = len(text.encode(errors="surrogateescape")) - len(text.encode(errors="ignore"))
+            lost = mended.count("\ufffd") - text.count("\ufffd")
+        counts = {"bad-bytes": lost, "wrong-charset": faults - lost}
+        return mended if self._reporter.tally(counts) else ""
+
     def _next_part(self) -> str:
         """Text up to a fault, or from one. So a fault is reported after all that precedes it."""
         text, start = self._faulty, self._index
@@ -160,8 +174,7 @@ class Decoder:
         return text[start : self._index]
 
     def _stand_in(self, fault: str) -> str:
-        if fault != "\ufffd":
-            fault = fault.encode(errors="surrogateescape").decode(self._fallback, "replace")
+        fault = fault.translate(_stand_ins(self._fallback))
         if fault == "\ufffd":
             self._reporter.garbled = True
             self._reporter.repair("bad-bytes", "some bytes cannot be decoded", self._position)
@@ -169,6 +182,12 @@ class Decoder:
             message = f"a byte that is not UTF-8 was read as {self._fallback}: {fault!r}"
             self._reporter.repair("wrong-charset", message, self._position)
         return fault
+
+
+@cache
+def _stand_ins(codec: str) -> dict[int, str]:
+    """What each stray byte means in another encoding, by the surrogate that holds it."""
+    return {0xDC00 + byte: bytes([byte]).decode(codec, "replace") for byte in range(0x80, 0x100)}
 
 
 def _legacy_codec(label: str | None) -> str | None:

@@ -4,7 +4,9 @@ import re
 import zlib
 from typing import Protocol
 
+from sitecomb.errors import NotASitemap
 from sitecomb.sitemap.reporting import Reporter
+from sitecomb.sitemap.settings import MAX_BYTES
 
 _MAGIC = b"\x1f\x8b"
 # Scripts leak blank lines and byte order marks ahead of compressed output too.
@@ -13,6 +15,10 @@ _MAX_LAYERS = 4
 _PIECE = 16_384
 # Gzip makes a tiny or random file a little larger than it was.
 _OVERHEAD = 65_536
+# Beyond the protocol's size, gzip must be no tighter than this. One entry repeated is tighter.
+MAX_RATIO = 250
+MAX_MEMBERS = 200_000  # Some scripts append a member for each entry.
+MAX_IDLE_BYTES = 2**20
 
 
 class ByteStream(Protocol):
@@ -30,7 +36,7 @@ class Unpacker:
         self._stream = stream
         self._max_bytes = max_bytes
         self._reporter = reporter
-        self._layers = 0
+        self._layers: list[_Gunzip] = []
         self._head: bytes | None = b""
         self._room = max_bytes
 
@@ -38,6 +44,11 @@ class Unpacker:
         data = b""
         if self._room >= 0:
             data = self._stream.read() if self._head is None else self._unwrap(self._head)
+        if self._layers and self._is_bomb():
+            self.ended = True
+            message = f"stopped at gzip data that unpacks to more than {MAX_RATIO} times its size"
+            self._reporter.cut("too-large", message)
+            return b""
         if len(data) <= self._room:
             self._room -= len(data)
             self.ended = not data and self._stream.ended
@@ -49,18 +60,28 @@ class Unpacker:
         _report_too_large(self._reporter, self._max_bytes)
         return b""
 
+    def _is_bomb(self) -> bool:
+        unpacked = self._max_bytes - self._room
+        return (
+            unpacked > MAX_BYTES and self._room > 0 and unpacked > MAX_RATIO * self._layers[0].taken
+        )
+
     def _unwrap(self, head: bytes) -> bytes:
         """Add layers to the stream until what comes out of it is no longer gzip."""
         while True:
             data = self._stream.read()
             head += data
             rest = _LEAKED.sub(b"", head[:128], count=1)
-            if rest.startswith(_MAGIC) and self._layers < _MAX_LAYERS:
+            if rest.startswith(_MAGIC) and len(self._layers) < _MAX_LAYERS:
                 if start := head.index(_MAGIC):
                     self._reporter.repair("junk-before-root", "skipped blanks before the gzip data")
-                self._layers += 1
                 self._stream = _Gunzip(self._stream, head[start:], self._max_bytes, self._reporter)
+                self._layers.append(self._stream)
                 head = b""
+            elif rest.startswith(_MAGIC):
+                raise NotASitemap(
+                    f"not a sitemap: it is gzipped more than {_MAX_LAYERS} times over"
+                )
             elif len(rest) >= len(_MAGIC) or self._stream.ended:
                 self._head = None
                 return head
@@ -81,7 +102,9 @@ class _Gunzip:
         self._input = head
         self._damage: zlib.error | None = None
         # What goes in is counted too, as it can be endless and yet unpack to nothing.
-        self._room = max_bytes + _OVERHEAD
+        self.taken = len(head)
+        self._given = 0
+        self._members = 1
 
     def read(self) -> bytes:
         while not self.ended:
@@ -92,6 +115,7 @@ class _Gunzip:
                 if not self._next_member() and not self._take_input():
                     break
             elif piece := self._inflate():
+                self._given += len(piece)
                 return piece
             elif not (self._member.eof or self._damage or self._take_input()):
                 break
@@ -100,15 +124,21 @@ class _Gunzip:
     def _take_input(self) -> bool:
         data = self._stream.read()
         self._input += data
-        self._room -= len(data)
-        if self._room < 0:
+        self.taken += len(data)
+        if self.taken > self._max_bytes + _OVERHEAD:
             self.ended = True
             _report_too_large(self._reporter, self._max_bytes)
+        elif self.taken > 2 * self._given + MAX_IDLE_BYTES:
+            self._stop(f"{MAX_IDLE_BYTES:,} bytes of gzip data that unpack to nothing")
         elif self._stream.ended:
             self.ended = True
             if not self._member.eof:
                 self._reporter.cut("cut-short", "the gzip data is cut short")
         return bool(data)
+
+    def _stop(self, limit: str) -> None:
+        self.ended = True
+        self._reporter.cut("too-much-junk", f"stopped at the limit of {limit}")
 
     def _inflate(self) -> bytes:
         member, before = self._member, self._member.copy()
@@ -125,6 +155,9 @@ class _Gunzip:
         self._input = self._input.lstrip(b"\0 \t\r\n")
         if self._input.startswith(_MAGIC):
             self._member = zlib.decompressobj(wbits=31)
+            self._members += 1
+            if self._members > MAX_MEMBERS:
+                self._stop(f"{MAX_MEMBERS:,} gzip members")
         elif _MAGIC.startswith(self._input):
             return False
         else:

@@ -1,6 +1,7 @@
 """The two ways in: `entries` pulls from a source, and `SitemapParser` is pushed bytes."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from sitecomb.errors import OptionsError, SitecombError
 from sitecomb.sitemap.entry import Entry
@@ -16,6 +17,8 @@ from sitecomb.sitemap.settings import (
     Settings,
 )
 from sitecomb.sitemap.sources import Inlet, Source, inlet_for
+
+_BATCH = 1000
 
 
 def entries(
@@ -117,8 +120,26 @@ class SitemapParser:
         found: list[Entry] = []
         if not self.done:
             self._inlet.put(data, last=last)
-            try:
-                found += self._pipeline.entries()
-            except SitecombError as error:
-                self._error = error
+            found += self._until_error()
         return found
+
+    def _until_error(self) -> Iterator[Entry]:
+        try:
+            yield from self._pipeline.entries()
+        except SitecombError as error:
+            self._error = error
+
+
+class BatchParser(SitemapParser):
+    """For bytes from anyone: a few kilobytes of gzip may hold more entries than fit in memory."""
+
+    def batches(self, data: bytes) -> Iterator[list[Entry]]:
+        """As `feed`, a few entries at a time. Use them up before feeding more."""
+        if self.done:
+            return
+        self._inlet.put(data)
+        found = self._until_error()
+        while batch := list(islice(found, _BATCH)):
+            yield batch
+        if self._error:
+            raise self._error

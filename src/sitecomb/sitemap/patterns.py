@@ -4,6 +4,7 @@ Repeats are possessive or atomic, so that a match that fails does so in linear t
 """
 
 import re
+from functools import lru_cache
 from itertools import starmap
 
 _S = r"[ \t\r\n]*+"
@@ -12,27 +13,34 @@ _UNUSUAL = r"[^<\x00-\x1f]"
 _PLAIN_FIELDS = (("lastmod", "[0-9:.TZ+-]"), ("changefreq", "[a-z]"), ("priority", "[0-9.]"))
 
 
-def _plain(tag: str, gap: str) -> re.Pattern[str]:
+def _plain(prefix: str, tag: str, gap: str) -> re.Pattern[str]:
     """An entry with the protocol's fields in the protocol's order, and nothing else.
 
     The groups are the loc up to its first unusual character, the rest of the loc, and the other
     three fields. Failing that it matches nothing, which shows where a run has ended.
     """
     # An empty branch is quicker than `?`, for which the engine sets up a repeat.
-    loc = rf"<loc>{gap}(http(?:s|)://{_ORDINARY}*+)(?:</loc>|({_UNUSUAL}*+){_S}</loc>){gap}"
+    end = f"</{prefix}loc>"
+    loc = rf"<{prefix}loc>{gap}(http(?:s|)://{_ORDINARY}*+)(?:{end}|({_UNUSUAL}*+){_S}{end}){gap}"
     others = "".join(
-        rf"(?:<{name}>({characters}*+)</{name}>{gap}|)" for name, characters in _PLAIN_FIELDS
+        rf"(?:<{prefix}{name}>({characters}*+)</{prefix}{name}>{gap}|)"
+        for name, characters in _PLAIN_FIELDS
     )
-    return re.compile(rf"{_S}<{tag}>{gap}{loc}{others}</{tag}>|")
+    return re.compile(rf"{_S}<{prefix}{tag}>{gap}{loc}{others}</{prefix}{tag}>|")
 
 
-# Allowing for white space between the tags costs a third more, so it is tried second.
-PLAIN_URLS = (_plain("url", ""), _plain("url", _S))
-PLAIN_SITEMAPS = (_plain("sitemap", _S),)
+@lru_cache(maxsize=16)
+def plain_entries(prefix: str, tag: str) -> tuple[re.Pattern[str], ...]:
+    """Allowing for white space between the tags costs a third more, so it is tried second."""
+    return _plain(prefix, tag, ""), _plain(prefix, tag, _S)
+
+
+plain_entries("", "url")  # Compiled now, so that reading a sitemap takes no memory for it.
 
 # A rich entry has its fields in any order, CDATA, and extensions under their usual prefixes.
 _CDATA = r"<!\[CDATA\[[^\]<]*+(?>(?:\](?!\]>)|<(?!!))[^\]<]*+)*\]\]>"
 _VALUE = rf"(?:[^<]*+(?=</)|{_S}{_CDATA}{_S})"
+_COMMENT = r"!--[^<>&-]*+(?:-(?!-)[^<>&-]*+)*+-->"
 _ATTRIBUTES = rf"""(?>[ \t\r\n]++(?!xml)[a-z_]++=(?:"[^<"]*+"|'[^<']*+'))*{_S}"""
 
 
@@ -56,6 +64,7 @@ _CHILDREN = (
     rf"(?:xhtml:link|mobile:mobile){_ATTRIBUTES}/>",
     rf"(?P<block>image:image|video:video|news:news)>"
     rf"(?>{_S}(?:{_leaf('leaf')}|{_GROUP}))*{_S}</(?P=block)>",
+    _COMMENT,
 )
 # The groups are the whole content, and then the four fields as markup.
 RICH_URL = re.compile(rf"{_S}<url>((?>{_S}<(?:{'|'.join(_CHILDREN)}))*){_S}</url>")

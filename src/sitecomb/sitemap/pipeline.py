@@ -6,8 +6,9 @@ from itertools import chain
 from sitecomb.sitemap.charsets import Decoder
 from sitecomb.sitemap.compression import Unpacker
 from sitecomb.sitemap.entry import Entry
+from sitecomb.sitemap.progress import Progress
 from sitecomb.sitemap.references import PADDING
-from sitecomb.sitemap.reporting import Reporter
+from sitecomb.sitemap.reporting import Halt, Reporter
 from sitecomb.sitemap.settings import Format, Settings
 from sitecomb.sitemap.sniffing import not_a_sitemap, sniff
 from sitecomb.sitemap.sources import Inlet
@@ -59,6 +60,11 @@ class Pipeline:
             head = (self._head + text).lstrip(PADDING)
             self._position += len(self._head) + len(text) - len(head)
             self._head = head
+            try:
+                Progress(self._reporter).check(self._position)
+            except Halt:
+                self.done = True
+                return None
             if head and (kind := sniff(head, settings.base_url, final=decoder.ended)):
                 self._head = ""
                 reader = TextReader if kind == "text" else XmlReader

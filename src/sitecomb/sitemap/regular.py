@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from sitecomb.sitemap.entry import Entry, Rules, SitemapEntry, UrlEntry
 from sitecomb.sitemap.namespaces import EXTENSIONS, Bindings
-from sitecomb.sitemap.patterns import PLAIN_SITEMAPS, PLAIN_URLS, RICH_URL
+from sitecomb.sitemap.patterns import RICH_URL, plain_entries
 from sitecomb.sitemap.references import PADDING, unescape, with_plain_line_ends
 from sitecomb.sitemap.reporting import Reporter
 from sitecomb.sitemap.scanner import Scanner
@@ -18,7 +18,9 @@ from sitecomb.sitemap.settings import Settings
 DEPTH = 4
 """How deep a regular entry can be, as in url > news > publication > name."""
 _MAX_ENTRY = 32_768
-_ENTRY_OR_ROOT = re.compile(r"</?(?:url|sitemap)[^<>]*+>", re.IGNORECASE | re.ASCII)
+_MAX_PREFIXES = 4  # Each costs a compilation.
+_ENTRY_OR_ROOT = re.compile(r"</?(?:\w++:)?(?:url|sitemap)[^<>]*+>", re.IGNORECASE | re.ASCII)
+_OTHER_TAG = re.compile(r"\s*+<(?!(?:\w++:)?(?:url|sitemap)>)[^<>]*+>")
 _EXTENSION_TAG = re.compile(r"<[a-z]++:")
 _ANY_CDATA = re.compile(r"<!\[CDATA\[.*?\]\]>", re.DOTALL)
 _DOUBTFUL_REFERENCE = re.compile(
@@ -36,14 +38,27 @@ class RegularReader:
         self._sitemap = settings.base_url
         self._rules = Rules(settings.scope)
         self._max_url_length = settings.max_url_length
+        self._prefixes = {""}
 
-    def entries(self, tag: str, bindings: Bindings) -> Iterator[Entry]:
+    def may_go_on(self) -> bool:
+        """False if what comes next is surely no entry, which is much quicker to tell."""
+        return not _OTHER_TAG.match(self._scanner.buffer, self._scanner.index)
+
+    def entries(self, prefix: str, tag: str, bindings: Bindings) -> Iterator[Entry]:
         """Take entries from the scanner's text for as long as they are regular."""
         scanner, sitemap, rules = self._scanner, self._sitemap, self._rules
         max_length, pages = self._max_url_length, tag == "url"
-        while end := self._await_entry(tag):
+        may_be_rich = pages and not prefix
+        if (
+            prefix
+            and len(self._prefixes) < _MAX_PREFIXES
+            and re.fullmatch(r"[a-z][a-z0-9]{0,15}:", prefix)
+        ):
+            self._prefixes.add(prefix)
+        self.starved = False
+        while prefix in self._prefixes and (end := self._await_entry(prefix + tag)):
             start = scanner.index
-            for pattern in PLAIN_URLS if pages else PLAIN_SITEMAPS:
+            for pattern in plain_entries(prefix, tag):
                 for found in _matches(pattern, scanner.buffer, scanner.index, end):
                     loc, unusual, lastmod, changefreq, priority = found.groups()
                     if unusual:
@@ -58,14 +73,14 @@ class RegularReader:
                 del found  # It would keep the buffer alive through the next refill.
                 if scanner.index == end:
                     break
-            while scanner.index < end and pages and (entry := self._rich_entry(bindings)):
+            while scanner.index < end and may_be_rich and (entry := self._rich_entry(bindings)):
                 yield entry
             if scanner.index == start:
                 return
 
     def _await_entry(self, tag: str) -> int | None:
         """Where the last whole entry in hand ends. If one is on its way, wait for it."""
-        scanner, end_tag, self.starved = self._scanner, f"</{tag}>", False
+        scanner, end_tag = self._scanner, f"</{tag}>"
         while True:
             start = scanner.index
             if (last := scanner.buffer.rfind(end_tag, start, start + _MAX_ENTRY)) >= 0:

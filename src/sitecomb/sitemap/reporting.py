@@ -51,6 +51,14 @@ class Reporter:
         if count <= _EXAMPLES:
             self._send(Problem(code, message, position, self._url, lossy))
 
+    def tally(self, counts: dict[str, int]) -> bool:
+        """Count many repairs at once. False, and none is counted, if one is still to be shown."""
+        if any(n and self._counts.get((code, False), 0) < _EXAMPLES for code, n in counts.items()):
+            return False
+        for code, count in counts.items():
+            self._counts[code, False] = self._counts.get((code, False), 0) + count
+        return True
+
     def sum_up(self) -> None:
         """Say how many problems of each kind were only counted."""
         for (code, lossy), count in self._counts.items():

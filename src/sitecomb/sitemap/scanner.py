@@ -5,12 +5,17 @@ import re
 import msgspec
 
 from sitecomb.sitemap.charsets import Decoder
+from sitecomb.sitemap.progress import Progress
 from sitecomb.sitemap.reporting import Reporter, quote
 from sitecomb.sitemap.vocabulary import FORMAT_OF_ROOT, VOID
 
 # How much is held while waiting for the end of a tag or a run of text, and of a comment or CDATA.
 _MAX_TOKEN = 65_536
 _MAX_SECTION = 1_048_576
+# What counts as a piece of work, beside each token.
+_REFERENCES_PER_PIECE = 3
+_ATTRIBUTE_CHARACTERS_PER_PIECE = 16
+_SEARCHED_CHARACTERS_PER_PIECE = 64
 
 _NAME = r"[^\W\d][\w.:-]*+"
 _LEAF = re.compile(r"<([A-Za-z][\w.:-]*+)>([^<]*+)</\1>")
@@ -63,7 +68,9 @@ Token = Start | End | Text | Aside | Leaf
 
 
 class Scanner:
-    def __init__(self, decoder: Decoder, head: str, position: int, reporter: Reporter) -> None:
+    def __init__(
+        self, decoder: Decoder, head: str, position: int, reporter: Reporter, progress: Progress
+    ) -> None:
         self.buffer = head
         self.index = 0
         self.final = False
@@ -71,6 +78,7 @@ class Scanner:
         """Set while what is read may be no sitemap at all, and its faults are no news."""
         self._decoder = decoder
         self._reporter = reporter
+        self._progress = progress
         self._offset = position
         self._open_name = ""  # Of the last tag, if that opened an element that may hold a value.
         # While a long section waits for its closer, text is set aside and not copied again.
@@ -109,12 +117,16 @@ class Scanner:
                 return ""
 
     def next(self) -> Token | None:
-        """The next token, or None if the rest of it has not come yet."""
-        if self._closer:
-            return None
+        """The next token, or None if the rest of it has not come yet. It may raise `Halt`."""
         buffer, start = self.buffer, self.index
-        if start == len(buffer):
+        if self._closer or start == len(buffer):
             return None
+        if token := self._token(buffer, start):
+            references = buffer.count("&", start, self.index)
+            self._progress.check(self._offset + start, 1 + references // _REFERENCES_PER_PIECE)
+        return token
+
+    def _token(self, buffer: str, start: int) -> Token | None:
         if buffer[start] != "<":
             return self._text()
         if not self.quiet and (found := _LEAF.match(buffer, start, start + _MAX_TOKEN)):
@@ -148,6 +160,8 @@ class Scanner:
     def _tag(self, found: re.Match[str]) -> Start | End:
         slash, name, attributes = found.groups("")
         self.index = found.end()
+        if attributes:
+            self._progress.add(len(attributes) // _ATTRIBUTE_CHARACTERS_PER_PIECE)
         empty = attributes.endswith("/")
         self._open_name = "" if slash or empty or name.lower() in _NO_VALUE else name
         if slash:
@@ -189,6 +203,8 @@ class Scanner:
         found = pattern.match(self.buffer, start, start + _MAX_TOKEN)
         if not found and self._more_may_come(_MAX_TOKEN):
             return None
+        if not found:
+            self._progress.add(_MAX_TOKEN // _SEARCHED_CHARACTERS_PER_PIECE)
         self.index = found.end() if found else start + 2
         return Aside(self.buffer[start : min(start + 20, self.index)])
 
@@ -239,6 +255,7 @@ class Scanner:
 
     def _unclosed_cdata(self, start: int, end: int) -> Text:
         self._repair("unclosed-cdata", "no ']]>' ends this")
+        self._progress.add((end - start) // _SEARCHED_CHARACTERS_PER_PIECE)
         # An element that is itself unclosed must not swallow entries up to its next namesake.
         if (markup := self.buffer.find("</", start, end)) >= 0:
             end = markup

@@ -5,7 +5,7 @@ from typing import Literal
 
 from sitecomb.errors import NotASitemap
 from sitecomb.sitemap.references import PADDING
-from sitecomb.sitemap.textlist import urls_in
+from sitecomb.sitemap.rows import EMPTY_ROW, header_in, urls_in
 
 _WINDOW = 8192
 # A few lines of title may stand above a list. More than that is prose that mentions a URL.
@@ -42,9 +42,9 @@ def sniff(head: str, base_url: str | None, *, final: bool) -> Literal["text", "x
         if found.end() == len(head) and not final:
             return None
         line = found[0].strip(PADDING)
-        if urls_in(line, base_url):
+        if urls_in(line, base_url) or header_in(line):
             return "text"
-        titles += bool(line) and not line.startswith("#")
+        titles += bool(line.strip(EMPTY_ROW)) and not line.startswith("#")
         if titles > _TITLE_LINES:
             return "xml"
     return "xml" if final else None

@@ -6,26 +6,17 @@ from collections.abc import Iterable, Iterator
 from sitecomb.sitemap.charsets import Decoder
 from sitecomb.sitemap.entry import Rules, UrlEntry
 from sitecomb.sitemap.locator import Locator
+from sitecomb.sitemap.progress import Progress
 from sitecomb.sitemap.references import PADDING
-from sitecomb.sitemap.reporting import Reporter, quote
+from sitecomb.sitemap.reporting import Halt, Reporter, quote
+from sitecomb.sitemap.rows import EMPTY_ROW, Header, header_in, may_be_a_row, urls_in
 from sitecomb.sitemap.settings import Format, Settings
 
 _LINE = re.compile(r"([^\r\n]*+)[\r\n]++")
-_PLAIN_URL = re.compile(r'https?://[^\s<"\x00-\x1f\u200b\ufeff\ufffd]++')
-_URL = re.compile(r"""(["']?)((?i:https?)://[^\s<][^<]*|/(?:/?[\w%~][^\s<]*)?)\1""")
-# What parts URLs on one line. A plain space does not, as sites leave spaces in their paths.
-_SEPARATOR = re.compile(r"(?i)\t|<br ?/?>|[ \ufeff](?=https?://)")
+_PLAIN_URL = re.compile(r'https?://[^\s<",;|\x00-\x1f\u200b\ufeff\ufffd]++')
 _HOLDS_URL = re.compile(r"(?i)://|^www\.|^[\w-]+(\.[\w-]+){1,8}/")
 _ROOM_FOR_PADDING = 65_536
-
-
-def urls_in(line: str, base_url: str | None) -> list[str]:
-    """The URLs that a line lists. Prose that mentions one lists none."""
-    cells = [cell.strip(PADDING) for cell in _SEPARATOR.split(line)]
-    if not _URL.fullmatch(cells[0]) and "\t" not in line:
-        return []
-    urls = [found[2] for cell in cells if (found := _URL.fullmatch(cell))]
-    return [url for url in urls if base_url or not url.startswith("/")]
+_CHARACTERS_PER_PIECE = 16
 
 
 class TextReader:
@@ -42,53 +33,105 @@ class TextReader:
         self._max_line = settings.max_url_length + _ROOM_FOR_PADDING
         self._reporter = reporter
         self._locator = Locator(settings, reporter)
+        self._progress = Progress(reporter)
         self._head = head
         self._position = position
         self._line = ""  # The start of a line whose end has not come yet.
         self._line_position = position
+        self._has_entries = False
+        self._header: Header | None = None
+        self._open_row = ""  # The start of a row that has a line end inside its quotes.
 
     def runs(self) -> Iterator[Iterable[UrlEntry]]:
         """Read as far as the input goes for now. Each run must be used up before the next."""
         yield self._whole_lines()
-        self.ended = self._decoder.ended
+        self.ended |= self._decoder.ended
         # The last line needs no line end. But half of a URL is another URL.
         if self.ended and not self._reporter.was_cut:
             yield self._read_odd_line(self._line)
+            if self._open_row:
+                message = f"skipped all after a quote that is never closed: {quote(self._open_row)}"
+                self._reporter.loss("bad-line", message, self._line_position)
 
     def _whole_lines(self) -> Iterator[UrlEntry]:
         text, self._head = self._head, ""
-        while text := text or self._decoder.read():
-            start = 0
-            while found := _LINE.match(text, start):
-                line, self._line = self._line + found[1], ""
-                if len(line) <= self._max_url_length and _PLAIN_URL.fullmatch(line):
-                    yield UrlEntry(line, line, None, self._base_url, self._rules)
-                else:
-                    yield from self._read_odd_line(line)
-                start = found.end()
-                self._line_position = self._position + start
-            if len(self._line) <= self._max_line:
-                self._line += text[start:]
-            self._position += len(text)
-            text = ""
+        try:
+            while text := text or self._decoder.read():
+                yield from self._lines_in(text)
+                self._position += len(text)
+                self._progress.check(self._position)
+                text = ""
+        except Halt:
+            self.ended = True
+            if len(self._line) > self._max_line:
+                self._locator.drop_damaged(self._line, self._line_position)
+
+    def _lines_in(self, text: str) -> Iterator[UrlEntry]:
+        start, progress = 0, self._progress
+        while found := _LINE.match(text, start):
+            line, self._line, start = self._line + found[1], "", found.end()
+            end = self._position + start
+            if (
+                len(line) <= self._max_url_length
+                and _PLAIN_URL.fullmatch(line)
+                and not self._header
+            ):
+                entries = [UrlEntry(line, line, None, self._base_url, self._rules)]
+            else:
+                progress.check(end, 1 + min(len(line), self._max_line) // _CHARACTERS_PER_PIECE)
+                entries = self._read_odd_line(line)
+            if entries:
+                self._has_entries = True
+                progress.note_entry(self._line_position, end)
+                yield from entries
+            if not self._open_row:
+                self._line_position = end
+        if len(self._line) <= self._max_line:
+            self._line += text[start:]
 
     def _read_odd_line(self, line: str) -> list[UrlEntry]:
-        position = self._line_position
         if len(line) > self._max_line:
-            self._locator.drop_damaged(line, position)
+            self._locator.drop_damaged(line, self._line_position)
             return []
-        line = line.strip(PADDING + "\x1a")  # DOS ends a file with Ctrl-Z.
-        if not line or line.startswith("#"):
+        if self._header:
+            return self._read_row(line, self._header)
+        return self._read_loose_line(line)
+
+    def _read_row(self, line: str, header: Header) -> list[UrlEntry]:
+        row = f"{self._open_row} {line}"[: self._max_line] if self._open_row else line
+        if header.ends_in_quotes(line, starts_in_quotes=bool(self._open_row)):
+            self._open_row = row
+            return []
+        self._open_row = ""
+        if fields := header.fields_of(row):
+            return self._entries([fields["loc"]], fields)
+        return self._read_loose_line(row)
+
+    def _read_loose_line(self, whole_line: str) -> list[UrlEntry]:
+        line, position = whole_line.strip(PADDING + "\x1a"), self._line_position
+        if not line.strip(EMPTY_ROW) or line.startswith("#"):
             return []
         urls = urls_in(line, self._base_url)
-        if not urls:
+        if not (urls or self._has_entries) and (header := header_in(whole_line)):
+            self._header = header
+            self._reporter.repair("bad-line", f"read as a table's header: {quote(line)}", position)
+        elif not urls:
             message = f"skipped a line that is not a URL: {quote(line)}"
             lossy = bool(_HOLDS_URL.search(line))
             self._reporter.report("bad-line", message, position, lossy=lossy)
         elif urls != [line]:
             self._reporter.repair("bad-line", f"a line is more than a URL: {quote(line)}", position)
+        elif self._header or may_be_a_row(line):
+            message = f"read as one URL, as no header such as 'url,lastmod' fits it: {quote(line)}"
+            self._reporter.repair("bad-line", message, position)
+        return self._entries(urls, {})
+
+    def _entries(self, urls: list[str], fields: dict[str, str]) -> list[UrlEntry]:
+        lastmod, *hints = (
+            fields.get(name) or None for name in ("lastmod", "changefreq", "priority")
+        )
         return [
-            UrlEntry(loc, url, None, self._base_url, self._rules)
+            UrlEntry(loc, url, lastmod, self._base_url, self._rules, hints[0], hints[1])
             for url in urls
-            if (loc := self._locator.locate(url, self._base_url, position))
+            if (loc := self._locator.locate(url, self._base_url, self._line_position))
         ]

@@ -11,6 +11,7 @@ from sitecomb.sitemap.entry import Entry
 from sitecomb.sitemap.harvest import Harvester
 from sitecomb.sitemap.namespaces import NATIVE, Bindings
 from sitecomb.sitemap.nodes import Node, NodeReader
+from sitecomb.sitemap.progress import Progress
 from sitecomb.sitemap.references import PADDING
 from sitecomb.sitemap.reporting import Halt, Reporter, quote
 from sitecomb.sitemap.scanner import End, Leaf, Start, Text, Token
@@ -25,13 +26,16 @@ _STRAY_URL = re.compile(r"(?:^|>)\s*+https?://")
 
 
 class TreeBuilder:
-    def __init__(self, format: Format, settings: Settings, reporter: Reporter, dtd: bool) -> None:
+    def __init__(
+        self, format: Format, settings: Settings, reporter: Reporter, progress: Progress, dtd: bool
+    ) -> None:
         self.ready: list[Entry] = []
         self.entry: Node | None = None
         self._feed = format in ("rss", "atom")
         self._tags = FEED if self._feed else SITEMAP
         self._max_depth = settings.max_depth
         self._reporter = reporter
+        self._progress = progress
         self._nodes = NodeReader(settings, reporter, feed=self._feed, dtd=dtd)
         self._harvester = Harvester(settings, reporter)
         # The first node stands for the document, and is never closed.
@@ -48,13 +52,13 @@ class TreeBuilder:
     def depth(self) -> int:
         return len(self._stack) - 1
 
-    def between_entries(self) -> tuple[str, Bindings] | None:
-        """The tag that entries have here and its bindings, if a sitemap's entry may come next."""
+    def between_entries(self) -> tuple[str, str, Bindings] | None:
+        """The prefix, tag and bindings that entries have here, if a sitemap's may come next."""
         top = self._stack[-1]
-        tag = ENTRY_OF_ROOT.get(top.element.tag)
-        return (
-            (tag, top.bindings) if tag and top.bindings[""] == NATIVE and not self._feed else None
-        )
+        tag, prefix = ENTRY_OF_ROOT.get(top.element.tag), top.name.rpartition(":")[0]
+        if tag and not self._feed and top.bindings.get(prefix) == NATIVE:
+            return prefix and f"{prefix}:", tag, top.bindings
+        return None
 
     def read(self, token: Token, position: int) -> None:
         self._nodes.position = position
@@ -237,6 +241,7 @@ class TreeBuilder:
             self.entry = None
             if entry := self._harvester.entry_of(node.element, node.base, self._entry_position):
                 self.ready.append(entry)
+                self._progress.note_entry(self._entry_position, self._nodes.position)
         elif parent.holds_fields:
             self._keep(node, parent)
         else:

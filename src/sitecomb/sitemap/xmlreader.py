@@ -6,6 +6,7 @@ from sitecomb.sitemap import regular
 from sitecomb.sitemap.charsets import Decoder
 from sitecomb.sitemap.entry import Entry
 from sitecomb.sitemap.preamble import Preamble
+from sitecomb.sitemap.progress import Progress
 from sitecomb.sitemap.reporting import Halt, Reporter
 from sitecomb.sitemap.scanner import Scanner, Start, Text
 from sitecomb.sitemap.settings import Format, Settings
@@ -21,7 +22,8 @@ class XmlReader:
         self.ended = False
         self._settings = settings
         self._reporter = reporter
-        self._scanner = Scanner(decoder, head, position, reporter)
+        self._progress = Progress(reporter)
+        self._scanner = Scanner(decoder, head, position, reporter, self._progress)
         self._preamble = Preamble(reporter)
         self._regular = regular.RegularReader(self._scanner, settings, reporter)
         self._may_hurry = settings.max_depth > regular.DEPTH
@@ -33,7 +35,10 @@ class XmlReader:
             tree = self._tree = self._tree or self._find_root()
             while tree:
                 if self._may_hurry and (place := tree.between_entries()):
+                    start = self._scanner.position
                     yield self._regular.entries(*place)
+                    if self._scanner.position > start:
+                        self._progress.note_entry(start, self._scanner.position)
                     if self._regular.starved:
                         return
                 if not self._step(tree):
@@ -55,8 +60,10 @@ class XmlReader:
             position = scanner.position
             if token := scanner.next():
                 tree.read(token, position)
+                if tree.ready:
+                    return True
                 # After mere text, the fast path would only refuse the same entry again.
-                if tree.ready or not (tree.entry or isinstance(token, Text)):
+                if not (tree.entry or isinstance(token, Text)) and self._regular.may_go_on():
                     return True
             elif not scanner.refill():
                 return False
@@ -68,7 +75,9 @@ class XmlReader:
             if token := scanner.next():
                 if known := preamble.read(token, position):
                     self.format, scanner.quiet = known, False
-                    tree = TreeBuilder(known, self._settings, self._reporter, preamble.has_dtd)
+                    tree = TreeBuilder(
+                        known, self._settings, self._reporter, self._progress, preamble.has_dtd
+                    )
                     if isinstance(token, Start) and token.name == "loc":
                         tree.read(Start(ENTRY_OF_ROOT[known], "", empty=False), position)
                     tree.read(token, position)
