@@ -40,6 +40,10 @@ class Unpacker:
         self._head: bytes | None = b""
         self._room = max_bytes
 
+    @property
+    def bytes_read(self) -> int:
+        return self._max_bytes - max(self._room, 0)
+
     def read(self) -> bytes:
         data = b""
         if self._room >= 0:
@@ -61,7 +65,7 @@ class Unpacker:
         return b""
 
     def _is_bomb(self) -> bool:
-        unpacked = self._max_bytes - self._room
+        unpacked = self.bytes_read
         return (
             unpacked > MAX_BYTES and self._room > 0 and unpacked > MAX_RATIO * self._layers[0].taken
         )

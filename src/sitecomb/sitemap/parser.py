@@ -97,6 +97,11 @@ class SitemapParser:
         """What the document is, once that is known."""
         return self._pipeline.format
 
+    @property
+    def bytes_read(self) -> int:
+        """How many bytes have been read so far, counted after decompression."""
+        return self._pipeline.unpacker.bytes_read
+
     def feed(self, data: bytes | bytearray | memoryview) -> list[Entry]:
         """Take the next bytes, and return the entries that they complete.
 

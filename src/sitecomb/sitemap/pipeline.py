@@ -22,7 +22,8 @@ class Pipeline:
         self._inlet = inlet
         self._settings = settings
         self._reporter = reporter
-        self._decoder = Decoder(Unpacker(inlet, settings.max_bytes, reporter), inlet, reporter)
+        self.unpacker = Unpacker(inlet, settings.max_bytes, reporter)
+        self._decoder = Decoder(self.unpacker, inlet, reporter)
         self._reader: TextReader | XmlReader | None = None
         self._head = ""  # Held until it shows which reader is needed.
         self._position = 0
