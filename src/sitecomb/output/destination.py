@@ -6,15 +6,15 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import BinaryIO, Protocol
+from typing import BinaryIO
 
 from sitecomb.errors import OptionsError
 from sitecomb.options.output import FILE_TYPES, OutputOptions
-from sitecomb.output.columns import Column, Columns, Kind, Record
+from sitecomb.output.columns import Column, Columns, Kind
 from sitecomb.output.csv import Csv
 from sitecomb.output.files import AtomicFile, writing_to
 from sitecomb.output.plain import JsonArray, JsonLines, TextLines
-from sitecomb.output.writer import Writer
+from sitecomb.output.writer import Item, Writer
 
 _PLAIN_WRITERS: dict[str, type[JsonLines | JsonArray | TextLines]] = {
     "jsonl": JsonLines,
@@ -22,10 +22,6 @@ _PLAIN_WRITERS: dict[str, type[JsonLines | JsonArray | TextLines]] = {
     "txt": TextLines,
 }
 _SHEET_TITLES = {"url": "URLs", "page": "Pages", "hit": "Results"}
-
-
-class Item(Protocol):
-    def as_record(self) -> Record: ...
 
 
 class Output:
@@ -50,10 +46,10 @@ class Output:
 
     def write(self, items: Iterable[Item]) -> int:
         """Write a batch, and count it. A reader at the other end of a pipe gets it at once."""
-        count = 0
+        count, write, record_of = 0, self._writer.write, self._writer.record_of
         with writing_to(self._name):
             for item in items:
-                self._writer.write(item.as_record())
+                write(record_of(item))
                 count += 1
             self._flush()
         return count

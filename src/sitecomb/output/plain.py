@@ -5,7 +5,8 @@ from typing import BinaryIO
 
 from sitecomb.output.columns import Column, Record, row_of
 from sitecomb.output.text import as_json, as_text, is_blank, printable
-from sitecomb.output.writer import Writer
+from sitecomb.output.writer import Item, Writer
+from sitecomb.sitemap import UrlEntry
 
 
 class JsonLines(Writer):
@@ -42,6 +43,11 @@ class TextLines(Writer):
     def __init__(self, stream: BinaryIO, chosen: Sequence[Column]) -> None:
         self._stream = stream
         self._chosen = chosen
+
+    def record_of(self, item: Item) -> Record:
+        if self._chosen or not isinstance(item, UrlEntry):
+            return item.as_record()
+        return {"url": item.loc}  # Decoding the other fields is a third of a listing's time.
 
     def write(self, record: Record) -> None:
         if self._chosen:

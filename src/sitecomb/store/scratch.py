@@ -1,16 +1,20 @@
 """A run's private SQLite file, and the simpler of the tables that it keeps there."""
 
 import contextlib
-import json
 import pickle
 import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
 
+import msgspec
+
 from sitecomb.errors import StoreError
 from sitecomb.locations import url_digest, url_key
 
 T = TypeVar("T")
+
+# For the tables that each site of a crawl has. Beside a page's fetch, a cache miss is nothing.
+SMALL_CACHE = "PRAGMA cache_size = -256"
 
 
 @contextlib.contextmanager
@@ -29,25 +33,28 @@ class SeenUrls:
 
     def __init__(self, scratch: sqlite3.Connection) -> None:
         self._scratch = scratch
-        scratch.execute("CREATE TABLE seen (hash INTEGER PRIMARY KEY)")
+        self._batch = 0
+        scratch.execute("CREATE TABLE seen (hash INTEGER PRIMARY KEY, batch INTEGER)")
 
     def fresh(self, items: list[T], urls: Iterable[str]) -> list[T]:
         """The items whose URL is new, in order."""
         first: dict[int, T] = {}
         for mark, item in zip(map(hash, map(url_key, urls)), items, strict=True):
             first.setdefault(mark, item)
-        marks = (json.dumps(list(first)),)
-        for (mark,) in self._scratch.execute(
-            "SELECT hash FROM json_each(?), seen ON hash = value", marks
-        ):
-            del first[mark]
-        self._scratch.execute("INSERT OR IGNORE INTO seen SELECT value FROM json_each(?)", marks)
+        self._batch += 1
+        marks = {"marks": msgspec.json.encode(sorted(first)).decode(), "batch": self._batch}
+        insert = "INSERT OR IGNORE INTO seen SELECT value, :batch FROM json_each(:marks)"
+        if self._scratch.execute(insert, marks).rowcount < len(first):
+            earlier = "SELECT hash FROM json_each(:marks), seen ON hash = value AND batch < :batch"
+            for (mark,) in self._scratch.execute(earlier, marks):
+                del first[mark]
         return list(first.values())
 
 
 class KeySet:
     def __init__(self, scratch: sqlite3.Connection) -> None:
         self._scratch = scratch
+        scratch.execute(SMALL_CACHE)
         scratch.execute("CREATE TABLE keys (key BLOB PRIMARY KEY) WITHOUT ROWID")
 
     def add(self, key: bytes) -> bool:
