@@ -153,9 +153,7 @@ def test_chrome_fetches_from_the_target_by_any_name(site, mapped):
     assert page.content == ",".join(["Oolong"] * 4)
 
 
-@pytest.mark.parametrize(
-    "command", [pytest.param(sitecomb.urls, marks=pytest.mark.xfail), sitecomb.crawl]
-)
+@pytest.mark.parametrize("command", [sitecomb.urls, sitecomb.crawl])
 def test_the_flag_is_suggested_when_every_entry_is_on_one_other_host(site, names, command):
     def advice(*urls):
         site.sitemap(urls)

@@ -5,10 +5,12 @@ from collections.abc import AsyncGenerator, Iterator
 from typing import TYPE_CHECKING
 
 from sitecomb.discovery.arrival import arrive
+from sitecomb.discovery.other_host import OtherHost
 from sitecomb.discovery.search import Search
 from sitecomb.discovery.selection import Selection, nothing_to_take
 from sitecomb.discovery.start import Start
 from sitecomb.discovery.walk import Walk
+from sitecomb.host_map import HostMap
 from sitecomb.net.network import Network
 from sitecomb.options.runs import UrlsOptions
 from sitecomb.report import Report
@@ -34,8 +36,10 @@ async def list_urls(
         stack.push_async_callback(walk.aclose)
         search = Search(site, fetcher, walk, report)
         selection, seen = Selection(site, options), SeenUrls(scratch)
+        other_host = OtherHost(site)
 
         async for batch in await stack.enter_async_context(contextlib.aclosing(search.batches())):
+            other_host.see(batch.entries)
             entries = (
                 batch.entries if selection.takes_all else _wanted(batch.entries, selection, report)
             )
@@ -48,6 +52,8 @@ async def list_urls(
                 report.remark("max-pages", f"--max-pages stopped the list at {summary.urls:,}")
                 break
 
+    if other_host.advice:
+        report.remark("other-host", other_host.advice, site.start_url)
     if not summary.urls and summary.left_out:
         raise nothing_to_take(summary.left_out)
     if not summary.urls and search.failure:
@@ -76,4 +82,5 @@ def _sitemap_copies(start: Start, options: UrlsOptions) -> Iterator["SitemapCopi
     from sitecomb.store.sites import register_site
 
     with open_store(options.db) as store:
-        yield SitemapCopies(store, register_site(store, start.origin))
+        origin = HostMap(options.map_host).real(start.origin)
+        yield SitemapCopies(store, register_site(store, origin))
