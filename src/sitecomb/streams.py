@@ -5,7 +5,7 @@ import contextlib
 import threading
 import weakref
 from collections.abc import AsyncGenerator, Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
 from typing import Generic, Self, TypeVar
 
@@ -15,6 +15,9 @@ from sitecomb.report import Report
 T = TypeVar("T")
 _Answer = list[T] | Exception | None
 """A batch, the error that ended the run, or its end."""
+
+# A look-up of a host name holds a thread. With asyncio's handful, slow ones would hold up the rest.
+_MOST_THREADS = 256
 
 
 class AsyncStream(Generic[T]):
@@ -141,6 +144,7 @@ class _Engine(Generic[T]):
 
     def _run(self) -> None:
         async def serve() -> None:
+            asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MOST_THREADS))
             task = asyncio.create_task(self._pump.serve(self._answers.put))
             self._started.set_result(task)
             await asyncio.wait([task])

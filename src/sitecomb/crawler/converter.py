@@ -9,6 +9,7 @@ import msgspec
 import zstandard
 
 from sitecomb.content import EXTRACTOR_VERSION, convert
+from sitecomb.crawler.turns import Share
 from sitecomb.crawler.workers import Workers
 from sitecomb.options.content import ContentOptions
 from sitecomb.store.rows import Body, Version, pack_links
@@ -26,6 +27,7 @@ class Converter:
         self.recipe = hashlib.sha256(repr((EXTRACTOR_VERSION, chosen)).encode()).hexdigest()[:16]
         """Versions of one recipe can be compared. Any other must be converted again first."""
         self._workers = workers
+        self._share = Share()
         self._options = ContentOptions(**chosen)
         self._agent = agent
 
@@ -39,7 +41,7 @@ class Converter:
 
     def _submit(self, url: str, body: Body, html: bytes | None) -> Future[Converted]:
         task = functools.partial(_convert, url, body, html, self._options, self.recipe, self._agent)
-        return self._workers.submit(task)
+        return self._workers.submit(task, self._share)
 
 
 def _convert(

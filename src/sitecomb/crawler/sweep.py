@@ -10,8 +10,12 @@ T = TypeVar("T")
 # Jobs that are begun and not yet given: all that a kill can cost.
 _FEWEST_IN_HAND = 16
 _MOST_IN_HAND = 64
+# Each may hold a page, so the sweeps of one process share this many among them.
+_IN_HAND_TOGETHER = 512
 _PATIENCE_SECONDS = 1.0
 _LINGER_SECONDS = 0.05
+
+_running: set[object] = set()
 
 
 async def sweep(
@@ -21,11 +25,12 @@ async def sweep(
 
     A job that keeps the others waiting is overtaken, unless they go one at a time anyway.
     """
-    room = max(_FEWEST_IN_HAND, min(4 * concurrency, _MOST_IN_HAND), concurrency)
     in_line: list[asyncio.Future[T]] = []
     overtaken: list[asyncio.Future[T]] = []
+    _running.add(jobs)
     try:
         while True:
+            room = _room(concurrency)
             while len(in_line) + len(overtaken) < room and (job := await anext(jobs, None)):
                 in_line.append(asyncio.ensure_future(job()))
             if not in_line and not overtaken:
@@ -45,7 +50,13 @@ async def sweep(
             if results:
                 yield results
     finally:
+        _running.discard(jobs)
         for task in (*in_line, *overtaken):
             task.cancel()
         await asyncio.gather(*in_line, *overtaken, return_exceptions=True)
         await jobs.aclose()
+
+
+def _room(concurrency: int) -> int:
+    alone = max(_FEWEST_IN_HAND, min(4 * concurrency, _MOST_IN_HAND))
+    return max(concurrency, min(alone, _IN_HAND_TOGETHER // len(_running)))

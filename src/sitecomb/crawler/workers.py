@@ -1,4 +1,4 @@
-"""A conversion process for each core.
+"""A conversion process for each core, up to as many as one crawl can feed.
 
 They are plain subprocesses: multiprocessing would import the caller's script again, which then
 needs a `__main__` guard, and its pool breaks as a whole when one worker dies.
@@ -13,39 +13,59 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from sitecomb.crawler.turns import Share, Turns
 from sitecomb.crawler.worker import MAX_SECONDS
 from sitecomb.errors import ExtractError, SitecombError
 
 T = TypeVar("T")
 
 _COMMAND = "from sitecomb.crawler.worker import serve; serve()"
+# Fetching and storing a page take about a quarter as long as converting it, in one process.
+_MOST_PROCESSES = 6
 
 
 class Workers:
     """Each process is driven by a thread, and is started only when there is work for it."""
 
     def __init__(self, size: int | None = None) -> None:
-        self.size = size or _cores()
+        self.size = size or min(_cores(), _MOST_PROCESSES)
         self._threads = ThreadPoolExecutor(self.size, "sitecomb-worker")
+        self._turns = Turns[tuple[Callable[[], Any], Future[Any]]]()
         self._lock = threading.Lock()
         self._all: set[subprocess.Popen[bytes]] = set()
         self._idle: list[subprocess.Popen[bytes]] = []
         self._closed = False
 
-    def submit(self, task: Callable[[], T]) -> Future[T]:
+    def submit(self, task: Callable[[], T], share: Share | None = None) -> Future[T]:
         """`task` is a `functools.partial` of a module's function, or anything else that pickles."""
-        return self._threads.submit(self._convert, task)
+        future = Future[T]()
+        self._turns.put(share or Share(), (task, future))
+        self._threads.submit(self._serve_next)
+        return future
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
             for process in self._all:
                 process.kill()
-        self._threads.shutdown(cancel_futures=True)
+        self._threads.shutdown()
         for process in list(self._all):
             self._bury(process)
+
+    def _serve_next(self) -> None:
+        share, (task, future) = self._turns.take()
+        if self._closed:
+            future.cancel()
+        if not future.set_running_or_notify_cancel():
+            return
+        started = time.monotonic()
+        try:
+            future.set_result(self._convert(task))
+        except Exception as error:  # noqa: BLE001 - raised again for whoever waits
+            future.set_exception(error)
+        self._turns.charge(share, time.monotonic() - started)
 
     def _convert(self, task: Callable[[], T], *, may_retry: bool = True) -> T:
         process, started = self._take(), time.monotonic()

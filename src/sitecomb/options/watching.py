@@ -23,7 +23,7 @@ class SitesOptions(Options):
         None, path, "Crawl the sites in this list: one a line, or CSV.", metavar="FILE"
     )
     sites_at_once: int = option(
-        32, whole_number(1), "How many sites are crawled side by side.", metavar="N"
+        256, whole_number(1), "How many sites are crawled side by side.", metavar="N"
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from sitecomb.locations import url_digest
+from sitecomb.store.scratch import SMALL_CACHE
 
 _DEFAULT_PRIORITY = 0.5
 
@@ -55,6 +56,7 @@ class Frontier:
         self._listings = msgspec.msgpack.Decoder(Listing)
         scratch.executescript(
             f"""
+            {SMALL_CACHE};
             CREATE TABLE frontier (
                 key BLOB UNIQUE, url TEXT, stage INTEGER, depth INTEGER,
                 priority REAL DEFAULT {_DEFAULT_PRIORITY}, lastmod REAL, listing BLOB,
