@@ -5,6 +5,7 @@ import contextlib
 import time
 from email.utils import formatdate
 
+import aiohttp
 import pytest
 
 import sitecomb
@@ -32,6 +33,22 @@ def test_the_larger_delay_spaces_the_starts(site, crawl_delay, delay):
     site.robots(f"Crawl-delay: {crawl_delay}")
     site.publish(PAGES)
     assert seconds_to_crawl(site, delay=delay) >= 0.25 * (len(site.requests) - 1)
+
+
+def test_a_request_that_is_slow_to_connect_does_not_crowd_the_next(site, monkeypatch):
+    site.publish(PAGES[:2])
+    site.routes["/sitemap.xml"].headers["Connection"] = "close"
+    connect, sent = aiohttp.TCPConnector.connect, []
+
+    async def slowly(*arguments, **keywords):
+        if site.requested[-1:] == ["/sitemap.xml"] and not sent:
+            await asyncio.sleep(0.25)
+            sent.append(time.monotonic())
+        return await connect(*arguments, **keywords)
+
+    monkeypatch.setattr(aiohttp.TCPConnector, "connect", slowly)
+    crawl(site.url, delay=0.3)
+    assert site.requests[-1].time - sent[0] >= 0.3
 
 
 def test_a_crawl_delay_of_hours_must_be_accepted_by_name(site):

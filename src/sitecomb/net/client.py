@@ -1,12 +1,15 @@
 """One HTTP request. All of aiohttp's errors are translated here."""
 
 import base64
+import functools
 import os
 import ssl
 import urllib.request
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
+from types import SimpleNamespace
 
 import aiohttp
 import yarl
@@ -17,6 +20,7 @@ from sitecomb.errors import FetchError
 from sitecomb.host_map import HostMap, Route
 from sitecomb.locations import Origin, escape, split
 from sitecomb.net.addresses import Named, PrivateAddress, public_socket, require_public, stands_for
+from sitecomb.net.pacing import Pace
 from sitecomb.net.response import Response
 from sitecomb.options.fields import InvalidOption
 from sitecomb.options.requests import RequestOptions
@@ -67,7 +71,9 @@ class Client:
             await session.close()
 
     @asynccontextmanager
-    async def send(self, url: str, ask: Ask, time_limit: float) -> AsyncIterator[Response]:
+    async def send(
+        self, url: str, ask: Ask, time_limit: float, pace: Pace | None = None
+    ) -> AsyncIterator[Response]:
         origin, wire = wire_url(self.host_map.real_url(url))
         proxy = self._proxy_for(origin)
         routes = [route for route in self.host_map.routes if stands_for(route.target, origin)]
@@ -83,6 +89,7 @@ class Client:
                 headers=self._headers(origin, routes, ask.headers),
                 proxy=proxy,
                 allow_redirects=False,
+                trace_request_ctx=pace,
                 timeout=aiohttp.ClientTimeout(time_limit, connect=patience, sock_read=patience),
             ) as raw:
                 yield Response(url, raw)
@@ -113,18 +120,27 @@ class Client:
 
     def _session(self, guarded: bool) -> aiohttp.ClientSession:
         if guarded not in self._sessions:
+            trace = aiohttp.TraceConfig()
+            trace.on_request_headers_sent.append(_keep_pace)
             self._sessions[guarded] = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(
                     limit=0, ssl=self._tls, socket_factory=public_socket if guarded else None
                 ),
                 cookie_jar=aiohttp.DummyCookieJar(),
                 auto_decompress=False,
+                trace_configs=[trace],
                 # Content-Security-Policy headers outgrow the default of 8 KiB.
                 max_line_size=2**16,
                 max_field_size=2**16,
                 max_headers=512,
             )
         return self._sessions[guarded]
+
+
+async def _keep_pace(session: object, context: SimpleNamespace, request: object) -> None:
+    """For all its name, aiohttp gives this signal just before it writes the request."""
+    if pace := context.trace_request_ctx:
+        await pace.before_sending()
 
 
 def _secret_headers(options: RequestOptions) -> CIMultiDict[str]:
@@ -144,12 +160,19 @@ def _basic(auth: str) -> str:
 def _tls_context(options: RequestOptions) -> ssl.SSLContext | bool:
     if options.insecure or not options.ca_file:
         return not options.insecure
-    context = ssl.create_default_context()
     try:
-        context.load_verify_locations(options.ca_file)
+        file = Path(options.ca_file).resolve()
+        return _trusting(file, file.stat().st_mtime_ns)
     except OSError as error:
         cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
         raise InvalidOption("ca_file", f"{options.ca_file} cannot be used: {cause}") from error
+
+
+@functools.lru_cache(maxsize=8)
+def _trusting(ca_file: Path, edited: int) -> ssl.SSLContext:
+    """Shared among sites, as each context loads all of the system's authorities."""
+    context = ssl.create_default_context()
+    context.load_verify_locations(ca_file)
     return context
 
 

@@ -116,7 +116,7 @@ class Hosts:
         custody = partial(self._custody.of, host.name, host.pace) if self._custody else nullcontext
         async with host.pace.turn(host.require_up, custody) as started:
             self._summary.requests += 1
-            async with self._client.send(url, ask, time_limit) as response:
+            async with self._client.send(url, ask, time_limit, host.pace) as response:
                 if response.status in _PENALTY_CEILINGS:
                     host.pace.slow_down(started, _PENALTY_CEILINGS[response.status])
                 elif response.status < 500:

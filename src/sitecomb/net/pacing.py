@@ -29,7 +29,7 @@ class Pace:
         self._gate = asyncio.Lock()
         self._delay = delay
         self._penalty = 0.0
-        self._last_start = self._slowed_at = self._paused_until = -math.inf
+        self._last_start = self._last_sent = self._slowed_at = self._paused_until = -math.inf
 
     @property
     def gap(self) -> float:
@@ -62,6 +62,18 @@ class Pace:
                     await held.aclose()
                 self._last_start = time.monotonic()
             yield self._last_start
+
+    async def before_sending(self) -> None:
+        """Keep the gap on the wire too, where a request that had to connect first comes late."""
+        if self._delay:
+            while (wait := self._last_sent + self._delay - time.monotonic()) > 0:  # noqa: ASYNC110
+                await asyncio.sleep(wait)
+            self._note_sending()
+            # Again once it has left, as another thread may run before it does.
+            asyncio.get_running_loop().call_soon(self._note_sending)
+
+    def _note_sending(self) -> None:
+        self._last_start = self._last_sent = time.monotonic()
 
     def keep_gap(self, delay: float) -> None:
         self._delay = max(self._delay, delay)
