@@ -7,6 +7,7 @@ import msgspec
 
 from sitecomb.crawler.roots import root_token
 from sitecomb.crawler.scope import Scope
+from sitecomb.crawler.traps import Traps
 from sitecomb.discovery.other_host import OtherHost
 from sitecomb.discovery.search import Search
 from sitecomb.discovery.selection import vagueness
@@ -16,7 +17,8 @@ from sitecomb.locations import url_digest, without_credentials
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.report import Report
 from sitecomb.sitemap import UrlEntry
-from sitecomb.store.frontier import Frontier, Listing, Stage
+from sitecomb.store.frontier import Candidate, Frontier, Listing, Stage
+from sitecomb.store.rows import StoredPage, unpack_links
 
 MAX_LINK_DEPTH = 100
 
@@ -38,6 +40,7 @@ class Plan:
         self._options = options
         self._report = report
         self._max_depth = MAX_LINK_DEPTH if options.max_depth is None else options.max_depth
+        self._traps = Traps(20_000, report)
         # Most of a page's links are the site's navigation, and this spares SQL nearly all of them.
         self._recent_links: set[str] = set()
 
@@ -59,6 +62,15 @@ class Plan:
                 "no sitemap lists the pages here, so links are followed from the start page",
                 self._site.start_url,
             )
+
+    def is_trapped(self, candidate: Candidate) -> bool:
+        return not candidate.listing and self._traps.stops(candidate.url, candidate.depth)
+
+    def lead_on(self, page: StoredPage, depth: int) -> None:
+        """Take in a page that has been visited at `depth`."""
+        if self.follows_links and page.version and not page.state.listed:
+            self._traps.see(page.state.url, f"{page.version.title} {page.version.content}", depth)
+        self.add_links(unpack_links(page.state.links), depth)
 
     def add_links(self, links: list[str], depth: int) -> None:
         """Take in the links of a page at `depth`."""

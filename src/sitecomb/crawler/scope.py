@@ -5,6 +5,7 @@ from sitecomb.discovery.selection import Selection
 from sitecomb.discovery.site import Site
 from sitecomb.errors import FetchError
 from sitecomb.locations import Origin, origin_of, path_of
+from sitecomb.options.audit import AuditOptions
 from sitecomb.options.runs import CrawlOptions
 
 _NOT_PAGES = frozenset(
@@ -17,7 +18,7 @@ _NOT_PAGES = frozenset(
 
 
 class Scope:
-    def __init__(self, site: Site, options: CrawlOptions) -> None:
+    def __init__(self, site: Site, options: CrawlOptions | AuditOptions) -> None:
         self.selection = Selection(site, options)
         self._site = site
         self._allowed_hosts = Globs(
