@@ -53,6 +53,81 @@ def test_indexes_without_end_are_cut(site):
     assert (summary.complete, codes(summary)) == (False, ["index-too-deep"])
 
 
+def index_of(urls):
+    named = "".join(f"<sitemap><loc>{url}</loc></sitemap>" for url in urls)
+    return Reply(f"<sitemapindex>{named}</sitemapindex>")
+
+
+def between_good_sitemaps(site, *endless):
+    site.index(["/first.xml", *endless, "/last.xml"])
+    site.sitemap(["/first"], at="/first.xml")
+    site.sitemap(["/last"], at="/last.xml")
+
+
+@pytest.mark.parametrize(
+    ("breadth", "options", "code", "flag"),
+    [
+        (30, {}, "index-too-deep", "--max-index-depth"),
+        (500, {"max_sitemaps": 10_000}, "endless-index", "--max-sitemaps"),
+    ],
+)
+def test_a_branch_of_ever_fresh_indexes_is_given_up_and_the_rest_is_read(
+    site, breadth, options, code, flag
+):
+    between_good_sitemaps(site, "/e")
+    site.routes["*"] = lambda h: index_of(f"{site.url}{h.path}/{n}" for n in range(breadth))
+    paths, summary = list_urls(site.url, sitemap_url="/sitemap.xml", **options)
+    assert (paths, summary.complete, codes(summary)) == (["/first", "/last"], False, [code])
+    assert flag in summary.problems[0].message
+    assert len(site.requests) < 100
+
+
+def test_a_root_whose_children_are_all_endless_is_given_up(site):
+    between_good_sitemaps(site, *(f"/e{n}" for n in range(500)))
+    site.routes["*"] = lambda h: index_of([f"{site.url}{h.path}/x"])
+    paths, summary = list_urls(site.url, sitemap_url="/sitemap.xml")
+    assert (paths, codes(summary)) == (["/first"], ["index-too-deep"] * 2)
+    assert "nor 499 more" in summary.problems[1].message
+    assert len(site.requests) < 60
+
+
+@pytest.mark.parametrize("leaf", ["dead", "empty", "the same again"])
+def test_indexes_of_sitemaps_that_give_nothing_new_are_given_up(site, leaf):
+    between_good_sitemaps(site, "/e")
+    answer = {
+        "dead": Reply(status=404),
+        "empty": Reply(site.urlset([])),
+        "the same again": Reply(site.urlset(["/first"])),
+    }[leaf]
+    site.routes["*"] = lambda h: (
+        answer
+        if h.path.endswith(".xml")
+        else index_of(f"{site.url}{h.path}/{n}" for n in [*(f"{n}.xml" for n in range(15)), "x"])
+    )
+    paths, summary = list_urls(site.url, sitemap_url="/sitemap.xml", max_barren_sitemaps=40)
+    assert (paths, codes(summary)[-1]) == (["/first", "/last"], "endless-index")
+    assert len(site.requests) < 60
+
+
+def test_a_large_site_is_not_taken_for_an_endless_one(site):
+    months = [f"/{year}/{month}.xml" for year in range(3) for month in range(8)]
+    empty = [f"/empty/{n}.xml" for n in range(10)]
+    site.index([*empty, *(f"/{year}.xml" for year in range(3))])
+    for year in range(3):
+        site.index([f"/{year}/dead.xml", *months[8 * year : 8 * year + 8]], at=f"/{year}.xml")
+    for path in (*months, *empty):
+        site.sitemap([] if path in empty else ["/", path + ".html"], at=path)
+    paths, summary = list_urls(site.url, max_barren_sitemaps=4)
+    assert (len(paths), set(codes(summary))) == (25, {"gone"})
+
+
+def test_sitemaps_past_the_most_are_named_once_and_not_read(site):
+    children(site, 6)
+    paths, summary = list_urls(site.url, max_sitemaps=3)
+    assert (paths, codes(summary)) == (["/0/a", "/0/b", "/1/a", "/1/b"], ["too-many-sitemaps"])
+    assert not summary.complete
+
+
 def test_urls_come_out_while_their_sitemap_is_still_arriving(site):
     body, go_on = site.urlset(["/a", "/b"]), threading.Event()
     cut = body.index("</url>") + len("</url>\n")

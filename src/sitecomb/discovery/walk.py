@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from sitecomb.discovery.download import Download, Restarted
+from sitecomb.discovery.endless import Patience
 from sitecomb.discovery.globs import Globs
+from sitecomb.discovery.reading import PLACE_BYTES, Body, Observer, Reading, Sitemap
 from sitecomb.errors import FetchError, NotASitemap
 from sitecomb.locations import path_of, without_credentials
 from sitecomb.net.challenges import may_be_challenge
@@ -18,15 +20,12 @@ from sitecomb.net.fetcher import Fetcher
 from sitecomb.options.selection import SelectionOptions
 from sitecomb.problems import Problem
 from sitecomb.report import Report
-from sitecomb.sitemap import SitemapEntry, SitemapParser, UrlEntry
-from sitecomb.store.scratch import SitemapQueue
+from sitecomb.sitemap import Entry, SitemapParser, UrlEntry
+from sitecomb.store.sitemap_queue import SitemapQueue
 
 if TYPE_CHECKING:
     from sitecomb.store.sitemaps import SitemapCopies
 
-MAX_INDEX_DEPTH = 50
-
-_PLACE_BYTES = 4
 _SITEMAP_NAME = re.compile(r"site_?-?map.*\.xml(?:\.gz)?$", re.IGNORECASE)
 
 
@@ -38,17 +37,6 @@ class Batch:
     entries: list[UrlEntry]
 
 
-class _Sitemap(msgspec.Struct):
-    url: str
-    root: str
-    place: bytes
-    """Its parent's place and then its own number, which sorts depth first."""
-    obey_robots: bool
-    included: bool
-    page: UrlEntry | None = None
-    """For one that was listed as a page: what to give if it is a page after all."""
-
-
 class Walk:
     def __init__(
         self,
@@ -57,6 +45,7 @@ class Walk:
         scratch: sqlite3.Connection,
         copies: "SitemapCopies | None",
         report: Report,
+        observer: Observer | None = None,
     ) -> None:
         self.listing_roots: set[str] = set()
         """The roots under which a page was listed."""
@@ -73,9 +62,12 @@ class Walk:
         self._report = report
         self._include = Globs(options.sitemap_include)
         self._exclude = Globs(options.sitemap_exclude)
-        self._queue = SitemapQueue[_Sitemap](scratch)
-        self._downloads: dict[str, Download] = {}
+        self._queue = SitemapQueue[Sitemap](scratch)
+        self._downloads: dict[str, Body] = {}
+        self._observer = observer or Observer()
+        self._patience = Patience(options)
         self._numbered = 0
+        self._is_full = False
 
     async def aclose(self) -> None:
         while self._downloads:
@@ -92,76 +84,111 @@ class Walk:
         A root that robots.txt or the user names is an invitation, whatever the rules say.
         """
         for url in map(without_credentials, roots):
-            self._enqueue(_Sitemap(url, url, b"", obey_robots=guessed, included=not self._include))
+            self._enqueue(Sitemap(url, url, None, b"", guessed, included=not self._include))
         while due := self._queue.peek(self._fetcher.options.concurrency + 1):
-            for sitemap in due:
-                self._start_download(sitemap)
             sitemap = due[0]
+            if complaint := self._patience.complaint(sitemap):
+                await self._give_up(sitemap, complaint)
+                continue
+            for each in due:
+                if each.url not in self._downloads:
+                    self._downloads[each.url] = self._open(each)
             self._queue.finish(sitemap.url, was_sitemap=False)
+            reading = Reading(sitemap, sitemap.url)
             try:
-                async with contextlib.aclosing(self._read(sitemap)) as pages:
+                async with contextlib.aclosing(self._read(reading)) as pages:
                     async for entries in pages:
                         self.listing_roots.add(sitemap.root)
                         yield Batch(sitemap.root, entries)
             except FetchError as error:
                 if sitemap.page and _is_page_after_all(sitemap, error):
+                    reading.is_page = True
                     yield Batch(sitemap.root, [sitemap.page])
                 elif guessed and not self.was_sitemap(sitemap.root):
                     raise
                 else:
+                    reading.error = error
+                    self._patience.gave_none(sitemap)
                     self.last_failure = FetchError(error.code, f"{sitemap.url}: {error}")
                     self._note(sitemap, Problem(error.code, error.message, url=sitemap.url))
             finally:
                 await self._downloads.pop(sitemap.url).aclose()
+                self._observer.end(reading)
 
-    def _enqueue(self, sitemap: _Sitemap) -> None:
+    def _enqueue(self, sitemap: Sitemap) -> None:
         is_root = not sitemap.place
         sitemap.included = sitemap.included or self._include.match(sitemap.url)
-        may_be_index = is_root or "index" in path_of(sitemap.url).lower()
-        if self._exclude.match(sitemap.url) or not (sitemap.included or may_be_index):
+        if self._exclude.match(sitemap.url) or not (
+            sitemap.included or is_root or "index" in path_of(sitemap.url).lower()
+        ):
             self._report.leave_out("sitemaps")
-        elif len(sitemap.place) > MAX_INDEX_DEPTH * _PLACE_BYTES:
-            message = f"not read, as it lies more than {MAX_INDEX_DEPTH} indexes deep"
-            self._note(sitemap, Problem("index-too-deep", message, url=sitemap.url))
-        else:
+        elif self._numbered < self._options.max_sitemaps:
             self._numbered += 1
-            sitemap.place += self._numbered.to_bytes(_PLACE_BYTES)
+            sitemap.place += self._numbered.to_bytes(PLACE_BYTES)
             self._queue.add(sitemap.url, sitemap.place, sitemap)
-
-    def _start_download(self, sitemap: _Sitemap) -> None:
-        if sitemap.url not in self._downloads:
-            self._downloads[sitemap.url] = Download(
-                sitemap.url,
-                self._fetcher,
-                self._copies,
-                obey_robots=sitemap.obey_robots,
-                max_bytes=self._options.max_sitemap_bytes,
+        elif self._is_full:
+            self.damaged_roots.add(sitemap.root)
+        else:
+            self._is_full = True
+            message = (
+                "not read, nor any that is named later,"
+                f" as {self._numbered:,} sitemaps were named before it (--max-sitemaps)"
             )
+            self._note(sitemap, Problem("too-many-sitemaps", message, url=sitemap.url))
 
-    async def _read(self, sitemap: _Sitemap) -> AsyncGenerator[list[UrlEntry]]:
+    async def _give_up(self, sitemap: Sitemap, complaint: Problem) -> None:
+        await self.aclose()  # Those that stay in the queue are begun again.
+        others = self._queue.drop(self._patience.give_up(sitemap)) - 1
+        unread = f"not read, nor {others:,} more" if others else "not read"
+        message = f"{unread}, as {complaint.message}"
+        self._note(sitemap, msgspec.structs.replace(complaint, message=message))
+
+    def _open(self, sitemap: Sitemap) -> Body:
+        return Download(
+            sitemap.url,
+            self._fetcher,
+            self._copies,
+            obey_robots=sitemap.obey_robots,
+            max_bytes=self._options.max_sitemap_bytes,
+        )
+
+    async def _read(self, reading: Reading) -> AsyncGenerator[list[UrlEntry]]:
         """Give the sitemap's pages and enqueue its children."""
-        download = self._downloads[sitemap.url]
-        is_empty, known = True, len(self._queue)
-        is_left_out = False
-        async with contextlib.aclosing(self._parse(sitemap, download)) as parsed:
+        sitemap, known, named = reading.sitemap, len(self._queue), self._numbered
+        first = last = ""
+        has_children = False
+        async with contextlib.aclosing(self._parse(reading)) as parsed:
             async for entries in parsed:
-                pages = await self._set_children_aside(sitemap, entries)
-                is_empty &= not pages
-                if pages and sitemap.included:
-                    yield pages
-                elif pages and not is_left_out:
-                    is_left_out = True
+                pages, children = _set_children_aside(sitemap, entries)
+                self._observer.see(pages if sitemap.included else (), children)
+                if children:
+                    has_children = True
+                    await self._enqueue_children(sitemap, children)
+                if not pages:
+                    continue
+                if not first and not sitemap.included:
                     self._report.leave_out("sitemaps")
-        if is_empty and len(self._queue) == known:
+                first, last = first or pages[0].loc, pages[-1].loc
+                if sitemap.included:
+                    yield pages
+        self._patience.named(sitemap, self._numbered - named)
+        if first:
+            self._patience.gave_pages(first, last)
+            return
+        # An index whose children the filters all left out is no sign of anything.
+        if self._numbered > named or self._is_full or not has_children:
+            self._patience.gave_none(sitemap, is_empty=not has_children)
+        if len(self._queue) == known:
             self.empty_sitemaps.add(sitemap.url)
             self.hollow_roots.add(sitemap.root)
 
-    async def _parse(
-        self, sitemap: _Sitemap, download: Download
-    ) -> AsyncGenerator[list[UrlEntry | SitemapEntry]]:
+    async def _parse(self, reading: Reading) -> AsyncGenerator[list[Entry]]:
+        sitemap, problems = reading.sitemap, reading.problems
+        download = self._downloads[sitemap.url]
         while True:
             await download.begun()
-            problems: list[Problem] = []
+            reading.final_url = download.final_url
+            self._observer.begin(reading)
             parser = SitemapParser(
                 base_url=download.final_url,
                 charset=download.charset,
@@ -188,6 +215,7 @@ class Walk:
                     raise FetchError("blocked", "blocked by a bot challenge or firewall") from error
                 raise FetchError("not-a-sitemap", str(error)) from error
             finally:
+                reading.format = parser.format
                 if parser.format and not self.was_sitemap(sitemap.url):
                     self._queue.finish(sitemap.url, was_sitemap=True)
                     self._report.summary.sitemaps += 1
@@ -197,25 +225,16 @@ class Walk:
                 download.keep_copy()
             return
 
-    async def _set_children_aside(
-        self, parent: _Sitemap, entries: list[UrlEntry | SitemapEntry]
-    ) -> list[UrlEntry]:
-        pages = []
-        obey_robots = None
-        for entry in entries:
-            entry.sitemap = parent.url
-            page = entry if isinstance(entry, UrlEntry) else None
-            # Some sites list their sitemaps as pages.
-            if page and not (".xml" in page.loc and _SITEMAP_NAME.search(path_of(page.loc))):
-                pages.append(page)
-                continue
-            if obey_robots is None:
-                obey_robots = parent.obey_robots or await self._is_allowed(parent.url)
-            url = without_credentials(entry.loc)
+    async def _enqueue_children(self, parent: Sitemap, children: list[Entry]) -> None:
+        obey_robots = parent.obey_robots or await self._is_allowed(parent.url)
+        for child in children:
+            url = without_credentials(child.loc)
+            page = child if isinstance(child, UrlEntry) else None
             self._enqueue(
-                _Sitemap(url, parent.root, parent.place, obey_robots, parent.included, page)
+                Sitemap(
+                    url, parent.root, parent.url, parent.place, obey_robots, parent.included, page
+                )
             )
-        return pages
 
     async def _is_allowed(self, url: str) -> bool:
         """Rules that would forbid a named index cannot be meant for its children."""
@@ -224,14 +243,31 @@ class Walk:
         except FetchError:
             return True  # The children are then refused, each with the cause.
 
-    def _note(self, sitemap: _Sitemap, problem: Problem) -> None:
+    def _note(self, sitemap: Sitemap, problem: Problem) -> None:
         if problem.lossy:
             self.damaged_roots.add(sitemap.root)
             self.damaged_sitemaps.add(sitemap.url)
         self._report.add(problem)
 
 
-def _is_page_after_all(sitemap: _Sitemap, error: FetchError) -> bool:
+def _set_children_aside(
+    parent: Sitemap, entries: list[Entry]
+) -> tuple[list[UrlEntry], list[Entry]]:
+    pages: list[UrlEntry] = []
+    children: list[Entry] = []
+    for entry in entries:
+        entry.sitemap = parent.url
+        # Some sites list their sitemaps as pages.
+        if isinstance(entry, UrlEntry) and not (
+            ".xml" in entry.loc and _SITEMAP_NAME.search(path_of(entry.loc))
+        ):
+            pages.append(entry)
+        else:
+            children.append(entry)
+    return pages, children
+
+
+def _is_page_after_all(sitemap: Sitemap, error: FetchError) -> bool:
     """A missing one is taken for a lost sitemap only if it lay beside its root."""
     is_beside_root = sitemap.url.rpartition("/")[0] == sitemap.root.rpartition("/")[0]
     return error.code in ("not-a-sitemap", "robots") or (

@@ -62,3 +62,12 @@ class SelectionOptions(Options):
         500_000, whole_number(1), "The most entries in one sitemap.", metavar="N"
     )
     max_url_length: int = option(20_480, whole_number(1), "The longest URL.", metavar="N")
+    max_sitemaps: int = option(
+        1_000_000, whole_number(1), "The most sitemaps that a site may name.", metavar="N"
+    )
+    max_index_depth: int = option(
+        20, whole_number(1), "The most indexes inside one another.", metavar="N"
+    )
+    max_barren_sitemaps: int = option(
+        1000, whole_number(1), "The most sitemaps in a row that give no new page.", metavar="N"
+    )
