@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from sitecomb.errors import OptionsError, OutputError
-from sitecomb.output import parquet, xlsx
+from sitecomb.output import parquet, workbook
 from tests.output.writing import FILES, SITE, entries, export, files_in, opened, page, read
 
 WRITE_URLS = """
@@ -157,14 +157,14 @@ def test_parquet_without_its_extra_gives_the_install_line(monkeypatch):
 
 
 def test_heavy_libraries_load_only_for_their_format():
-    loaded = "print([name for name in ('xlsxwriter', 'pyarrow') if name in sys.modules])"
+    loaded = "print([name for name in ('numpy', 'pyarrow') if name in sys.modules])"
     assert write_in_another_process(loaded, output="out.csv").stdout == b"[]\n"
 
 
 @pytest.mark.parametrize("suffix", FILES)
 def test_memory_does_not_grow_with_the_rows(suffix, monkeypatch):
     monkeypatch.setattr(parquet, "GROUP_ROWS", 200)
-    monkeypatch.setattr(xlsx, "MAX_LINKS", 200)
+    monkeypatch.setattr(workbook, "MAX_LINKS", 200)
 
     def peak(count):
         tracemalloc.start()

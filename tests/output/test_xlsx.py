@@ -1,10 +1,11 @@
 from datetime import UTC, datetime, timedelta, timezone
+from pathlib import Path
 
 import openpyxl
 import pytest
 from openpyxl.utils.escape import unescape
 
-from sitecomb.output import xlsx
+from sitecomb.output import workbook
 from tests.output.writing import NOON, SITE, entries, export, export_column, page, read
 
 
@@ -53,7 +54,7 @@ def test_a_cell_past_the_limit_is_cut_and_marked(letter, fitting):
 
 @pytest.mark.parametrize(("count", "sizes"), [(6, [3, 3]), (7, [3, 3, 1])])
 def test_rows_go_on_to_the_next_sheet_under_a_header_of_its_own(count, sizes, monkeypatch):
-    monkeypatch.setattr(xlsx, "SHEET_ROWS", 4)
+    monkeypatch.setattr(workbook, "SHEET_ROWS", 4)
     book = openpyxl.load_workbook(export("out.xlsx", entries(count), kind="url"))
     assert book.sheetnames[:2] == ["URLs", "URLs 2"]
     assert [(sheet["A1"].value, sheet.freeze_panes, sheet.auto_filter.ref) for sheet in book] == [
@@ -63,8 +64,34 @@ def test_rows_go_on_to_the_next_sheet_under_a_header_of_its_own(count, sizes, mo
     assert urls == [entry.loc for entry in entries(count)]
 
 
+def test_long_rows_go_on_to_the_next_sheet_before_it_outgrows_the_zip_format(monkeypatch):
+    monkeypatch.setattr(workbook, "SHEET_BYTES", 100_000)
+    pages = [page(f"/{n}", content="tea " * 8000) for n in range(10)]
+    book = openpyxl.load_workbook(export("out.xlsx", pages, fields="content,url"))
+    links = [cell.hyperlink.target for sheet in book for cell in sheet["B"][1:]]
+    assert (book.sheetnames, links) == (["Pages", "Pages 2"], [each.url for each in pages])
+
+
+def test_columns_go_on_past_z():
+    data = {f"n{number}": number for number in range(710)}
+    (row,) = read(export("out.xlsx", [page(data=data)], data_columns=list(data)))
+    assert data.items() <= row.items()
+
+
+def test_a_workbook_holds_several_tables():
+    with Path("out.xlsx").open("wb") as file:
+        book = workbook.Workbook(file)
+        for title in ("Tea", "Cups"):
+            book.add_table(title, [("name", 20), ("count", 10)])
+            book.add_row([title, 0])
+        book.finish()
+    assert {sheet.title: [*sheet.values] for sheet in openpyxl.load_workbook("out.xlsx")} == {
+        title: [("name", "count"), (title, 0)] for title in ("Tea", "Cups")
+    }
+
+
 def test_only_sound_urls_are_links_and_only_so_many(monkeypatch):
-    monkeypatch.setattr(xlsx, "MAX_LINKS", 2)
+    monkeypatch.setattr(workbook, "MAX_LINKS", 2)
     unsound = ["file:///etc/passwd", f"{SITE}/100%", f"{SITE}/a b", f"{SITE}/{'a' * 2100}"]
     urls = [*unsound, f"{SITE}/a%20b?c=1&d=2", f"{SITE}/b", f"{SITE}/c"]
     sheet = openpyxl.load_workbook(export("out.xlsx", map(page, urls), fields="url")).active

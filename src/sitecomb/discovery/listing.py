@@ -28,7 +28,7 @@ async def list_urls(
     summary.url = start.url
     async with contextlib.AsyncExitStack() as stack:
         scratch = stack.enter_context(scratch_database())
-        copies = stack.enter_context(_sitemap_copies(start, options))
+        copies = stack.enter_context(sitemap_copies(start, options))
         site, fetcher = await stack.enter_async_context(
             arrive(start, options, report, network or Network())
         )
@@ -72,7 +72,7 @@ def _wanted(entries: list[UrlEntry], selection: Selection, report: Report) -> li
 
 
 @contextlib.contextmanager
-def _sitemap_copies(start: Start, options: UrlsOptions) -> Iterator["SitemapCopies | None"]:
+def sitemap_copies(start: Start, options: UrlsOptions) -> Iterator["SitemapCopies | None"]:
     if options.db is None:
         yield None
         return
