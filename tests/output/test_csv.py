@@ -24,6 +24,17 @@ def test_no_text_can_run_as_a_formula(start):
     assert export_column("out.csv", [f"{start}SUM(1,2)"]) == [f"'{start}SUM(1,2)"]
 
 
+@pytest.mark.parametrize("before", [";", "\n", "\r\n"])
+@pytest.mark.parametrize("formula", ["=1+1", ' "=A1', "-2+cmd|' /C calc'!A0", "+ 1&LEN(A1)"])
+def test_nor_where_a_spreadsheet_splits_on_semicolons(before, formula):
+    assert export_column("out.csv", [f"a{before}{formula};"]) == [f"a{before}'{formula};"]
+
+
+def test_lists_and_prose_are_not_taken_for_formulas():
+    texts = ["Tea:\n\n- Green (mild)\n- [Black](/black)\n- `steep(3)`\n+ More!", "5; -3; @ann"]
+    assert export_column("out.csv", texts) == texts
+
+
 def test_nor_can_a_heading():
     assert "'=1" in read(export("out.csv", [page()], data_columns=["=1"]))[0]
 

@@ -11,6 +11,18 @@ from sitecomb.output.writer import Writer
 
 # OWASP's list, with the full-width forms. Some spreadsheets trim a cell before they look at it.
 _FORMULA = re.compile(r"[\t\r\n]|[\s\ufeff]*[=+\-@＝＋－＠]")
+# Where Excel splits on semicolons, it heeds no quote that follows a comma. A cell then begins after
+# each semicolon and line break. Lists in markdown begin with -, so those must be able to do harm.
+_FORMULA_INSIDE = re.compile(
+    r"""([;\r\n]) (?= [ \t\xa0"]* (?:
+        [=＝]
+        | [+\-@＋－＠] (?!\ *`) (?:
+            [^;\r\n]* \w\(                  # It calls a function,
+            | (?=[^;\r\n]*\|) [^;\r\n]* !   # or another program.
+        )
+    ))""",
+    re.VERBOSE,
+)
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _DELIMITER = re.compile(r'[",;\t\r\n]')
 # Nearly every cell of a list of URLs: it needs none of the care above.
@@ -36,6 +48,8 @@ class Csv(Writer):
 def _line(row: Iterable[object]) -> bytes:
     # Readers skip an empty line, so a lone empty cell is quoted.
     line = ",".join(["" if value is None else _cell(value) for value in row]) or '""'
+    if '"' in line:
+        line = _FORMULA_INSIDE.sub(r"\1'", line)
     return line.encode() + b"\r\n"
 
 
