@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -178,6 +179,19 @@ def test_a_file_is_no_place_for_a_tree():
     Path("out").write_text("Mine")
     with pytest.raises(OutputError, match="cannot write out"), opened("out", output_type="tree"):
         pass
+
+
+def test_memory_does_not_grow_with_the_pages():
+    def peak(count):
+        tracemalloc.start()
+        try:
+            export("out/", (page(f"/{n}", title="Tea " * 50) for n in range(count)))
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(200) + 250_000 > peak(800)
+    assert list(index_links()) == sorted(f"{n}.md" for n in range(800))
 
 
 def test_runs_that_share_a_tree_keep_each_others_pages():

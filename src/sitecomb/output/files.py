@@ -1,8 +1,8 @@
 """Files that appear whole or not at all."""
 
 import contextlib
-import glob
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -70,10 +70,12 @@ def scratch_folder(beside: Path) -> Iterator[Path]:
 
 def _sweep_drafts(target: Path) -> None:
     """Delete the drafts that killed processes left."""
-    for draft in target.parent.glob(f".{glob.escape(target.name)}.*.part"):
-        process = draft.suffixes[-2].lstrip(".")
-        if process.isdecimal() and not _is_running(int(process)):
-            _discard(draft)
+    pattern = re.compile(rf"\.{re.escape(target.name)}\.(?:.*\.)?(\d+)\.part")
+    # Not `glob`, which holds the names of the whole folder.
+    with contextlib.suppress(OSError), os.scandir(target.parent) as entries:
+        for entry in entries:
+            if (draft := pattern.fullmatch(entry.name)) and not _is_running(int(draft[1])):
+                _discard(Path(entry))
 
 
 def _discard(draft: Path) -> None:

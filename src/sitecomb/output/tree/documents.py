@@ -10,6 +10,7 @@ from sitecomb.output.columns import Record
 from sitecomb.output.text import encodable, printable
 from sitecomb.output.tree.manifest import Listing
 from sitecomb.output.tree.names import OTHER_HOSTS, host_of
+from sitecomb.store.diskmap import sorted_on_disk
 
 # Nothing here may move while a page stands still. `modified` does, on sites that stamp today.
 _METADATA = ("description", "language", "author", "published")
@@ -61,23 +62,28 @@ def summary_of(text: str | None) -> str:
     return line if len(line) <= _SUMMARY_LENGTH else line[: _SUMMARY_LENGTH - 1] + "…"
 
 
-def index_document(home: str | None, listings: Iterable[Listing]) -> bytes:
+def index_lines(home: str | None, listings: Iterable[Listing]) -> Iterator[bytes]:
     """An llms.txt: a section for each top folder, and for each other host."""
-    return "".join(f"{line}\n" for line in _index_lines(home, listings)).encode()
+    return (f"{line}\n".encode() for line in _index_text(home, listings))
 
 
 def is_index(opening: bytes) -> bool:
     return bool(_INDEX_OPENING.match(opening))
 
 
-def _index_lines(home: str | None, listings: Iterable[Listing]) -> Iterator[str]:
+def _index_text(home: str | None, listings: Iterable[Listing]) -> Iterator[str]:
     yield from (f"# {_literal(summary_of(home or 'Pages'))}", "", _INDEX_NOTICE)
-    in_order = sorted(listings, key=lambda listing: (_section(listing), listing.file))
+    in_order = sorted_on_disk(listings, Listing, _place)
     for (_, heading), section in itertools.groupby(in_order, _section):
         yield from ("", f"## {_literal(heading)}", "")
         for listing in section:
             link = f"- [{_literal(listing.title or summary_of(listing.url))}]({listing.file})"
             yield f"{link}: {_literal(listing.description)}" if listing.description else link
+
+
+def _place(listing: Listing) -> str:
+    rank, heading = _section(listing)
+    return f"{rank}{heading}\0{listing.file}"
 
 
 def _section(listing: Listing) -> tuple[int, str]:

@@ -1,14 +1,16 @@
 """The tree's files on disk, among others that are not ours to touch."""
 
 import contextlib
+import itertools
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from sitecomb.output.files import scratch_folder
 from sitecomb.output.tree.names import folded
+from sitecomb.store.diskmap import DiskMap
 
 # Enough for the front matter's first lines, with the longest URL that anyone allows.
 _OPENING_BYTES = 2**16
@@ -20,8 +22,15 @@ class Folder:
     def __init__(self, root: Path, draft: Path) -> None:
         self._root = root
         self._draft = draft
-        self._top_names = {path.name for path in root.iterdir()}
-        self._top_folded = set(map(folded, self._top_names))
+        # On many sites, every page lies at the top.
+        self._top_names, self._top_folded = DiskMap(bool), DiskMap(bool)
+        with os.scandir(root) as entries:
+            for entry in entries:
+                self._top_names[entry.name] = self._top_folded[folded(entry.name)] = True
+
+    def close(self) -> None:
+        self._top_names.close()
+        self._top_folded.close()
 
     def opening_of(self, name: str) -> bytes:
         """How the file begins. Empty, if no plain file has that name."""
@@ -33,18 +42,24 @@ class Folder:
     def is_vacant(self, name: str) -> bool:
         # readme.md beside the user's README.md would spoil a clone on macOS or Windows.
         top = name.partition("/")[0]
-        has_twin = top not in self._top_names and folded(top) in self._top_folded
+        has_twin = folded(top) in self._top_folded and top not in self._top_names
         return not has_twin and self._mode(name) is None
 
     def put(self, name: str, document: bytes) -> None:
         """Replace the file in one step, unless it says this already."""
-        path = self._root / name
         with contextlib.suppress(FileNotFoundError):
-            if path.read_bytes() == document:
+            if (self._root / name).read_bytes() == document:
                 return
+        self.put_lines(name, [document])
+
+    def put_lines(self, name: str, lines: Iterable[bytes]) -> None:
+        """The same, for a file that is too long to hold."""
+        path = self._root / name
         with self._draft.open("wb") as draft:
-            draft.write(document)
+            draft.writelines(lines)
             draft.flush()
+            if _are_alike(path, self._draft):
+                return
             os.fsync(draft.fileno())
         path.parent.mkdir(parents=True, exist_ok=True)
         self._draft.replace(path)
@@ -79,8 +94,19 @@ class Folder:
 def editing(root: Path) -> Iterator[Folder]:
     """Runs that share a tree take turns, or each would drop the other's pages from the manifest."""
     root.mkdir(parents=True, exist_ok=True)  # One that failed may have taken it away, empty.
-    with _locked(root), scratch_folder(root / "sitecomb") as scratch:
-        yield Folder(root, scratch / "draft")
+    with (
+        _locked(root),
+        scratch_folder(root / "sitecomb") as scratch,
+        contextlib.closing(Folder(root, scratch / "draft")) as folder,
+    ):
+        yield folder
+
+
+def _are_alike(path: Path, draft: Path) -> bool:
+    """Not `filecmp`, which remembers its verdicts by size and time."""
+    with contextlib.suppress(FileNotFoundError), path.open("rb") as old, draft.open("rb") as new:
+        return all(a == b for a, b in itertools.zip_longest(old, new))
+    return False
 
 
 @contextlib.contextmanager

@@ -1,7 +1,8 @@
 """Which page has which file. A run may bring only a few pages, and the index lists them all."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal
 
 import msgspec
 
@@ -9,6 +10,7 @@ from sitecomb.errors import OutputError
 from sitecomb.locations import url_key
 from sitecomb.output.text import as_json
 from sitecomb.output.tree.names import folded, names_for
+from sitecomb.store.diskmap import DiskMap, sorted_on_disk
 
 MANIFEST_NAME = ".sitecomb-manifest.jsonl"
 
@@ -30,47 +32,60 @@ class _Header(msgspec.Struct):
 class Manifest:
     """A header, then a line for each page, sorted so that git shows small differences."""
 
-    def __init__(self, home: str | None = None) -> None:
-        self.home = home
+    def __init__(self) -> None:
+        self.home: str | None = None
         """The host whose pages lie at the top. None until it is chosen; empty if none does."""
-        self.listings: dict[str, Listing] = {}
-        """By `url_key`."""
-        self._taken: set[str] = set()
+        self._listings = DiskMap(Listing)
+        self._taken = DiskMap(bool)
 
-    @classmethod
-    def read(cls, folder: Path) -> Self:
-        path = folder / MANIFEST_NAME
-        if path.is_symlink() or (path.exists() and not path.is_file()):
-            raise OutputError(f"cannot write {path}: it is not a plain file")
-        if not path.exists():
-            return cls()
-        try:
-            with path.open("rb") as lines:
-                manifest = cls(msgspec.json.decode(lines.readline(), type=_Header).home)
-                for line in filter(bytes.strip, lines):
-                    listing = msgspec.json.decode(line, type=Listing)
-                    # Anyone may have edited this, so it never gets to name a file of its own.
-                    if listing.file in names_for(listing.url, manifest.home):
-                        manifest.add(listing)
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise OutputError(
-                f"{path} is damaged, or from a newer sitecomb ({error});"
-                " delete it, and write all the pages again to rebuild it"
-            ) from error
-        return manifest
+    def close(self) -> None:
+        self._listings.close()
+        self._taken.close()
+
+    def read(self, folder: Path) -> None:
+        for line in read_lines(folder):
+            if isinstance(line, _Header):
+                self.home = line.home
+            # Anyone may have edited this, so it never gets to name a file of its own.
+            elif line.file in names_for(line.url, self.home):
+                self.add(line)
 
     def add(self, listing: Listing) -> None:
-        self.listings[url_key(listing.url)] = listing
-        self._taken.add(folded(listing.file))
+        self._listings[url_key(listing.url)] = listing
+        self._taken[folded(listing.file)] = True
 
     def pop(self, key: str) -> Listing | None:
-        if listing := self.listings.pop(key, None):
+        """By `url_key`."""
+        if listing := self._listings.get(key):
+            self._listings.discard(key)
             self._taken.discard(folded(listing.file))
         return listing
 
     def has_file(self, name: str) -> bool:
         return folded(name) in self._taken
 
-    def document(self) -> bytes:
-        listings = sorted(self.listings.values(), key=lambda listing: listing.file)
-        return b"".join(as_json(line) + b"\n" for line in (_Header(1, self.home), *listings))
+    def listings(self) -> Iterator[Listing]:
+        return self._listings.values()
+
+    def lines(self) -> Iterator[bytes]:
+        yield as_json(_Header(1, self.home)) + b"\n"
+        for listing in sorted_on_disk(self.listings(), Listing, lambda listing: listing.file):
+            yield as_json(listing) + b"\n"
+
+
+def read_lines(folder: Path) -> Iterator[_Header | Listing]:
+    path = folder / MANIFEST_NAME
+    if path.is_symlink() or (path.exists() and not path.is_file()):
+        raise OutputError(f"cannot write {path}: it is not a plain file")
+    if not path.exists():
+        return
+    try:
+        with path.open("rb") as lines:
+            yield msgspec.json.decode(lines.readline(), type=_Header)
+            for line in filter(bytes.strip, lines):
+                yield msgspec.json.decode(line, type=Listing)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise OutputError(
+            f"{path} is damaged, or from a newer sitecomb ({error});"
+            " delete it, and write all the pages again to rebuild it"
+        ) from error

@@ -9,9 +9,10 @@ import contextlib
 import itertools
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+
+import msgspec
 
 from sitecomb.errors import OutputError
 from sitecomb.locations import url_key
@@ -19,19 +20,27 @@ from sitecomb.output.columns import Record
 from sitecomb.output.text import encodable
 from sitecomb.output.tree import documents
 from sitecomb.output.tree.folder import Folder, editing
-from sitecomb.output.tree.manifest import MANIFEST_NAME, Listing, Manifest
+from sitecomb.output.tree.manifest import MANIFEST_NAME, Listing, Manifest, read_lines
 from sitecomb.output.tree.names import INDEX_NAMES, host_of, names_for
 from sitecomb.output.writer import Writer
+from sitecomb.store.diskmap import DiskMap
 
 
-class _Arrival(NamedTuple):
-    """A page whose document is in the spool."""
+class _News(msgspec.Struct, array_like=True):
+    """What one site says of a page: that it is gone, or where its document is in the spool."""
 
+    key: str
+    site: str
     url: str
-    title: str
-    description: str
-    offset: int
-    size: int
+    title: str = ""
+    description: str = ""
+    offset: int = 0
+    size: int = 0
+
+    @property
+    def place(self) -> str:
+        """In the order of work. Of two twins, https comes first, and so gets the plain name."""
+        return f"{_place(self.key)}\0{self.site}"
 
 
 class Tree(Writer):
@@ -39,65 +48,67 @@ class Tree(Writer):
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        # Both by the URL's key and the site.
-        self._arrivals: dict[tuple[str, str], _Arrival] = {}
-        self._removals: set[tuple[str, str]] = set()
-        Manifest.read(root)  # A damaged one is refused before the work, not after it.
+        for _ in read_lines(root):  # A damaged manifest is refused before the work, not after it.
+            pass
         self._new_folders = [path for path in (root, *root.parents) if not path.exists()]
         root.mkdir(parents=True, exist_ok=True)
         self._spool = tempfile.TemporaryFile(dir=root)  # noqa: SIM115
+        self._arrivals, self._removals = DiskMap(_News), DiskMap(_News)
 
     def write(self, record: Record) -> None:
         url = encodable(record["url"])
-        page = url_key(url), host_of(record["site"])
+        news = _News(url_key(url), host_of(record["site"]), url)
         if record["change"] == "removed":
-            self._arrivals.pop(page, None)
-            self._removals.add(page)
+            self._arrivals.discard(news.place)
+            self._removals[news.place] = news
         elif record["change"] not in ("failed", "skipped") and record["content"] is not None:
-            self._removals.discard(page)
-            self._arrivals[page] = _Arrival(
-                url,
-                title=documents.summary_of(record["title"]),
-                description=documents.summary_of(record["metadata"].get("description")),
-                offset=self._spool.tell(),
-                size=self._spool.write(documents.page_document(record)),
-            )
+            news.title = documents.summary_of(record["title"])
+            news.description = documents.summary_of(record["metadata"].get("description"))
+            news.offset = self._spool.tell()
+            news.size = self._spool.write(documents.page_document(record))
+            self._removals.discard(news.place)
+            self._arrivals[news.place] = news
 
     def finish(self) -> None:
-        with editing(self._root) as folder:
-            manifest = Manifest.read(self._root)
-            if manifest.home is None and self._arrivals:
+        with editing(self._root) as folder, contextlib.closing(Manifest()) as manifest:
+            manifest.read(self._root)
+            if manifest.home is None and any(self._arrivals.values()):
                 # Every name depends on this, so it is on disk before any page is.
-                manifest.home = _choose_home(self._arrivals)
-                folder.put(MANIFEST_NAME, manifest.document())
+                manifest.home = _choose_home(self._arrivals.values())
+                folder.put_lines(MANIFEST_NAME, manifest.lines())
             revision = _Revision(folder, manifest)
-            arriving = {key for key, _ in self._arrivals}
-            for key, site in self._removals:
-                revision.remove(key, site, keep_file=key in arriving)
-            for key, sites, arrival in self._in_order():
-                self._spool.seek(arrival.offset)
-                revision.place(key, sites, arrival, self._spool.read(arrival.size))
+            for gone in self._removals.values():
+                revision.remove(gone.key, gone.site, keep_file=self._is_arriving(gone.key))
+            for _, group in itertools.groupby(self._arrivals.values(), lambda news: news.key):
+                arrivals = list(group)
+                self._spool.seek(arrivals[0].offset)
+                document = self._spool.read(arrivals[0].size)
+                revision.place(arrivals[0], [each.site for each in arrivals], document)
             revision.write_index()
-            folder.put(MANIFEST_NAME, manifest.document())
+            folder.put_lines(MANIFEST_NAME, manifest.lines())
 
     def close(self) -> None:
+        self._arrivals.close()
+        self._removals.close()
         with contextlib.suppress(OSError):
             self._spool.close()
         with contextlib.suppress(OSError):  # They are empty only if the run came to nothing.
             for path in self._new_folders:
                 path.rmdir()
 
-    def _in_order(self) -> Iterator[tuple[str, list[str], _Arrival]]:
-        """Each page once, with the sites that brought it. Of two twins, https comes first."""
-        pages = sorted(self._arrivals, key=lambda page: (not page[0].startswith("https:"), page))
-        for key, group in itertools.groupby(pages, lambda page: page[0]):
-            sites = [site for _, site in group]
-            yield key, sites, self._arrivals[key, sites[0]]
+    def _is_arriving(self, key: str) -> bool:
+        """From any site."""
+        nearest = next(self._arrivals.values(start=_place(key)), None)
+        return nearest is not None and nearest.key == key
 
 
-def _choose_home(pages: Iterable[tuple[str, str]]) -> str:
+def _place(key: str) -> str:
+    return f"{0 if key.startswith('https:') else 1}{key}"
+
+
+def _choose_home(arrivals: Iterable[_News]) -> str:
     """A lone site's host, or the one where most of its pages are if it has moved away from that."""
-    counts = Counter((site, host_of(key)) for key, site in pages)
+    counts = Counter((arrival.site, host_of(arrival.key)) for arrival in arrivals)
     if len({site for site, _ in counts}) > 1:
         return ""
     return max(counts, key=lambda hosts: (hosts[0] == hosts[1], counts[hosts], hosts))[1]
@@ -111,11 +122,12 @@ class _Revision:
         self._manifest = manifest
 
     def remove(self, key: str, site: str, *, keep_file: bool) -> None:
-        if listing := self._manifest.listings.get(key):
+        if listing := self._manifest.pop(key):
             listing.sites = tuple(other for other in listing.sites if other != site)
         if keep_file or (listing and listing.sites):
+            if listing:
+                self._manifest.add(listing)
             return
-        self._manifest.pop(key)
         for name in names_for(key, self._manifest.home):
             if self._holds(name, key):
                 self._folder.delete(name)
@@ -123,9 +135,9 @@ class _Revision:
         if listing:  # A killed run may have got as far as the file.
             self._folder.prune(listing.file)
 
-    def place(self, key: str, sites: list[str], arrival: _Arrival, document: bytes) -> None:
-        earlier = self._manifest.pop(key)
-        name = self._name_for(key, earlier)
+    def place(self, arrival: _News, sites: list[str], document: bytes) -> None:
+        earlier = self._manifest.pop(arrival.key)
+        name = self._name_for(arrival.key, earlier)
         self._folder.put(name, document)
         holders = tuple(sorted({*sites, *(earlier.sites if earlier else ())}))
         self._manifest.add(Listing(name, arrival.url, holders, arrival.title, arrival.description))
@@ -133,8 +145,8 @@ class _Revision:
     def write_index(self) -> None:
         ours = [name for name in INDEX_NAMES if documents.is_index(self._folder.opening_of(name))]
         if names := ours or list(filter(self._folder.is_vacant, INDEX_NAMES)):
-            listings = self._manifest.listings.values()
-            self._folder.put(names[0], documents.index_document(self._manifest.home, listings))
+            lines = documents.index_lines(self._manifest.home, self._manifest.listings())
+            self._folder.put_lines(names[0], lines)
 
     def _name_for(self, key: str, earlier: Listing | None) -> str:
         """The file that the page has, or else the best name that nothing has."""
