@@ -123,7 +123,7 @@ def test_ten_megabytes():
     ("piece", "times", "cause"),
     [
         ("<ul><li>", 500_000, "nested too deeply"),
-        ("<br>", 3_000_001, "more than 3,000,000 tags"),
+        ("<br>", 1_000_001, "more than 1,000,000 tags"),
         ("a" * 1024, 64 * 1024 + 1, "larger than 64 MiB"),
     ],
     ids=["depth", "tags", "bytes"],

@@ -1,7 +1,8 @@
 import pytest
 
 from sitecomb.content import extract
-from sitecomb.content.tangles import FLAT_DEPTH, MAX_ATTRIBUTES
+from sitecomb.content.rehearsal import MAX_ATTRIBUTES
+from sitecomb.content.tangles import FLAT_DEPTH
 from sitecomb.content.tree import parse
 from sitecomb.content.walk import cut
 from sitecomb.errors import ExtractError

@@ -6,6 +6,13 @@ backslashes and dot segments that a browser would not, and costs as much as the 
 
 import re
 
+from sitecomb.errors import ExtractError
+
+# A long <base>, or a long link around many blocks, is written out again and again.
+MAX_LONG_URLS = 32 * 2**20
+"""Characters in all the long URLs of a page, counted each time that one is resolved."""
+_LONG_URL = 500
+
 _PADDING = "".join(map(chr, range(0x21)))
 _ORDINARY = re.compile(r"(https?://[\w.-]++|(?!//))(?:/(?!\.|%2[eE])[^/\\\t\n\r]*+)++")
 _REFERENCE = re.compile(r"(?:([a-zA-Z][a-zA-Z0-9+.-]*+):)?([^?#]*)(\?[^#]*)?(#.*)?", re.S)
@@ -21,8 +28,10 @@ class Resolver:
 
     def __init__(self, url: str | None, base_href: str | None = None) -> None:
         self._scheme = self._origin = self._path = self._query = ""
+        self._base_length, self._room = 0, MAX_LONG_URLS
         for reference in (url, base_href):
             if reference and (base := self.absolute(reference)):
+                self._base_length = len(base)
                 scheme, rest, self._query, _ = _split(base)
                 authority, _, path = rest[2:].partition("/")
                 self._scheme, self._origin, self._path = (
@@ -34,6 +43,10 @@ class Resolver:
     def absolute(self, reference: str) -> str | None:
         """The http(s) URL that a reference names, if it names one."""
         reference = reference.strip(_PADDING)
+        if (length := len(reference) + self._base_length) > _LONG_URL:
+            if reference.startswith("data:"):
+                return None
+            self._spend(length)
         if ordinary := _ORDINARY.fullmatch(reference):
             if ordinary[1]:
                 return reference
@@ -60,10 +73,17 @@ class Resolver:
         """What to write for a link or an image; empty when it leads nowhere."""
         if url := self.absolute(reference):
             return url
+        if reference.startswith("data:"):
+            return ""
         scheme = _split(reference.strip(_PADDING))[0]
         if scheme in _READABLE or not (scheme or self._origin):
             return reference.strip(_PADDING).translate(_NO_LINE_BREAKS)
         return ""
+
+    def _spend(self, length: int) -> None:
+        self._room -= length
+        if self._room < 0:
+            raise ExtractError(f"long URLs add up to more than {MAX_LONG_URLS:,} characters")
 
 
 def _split(reference: str) -> tuple[str, str, str, str]:

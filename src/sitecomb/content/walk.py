@@ -51,6 +51,9 @@ _STYLES = {
 }
 _FRAME = names("nav header footer")
 _MAX_FRAME_SEARCHES = 40  # Each reads all that an element holds, and such elements may nest.
+# These are read whole too, as is any element with a purpose. Deep down, they are only their text.
+_SEARCHED = names("button code math mjx-container noscript")
+_MAX_SEARCH_DEPTH = 128
 _PLAIN_BOXES = _BOXES.difference(_HEADINGS, _STYLES, _FRAME, ("noscript", "dialog"))
 _PURPOSE_STYLES = {Purpose.TITLE: STRONG, Purpose.SIGNATURE: CODE}
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
@@ -104,6 +107,8 @@ class _Walk:
             elif (tag := node.tag) and tag not in _UNREAD:
                 box, attributes = self.box, node.attributes
                 purpose = purpose_of(attributes) if attributes else None
+                if len(stack) > _MAX_SEARCH_DEPTH and purpose is not Purpose.HIDDEN:
+                    purpose, tag = None, "span" if tag in _SEARCHED else tag
                 outside = (node, box, self.style, self.href)
                 child = node.first_child
                 # Three elements in four take one of the first two branches, and cost no call.

@@ -15,7 +15,7 @@ _MAX_SECTION = 1_048_576
 # What counts as a piece of work, beside each token.
 _REFERENCES_PER_PIECE = 3
 _ATTRIBUTE_CHARACTERS_PER_PIECE = 16
-_SEARCHED_CHARACTERS_PER_PIECE = 64
+_SEARCHED_CHARACTERS_PER_PIECE = 32
 
 _NAME = r"[^\W\d][\w.:-]*+"
 _LEAF = re.compile(r"<([A-Za-z][\w.:-]*+)>([^<]*+)</\1>")
@@ -250,6 +250,7 @@ class Scanner:
         if (end := buffer.find(end_tag, searched, limit)) >= 0:
             return self._unclosed_cdata(start, end)
         self._repair("unclosed-cdata", "no ']]>' ends this")
+        self._progress.add((searched - start) // _SEARCHED_CHARACTERS_PER_PIECE)
         self.index = searched
         return Aside(_CDATA_OPENER)
 

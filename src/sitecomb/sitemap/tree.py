@@ -21,6 +21,7 @@ from sitecomb.sitemap.vocabulary import ENTRY_OF_ROOT, FEED, SITEMAP, VOID
 # One entry may hold this many characters, with an element or an attribute counted as `_OVERHEAD`.
 _ENTRY_ROOM = 4_000_000
 _OVERHEAD = 100
+_PIECES_PER_DROPPED_ENTRY = 2
 _DOUBTFUL_END = re.compile(r"[\s<>]")
 _STRAY_URL = re.compile(r"(?:^|>)\s*+https?://")
 
@@ -242,6 +243,8 @@ class TreeBuilder:
             if entry := self._harvester.entry_of(node.element, node.base, self._entry_position):
                 self.ready.append(entry)
                 self._progress.note_entry(self._entry_position, self._nodes.position)
+            else:
+                self._progress.add(_PIECES_PER_DROPPED_ENTRY)
         elif parent.holds_fields:
             self._keep(node, parent)
         else:

@@ -1,0 +1,220 @@
+"""An estimate of what parsing a page would cost, by following its open elements and no more.
+
+The rules are a sketch of the HTML standard's tree construction.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sitecomb.errors import ExtractError
+
+MAX_DEPTH = 32_000
+MAX_ATTRIBUTES = 10_000
+MAX_ALL_ATTRIBUTES = 2_000_000
+# The parser searches the open elements at most tags, and compares each attribute with those before.
+MAX_WORK = MAX_DEPTH**2 // 2
+
+
+def _names(listing: bytes) -> frozenset[bytes]:
+    return frozenset(listing.split())
+
+
+VOID = _names(b"area base br col embed frame hr img input link meta source track wbr")
+RAW_TEXT = _names(b"iframe noembed noframes script style textarea title xmp")
+STYLES = _names(b"a b big code em font i nobr s small strike strong tt u")
+_TABLE_PARTS = _names(b"caption colgroup tbody td tfoot th thead tr")
+_ROOMS = _names(b"applet caption marquee object td template th")
+"""A style that is left open in one of these ends with it."""
+_SCOPES = _ROOMS | _names(b"desc foreignobject select table")
+"""No tag inside one of these closes an element around it, but for the parts of a table."""
+_ENDS_PARAGRAPH = _names(
+    b"""address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption
+    figure footer form h1 header hgroup hr li listing main menu nav ol p pre search section summary
+    ul"""
+)
+_BLOCKS = _ENDS_PARAGRAPH | _SCOPES | _TABLE_PARTS | _names(b"button frameset noscript")
+_WALLS = _BLOCKS - _names(b"address div p")
+"""An item of a list ends the item before it, unless one of these lies between."""
+_SAME = {b"th": b"td", b"dt": b"dd", b"thead": b"tbody", b"tfoot": b"tbody"}
+_SAME |= {b"h%d" % level: b"h1" for level in range(2, 7)}
+
+ATTRIBUTE = rb"""[\s/]*+[^\s>/][^\s>/=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
+COMMENT = rb"!--(?:-?>|.*?(?:--!?>|\Z))|(?:[!?]|/(?![a-z]))[^>]*+"
+_ATTRIBUTE = re.compile(ATTRIBUTE + b"()")
+_TAG = re.compile(
+    rb"<(?:(/?)([a-z][^\s/>]*+)((?:%b){0,%d}+)([\s/]*+)|%b)"
+    % (ATTRIBUTE, MAX_ATTRIBUTES + 1, COMMENT),
+    re.I | re.S,
+)
+_END_OF_RAW_TEXT = {name: re.compile(rb"</%b[\s/>]|\Z" % name, re.I) for name in RAW_TEXT}
+
+
+class Forecast(NamedTuple):
+    depth: int
+    open_styles: int
+    copies: int
+
+
+def rehearse(page: bytes) -> Forecast:
+    """Raises ExtractError if the page is nested too deeply, or has too many attributes."""
+    elements, attributes = _OpenElements(), _Attributes()
+    stack, depth, work = elements.stack, 0, 0
+    for tag in _tags(page, elements):
+        is_end, name, written, closing = tag.groups()
+        name = name.lower()
+        if written:
+            attributes.count(name, written)
+        if is_end:
+            elements.end(_SAME.get(name, name))
+        elif not (closing.endswith(b"/") and elements.are_foreign() and name not in _BLOCKS):
+            elements.start(_SAME.get(name, name), written)
+        if len(stack) > depth:
+            depth = len(stack)
+        work += len(stack)
+        if work > MAX_WORK:
+            raise ExtractError(f"the page is nested too deeply ({len(stack):,} elements)")
+    return Forecast(depth, elements.most_styles, elements.copies)
+
+
+def weight_of(attributes: bytes) -> int:
+    """About how many bare elements take the memory of one with these attributes."""
+    return 1 + len(attributes) // 64
+
+
+def _tags(page: bytes, elements: "_OpenElements") -> Iterator[re.Match[bytes]]:
+    at = 0
+    while tag := _TAG.search(page, at):
+        at = tag.end()
+        if name := tag[2]:
+            raw_text = not tag[1] and _END_OF_RAW_TEXT.get(name.lower())
+            if raw_text and not elements.are_foreign() and (end := raw_text.search(page, at)):
+                at = end.start()
+            yield tag
+
+
+class _Attributes:
+    def __init__(self) -> None:
+        self._total = self._work = self._of_body = 0
+
+    def count(self, name: bytes, written: bytes) -> None:
+        count = in_tag = len(_ATTRIBUTE.findall(written))
+        if name in (b"body", b"html"):  # Each further one adds its attributes to the first.
+            in_tag = self._of_body = self._of_body + count
+        self._total += count
+        self._work += count * in_tag // 2
+        if in_tag > MAX_ATTRIBUTES:
+            raise ExtractError(f"a tag has more than {MAX_ATTRIBUTES:,} attributes")
+        if self._total > MAX_ALL_ATTRIBUTES:
+            raise ExtractError(f"the page has more than {MAX_ALL_ATTRIBUTES:,} attributes")
+        if self._work > MAX_WORK:
+            raise ExtractError("too many tags have thousands of attributes")
+
+
+class _LeftOpen:
+    """The styles that a block closed, and that the parser opens again in each block after it."""
+
+    def __init__(self) -> None:
+        self.weight = 0
+        self._by_name: defaultdict[bytes, list[bytes]] = defaultdict(list)
+        self._counts: Counter[tuple[bytes, bytes]] = Counter()
+
+    def add(self, name: bytes, attributes: bytes) -> None:
+        if self._counts[name, attributes] < 3:
+            self._counts[name, attributes] += 1
+            self._by_name[name].append(attributes)
+            self.weight += weight_of(attributes)
+
+    def close(self, name: bytes) -> None:
+        if self._by_name.get(name):
+            attributes = self._by_name[name].pop()
+            self._counts[name, attributes] -= 1
+            self.weight -= weight_of(attributes)
+
+
+class _OpenElements:
+    def __init__(self) -> None:
+        self.stack: list[bytes] = []
+        """Their names. One that was closed under an open block leaves an empty name."""
+        self.copies = 0
+        self.most_styles = 0
+        # The places in the stack of each name and of each kind, innermost last.
+        self._places: defaultdict[bytes, list[int]] = defaultdict(lambda: [-1])
+        self._blocks, self._walls, self._scopes, self._rooms = [-1], [-1], [-1], [-1]
+        self._styles: dict[int, bytes] = {}
+        self._left_open: dict[int, _LeftOpen] = {}  # By the place of their room.
+
+    def are_foreign(self) -> bool:
+        return max(self._places[b"svg"][-1], self._places[b"math"][-1]) > self._blocks[-1]
+
+    def start(self, name: bytes, attributes: bytes) -> None:
+        if name in (b"html", b"head", b"body") or not self._make_way_for(name) or name in VOID:
+            return
+        place = len(self.stack)
+        self.stack.append(name)
+        self._places[name].append(place)
+        if name in STYLES:
+            self._styles[place] = attributes
+            self.most_styles = max(self.most_styles, len(self._styles))
+        elif name in _BLOCKS:
+            self._blocks.append(place)
+            if name in _WALLS:
+                self._walls.append(place)
+            if name in _SCOPES:
+                self._scopes.append(place)
+            if name in _ROOMS:
+                self._rooms.append(place)
+
+    def end(self, name: bytes) -> None:
+        place = self._places[name][-1] if name in self._places else -1
+        if name in _TABLE_PARTS or name == b"table":
+            barrier = self._places[b"table"][-1]
+        else:
+            barrier = (self._scopes if name in _BLOCKS or name in STYLES else self._blocks)[-1]
+        if place < max(barrier, 0):
+            if name in STYLES and (left_open := self._left_open.get(self._rooms[-1])):
+                left_open.close(name)
+        elif name in STYLES and place < self._blocks[-1]:
+            self.stack[place] = b""
+            del self._places[name][-1], self._styles[place]
+        elif name != b"form" or place == len(self.stack) - 1:
+            self._styles.pop(place, None)
+            self._close_down_to(place)
+
+    def _make_way_for(self, name: bytes) -> bool:
+        """Close what a start tag closes. False if the parser ignores the tag."""
+        if name in _TABLE_PARTS:
+            if self._places[b"table"][-1] < 0:
+                return False
+            self.end(b"td")
+            self.end(name)
+        elif name in (b"li", b"dd"):
+            if self._places[name][-1] == self._walls[-1]:
+                self.end(name)
+        elif name in (b"a", b"nobr", b"button") or (
+            name in (b"option", b"rt", b"rp", b"h1") and self.stack[-1:] == [name]
+        ):
+            self.end(name)
+        if name in _ENDS_PARAGRAPH and self._places[b"p"][-1] > self._places[b"button"][-1]:
+            self.end(b"p")
+        return True
+
+    def _close_down_to(self, place: int) -> None:
+        stack, ends_block = self.stack, place <= self._blocks[-1]
+        while len(stack) > place or (stack and not stack[-1]):
+            name = stack.pop()
+            top = len(stack)
+            if name:
+                self._places[name].pop()
+            if top in self._styles:
+                left_open = self._left_open.get(self._rooms[-1]) or _LeftOpen()
+                left_open.add(name, self._styles.pop(top))
+                self._left_open[self._rooms[-1]] = left_open
+            elif top == self._blocks[-1]:
+                for places in (self._blocks, self._walls, self._scopes, self._rooms):
+                    if places[-1] == top:
+                        places.pop()
+                self._left_open.pop(top, None)
+        if ends_block and self._rooms[-1] in self._left_open:
+            self.copies += self._left_open[self._rooms[-1]].weight
