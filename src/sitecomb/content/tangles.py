@@ -39,7 +39,8 @@ _RAW_ELEMENT = b"|".join(
 )
 # Most tags are one of these, and this is much the quickest way past them.
 _COMMON = (
-    rb'/[a-z0-9]++>|(?:div|span|li|p|path|img|ul|td)(?: [a-z-]++="[^"]*+"){0,20}+ ?/?>'
+    rb"/[a-z0-9]++>|(?:[dglmoprv][a-z]*+|span|svg|img|ul|td|tr|h[1-6]|br|button)"
+    rb'(?: [a-z-]++="[^"]*+"){0,20}+ ?/?>'
     rb'|a(?: [a-z-]{1,30}+="[^"]{0,170}+"){0,6}+>'
 )
 _WEIGHT_OF_COMMON_LINK = 20

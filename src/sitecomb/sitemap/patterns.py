@@ -68,3 +68,15 @@ _CHILDREN = (
 )
 # The groups are the whole content, and then the four fields as markup.
 RICH_URL = re.compile(rf"{_S}<url>((?>{_S}<(?:{'|'.join(_CHILDREN)}))*){_S}</url>")
+
+
+def _feed_leaf(label: str, name: str) -> str:
+    attributes = _ATTRIBUTES.replace("[a-z_]", "[A-Za-z_]")
+    return rf"{_S}<(?P<{label}>{name}){attributes}(?:/>|>{_VALUE}</(?P={label})>)"
+
+
+# A flat item of a feed: values with no markup in them, and Atom's author. The groups are
+# the element, its tag and its content. It is left for `re` to compile, as few programs meet a feed.
+_AUTHOR = rf"{_S}<author>(?>{_feed_leaf('part', 'name|email|uri')})+{_S}</author>"
+_FEED_FIELD = _feed_leaf("field", "(?:[a-z]++:|)[A-Za-z_]++")
+FLAT_ITEM = rf"{_S}(<(item|entry)>((?>{_FEED_FIELD}|{_AUTHOR})*){_S}</\2>)"

@@ -22,8 +22,8 @@ class Progress:
         self._last_entry = 0
         self._pieces = 0
 
-    def note_entry(self, start: int, end: int) -> None:
-        paid = _PIECES_PER_ENTRY + (end - start) // _CHARACTERS_PER_PIECE
+    def note_entries(self, start: int, end: int, count: int = 1) -> None:
+        paid = count * _PIECES_PER_ENTRY + (end - start) // _CHARACTERS_PER_PIECE
         self._last_entry, self._pieces = end, max(0, self._pieces - paid)
 
     def add(self, pieces: int) -> None:

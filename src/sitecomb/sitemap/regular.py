@@ -7,20 +7,24 @@ to the scanner and the tree builder, and the tests hold the two paths to the sam
 import re
 from collections.abc import Iterator
 
+from sitecomb.sitemap.elements import Element, read_sound_markup
 from sitecomb.sitemap.entry import Entry, Rules, SitemapEntry, UrlEntry
-from sitecomb.sitemap.namespaces import EXTENSIONS, Bindings
-from sitecomb.sitemap.patterns import RICH_URL, plain_entries
+from sitecomb.sitemap.namespaces import EXTENSIONS, NATIVE, Bindings
+from sitecomb.sitemap.patterns import FLAT_ITEM, RICH_URL, plain_entries
 from sitecomb.sitemap.references import PADDING, unescape, with_plain_line_ends
 from sitecomb.sitemap.reporting import Reporter
 from sitecomb.sitemap.scanner import Scanner
 from sitecomb.sitemap.settings import Settings
+from sitecomb.sitemap.vocabulary import FEED, VOID
 
 DEPTH = 4
 """How deep a regular entry can be, as in url > news > publication > name."""
 _MAX_ENTRY = 32_768
 _MAX_PREFIXES = 4  # Each costs a compilation.
-_ENTRY_OR_ROOT = re.compile(r"</?(?:\w++:)?(?:url|sitemap)[^<>]*+>", re.IGNORECASE | re.ASCII)
-_OTHER_TAG = re.compile(r"\s*+<(?!(?:\w++:)?(?:url|sitemap)>)[^<>]*+>")
+_ENTRY_OR_ROOT = re.compile(
+    r"</?(?:\w++:)?(?:url|sitemap|item|entry|rss|feed)[^<>]*+>", re.IGNORECASE | re.ASCII
+)
+_OTHER_TAG = re.compile(r"\s*+<(?!(?:\w++:)?(?:url|sitemap|item|entry)>)[^<>]*+>")
 _EXTENSION_TAG = re.compile(r"<[a-z]++:")
 _ANY_CDATA = re.compile(r"<!\[CDATA\[.*?\]\]>", re.DOTALL)
 _DOUBTFUL_REFERENCE = re.compile(
@@ -78,6 +82,21 @@ class RegularReader:
             if scanner.index == start:
                 return
 
+    def items(self, tag: str, bindings: Bindings) -> Iterator[tuple[Element, int, int]]:
+        """Take a feed's items for as long as they are flat, each with its start and its end."""
+        scanner, pattern, self.starved = self._scanner, re.compile(FLAT_ITEM), False
+        while end := self._await_entry(tag):
+            while found := pattern.match(scanner.buffer, scanner.index, end):
+                if not self._has_sound_characters(markup := found[3]) or _has_controls(markup):
+                    return
+                item = Element(found[2], {}, children=read_sound_markup(markup).children)
+                if not all(_rename(child, bindings) for child in item.children):
+                    return
+                scanner.pass_element(found.end())
+                yield item, scanner.position - len(found[1]), scanner.position
+            if scanner.index < end:
+                return
+
     def _await_entry(self, tag: str) -> int | None:
         """Where the last whole entry in hand ends. If one is on its way, wait for it."""
         scanner, end_tag = self._scanner, f"</{tag}>"
@@ -133,6 +152,14 @@ def _matches(pattern: re.Pattern[str], text: str, start: int, end: int) -> Itera
     Each call of `finditer` leaves a string in CPython's method cache, which adds up to 200 KB.
     """
     return iter(pattern.scanner(text, start, end).match, None)  # type: ignore[attr-defined]
+
+
+def _rename(child: Element, bindings: Bindings) -> bool:
+    """Give the child of an item our name for it. False if it is for the general path to read."""
+    prefix, _, local = child.tag.lower().rpartition(":")
+    ours = bindings.get(prefix)
+    child.tag = local if ours in (NATIVE, "rss") else f"{ours}:{local}"
+    return ours is not None and local not in FEED.entries and local not in VOID
 
 
 def _is_one_open_entry(text: str, tag: str) -> bool:

@@ -91,6 +91,10 @@ class Scanner:
     def position(self) -> int:
         return self._offset + self.index
 
+    def pass_element(self, end: int) -> None:
+        """Go on after an element that was read by other means."""
+        self.index, self._open_name = end, ""
+
     def refill(self) -> bool:
         """Drop the text that has been read and take more. False if there is nothing new."""
         if self.final:

@@ -38,6 +38,7 @@ class TextReader:
         self._position = position
         self._line = ""  # The start of a line whose end has not come yet.
         self._line_position = position
+        self._plain_lines = 0  # They are counted in runs, which is quicker.
         self._has_entries = False
         self._header: Header | None = None
         self._open_row = ""  # The start of a row that has a line end inside its quotes.
@@ -67,27 +68,32 @@ class TextReader:
                 self._locator.drop_damaged(self._line, self._line_position)
 
     def _lines_in(self, text: str) -> Iterator[UrlEntry]:
-        start, progress = 0, self._progress
+        start = 0
         while found := _LINE.match(text, start):
             line, self._line, start = self._line + found[1], "", found.end()
-            end = self._position + start
-            if (
-                len(line) <= self._max_url_length
-                and _PLAIN_URL.fullmatch(line)
-                and not self._header
-            ):
-                entries = [UrlEntry(line, line, None, self._base_url, self._rules)]
+            if self._header or len(line) > self._max_url_length or not _PLAIN_URL.fullmatch(line):
+                self._note_plain_lines()
+                yield from self._count_odd_line(line, self._position + start)
             else:
-                progress.check(end, 1 + min(len(line), self._max_line) // _CHARACTERS_PER_PIECE)
-                entries = self._read_odd_line(line)
-            if entries:
-                self._has_entries = True
-                progress.note_entry(self._line_position, end)
-                yield from entries
-            if not self._open_row:
-                self._line_position = end
+                self._plain_lines += 1
+                yield UrlEntry(line, line, None, self._base_url, self._rules)
+            self._line_position = self._position + start
+        self._note_plain_lines()
         if len(self._line) <= self._max_line:
             self._line += text[start:]
+
+    def _note_plain_lines(self) -> None:
+        if self._plain_lines:
+            self._progress.note_entries(self._line_position, self._line_position, self._plain_lines)
+            self._has_entries, self._plain_lines = True, 0
+
+    def _count_odd_line(self, line: str, end: int) -> list[UrlEntry]:
+        self._progress.check(end, 1 + min(len(line), self._max_line) // _CHARACTERS_PER_PIECE)
+        start = self._line_position - len(self._open_row)
+        if entries := self._read_odd_line(line):
+            self._progress.note_entries(start, end)
+            self._has_entries = True
+        return entries
 
     def _read_odd_line(self, line: str) -> list[UrlEntry]:
         if len(line) > self._max_line:

@@ -16,7 +16,7 @@ from sitecomb.sitemap.references import PADDING
 from sitecomb.sitemap.reporting import Halt, Reporter, quote
 from sitecomb.sitemap.scanner import End, Leaf, Start, Text, Token
 from sitecomb.sitemap.settings import Format, Settings
-from sitecomb.sitemap.vocabulary import ENTRY_OF_ROOT, FEED, SITEMAP, VOID
+from sitecomb.sitemap.vocabulary import ENTRY_OF_ROOT, FEED, ITEM_OF_PARENT, SITEMAP, VOID
 
 # One entry may hold this many characters, with an element or an attribute counted as `_OVERHEAD`.
 _ENTRY_ROOM = 4_000_000
@@ -53,6 +53,10 @@ class TreeBuilder:
     def depth(self) -> int:
         return len(self._stack) - 1
 
+    @property
+    def base(self) -> str | None:
+        return self._stack[-1].base
+
     def between_entries(self) -> tuple[str, str, Bindings] | None:
         """The prefix, tag and bindings that entries have here, if a sitemap's may come next."""
         top = self._stack[-1]
@@ -60,6 +64,20 @@ class TreeBuilder:
         if tag and not self._feed and top.bindings.get(prefix) == NATIVE:
             return prefix and f"{prefix}:", tag, top.bindings
         return None
+
+    def between_items(self) -> tuple[str, Bindings] | None:
+        """The tag that items have here and its bindings, if a feed's item may come next."""
+        top = self._stack[-1]
+        tag = ITEM_OF_PARENT.get(top.element.tag)
+        is_usual = self._feed and not self.entry and 0 < self.depth <= 2
+        return (tag, top.bindings) if tag and is_usual and top.bindings[""] == NATIVE else None
+
+    def harvest(self, element: Element, start: int, end: int, base: str | None) -> Entry | None:
+        if entry := self._harvester.entry_of(element, base, start):
+            self._progress.note_entries(start, end)
+        else:
+            self._progress.add(_PIECES_PER_DROPPED_ENTRY)
+        return entry
 
     def read(self, token: Token, position: int) -> None:
         self._nodes.position = position
@@ -240,11 +258,9 @@ class TreeBuilder:
         node.element.text = node.text()
         if node is self.entry:
             self.entry = None
-            if entry := self._harvester.entry_of(node.element, node.base, self._entry_position):
+            start, end = self._entry_position, self._nodes.position
+            if entry := self.harvest(node.element, start, end, node.base):
                 self.ready.append(entry)
-                self._progress.note_entry(self._entry_position, self._nodes.position)
-            else:
-                self._progress.add(_PIECES_PER_DROPPED_ENTRY)
         elif parent.holds_fields:
             self._keep(node, parent)
         else:

@@ -12,6 +12,7 @@ FORMAT_OF_ROOT: dict[str, Format] = {
     "feed": "atom",
 }
 ENTRY_OF_ROOT = {"urlset": "url", "sitemapindex": "sitemap"}
+ITEM_OF_PARENT = {"channel": "item", "feed": "entry"}
 
 # HTML leaks into warnings and descriptions, and these of its tags have no end.
 VOID = frozenset(("br", "hr", "img", "input", "meta", "wbr"))

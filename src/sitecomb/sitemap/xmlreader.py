@@ -1,6 +1,6 @@
 """XML to entries: by the fast path where it can, and token by token where it cannot."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 
 from sitecomb.sitemap import regular
 from sitecomb.sitemap.charsets import Decoder
@@ -34,13 +34,8 @@ class XmlReader:
         try:
             tree = self._tree = self._tree or self._find_root()
             while tree:
-                if self._may_hurry and (place := tree.between_entries()):
-                    start = self._scanner.position
-                    yield self._regular.entries(*place)
-                    if self._scanner.position > start:
-                        self._progress.note_entry(start, self._scanner.position)
-                    if self._regular.starved:
-                        return
+                if self._may_hurry and (yield from self._hurry(tree)):
+                    return
                 if not self._step(tree):
                     break
                 yield tree.take_entries()
@@ -52,6 +47,22 @@ class XmlReader:
             self._reporter.cut("cut-short", message, self._scanner.position)
             tree.abandon()
             yield tree.take_entries()
+
+    def _hurry(self, tree: TreeBuilder) -> Generator[Iterable[Entry], None, bool]:
+        """Take what the fast path can. True if it waits for more input."""
+        scanner, start = self._scanner, self._scanner.position
+        if place := tree.between_entries():
+            yield self._regular.entries(*place)
+            if scanner.position > start:
+                self._progress.note_entries(start, scanner.position)
+        elif feed_place := tree.between_items():
+            for item, start, end in self._regular.items(*feed_place):
+                self._progress.check(start, 1 + len(item.children))
+                if entry := tree.harvest(item, start, end, tree.base):
+                    yield (entry,)
+        else:
+            return False
+        return self._regular.starved
 
     def _step(self, tree: TreeBuilder) -> bool:
         """Read up to the next entry that is ready or that may start. False if input ran out."""
