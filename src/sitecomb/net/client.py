@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import SimpleNamespace
+from typing import cast
 
 import aiohttp
 import yarl
@@ -20,6 +21,7 @@ from sitecomb.errors import FetchError
 from sitecomb.host_map import HostMap, Route
 from sitecomb.locations import Origin, escape, split
 from sitecomb.net.addresses import Named, PrivateAddress, public_socket, require_public, stands_for
+from sitecomb.net.framing import FramedResponse
 from sitecomb.net.pacing import Pace
 from sitecomb.net.response import Response
 from sitecomb.options.fields import InvalidOption
@@ -92,7 +94,7 @@ class Client:
                 trace_request_ctx=pace,
                 timeout=aiohttp.ClientTimeout(time_limit, connect=patience, sock_read=patience),
             ) as raw:
-                yield Response(url, raw)
+                yield Response(url, cast("FramedResponse", raw))
         except (aiohttp.ClientError, HttpProcessingError, OSError, UnicodeError) as error:
             raise _translate(error, origin, patience) from error
 
@@ -127,6 +129,7 @@ class Client:
                     limit=0, ssl=self._tls, socket_factory=public_socket if guarded else None
                 ),
                 cookie_jar=aiohttp.DummyCookieJar(),
+                response_class=FramedResponse,
                 auto_decompress=False,
                 trace_configs=[trace],
                 # Content-Security-Policy headers outgrow the default of 8 KiB.

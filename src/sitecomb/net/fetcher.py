@@ -142,7 +142,8 @@ class Fetcher:
         real = self.host_map.real(origin)
         known = self._robots.get(real)
         if known is None or known.expires < time.monotonic():
-            known = _KnownRobots(asyncio.create_task(self._load_robots(origin, real)))
+            loading = self._load_robots(origin, real, self.options.retries)
+            known = _KnownRobots(asyncio.create_task(loading))
             self._robots[real] = known
         # Shielded, as other pages wait for the same file.
         rules = await asyncio.shield(known.loading)
@@ -150,7 +151,7 @@ class Fetcher:
             raise FetchError(rules.code, rules.message)
         return rules
 
-    async def _load_robots(self, origin: Origin, real: Origin) -> Robots | FetchError:
+    async def _load_robots(self, origin: Origin, real: Origin, retries: int) -> Robots | FetchError:
         url, agent = f"{origin}/robots.txt", self.options.product_token
 
         async def read(response: Response) -> Robots:
@@ -162,7 +163,11 @@ class Fetcher:
             if not _means_no_rules(error):
                 self._robots[real].expires = time.monotonic() + _ROBOTS_OUTAGE_SECONDS
                 return _robots_outage(self.host_map.real_url(url), error)
+            # A loop may be the fault of a moment, and this would stand for a day.
+            if error.code == "redirect-loop" and retries:
+                return await self._load_robots(origin, real, retries - 1)
             rules = Robots(url, agent)
+            rules.failure = error if error.code == "redirect-loop" else None
         self._robots[real].expires = time.monotonic() + _ROBOTS_SECONDS
         if not self.options.ignore_robots and rules.crawl_delay <= LONGEST_CRAWL_DELAY:
             self._hosts.pace_of(real).keep_gap(rules.crawl_delay)

@@ -5,7 +5,7 @@ import random
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from http import HTTPStatus
 from typing import TypeVar
@@ -14,6 +14,7 @@ from sitecomb.errors import FetchError
 from sitecomb.locations import Origin
 from sitecomb.net.challenges import HEAD_BYTES, announces_challenge, may_be_challenge
 from sitecomb.net.client import Ask, Client, wire_url
+from sitecomb.net.endings import DoubtfulEnd, EndCheck, Endings
 from sitecomb.net.pacing import Custody, Pace, retry_after
 from sitecomb.net.response import Response
 from sitecomb.options.requests import RequestOptions
@@ -39,6 +40,7 @@ _OUTAGE_SECONDS = 60.0
 class Host:
     name: str
     pace: Pace
+    endings: Endings = field(default_factory=Endings)
     faults_in_a_row: int = 0
     put_off_in_a_row: int = 0
     outage: FetchError | None = None
@@ -86,10 +88,18 @@ class Hosts:
         host = self._host(origin)
         host.pace.keep_gap(self._options.delay)
         backoff = _FIRST_BACKOFF
+        end_check = EndCheck(host.endings) if ask.method == "GET" else None
+
+        def read_to_the_end(response: Response) -> Awaitable[T]:
+            response.end_check = end_check if response.status == 200 else None
+            return read(response)
+
         while True:
             try:
-                return await self._attempt(host, url, read, ask, time_limit)
+                return await self._attempt(host, url, read_to_the_end, ask, time_limit)
             except FetchError as error:
+                if isinstance(error, DoubtfulEnd) and end_check and end_check.may_ask_again:
+                    continue
                 if not may_pass(error):
                     raise
                 host.faults_in_a_row += 1

@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager
-from datetime import UTC, datetime
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import Protocol
 
@@ -97,10 +97,15 @@ def retry_after(value: str | None) -> float | None:
         return None
     if value.strip().isdecimal():
         return float(value)
+    moment = http_date(value)
+    return None if moment is None else max(0.0, moment - time.time())
+
+
+def http_date(value: str) -> float | None:
+    """In seconds since the epoch."""
     try:
         moment = parsedate_to_datetime(value)
     except (ValueError, OverflowError):
         return None
     # The asctime form has no zone, and means GMT.
-    moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-    return max(0.0, (moment - datetime.now(UTC)).total_seconds())
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

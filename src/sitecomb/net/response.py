@@ -5,13 +5,15 @@ import zlib
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
-import aiohttp
 from multidict import CIMultiDictProxy
 
 from sitecomb.errors import FetchError
+from sitecomb.net.endings import EDGE_BYTES, GZIP_MAGIC, EndCheck, has_end_tag
+from sitecomb.net.framing import FramedResponse
 
-_GZIP_MAGIC = b"\x1f\x8b"
 _PIECE = 64 * 1024
+# Compressed data that outweighs its content by this much is padding without end.
+_MOST_PADDING = 256 * 1024
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,12 @@ def content_type_of(headers: CIMultiDictProxy[str]) -> str:
 class Response:
     """An answer whose body is still to be read."""
 
-    def __init__(self, url: str, raw: aiohttp.ClientResponse) -> None:
+    def __init__(self, url: str, raw: FramedResponse) -> None:
         self.url = url
         self.status = raw.status
         self.headers = raw.headers
         self.cookies = raw.cookies
+        self.end_check: EndCheck | None = None
         self._raw = raw
 
     async def chunks(self) -> AsyncIterator[bytes]:
@@ -50,11 +53,30 @@ class Response:
         encoding = self.headers.get("Content-Encoding", "").strip().lower()
         if encoding in ("br", "zstd", "compress"):
             raise FetchError("encoding", f"the body is in {encoding}, which was not asked for")
-        chunks: AsyncIterator[bytes] = self._raw.content.iter_chunked(_PIECE)
-        for name in reversed(re.findall("gzip|deflate", encoding)[:3]):
+        content_type = content_type_of(self.headers).lower()
+        layers = re.findall("gzip|deflate", encoding)[:3]
+        chunks = self._as_sent()
+        for name in reversed(layers):
             chunks = _inflate(chunks, may_be_raw=name == "deflate")
+        if not layers and content_type.startswith(("text/html", "text/plain")):
+            chunks = _inflate(chunks, may_be_raw=False, gzip_only=True)  # Caches lose the header.
+        head, tail, size = b"", b"", 0
         async for chunk in chunks:
+            head += chunk[: EDGE_BYTES - len(head)]
+            tail = (tail + chunk[-EDGE_BYTES:])[-EDGE_BYTES:]
+            size += len(chunk)
             yield chunk
+        if self._raw.surplus and not has_end_tag(tail):
+            raise FetchError("bad-response", "the body is longer than its Content-Length")
+        if self.end_check:
+            framed = "Content-Length" in self.headers or "Transfer-Encoding" in self.headers
+            self.end_check.require_whole(content_type, head, tail, size, framed=framed)
+
+    async def _as_sent(self) -> AsyncIterator[bytes]:
+        async for chunk in self._raw.content.iter_chunked(_PIECE):
+            yield chunk
+        if self._raw.surplus:
+            yield self._raw.surplus
 
     async def head(self, size: int) -> bytes:
         """At most the first `size` bytes of the body."""
@@ -66,23 +88,35 @@ class Response:
         return bytes(body[:size])
 
     async def whole(self, limit: int) -> Reply:
-        promised = self._raw.content_length or 0
-        if promised > limit or len(body := await self.head(limit + 1)) > limit:
-            message = f"the page is larger than {limit:,} bytes (--max-page-bytes)"
-            raise FetchError("too-large", message, self.status)
-        return Reply(self.url, self.status, self.headers, body)
+        room, pieces = limit, []
+        if (self._raw.content_length or 0) <= limit:
+            async for chunk in self.chunks():
+                if (room := room - len(chunk)) < 0:
+                    break
+                pieces.append(chunk)
+            else:
+                return Reply(self.url, self.status, self.headers, b"".join(pieces))
+        pieces.clear()  # The error's traceback would keep them.
+        message = f"the page is larger than {limit:,} bytes (--max-page-bytes)"
+        raise FetchError("too-large", message, self.status)
 
 
-async def _inflate(chunks: AsyncIterator[bytes], *, may_be_raw: bool) -> AsyncIterator[bytes]:
+async def _inflate(
+    chunks: AsyncIterator[bytes], *, may_be_raw: bool, gzip_only: bool = False
+) -> AsyncIterator[bytes]:
     """Trust the bytes, not the header: servers label plain bodies as gzip."""
     inflater = None
     plain = False
     pending = b""
+    padding = 0
     async for chunk in chunks:
+        if padding > _MOST_PADDING:
+            raise FetchError("encoding", "the compressed body goes on without content")
         pending += chunk
+        padding += 0 if plain else len(chunk)
         while len(pending) >= 2 or (pending and inflater and not inflater.eof):
             if not plain and (inflater is None or inflater.eof):
-                if _is_compressed(pending):
+                if pending.startswith(GZIP_MAGIC) or (not gzip_only and _is_zlib(pending)):
                     inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
                 elif inflater:
                     return  # Caches append comments after the compressed data.
@@ -95,9 +129,11 @@ async def _inflate(chunks: AsyncIterator[bytes], *, may_be_raw: bool) -> AsyncIt
                 pending = b""
                 continue
             try:
-                yield inflater.decompress(pending, _PIECE)
+                piece = inflater.decompress(pending, _PIECE)
             except zlib.error as error:
                 raise FetchError("encoding", "the compressed body is corrupt") from error
+            padding = max(0, padding - 2 * len(piece))
+            yield piece
             pending = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
     if inflater is None:
         yield pending
@@ -107,6 +143,5 @@ async def _inflate(chunks: AsyncIterator[bytes], *, may_be_raw: bool) -> AsyncIt
             raise FetchError("cut-short", "the compressed body stops part-way")
 
 
-def _is_compressed(head: bytes) -> bool:
-    is_zlib = head[0] == 0x78 and int.from_bytes(head[:2]) % 31 == 0
-    return is_zlib or head.startswith(_GZIP_MAGIC)
+def _is_zlib(head: bytes) -> bool:
+    return head[0] == 0x78 and int.from_bytes(head[:2]) % 31 == 0

@@ -8,6 +8,7 @@ from urllib.parse import urljoin
 import yarl
 from protego import Protego
 
+from sitecomb.errors import FetchError
 from sitecomb.locations import origin_of, url_key
 
 MAX_BYTES = 2**20
@@ -18,6 +19,8 @@ class Robots:
 
     def __init__(self, url: str, product_token: str, body: bytes = b"") -> None:
         self.url = url
+        self.failure: FetchError | None = None
+        """Why a file that may exist was taken as missing."""
         if len(body) >= MAX_BYTES:
             body = body.rpartition(b"\n")[0]  # Half a rule would be a wider rule.
         utf16 = body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
