@@ -35,6 +35,18 @@ class Absentees:
         for sitemap in sorted(vanished, key=str):
             report.loss("sitemap-vanished", "it no longer lists its pages, which are kept", sitemap)
 
+    def any_are_dropped(self) -> bool:
+        return next(self.to_remove(excluded_too=False), None) is not None
+
+    def any_are_in_dispute(self) -> bool:
+        """Whether the second reading of the sitemaps fails to confirm a removal."""
+        return any(
+            self._roots.seem_to_drop(state.roots, state.sitemap)
+            and not self._roots.have_dropped(state.roots, state.sitemap)
+            and not self._is_filtered(state, stage)
+            for state, stage in self._absent()
+        )
+
     def to_ask_about(self) -> Iterator[str]:
         """Pages that no sitemap speaks for, so that only the server can say if they are gone."""
         for state, stage in self._absent():

@@ -21,7 +21,8 @@ def lastmod_vouches(candidate: Candidate, stored: StoredPage) -> bool:
         return False
     if state.checked_at is None or state.checked_at < (listing.settles or -math.inf):
         return False
-    return state.reason == "not-text" or (state.reason is None and stored.version is not None)
+    # A page that has content and was then served as something else has met with a fault.
+    return state.reason == (None if stored.version else "not-text")
 
 
 def is_done_already(candidate: Candidate, stored: StoredPage, run: StoredRun) -> bool:

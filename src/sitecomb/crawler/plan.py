@@ -49,7 +49,7 @@ class Plan:
         async with aclosing(search.batches()) as batches:
             async for batch in batches:
                 other_host.see(batch.entries)
-                self._add_listed(batch)
+                self._add_listed(batch, self._report)
         if other_host.advice and not self._scope.is_allowed_host(other_host.origin):
             self._report.remark("other-host", other_host.advice, self._site.start_url)
         if self._site.named_sitemaps:
@@ -62,6 +62,12 @@ class Plan:
                 "no sitemap lists the pages here, so links are followed from the start page",
                 self._site.start_url,
             )
+
+    async def read_sitemaps_again(self, search: Search, report: Report) -> None:
+        """Add what the first reading missed. With a `report` of its own, nothing counts twice."""
+        async with aclosing(search.batches()) as batches:
+            async for batch in batches:
+                self._add_listed(batch, report)
 
     def is_trapped(self, candidate: Candidate) -> bool:
         return not candidate.listing and self._traps.stops(candidate.url, candidate.depth)
@@ -106,13 +112,13 @@ class Plan:
             note = self._report.loss if self._options.max_depth is None else self._report.remark
             note("max-depth", f"{count:,} links lie deeper than {self._max_depth} (--max-depth)")
 
-    def _add_listed(self, batch: Batch) -> None:
+    def _add_listed(self, batch: Batch, report: Report) -> None:
         pages = []
         for entry in batch.entries:
             url = without_credentials(entry.loc)
             objection = self._scope.selection.objection_to_entry(entry)
             if objection:
-                self._report.leave_out(objection)
+                report.leave_out(objection)
             if objection == "section":
                 continue
             if self._site.named_sitemaps:

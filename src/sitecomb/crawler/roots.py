@@ -32,6 +32,8 @@ class Roots:
         def tokens(urls: set[str]) -> set[str]:
             return {root_token(url, options) for url in urls}
 
+        self.second_reading: Roots | None = None
+        """Which must agree that a page has gone, as one walk misses a page that moves under it."""
         self._walk = walk
         self._damaged = tokens(walk.damaged_roots)
         self._whole = tokens(walk.listing_roots) - self._damaged if credible else set()
@@ -44,6 +46,12 @@ class Roots:
         return " ".join(dict.fromkeys([*today.split(), *unheard]))
 
     def have_dropped(self, tokens: str, sitemap: str | None) -> bool:
+        second = self.second_reading
+        return self.seem_to_drop(tokens, sitemap) and (
+            not second or second.seem_to_drop(tokens, sitemap)
+        )
+
+    def seem_to_drop(self, tokens: str, sitemap: str | None) -> bool:
         """Whether every root that listed a page, last in `sitemap`, was read whole without it."""
         return (
             bool(tokens)

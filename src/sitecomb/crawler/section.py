@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import sqlite3
 from collections.abc import AsyncGenerator, Iterator
 from dataclasses import dataclass
 
@@ -84,8 +85,14 @@ async def crawl_section(job: Job, commons: Commons, ledger: Ledger) -> AsyncGene
         scope, frontier = Scope(site, options), Frontier(scratch)
         plan = Plan(site, scope, frontier, options, report)
         copies = SitemapCopies(commons.store, ledger.run.site_id)
-        async with contextlib.aclosing(Walk(fetcher, options, scratch, copies, report)) as walk:
-            await plan.read_sitemaps(Search(site, fetcher, walk, report))
+
+        def new_search(scratch: sqlite3.Connection, report: Report) -> tuple[Walk, Search]:
+            walk = Walk(fetcher, options, scratch, copies, report)
+            stack.push_async_callback(walk.aclose)
+            return walk, Search(site, fetcher, walk, report)
+
+        walk, search = new_search(scratch, report)
+        await plan.read_sitemaps(search)
         engines = Engines(fetcher, commons.network.chrome, options.engine)
         if plan.follows_links:
             await _seed(site, scope, plan, frontier, engines, converter)
@@ -93,6 +100,20 @@ async def crawl_section(job: Job, commons: Commons, ledger: Ledger) -> AsyncGene
         fell_back = plan.follows_links and not plan.lists_pages
         roots = Roots(walk, options, searched=searched, credible=not fell_back)
         absentees = Absentees(scope, roots, frontier, pages, options)
+        if absentees.any_are_dropped():
+            aside = Report()
+            second_walk, search = new_search(stack.enter_context(scratch_database()), aside)
+            await plan.read_sitemaps_again(search, aside)
+            roots.second_reading = Roots(
+                second_walk, options, searched=searched, credible=not fell_back
+            )
+            if (
+                absentees.any_are_in_dispute()
+                or second_walk.damaged_sitemaps - walk.damaged_sitemaps
+            ):
+                cause = f" ({search.failure})" if search.failure else ""
+                message = f"a second reading of the sitemaps failed{cause}, so dropped pages stay"
+                report.loss("sitemap-unconfirmed", message, site.start_url)
         if fell_back or walk.hollow_roots:
             absentees.report_vanished_sitemaps(report, all_are=fell_back)
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from sitecomb.crawler.converter import Converted, Converter
 from sitecomb.crawler.delta import lastmod_vouches
 from sitecomb.crawler.engines import Engines
+from sitecomb.crawler.maintenance import Maintenance
 from sitecomb.crawler.scope import Scope
 from sitecomb.discovery.site import Site
 from sitecomb.errors import ExtractError, FetchError
@@ -44,6 +45,7 @@ class Visitor:
         self._frontier = frontier
         self._pages = pages
         self._run = run
+        self._maintenance = Maintenance(site, engines, self._version_of, pages, run.started_at)
 
     async def refusal(self, candidate: Candidate, stored: StoredPage) -> Outcome | None:
         """The outcome of a page that must not be asked for."""
@@ -113,6 +115,9 @@ class Visitor:
         else:
             reply = await self._engines.complete(start_page, on_redirect)
         if len(hops) > 1:
+            if stored.version and reply.status != 304 and reply.url != state.final_url:
+                new = await self._version_of(reply)
+                await self._maintenance.refuse(state.key, new, stored.version)
             self._give_way(candidate, stored, reply.url)
             self._frontier.add_alias(reply.url, candidate.depth)
         return reply
@@ -132,6 +137,7 @@ class Visitor:
             state.status = reply.status
             return Outcome("unchanged", StoredPage(state, await self._current(stored)), stored)
         new, old = await convert_reply(self._converter, reply), await self._current(stored)
+        await self._maintenance.refuse(state.key, new.version, old)
         validators = Validators.of(reply.url, reply.headers)
         state.etag, state.last_modified = validators.etag, validators.last_modified
         state.final_url, state.status, state.links = reply.url, reply.status, new.links
@@ -140,6 +146,9 @@ class Visitor:
             return Outcome("unchanged", StoredPage(state, old), stored, new.body)
         change: Change = "changed" if old else "added"
         return Outcome(change, StoredPage(state, new.version), stored, new.body, replaced=old)
+
+    async def _version_of(self, reply: Reply) -> Version:
+        return (await convert_reply(self._converter, reply)).version
 
     async def _current(self, stored: StoredPage) -> Version | None:
         """The stored version, as today's options and extractor would have made it."""

@@ -1,15 +1,18 @@
 """A sitemap on its way from the server, read while it arrives."""
 
 import asyncio
+import math
 import re
 import tempfile
+import time
 import zlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from typing import TYPE_CHECKING
 
 from sitecomb.errors import FetchError, StoreError
 from sitecomb.net.challenges import HEAD_BYTES
 from sitecomb.net.fetcher import Fetcher
+from sitecomb.net.pacing import http_date
 from sitecomb.net.response import Response, content_type_of
 from sitecomb.validators import Validators
 
@@ -21,10 +24,27 @@ _HELD_IN_MEMORY = 256 * 1024
 _LARGEST_COPY = 16 * 2**20
 # A sitemap may be a hundred times the size of a page. A stall still ends after one timeout.
 _TIMEOUTS_ALLOWED = 20
+SLOWEST_BYTES_PER_SECOND = 256
+"""What earns a sitemap more than one timeout."""
 
 
 class Restarted(Exception):
     """The body broke off and is coming again from its first byte."""
+
+
+class Editions:
+    """Notices sitemaps that were rewritten during a walk, when pages may move between them."""
+
+    def __init__(self) -> None:
+        self.are_mixed = False
+        self._began = math.inf
+
+    def see(self, headers: Mapping[str, str]) -> None:
+        served, written = (http_date(headers.get(name, "")) for name in ("Date", "Last-Modified"))
+        if served is not None:
+            self._began = min(self._began, served)
+            # One that is made for each request always has the time of that request.
+            self.are_mixed |= written is not None and self._began < written < served
 
 
 class Download:
@@ -38,12 +58,15 @@ class Download:
         *,
         obey_robots: bool,
         max_bytes: int,
+        editions: Editions | None = None,
     ) -> None:
         self.final_url = url
         self.charset: str | None = None
         self._url = url
         self._copies = copies
         self._max_bytes = max_bytes
+        self._editions = editions or Editions()
+        self._timeout = fetcher.options.timeout
         self._validators: Validators | None = None
         self._spool = tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY)  # noqa: SIM115
         self._size = 0
@@ -112,6 +135,7 @@ class Download:
         self._size = 0
         self._spool.truncate(0)
         self.final_url = response.url
+        self._editions.see(response.headers)
         if response.status == 304 and self._copies:
             self.charset, packed = self._copies.reuse(self._url)
             unpacker = zlib.decompressobj()
@@ -122,10 +146,18 @@ class Download:
         charset = re.search(r"charset=[\"']?([\w.:-]+)", content_type_of(response.headers), re.I)
         self.charset = charset[1] if charset else None
         self._validators = Validators.of(response.url, response.headers)
+        began = time.monotonic()
         async for chunk in response.chunks():
             self._write(chunk)
             if self._size > self._max_bytes:
-                raise FetchError("too-large", f"it is larger than {self._max_bytes:,} bytes")
+                raise FetchError(
+                    "too-large",
+                    f"it is larger than {self._max_bytes:,} bytes (--max-sitemap-bytes)",
+                )
+            seconds = time.monotonic() - began
+            if seconds > self._timeout + self._size / SLOWEST_BYTES_PER_SECOND:
+                message = f"it trickles: {self._size:,} bytes in {seconds:.1f} s (--timeout)"
+                raise FetchError("timeout", message)
 
     def _read(self, offset: int, size: int) -> bytes:
         self._spool.seek(offset)
