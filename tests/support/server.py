@@ -6,6 +6,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 from email.message import Message
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from xml.sax.saxutils import escape
 
@@ -67,6 +68,15 @@ class Site(ThreadingHTTPServer):
 
     def requests_for(self, path):
         return [request for request in self.requests if request.path == path]
+
+    def reply_for(self, path):
+        reply = self.routes.get(path) or self.routes.get("*") or Reply(status=404)
+        if isinstance(reply, list):
+            return reply.pop(0) if len(reply) > 1 else reply[0]
+        return reply
+
+    def date(self):
+        return formatdate(usegmt=True)
 
     def full(self, path):
         return path if "://" in path else self.url + path
@@ -132,9 +142,7 @@ class Handler(BaseHTTPRequestHandler):
             site.requests.append(request)
             site.in_flight += 1
             site.most_in_flight = max(site.most_in_flight, site.in_flight)
-            reply = site.routes.get(self.path) or site.routes.get("*") or Reply(status=404)
-            if isinstance(reply, list):
-                reply = reply.pop(0) if len(reply) > 1 else reply[0]
+            reply = site.reply_for(self.path)
         try:
             reply = reply(self) if callable(reply) else reply
             site.closing.wait(reply.wait if reply else 0)
@@ -157,6 +165,9 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in (headers or {}).items():
             self.send_header(name, str(value))
         self.end_headers()
+
+    def date_time_string(self):
+        return self.server.date()
 
     def log_message(self, format, *args):
         pass
