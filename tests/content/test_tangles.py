@@ -1,6 +1,6 @@
 import pytest
 
-from sitecomb.content import extract
+from sitecomb.content import extract, rehearsal, urls
 from sitecomb.content.rehearsal import MAX_ATTRIBUTES
 from sitecomb.content.tangles import FLAT_DEPTH
 from sitecomb.content.tree import parse
@@ -37,3 +37,75 @@ def test_a_tag_with_too_many_attributes_is_refused():
 @pytest.mark.parametrize("start", ["<script>a<b {}</script>", "<!-- <b {} -->", "<p title='{}'>"])
 def test_what_only_looks_like_attributes_is_no_cause(start):
     assert extract(start.format(NAMES) + "a").content == "a"
+
+
+def numbered(pattern, count):
+    return "".join(map(pattern.format, range(count)))
+
+
+@pytest.mark.parametrize(
+    "start",
+    ["", "<p>a</p>" * 999, "<title><!--</title>", "<!-->", "<script>'<a b=\"'</script>"],
+    ids=len,
+)
+def test_attributes_are_counted_wherever_they_stand(start):
+    with pytest.raises(ExtractError, match="more than 10,000 attributes"):
+        extract(start + "<p" + numbered(" a{}='>'", MAX_ATTRIBUTES + 1))
+
+
+@pytest.mark.parametrize(
+    ("html", "cause"),
+    [
+        (numbered("<body a{}>", MAX_ATTRIBUTES + 1), "a tag has more than 10,000 attributes"),
+        (f"<p{' a' * MAX_ATTRIBUTES}>" * 11, "too many tags have thousands of attributes"),
+        ("<x><div></x>" * 20_000, "nested too deeply"),
+        ("<div><object></div>" * 20_000, "nested too deeply"),
+        ("<svg>" + "<g></x>" * 40_000, "nested too deeply"),
+        (f"<script type=application/ld+json>[{'{},' * 250_001}", "more than 500,000 values"),
+        (f"<script type=application/json>[{'{},' * 250_001}", "more than 500,000 values"),
+        ("<div><td>" * 40_000, "nested too deeply"),
+        (f"<p><a href={'a' * 99_999}>" + "<p>a" * 999, "copied more than 1,000,000 times"),
+        (f"<a href={'a' * 99_999}>" + "<div>a</div>" * 999, "long URLs add up"),
+        (f"<base href=//e.com/{'a' * 99_999}/>" + numbered("<a href={}>", 999), "long URLs add up"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_what_would_multiply_is_refused(html, cause, monkeypatch):
+    monkeypatch.setattr(urls, "MAX_LONG_URLS", 1_000_000)
+    with pytest.raises(ExtractError, match=cause):
+        extract(html, "https://e.com/")
+
+
+def test_the_attributes_of_all_tags_are_counted(monkeypatch):
+    monkeypatch.setattr(rehearsal, "MAX_ALL_ATTRIBUTES", 50_000)
+    with pytest.raises(ExtractError, match="the page has more than 50,000 attributes"):
+        extract("<br a b>" * 40_000)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "<p>a",
+        "<li><a href=a>a",
+        "<dt>a<dd>b",
+        "<tr><td><font><p>a<td><b>b",
+        "<font><p>a</font></p>",
+        "<h2>a</h3>",
+        "<option>a",
+        "<svg><path/></svg>",
+        "<div><span>a</div>",
+    ],
+)
+def test_sloppy_markup_is_not_taken_for_deep(row):
+    forecast = rehearsal.rehearse(f"<table><td>{row * 500}".encode())
+    assert forecast.depth < 10
+    assert forecast.copies <= 500
+
+
+def test_elements_that_are_read_whole_keep_their_text_at_any_depth():
+    assert extract("<span class=ln>" * 9000 + "a" * 99_999).content == "a" * 99_999
+
+
+def test_tabs_inside_each_other_do_not_multiply():
+    html = "<u role=tab>" * 100 + "a" * 9999 + "</u>" * 100 + "<p role=tabpanel>b</p>" * 100
+    assert extract(html, main_content=False).content.count("a") <= 3 * 9999

@@ -2,8 +2,8 @@
 
 import pytest
 
-from sitecomb.sitemap import SitemapParser
-from tests.sitemap.reading import SITE, read, urlset
+from sitecomb.sitemap import SitemapParser, regular
+from tests.sitemap.reading import CORE, SITE, read, url, urlset
 
 ATOM = 'xmlns="http://www.w3.org/2005/Atom"'
 RDF = (
@@ -111,3 +111,27 @@ def test_names_the_format(document, name):
     assert parser.format is None
     parser.feed(document.encode())
     assert parser.format == name
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        rss(
+            *[
+                f"<title><![CDATA[<b>]]></title>\n<LINK>{SITE}/a?b&amp;c</LINK><a:updated>2026</a:updated>"
+            ]
+            * 2
+        ),
+        rss(*[f"<guid isPermaLink='true'>{SITE}/a</guid><x:y/>"] * 2),
+        f'<feed {ATOM} xml:base="{SITE}/"><entry>'
+        '<author><name>A</name></author><link href="a"/></entry></feed>',
+        f'<s:urlset xmlns:s="{CORE}">{f"<s:url><s:loc>{SITE}/a</s:loc></s:url>" * 2}</s:urlset>',
+        urlset(url("/a", "<!-- a-b --><lastmod>2026</lastmod>")),
+    ],
+    ids=["rss", "undeclared", "atom", "prefixes", "comment"],
+)
+def test_both_paths_read_alike(document, monkeypatch):
+    hurried = read(document)
+    monkeypatch.setattr(regular, "DEPTH", float("inf"))
+    assert hurried.entries
+    assert read(document) == hurried

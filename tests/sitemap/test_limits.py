@@ -6,7 +6,9 @@ import tracemalloc
 
 import pytest
 
-from sitecomb.sitemap import SitemapParser, entries
+from sitecomb.errors import NotASitemap
+from sitecomb.sitemap import SitemapParser, compression, entries, progress
+from sitecomb.sitemap.parser import BatchParser
 from tests.sitemap.reading import OPENING, SITE, read, url, urlset
 
 THREE = urlset(url("/a"), url("/b"), url("/c"))
@@ -100,3 +102,131 @@ def test_an_endless_entry_keeps_its_own_fields():
 def test_gzip_that_unpacks_to_nothing_is_limited_too():
     reading = read(gzip.compress(gzip.compress(b"") * 20_000), max_bytes=1000)
     assert reading.losses == {"too-large"}
+
+
+@pytest.fixture
+def small_limits(monkeypatch):
+    monkeypatch.setattr(progress, "MAX_PIECES", 2000)
+    monkeypatch.setattr(progress, "MAX_STRETCH", 2 * MIB)
+
+
+IN_LOC = f"<url><loc>{SITE}/b"
+
+
+@pytest.mark.usefixtures("small_limits")
+@pytest.mark.parametrize(
+    ("start", "filler", "cause"),
+    [
+        ("", " ", "characters"),
+        ("", "a", "characters"),
+        (IN_LOC, "a", "characters"),
+        ("<!--", "a", "characters"),
+        ("<url", ' a="b"', "characters"),
+        ("", "<a/>", "tags"),
+        ("", "<", "tags"),
+        ("", "<!---->", "tags"),
+        ("", "<url></url>", "tags"),
+        ("", "<urlset>", "tags"),
+        ("", f"<a{' b' * 999}/>", "tags"),
+        ("", "<!ENTITY \"' ", "tags"),
+        ("</urlset>", "</a>", "tags"),
+        (IN_LOC, "&x;", "tags"),
+        (IN_LOC, "<![CDATA[", "tags"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_what_gives_no_entry_is_not_read_for_ever(start, filler, cause):
+    reading = read(OPENING + url("/a") + start + filler * (3 * MIB // len(filler)) + url("/c"))
+    [stop] = [problem for problem in reading.problems if problem.code == "too-much-junk"]
+    assert (reading.paths, stop.lossy) == (["/a"], True)
+    assert cause in stop.message
+
+
+@pytest.mark.usefixtures("small_limits")
+@pytest.mark.parametrize(
+    ("document", "paths", "losses"),
+    [
+        (" " * 3 * MIB + THREE, [], set()),
+        ("<?a?>" * 3000 + THREE, [], set()),
+        (f"{SITE}/a\n" + "x\n" * 3000 + f"{SITE}/b", ["/a"], set()),
+        (f"{SITE}/a\n{SITE}/" + "b" * 3 * MIB, ["/a"], {"url-too-long"}),
+        (urlset(url("/a"), url("/b", "<image:image/>" * 3000), url("/c")), ["/a", "/b"], set()),
+        (
+            f"<rss><channel><item><link>{SITE}/a</link></item>" + "<item></item>" * 3000,
+            ["/a"],
+            set(),
+        ),
+    ],
+    ids=["blanks", "preamble", "lines", "line", "extensions", "items"],
+)
+def test_junk_is_bounded_wherever_it_stands(document, paths, losses):
+    reading = read(document)
+    assert (reading.paths, reading.losses) == (paths, {"too-much-junk", *losses})
+
+
+@pytest.mark.usefixtures("small_limits")
+def test_a_few_entries_do_not_pay_for_much_junk():
+    reading = read(urlset((url("/a") + "<a/>" * 500) * 100))
+    assert (reading.paths, reading.losses) == (["/a"] * 5, {"too-much-junk"})
+
+
+@pytest.mark.usefixtures("small_limits")
+@pytest.mark.parametrize(
+    "row",
+    [
+        url("/a") + "<br />\n<b>Warning</b>: oops in <b>map.php</b> on line <b>7</b><br />",
+        url("/a") + " " * 20_000,
+        url("/a?" + "b&" * 20, f"<xhtml:link hreflang=de href={SITE}/de />\n" * 50),
+    ],
+    ids=["warnings", "blanks", "damage"],
+)
+def test_entries_pay_for_the_damage_that_real_sites_have(row):
+    reading = read(urlset(row * 200))
+    assert (len(reading.entries), reading.losses) == (200, set())
+
+
+def test_the_real_limit_on_junk_is_met():
+    reading = read(gzip.compress((OPENING + url("/a") + " " * 33 * MIB).encode(), 1))
+    assert (reading.paths, reading.losses) == (["/a"], {"too-much-junk"})
+
+
+def test_gzip_may_be_tight_only_up_to_the_size_of_the_protocol(monkeypatch):
+    bomb = gzip.compress(urlset((url("/a") + " " * 50_000) * 80).encode())
+    assert read(bomb).problems == []
+    monkeypatch.setattr(compression, "MAX_BYTES", MIB)
+    entries, [problem] = read(bomb)
+    assert 20 < len(entries) < 80
+    assert problem.code == "too-large"
+    assert "more than 250 times its size" in problem.message
+
+
+@pytest.mark.parametrize(
+    ("filler", "cause"),
+    [(b"\0", "unpack to nothing"), (gzip.compress(b" " * 99), "1,000 gzip members")],
+    ids=["padding", "members"],
+)
+def test_endless_gzip_is_refused(filler, cause, monkeypatch):
+    monkeypatch.setattr(compression, "MAX_MEMBERS", 1000)
+    reading = read(gzip.compress(THREE.encode()) + filler * (2 * MIB // len(filler)))
+    assert (reading.paths, reading.losses) == (["/a", "/b", "/c"], {"too-much-junk"})
+    assert cause in reading.problems[0].message
+
+
+def test_gzip_in_too_many_layers_is_named():
+    data = THREE.encode()
+    for _ in range(5):
+        data = gzip.compress(data)
+    with pytest.raises(NotASitemap, match="gzipped more than 4 times over"):
+        read(data)
+
+
+def test_many_stray_bytes_are_all_read_and_counted():
+    reading = read(urlset(url("/" + "é" * 100) * 100).encode("latin-1"))
+    assert reading.paths == ["/" + "é" * 100] * 100
+    assert reading.problems[-1].message.endswith("10,000 in all")
+
+
+def test_batches_hold_few_entries_however_tight_the_gzip():
+    parser, document = BatchParser(), urlset(url("/a") * 2500).encode()
+    assert [len(batch) for batch in parser.batches(gzip.compress(document))] == [1000, 1000, 500]
+    assert (parser.close(), parser.bytes_read) == ([], len(document))

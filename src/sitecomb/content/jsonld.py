@@ -2,11 +2,13 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from sitecomb.content.charset import clean
+from sitecomb.errors import ExtractError
 
+MAX_VALUES = 500_000
 _MAX_NESTING = 32
 # Templates leave raw line breaks inside strings, which only `strict=False` reads.
 _DECODER = json.JSONDecoder(strict=False)
@@ -22,6 +24,16 @@ def read(script: str) -> list[dict[str, Any]]:
     except (ValueError, RecursionError):
         return []
     return [item for item in listed(value) if isinstance(item, dict)]
+
+
+def read_all(scripts: Iterable[str]) -> Iterator[dict[str, Any]]:
+    """The objects in all the blocks of a page."""
+    values = 0
+    for script in scripts:
+        values += sum(map(script.count, ",[{"))
+        if values > MAX_VALUES:
+            raise ExtractError(f"the page's JSON holds more than {MAX_VALUES:,} values")
+        yield from read(script)
 
 
 def things(blocks: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:

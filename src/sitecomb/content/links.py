@@ -28,10 +28,12 @@ def says_nofollow(head: Head, robots_headers: Sequence[str], agent: str) -> bool
     """Whether meta robots or X-Robots-Tag forbids all bots, or this one, to follow links."""
     agent = agent.partition("/")[0].strip().lower()
     values = [*head.meta.get("robots", ()), *head.meta.get(agent, ()), *robots_headers]
-    return any(rule in ("nofollow", "none") for value in values for rule in _rules(value, agent))
+    return any(
+        rule in ("nofollow", "none") for value in values for rule in binding_rules(value, agent)
+    )
 
 
-def _rules(value: str, agent: str) -> Iterator[str]:
+def binding_rules(value: str, agent: str) -> Iterator[str]:
     """The plain rules that bind `agent`. `botname:` limits the rules after it to that bot."""
     binds = True
     for rules in value.lower().split(","):

@@ -42,6 +42,7 @@ class Head(Struct):
 
 
 def read_head(tree: LexborHTMLParser) -> Head:
+    scripts = []
     head = Head()
     if root := tree.root:
         head.language = (root.attrs.get("lang") or root.attrs.get("xml:lang") or "").strip()
@@ -51,7 +52,7 @@ def read_head(tree: LexborHTMLParser) -> Head:
             _add_meta(head, node.attributes)
         elif tag == "script":
             if "ld+json" in attributes.sget("type").lower():
-                head.json_ld += jsonld.read(node.text())
+                scripts.append(node.text())
         elif tag == "link":
             if not head.canonical and "canonical" in attributes.sget("rel").lower().split():
                 head.canonical = attributes.sget("href")
@@ -60,6 +61,7 @@ def read_head(tree: LexborHTMLParser) -> Head:
                 head.base = attributes.get("href")
         elif not head.title and not _labels_a_drawing(node):
             head.title = _one_line(node.text())
+    head.json_ld += jsonld.read_all(scripts)
     return head
 
 

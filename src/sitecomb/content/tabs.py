@@ -31,10 +31,13 @@ def label_panes(tree: LexborHTMLParser) -> None:
                     pairs += zip(tabs, panes, strict=True)
         in_row = is_tab
 
+    room = len(html)  # Only tabs that lie inside each other have more text than the page.
     for tab, pane in pairs:
-        if pane.first_child is not None and tab.css_first("[role=tabpanel]") is None:
+        if room > 0 and pane.first_child is not None and tab.css_first("[role=tabpanel]") is None:
+            text = tab.text(separator=" ")
+            room -= len(text)
             label = tree.create_node("p")
             label.attrs["class"] = "tabbed-label"
-            label.insert_child(tab.text(separator=" "))
+            label.insert_child(text)
             pane.first_child.insert_before(label)
             tab.attrs["class"] = "tabbed-moved"

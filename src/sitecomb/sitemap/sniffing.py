@@ -16,6 +16,9 @@ _LINE = re.compile(r"[^\r\n]+")
 _FOREIGN = {
     "JSON": re.compile(r'\{\s*["}]|\[\s*(?:[{"\]]|\[\s*["\d])'),
     "a PDF file": re.compile(r"%PDF-"),
+    "an Excel workbook, which must be saved as CSV first": re.compile(
+        r"(?s)PK\x03\x04.{10,26}(?:\[Content_Types\]|_rels/|docProps/|xl/)"
+    ),
     "a ZIP archive, which must be unpacked first": re.compile(r"PK\x03\x04"),
     "an image": re.compile(r".PNG\r\n|GIF8[79]a|.{6}JFIF|RIFF.{4}WEBP"),
 }

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from sitecomb.sitemap.charsets import Decoder
 from sitecomb.sitemap.entry import Rules, UrlEntry
+from sitecomb.sitemap.fields import read_decimal
 from sitecomb.sitemap.locator import Locator
 from sitecomb.sitemap.progress import Progress
 from sitecomb.sitemap.references import PADDING
@@ -110,6 +111,9 @@ class TextReader:
             return []
         self._open_row = ""
         if fields := header.fields_of(row):
+            if (priority := fields.get("priority")) and read_decimal(priority) is None:
+                message = f"a priority is not a number such as 0.5: {quote(priority)}"
+                self._reporter.repair("bad-line", message, self._line_position)
             return self._entries([fields["loc"]], fields)
         return self._read_loose_line(row)
 

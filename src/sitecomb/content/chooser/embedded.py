@@ -27,8 +27,9 @@ def embedded_html(tree: LexborHTMLParser, head: Head) -> bytes:
 
 
 def _preloaded(tree: LexborHTMLParser) -> Iterator[str]:
-    for script in tree.css('script[type="application/json"]'):
-        yield from _strings(jsonld.read(script.text()))
+    scripts = tree.css('script[type="application/json"]')
+    for block in jsonld.read_all(script.text() for script in scripts):
+        yield from _strings(block)
 
 
 def _strings(value: object) -> Iterator[str]:
