@@ -1,0 +1,28 @@
+"""What the two fuzzers share: a corpus outside the repository, and libFuzzer's settings."""
+
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import atheris
+
+
+def run(name: str, check: Callable[[bytes], None], seeds: Iterable[bytes], words: str) -> None:
+    """Fuzz for ten minutes. Arguments go to libFuzzer, and a file among them is only replayed."""
+    folder = Path(tempfile.gettempdir(), "sitecomb-fuzz", name)
+    corpus, dictionary = folder / "corpus", folder / "dictionary"
+    corpus.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(seeds):
+        (corpus / f"seed-{number}").write_bytes(seed)
+    dictionary.write_text("".join(f'"{_escaped(word)}"\n' for word in words.split()))
+    settings = ["-max_total_time=600", "-max_len=2048", "-timeout=30", "-print_final_stats=1"]
+    settings += [f"-dict={dictionary}", f"-artifact_prefix={folder}/", *sys.argv[1:]]
+    is_replay = any(not argument.startswith("-") for argument in sys.argv[1:])
+    atheris.Setup([sys.argv[0], *settings, *([] if is_replay else [str(corpus)])], check)
+    atheris.Fuzz()
+
+
+def _escaped(word: str) -> str:
+    """In a word, `␣` stands for a space."""
+    return "".join(f"\\x{byte:02x}" for byte in word.replace("␣", " ").encode())
