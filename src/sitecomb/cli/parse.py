@@ -10,6 +10,7 @@ import click
 from sitecomb.cli.console import reporting
 from sitecomb.cli.flags import command, given, pick
 from sitecomb.cli.status import Status
+from sitecomb.discovery.bad_dates import noting_bad_dates
 from sitecomb.errors import OptionsError
 from sitecomb.options.fields import Options, one_of, option, switch, text, whole_number
 from sitecomb.options.output import OutputOptions, SummaryOptions
@@ -48,7 +49,8 @@ def parse(file: str, **flags: Any) -> Status:
         reporting(pick(SummaryOptions, flags), "URL") as report,
     ):
         source = sys.stdin.buffer if file == "-" else Path(file)
-        report.summary.urls = output.write(entries(source, on_problem=report.add, **options))
+        found = entries(source, on_problem=report.add, **options)
+        report.summary.urls = output.write(noting_bad_dates(found, report))
         output.commit()
         report.close()
     return Status.of(report.summary)

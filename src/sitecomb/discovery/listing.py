@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Iterator
 from typing import TYPE_CHECKING
 
 from sitecomb.discovery.arrival import arrive
+from sitecomb.discovery.bad_dates import noting_bad_dates
 from sitecomb.discovery.other_host import OtherHost
 from sitecomb.discovery.search import Search
 from sitecomb.discovery.selection import Selection, nothing_to_take
@@ -47,7 +48,7 @@ async def list_urls(
             if options.max_pages:
                 del entries[options.max_pages - summary.urls :]
             summary.urls += len(entries)
-            yield entries
+            yield list(noting_bad_dates(entries, report))
             if summary.urls == options.max_pages:
                 report.remark("max-pages", f"--max-pages stopped the list at {summary.urls:,}")
                 break
