@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+import sitecomb
+from sitecomb.cli.config import Config, read_config
 from tests.support.running import read_jsonl, run
 
 
@@ -49,6 +51,46 @@ def test_secrets_from_the_environment(site, monkeypatch):
     run("urls", site.url, "--sitemap-url", "/sitemap.xml")
     sent = [site.requests[0].headers[name] for name in ("Authorization", "X-One", "X-Two")]
     assert sent == ["Basic YW5uOnNlY3JldA==", "a b", "c"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_config_as_people_save_it(encoding):
+    text = '# Café\nFORMAT = "Text"\n\n[[Sites]]\nURL = "a.example"\nMax-Pages = 2\n'
+    Path("c.toml").write_text(text, encoding, newline="\r\n")
+    assert read_config("c.toml") == Config({"format": "text"}, [("a.example", {"max_pages": 2})])
+
+
+@pytest.mark.parametrize("db", ["postgresql://ann:hunter2@localhost/db", "postgres:/db"])
+def test_a_database_url_is_no_path(db):
+    Path("c.toml").write_text(f'db = "{db}"')
+    assert read_config("c.toml").settings == {"db": db}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (r'output = "C:\temp\new.jsonl"', "single quotes"),
+        (r'output = "C:\Users\ann.jsonl"', "single quotes"),
+        ("changed-only = True", "in lower case"),
+        ("query = “tea”", "straight quotes"),
+        ("delay =\xa01", "no-break"),
+        ("delay = 0,5", "as 0.5"),
+        ("Nightly crawl\ndelay = 1", "with #"),
+        ("db = postgresql://ann:hunter2@localhost/db", 'in "quotes"'),
+        ('query = "thé"', "save the file as UTF-8"),
+        ('since = "01/02/2026"', "such as 2026-05-12"),
+        ('exclude = "/a/**, /b/**"', "several globs"),
+        ("max-pages = 1\nmax_pages = 2", "max_pages is given twice"),
+        ("whole-page = true\nmain_content = true", "main_content is given twice"),
+        ("[sitecomb]\ndelay = 1", "at the top of the file"),
+        ("sites = ['a.example', {url = 'www.a.example', delay = 1}]", "twice, with different"),
+    ],
+)
+def test_a_slip_is_named(text, cause):
+    Path("c.toml").write_text(text, "cp1252")
+    with pytest.raises(sitecomb.OptionsError, match=cause) as raised:
+        read_config("c.toml")
+    assert "hunter2" not in str(raised.value)
 
 
 @pytest.mark.parametrize(

@@ -24,11 +24,44 @@ A, B, C = SITES
         f"Tea.com\t{A}\nCups.org\t{B}\nBooks.net\t{C}\n",
         f"{A}, {B}, {C}",
         f'#,name,url,note\n#1,Shop #1,{A},"ticket #12"\n#2,,{B},"a\nb\nc\nd"\n#3,,{C},\n',
+        f"- {A}\n2. “{B}”\n• [Books]({C})\n",
+        f"```\n| Name | URL |\n|---|---|\n| Café | {A} |\n| b | {B} |\n| c | {C} |\n```\n",
+        f"{A};\n{B}\n# 2024, off.example\n{C},\n",
+        f"{A}\tthe manual\n{B}\n{C}\n",
+        f"sites.csv\nOur sites\nin May\nby Ann\nName;URL\na;{A}\nName;URL\nb;{B}\nc;{C}\n",
+        f"Sites\na,{A}\nb,{B}\nc,{C}\n",
+        f"LOGO URL,WEBSITE\n{A}a.png,{A}\n{A}b.png,{B}\n{A}c.png,{C}\n",
     ],
 )
 def test_lists_as_people_save_them(text, encoding):
-    Path("sites.csv").write_bytes(text.encode(encoding))
-    assert read_sites("sites.csv") == (SITES, [])
+    last = "books.example" if encoding == "cp1252" else C
+    Path("sites.csv").write_bytes(text.replace(C, last).encode(encoding))
+    assert read_sites("sites.csv") == ([A, B, last], [])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (f"{B}\nпример.рф\n".encode("cp1251"), "save the file as UTF-8"),
+        (f"{B}, {C}".encode("mac_roman"), "save the file as UTF-8"),
+        (f"{B}\n{A}  The manual\n".encode(), "# before a note"),
+        (f"{B}\n{A},{A}\n".encode(), "a line of its own"),
+        (f"{B}\n; off.example\n".encode(), "'; off.example' is not a site"),
+        (f"From,crm.example\nName,URL\nb,{B}\n".encode(), "'crm.example' stands above the header"),
+        (f"Name,URL\nBooking.com,\nTea.com,\nCups.com,{B}\n".encode(), "line 2 has nothing"),
+    ],
+)
+def test_a_doubtful_row_is_reported_and_not_crawled(content, cause):
+    Path("sites.csv").write_bytes(content)
+    sites, problems = read_sites("sites.csv")
+    assert sites == [B]
+    assert cause in problems[0].message
+
+
+@pytest.mark.parametrize("url", [f"{A}?ids=1,2", f"{A}a;session=1"])
+def test_a_lone_url_is_not_split(url):
+    Path("sites.txt").write_text(url)
+    assert read_sites("sites.txt") == ([url], [])
 
 
 def test_a_comma_in_a_url_is_no_separator():
@@ -49,6 +82,9 @@ def test_a_row_that_names_no_site_is_reported():
         (b'a.example,"open\nb.example,x\n', "quote"),
         (b"PK\x03\x04", "save it as text or CSV"),
         (b"a.example,b.example\nc.example,d.example", "several columns"),
+        (b"Old URL,New URL\na.example,b.example", "several columns"),
+        (b'["a.example", "b.example"]', "is JSON"),
+        (b"a.example Tea\nb.example Cups", "line 1: 'a.example Tea' is not a site"),
     ],
 )
 def test_a_list_that_cannot_be_read(content, cause):

@@ -1,15 +1,17 @@
 """The file of `--config`."""
 
+import contextlib
 import dataclasses
 import difflib
 import os
 import re
-import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from sitecomb.cli.textfile import read_text
+from sitecomb.cli.textfile import NOT_UNICODE
+from sitecomb.cli.toml import BACKSLASH, read_toml
+from sitecomb.discovery.start import Start
 from sitecomb.errors import OptionsError
 from sitecomb.options.browser import ChromeOptions
 from sitecomb.options.fields import Options, spec_of
@@ -20,6 +22,8 @@ from sitecomb.options.watching import ScheduleOptions, SitesOptions
 Settings = dict[str, Any]
 
 _PATHS = {"db", "output", "summary", "sites", "ca_file"}
+_URL = re.compile(r"://|^\s*postgres(?:ql)?(?:\+\w+)?[:;]", re.IGNORECASE)
+_SEVERAL_IN_ONE = re.compile(r"[,;\s]\s*(?:/|\*|https?://)")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
@@ -31,7 +35,7 @@ def _fields(*groups: type[Options]) -> dict[str, dataclasses.Field[Any]]:
 
 
 def _key(written: str) -> str:
-    return written.lower().replace("-", "_")
+    return re.sub("[- ]", "_", written.strip().lower())
 
 
 _ALL = _fields(CrawlOptions, OutputOptions, SummaryOptions, SitesOptions, ScheduleOptions)
@@ -45,51 +49,97 @@ class Config:
 
 
 def read_config(path: str) -> Config:
-    try:
-        document = {_key(key): value for key, value in tomllib.loads(read_text(path)).items()}
-    except tomllib.TOMLDecodeError as error:
-        raise OptionsError(f"{path} is not valid TOML: {error}") from error
-    document = _expand(document, path)
-    tables = [{"url": document.pop("url")}] if "url" in document else []
+    document = _by_key(_expand(read_toml(path), path), path)
+    tables = _site_tables(document.pop("url"), path) if "url" in document else []
     if not isinstance(document.get("sites", ""), str):
         tables += _site_tables(document.pop("sites"), path)
     config = Config(_settings(document, _ALL, path, path))
+    by_place: dict[tuple[str, str], Settings] = {}
     for table in tables:
+        table = _by_key(table, f"{path}, [[sites]]")
         if not isinstance(url := table.pop("url", None), str):
             raise OptionsError(f'{path}: each of [[sites]] needs a url = "..."')
-        config.sites.append((url, _settings(table, _PER_SITE, path, f"{path}, [[sites]]")))
+        if "\ufffd" in url:
+            raise OptionsError(f"{path}: a url {NOT_UNICODE}")
+        start, settings = Start.read(url), _settings(table, _PER_SITE, path, f"{path}, [[sites]]")
+        if by_place.setdefault(start.place, settings) != settings:
+            raise OptionsError(f"{path} has {start.url} twice, with different options")
+        config.sites.append((url, settings))
     return config
+
+
+def _by_key(table: Settings, place: str) -> Settings:
+    keyed = {}
+    for written, value in table.items():
+        if (key := _key(written)) in keyed:
+            raise OptionsError(f"{place}: {key} is given twice")
+        keyed[key] = value
+    return keyed
 
 
 def _site_tables(sites: object, path: str) -> list[Settings]:
     if isinstance(sites, list):
-        return [dict(site) if isinstance(site, dict) else {"url": site} for site in sites]
+        return [site if isinstance(site, dict) else {"url": site} for site in sites]
     if isinstance(sites, dict) and all(isinstance(table, dict) for table in sites.values()):
         return [{"url": url, **table} for url, table in sites.items()]
+    if isinstance(sites, dict | str):
+        return _site_tables([sites], path)
     raise OptionsError(f"{path}: sites must be a file's name, a list of URLs or [[sites]] tables")
 
 
 def _settings(table: Settings, allowed: Iterable[str], path: str, place: str) -> Settings:
     settings = {}
-    for written, value in table.items():
-        key = _key(written)
+    for key, value in table.items():
         if key not in allowed:
-            close = difflib.get_close_matches(key, [*allowed, "url"], n=1)
-            hint = f"; did you mean {close[0]}?" if close else ""
-            why = (
-                "belongs at the top, not to one site" if key in _ALL else f"is not an option{hint}"
-            )
-            raise OptionsError(f"{place}: {written} {why}")
+            raise OptionsError(f"{place}: {key} {_why_not(key, value, allowed)}")
         field = _ALL[key]
+        if field.name in settings:
+            raise OptionsError(f"{place}: {field.name} is given twice")
         try:
-            spec_of(field).read(value)
+            value = _checked(field, value)
         except ValueError as error:
-            raise OptionsError(f"{place}: {written} {error}") from None
-        if key in _PATHS and value != "-" and "://" not in value:
+            raise OptionsError(f"{place}: {key} {error}") from None
+        if key in _PATHS and value != "-" and not _URL.search(value):
             # From the file's folder, as a scheduler's working folder is anyone's guess.
             value = os.path.join(Path(path).parent, os.path.expanduser(value))  # noqa: PTH111, PTH118
         settings[field.name] = value if key == field.name else not value
     return settings
+
+
+def _why_not(key: str, value: object, allowed: Iterable[str]) -> str:
+    if key in _ALL:
+        return "belongs at the top, not to one site"
+    if isinstance(value, dict) and any(_key(name) in _ALL for name in value):
+        return "is not an option; options stand at the top of the file, under no [heading]"
+    close = difflib.get_close_matches(key, [*allowed, "url"], n=1)
+    return f"is not an option; did you mean {close[0]}?" if close else "is not an option"
+
+
+def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
+    """Raises ValueError also for what the option would take, but the writer cannot have meant."""
+    spec = spec_of(field)
+    for text in _texts(value):
+        if "\ufffd" in text:
+            raise ValueError(NOT_UNICODE)
+        if spec.metavar in ("PATH", "FILE") and re.search(r"[\x00-\x1f]", text):
+            raise ValueError(f"has a control character; {BACKSLASH}")
+        if spec.metavar == "GLOB" and _SEVERAL_IN_ONE.search(text):
+            raise ValueError('has several globs in one text; write them as ["/a/**", "/b/**"]')
+    try:
+        spec.read(value)
+    except ValueError:
+        with contextlib.suppress(ValueError, AttributeError):
+            spec.read(choice := value.strip().lower())
+            return choice
+        raise
+    return value
+
+
+def _texts(value: object) -> list[str]:
+    if isinstance(value, dict | list):
+        items = [*value, *value.values()] if isinstance(value, dict) else value
+        return [text for item in items for text in _texts(item)]
+    return [value] if isinstance(value, str) else []
 
 
 def _expand(value: Any, path: str) -> Any:

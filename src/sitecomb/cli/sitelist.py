@@ -1,107 +1,147 @@
 """The file of `--sites`: one site a line, or a spreadsheet's CSV."""
 
-import csv
-import io
 import re
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from sitecomb.cli.textfile import read_text
+from sitecomb.cli.table import Row, readings
+from sitecomb.cli.textfile import NOT_UNICODE, read_text
 from sitecomb.discovery.start import Start
 from sitecomb.errors import OptionsError
 from sitecomb.locations import masked
 from sitecomb.problems import Problem
 
-_DELIMITERS = "\t;,|"
 _HEADINGS = ("url", "sitemap", "website", "site", "domain", "host", "homepage", "address", "link")
+_HEADING = re.compile(rf"(?:(?:start|base|web|site|website)[ _-]?)?({'|'.join(_HEADINGS)})s?:?")
 _LOOKS_LIKE_HOST = re.compile(r".*\.[^\W\d][\w-]+\.?|localhost|\d+(?:\.\d+){3}|.*:.*")
-_PADDING = " \t\xa0\u200b\ufeff'\"<>"
-
-
-class _Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-    def cell(self, column: int) -> str:
-        return self.cells[column] if column < len(self.cells) else ""
+_LOOKS_LIKE_URL = re.compile(r"\S*(?://|\w\.\w)\S*|.*://.*")
+_MEANT_AS_SITE = re.compile(r"//|\ufffd\S*\.\w")
+# A separator that a row has to itself, as before a note or a second site.
+_RUNS_ON = re.compile(r"\s|^[^?]*(?:/[,;|]|[,;|]https?://)")
+_OTHER_FORMAT = re.compile(r'\s*(?:\{|\[\s*["{]|<\?xml|<!doctype|<html|<urlset)', re.IGNORECASE)
 
 
 def read_sites(path: str) -> tuple[list[str], list[Problem]]:
     """The sites, and a problem for each row that names none."""
-    rows = _rows(path)
-    first = next((n for n, row in enumerate(rows) if any(map(_is_site, row.cells))), None)
+    text = read_text(path)
+    if _OTHER_FORMAT.match(text):
+        raise OptionsError(f"{path} is JSON, XML or rich text; save it as plain text or CSV")
+    rows = _best_reading(path, text)
+    header = _header(rows)
+    body = [row for row in rows if not header or row.line > header.line]
+    first = next((row for row in body if _has_site(row)), None)
     if first is None:
-        raise OptionsError(f"{path} lists no site, such as https://example.com or example.com")
+        near = [(row, cell) for row in body for cell in row.cells if _LOOKS_LIKE_URL.search(cell)]
+        hint = f"; {_complaint(*near[0])}" if near else ""
+        raise OptionsError(
+            f"{path} lists no site, such as https://example.com or example.com{hint}"
+        )
     if len(rows) == 1:
-        return list(filter(_is_site, rows[0].cells)), []
-    column = _column(path, header=rows[first - 1].cells if first else [], rows=rows[first:])
-    sites, problems = [], []
-    for number, row in enumerate(rows):
+        bad = [cell for cell in first.cells if _MEANT_AS_SITE.search(cell) and not _is_site(cell)]
+        problems = [Problem("bad-site", _complaint(first, cell), url=path) for cell in bad]
+        return list(filter(_is_site, first.cells)), problems
+    headings = header or next((row for row in reversed(rows) if row.line < first.line), None)
+    column = _column(path, headings.cells if headings else [], body)
+
+    sites, complaints = [], []
+    for row in rows:
         cell = row.cell(column)
-        if _is_site(cell):
+        if header and row.cells == header.cells:
+            continue
+        if header and row.line < header.line:
+            if _is_site(cell):
+                complaints.append(f"line {row.line}: {masked(cell)!r} stands above the header")
+        elif _is_site(cell):
             sites.append(cell)
         # Above the first site stand titles and headings, unless they are mistyped URLs.
-        elif number >= first or re.fullmatch(r"\S*(?://|\w\.\w)\S*", cell):
-            message = f"line {row.line}: {masked(cell)!r} is not a site"
-            problems.append(Problem("bad-site", message, url=path))
-    return sites, problems
+        elif header or row.line >= first.line or _LOOKS_LIKE_URL.fullmatch(cell):
+            complaints.append(_complaint(row, cell))
+    return sites, [Problem("bad-site", complaint, url=path) for complaint in complaints]
 
 
-def _rows(path: str) -> list[_Row]:
-    text = re.sub(r"\A(?:sep=.)?", "", read_text(path))
-    readings, faults = [], []
-    for delimiter in ("\0", *(each for each in _DELIMITERS if each in text)):
-        try:
-            readings.append(_split(text, delimiter))
-        except csv.Error as error:
-            faults.append(error)
+def _best_reading(path: str, text: str) -> list[Row]:
+    tables, fault = readings(text)
+    headed = [(len(header.cells), rows) for rows in tables.values() if (header := _header(rows))]
+    if headed and (widest := max(headed, key=lambda pair: pair[0]))[0] > 1:
+        return widest[1]
+    lines = tables.get(None, [])
+    if len(lines) == 1 and _is_site(url := lines[0].cell(0)) and re.search(r"\?|;\w+=", url):
+        return lines
+    if lines and _heading(lines[0].cell(0)) == "url" and all(map(_has_site, lines[1:])):
+        return lines
     # A comma in a few of the rows belongs to their URLs, so a separator needs most of them.
-    if tables := [rows for rows in readings if _split_share(rows) > 0.5]:
-        return max(tables, key=_split_share)
-    if faults:
-        raise OptionsError(f"{path} is not valid CSV; look for a stray quote ({faults[0]})")
-    return readings[0]
+    if split := [rows for rows in tables.values() if _split_share(rows) > 0.5]:
+        return max(split, key=_split_share)
+    if "\t" in tables:  # No URL has one.
+        return tables["\t"]
+    if fault:
+        raise OptionsError(f"{path} is not valid CSV; look for a stray quote ({fault})")
+    return lines
 
 
-def _split_share(rows: list[_Row]) -> float:
-    return sum(len(row.cells) > 1 for row in rows) / max(len(rows), 1)
+def _split_share(rows: Sequence[Row]) -> float:
+    """Of the rows from the first site on."""
+    first = next((n for n, row in enumerate(rows) if _has_site(row)), len(rows))
+    return sum(len(row.cells) > 1 for row in rows[first:]) / max(len(rows) - first, 1)
 
 
-def _split(text: str, delimiter: str) -> list[_Row]:
-    text = re.sub(r'(?m)(?<=")[ \xa0]+$', "", text)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    rows = (
-        _Row(reader.line_num, [_bare(cell) for cell in row])
-        for row in reader
-        if row and not _is_comment(row[0])
-    )
-    return [row for row in rows if any(row.cells)]
+def _header(rows: Sequence[Row]) -> Row | None:
+    """A title above it may name a host or a file, but the list cannot have begun."""
+    header, sites_above = None, 0
+    for row in rows:
+        if _has_site(row):
+            if header or (sites_above := sites_above + 1) > 1:
+                return header
+        elif any(map(_heading, row.cells)):
+            header = row
+    return None if sites_above else header
 
 
-def _is_comment(cell: str) -> bool:
-    """`#` alone heads a column of numbers, and `#1` is one of them."""
-    return re.match(r"\s*#\s*[^\d\s]", cell) is not None
+def _heading(cell: str) -> str | None:
+    match = _HEADING.fullmatch(cell.lower())
+    return match[1] if match else None
 
 
-def _bare(cell: str) -> str:
-    return re.split(r"(?:^|\s)#", cell, maxsplit=1)[0].strip(_PADDING)
-
-
-def _column(path: str, header: list[str], rows: list[_Row]) -> int:
+def _column(path: str, headings: list[str], rows: list[Row]) -> int:
     width = max(len(row.cells) for row in rows)
     counts = [sum(_is_site(row.cell(column)) for row in rows) for column in range(width)]
     columns = [column for column, count in enumerate(counts) if 2 * count > max(counts)]
-    for heading in _HEADINGS:
-        for column in columns:
-            if heading in re.findall("[a-z]+", _Row(0, header).cell(column).lower()):
-                return column
-    # A column of names such as Booking.com yields to one of full URLs.
-    full = [column for column in columns if any("://" in row.cell(column) for row in rows)]
-    if len(full or columns) > 1:
+    named = dict(enumerate(heading.lower() for heading in headings[:width]))
+    choices = [
+        [column for column, name in named.items() if _heading(name) == "url" and counts[column]],
+        *([c for c in columns if _heading(named.get(c, "")) == word] for word in _HEADINGS),
+        *(
+            [c for c in columns if word in re.split("[^a-z]", named.get(c, ""))]
+            for word in _HEADINGS
+        ),
+        # A column of names such as Booking.com yields to one of full URLs.
+        [column for column in columns if any("://" in row.cell(column) for row in rows)],
+        columns,
+    ]
+    choice = next(filter(None, choices))
+    if len(choice) > 1:
         raise OptionsError(f"{path} has several columns of sites; head the right one with `url`")
-    return (full or columns)[0]
+    return choice[0]
+
+
+def _complaint(row: Row, cell: str) -> str:
+    if not cell:
+        return f"line {row.line} has nothing in the column of sites"
+    if "\ufffd" in cell:
+        return f"line {row.line}: {masked(cell)!r} {NOT_UNICODE}"
+    runs_on = _LOOKS_LIKE_URL.search(cell) and (_RUNS_ON.search(cell) or "," in cell)
+    hint = (
+        "; put each on a line of its own, # before a note, and %20 for a space" if runs_on else ""
+    )
+    return f"line {row.line}: {masked(cell)!r} is not a site{hint}"
+
+
+def _has_site(row: Row) -> bool:
+    return any(map(_is_site, row.cells))
 
 
 def _is_site(cell: str) -> bool:
+    if "\ufffd" in cell or _RUNS_ON.search(cell):
+        return False
     try:
         start = Start.read(cell)
     except OptionsError:

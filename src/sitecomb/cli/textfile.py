@@ -1,11 +1,16 @@
 """Text files as people's editors and spreadsheets save them."""
 
 import codecs
+import re
 import sys
 from pathlib import Path
 
 from sitecomb.errors import OptionsError
 
+NOT_UNICODE = "has letters in an unknown encoding; save the file as UTF-8"
+
+# Windows' code pages agree on these, and on no letter.
+_OF_ONE_CODE_PAGE = re.compile("[^\0-\x7f\xa0“”‘’•]")
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -15,7 +20,10 @@ _MARKS = (
 
 
 def read_text(path: str) -> str:
-    """`-` is standard input. Lines end in a line feed, whatever they ended in."""
+    """`-` is standard input. Lines end in a line feed, whatever they ended in.
+
+    A letter in a legacy code page becomes U+FFFD: harmless in a note, and never a wrong host.
+    """
     try:
         raw = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
     except OSError as error:
@@ -25,7 +33,7 @@ def read_text(path: str) -> str:
     try:
         text = raw.decode(_encoding(raw))
     except UnicodeDecodeError:
-        text = raw.decode("cp1252", "replace")
+        text = _OF_ONE_CODE_PAGE.sub("\ufffd", raw.decode("cp1252", "replace"))
     return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
