@@ -4,6 +4,7 @@ import socket
 
 import pytest
 
+from tests.support.postgres import Postgres, find_programs
 from tests.support.running import crawl
 from tests.support.server import Site
 
@@ -53,12 +54,30 @@ def names(monkeypatch):
     return table
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    if find_programs() is None:
+        pytest.skip("PostgreSQL is not installed")
+    with Postgres("fsync=off") as server:
+        yield server
+
+
 @pytest.fixture
-def nightly(site):
+def db(request, monkeypatch, _alone):
+    """The store: the default file, but under `on_both_databases`. Commands find it too."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        return "sitecomb.db"
+    url = request.getfixturevalue("postgres").new_database()
+    monkeypatch.setenv("SITECOMB_DB", url)
+    return url
+
+
+@pytest.fixture
+def nightly(site, db):
     """Crawl the site into the same store each time. The server's log shows only the last run."""
 
     def run(path="", **options):
         site.requests.clear()
-        return crawl(site.url + path, db="sitecomb.db", **options)
+        return crawl(site.url + path, db=db, **options)
 
     return run

@@ -5,6 +5,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.running import read_jsonl, run
+from tests.support.stores import on_both_databases
+
+pytestmark = [on_both_databases, pytest.mark.usefixtures("db")]
 
 
 @pytest.fixture(autouse=True)

@@ -7,6 +7,7 @@ import pytest
 from sitecomb.options.watching import ScheduleOptions
 from tests.support.running import launch, read_jsonl, run, wait_until
 from tests.support.server import Reply
+from tests.support.stores import on_both_databases
 
 
 @contextlib.contextmanager
@@ -40,7 +41,8 @@ def test_it_survives_a_failed_run_and_gives_each_run_its_file(site, schedule):
     assert changes_in_files() == ["added", "changed"]
 
 
-def test_a_restart_resumes_a_cut_run_and_does_not_repeat_a_whole_one(site):
+@on_both_databases
+def test_a_restart_resumes_a_cut_run_and_does_not_repeat_a_whole_one(db, site):
     site.publish(["/a", "/slow"])
     site.routes["/slow"].wait = 600
     command = (site.url, "--every", "6h", "-o", "run-{date}.jsonl")

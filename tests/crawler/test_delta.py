@@ -1,4 +1,3 @@
-import sqlite3
 import time
 from datetime import UTC, datetime
 
@@ -6,6 +5,9 @@ import pytest
 
 from tests.support.running import codes, differences, outcomes
 from tests.support.server import Reply, html
+from tests.support.stores import execute, on_both_databases
+
+pytestmark = [on_both_databases, pytest.mark.usefixtures("db")]
 
 OLD, NEW = "2024-01-01T10:00:00Z", "2024-02-01T10:00:00Z"
 MANY = {f"/{n}": OLD for n in range(60)}
@@ -154,12 +156,10 @@ def test_other_options_convert_again_and_are_no_change(site, nightly, options, e
     assert all(after[path].content != before[path].content for path in MANY)
 
 
-def test_another_extractor_is_no_change_and_hides_none(site, nightly):
+def test_another_extractor_is_no_change_and_hides_none(db, site, nightly):
     site.publish(["/a", "/b"])
     nightly()
-    with sqlite3.connect("sitecomb.db") as store:
-        store.execute("UPDATE contents SET fingerprint = 'by other rules', recipe = 'older'")
-    store.close()
+    execute(db, "UPDATE contents SET fingerprint = 'by other rules', recipe = 'older'")
     site.page("/a", footer="New footer")
     site.page("/b", "Other words.")
     assert differences(nightly()[0]) == {"/b": "changed"}

@@ -5,6 +5,9 @@ import pytest
 import sitecomb
 from tests.support.running import by_path, codes, differences
 from tests.support.server import Reply, html
+from tests.support.stores import on_both_databases
+
+pytestmark = [on_both_databases, pytest.mark.usefixtures("db")]
 
 DOCS, BLOG = {"/docs/a": "2024-01-01", "/docs/b": "2024-01-01"}, {"/blog/a": "2020-01-01"}
 INDEX = "<sitemapindex>" + "<sitemap><loc>{}</loc></sitemap>" * 2 + "</sitemapindex>"
@@ -19,8 +22,8 @@ def _crawled_once(site, nightly):
     nightly()
 
 
-def stored():
-    return set(by_path(sitecomb.export()))
+def stored(db):
+    return set(by_path(sitecomb.export(db)))
 
 
 @pytest.mark.parametrize(
@@ -33,14 +36,14 @@ def stored():
         (lambda site: site.sitemap(["/docs/a"], at="/docs.xml"), "unlisted"),
     ],
 )
-def test_a_page_is_removed_once_and_may_come_back(site, nightly, event, reason):
+def test_a_page_is_removed_once_and_may_come_back(db, site, nightly, event, reason):
     routes = dict(site.routes)
     event(site)
     pages, summary = nightly()
     assert (differences(pages), summary.complete) == ({"/docs/b": f"removed {reason}"}, True)
     assert pages["/docs/b"].content is None
     assert nightly(changed_only=True)[0] == {}
-    assert stored() == {"/docs/a", "/blog/a"}
+    assert stored(db) == {"/docs/a", "/blog/a"}
     site.routes = routes
     assert differences(nightly()[0]) == {"/docs/b": "added"}
 
@@ -134,7 +137,7 @@ def test_only_the_roots_that_listed_a_page_speak_for_it(site, nightly):
     assert differences(nightly()[0]) == {"/docs/b": "removed unlisted", "/docs/c": "added"}
 
 
-def test_a_page_that_links_led_to_goes_only_when_the_server_says_so(site, nightly):
+def test_a_page_that_links_led_to_goes_only_when_the_server_says_so(db, site, nightly):
     site.page("/docs/a", links=["/orphan", "/deleted"])
     site.page("/orphan")
     site.page("/deleted")
@@ -143,7 +146,7 @@ def test_a_page_that_links_led_to_goes_only_when_the_server_says_so(site, nightl
     del site.routes["/deleted"]
     pages, _ = nightly()
     assert (differences(pages), "/orphan" in pages) == ({"/deleted": "removed gone"}, False)
-    assert "/orphan" in stored()
+    assert "/orphan" in stored(db)
 
 
 @pytest.mark.parametrize("unheard", ["down", "not asked"])
@@ -182,7 +185,7 @@ def test_a_child_that_is_broken_for_good_does_not_hide_a_404_elsewhere(site, nig
     assert differences(nightly()[0]) == {"/docs/b": "removed gone"}
 
 
-def test_a_mistyped_filter_does_not_empty_the_store(nightly):
+def test_a_mistyped_filter_does_not_empty_the_store(db, nightly):
     with pytest.raises(sitecomb.NothingToTake):
         nightly(include="/dcos/**", remove_excluded=True)
-    assert len(stored()) == 3
+    assert len(stored(db)) == 3

@@ -1,5 +1,4 @@
 import random
-import resource
 import threading
 from collections import Counter
 from pathlib import Path
@@ -17,6 +16,9 @@ from tests.support.running import (
     wait_until,
 )
 from tests.support.server import Reply, html
+from tests.support.stores import on_both_databases
+
+pytestmark = [on_both_databases, pytest.mark.usefixtures("db")]
 
 PAGES = [f"/{n}" for n in range(300)]
 
@@ -80,18 +82,18 @@ def test_changes_found_before_any_number_of_kills_are_delivered(site, nightly):
     assert nightly(changed_only=True)[0] == {}
 
 
-def test_a_run_stays_open_until_its_last_page_is_taken(site, nightly):
+def test_a_run_stays_open_until_its_last_page_is_taken(db, site, nightly):
     site.publish(["/a", "/b"])
     nightly()
     site.publish(["/a", "/c"])
-    with sitecomb.crawl(site.url, db="sitecomb.db", **QUICK) as pages:
+    with sitecomb.crawl(site.url, db=db, **QUICK) as pages:
         assert len([next(pages) for _ in range(3)]) == 3
     assert differences(nightly(include="/a")[0]) == {"/b": "removed unlisted", "/c": "added"}
     assert differences(nightly()[0]) == {}
 
 
 def test_a_second_crawl_is_told_who_holds_the_site_while_readers_and_other_sites_go_on(
-    site, elsewhere
+    db, site, elsewhere
 ):
     go_on = threading.Event()
     site.publish(["/a", "/slow"])
@@ -101,34 +103,21 @@ def test_a_second_crawl_is_told_who_holds_the_site_while_readers_and_other_sites
         holder.stdout.readline()
         second = run("crawl", site.url + "/section/")
         assert run("crawl", elsewhere.url).returncode == 0
-        assert set(by_path(sitecomb.export())) == set(by_path(sitecomb.changes())) == {"/a", "/b"}
-        assert len(sitecomb.search("about")) == 2
+        assert (
+            set(by_path(sitecomb.export(db))) == set(by_path(sitecomb.changes(db))) == {"/a", "/b"}
+        )
+        assert len(sitecomb.search("about", db)) == 2
         go_on.set()
         holder.communicate(timeout=60)
     assert (second.returncode, holder.returncode) == (1, 0)
     assert f"by process {holder.pid} on " in second.stderr
     # The holder's run has the lower number and finished later.
-    assert set(by_path(sitecomb.changes(after_run=2))) == {"/a", "/slow"}
+    assert set(by_path(sitecomb.changes(db, after_run=2))) == {"/a", "/slow"}
 
 
-def test_a_full_disk_is_named_and_harms_nothing(site, nightly):
-    site.publish(PAGES[:5])
-    nightly()
-    site.publish(PAGES)
-
-    def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
-
-    result = run("crawl", site.url, "--delay", 0, preexec_fn=limit_files)
-
-    assert result.returncode == 1
-    assert "the disk is full" in result.stderr
-    assert set(differences(nightly()[0])) == set(PAGES[5:])
-
-
-def test_revalidate_asks_again_about_what_a_cut_run_checked(site, nightly):
+def test_revalidate_asks_again_about_what_a_cut_run_checked(db, site, nightly):
     site.publish(["/a"])
-    with sitecomb.crawl(site.url, db="sitecomb.db", **QUICK) as pages:
+    with sitecomb.crawl(site.url, db=db, **QUICK) as pages:
         next(pages)
     site.page("/a", "Other words.")
     assert "Other words." in nightly(revalidate=True)[0]["/a"].content

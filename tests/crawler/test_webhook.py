@@ -1,12 +1,12 @@
 import hashlib
 import hmac
 import json
-from pathlib import Path
 
 import pytest
 
 from tests.support.running import codes
 from tests.support.server import Reply
+from tests.support.stores import dump, on_both_databases
 
 
 @pytest.fixture
@@ -47,13 +47,14 @@ def test_changes_are_posted_signed_and_in_bounded_batches(site, nightly, receive
         assert "X-Key" not in request.headers
 
 
-def test_changes_wait_in_the_store_until_they_are_accepted(site, nightly, receiver):
+@on_both_databases
+def test_changes_wait_in_the_store_until_they_are_accepted(db, site, nightly, receiver):
     options = {"webhook": receiver.hook, "webhook_secret": "s3cret", "keep_runs": 1}
     site.publish([f"/{n}" for n in range(150)])
     receiver.statuses = [200, 500, 302]
     _, summary = nightly(concurrency=1, **options)
     assert (codes(summary), summary.complete) == (["webhook"], False)
-    written = Path("sitecomb.db").read_bytes() + repr(summary).encode()
+    written = repr([summary, dump(db)]).encode()
     assert b"t0ken" not in written
     assert b"s3cret" not in written
 

@@ -125,7 +125,6 @@ def test_a_password_in_the_target_is_sent_and_shown_nowhere(site, elsewhere):
     assert b"cret" not in files + (result.stdout + result.stderr).encode()
 
 
-@pytest.mark.xfail(reason="the store is not yet keyed by the target")
 def test_the_delta_works_from_either_name_and_leaves_production_alone(site, elsewhere):
     elsewhere.publish(["/a", "/b", "/c"])
     site.routes = dict(elsewhere.routes)

@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import os
+import resource
 import sqlite3
 from pathlib import Path
 
@@ -13,7 +14,8 @@ from alembic.migration import MigrationContext
 import sitecomb
 from sitecomb.store import schema
 from sitecomb.store.database import open_store
-from tests.support.running import by_path, crawl, differences, outcomes
+from tests.support.running import by_path, crawl, differences, outcomes, run
+from tests.support.stores import on_both_databases
 
 FORMATS = Path(__file__).with_name("formats")
 SHOP = "http://shop.test"
@@ -24,12 +26,12 @@ def execute(statement):
         store.execute(statement)
 
 
-def crawl_shop(proxy, texts):
+def crawl_shop(proxy, texts, db="sitecomb.db"):
     """Through a proxy, so that the site's name does not depend on a port."""
     proxy.sitemap([SHOP + path for path in texts], at=SHOP + "/sitemap.xml")
     for path, text in texts.items():
         proxy.page(SHOP + path, text, title="Shop")
-    return crawl(SHOP, proxy=proxy.url, db="sitecomb.db")
+    return crawl(SHOP, proxy=proxy.url, db=db)
 
 
 def test_the_current_format_has_a_fixture(site, names):
@@ -44,22 +46,26 @@ def test_the_current_format_has_a_fixture(site, names):
 
 
 @pytest.mark.parametrize("fixture", sorted(FORMATS.glob("*.db.gz")), ids=lambda path: path.name)
-def test_a_store_of_each_format_opens_whole_and_carries_on(fixture, site, names):
+@on_both_databases
+def test_a_store_of_each_format_opens_whole_and_carries_on(db, fixture, site, names):
     Path("sitecomb.db").write_bytes(gzip.decompress(fixture.read_bytes()))
-    changes = by_path(sitecomb.changes(diff=True))
+    if db != "sitecomb.db":
+        assert run("copy", "sitecomb.db", db).returncode == 0
+    changes = by_path(sitecomb.changes(db, diff=True))
     assert outcomes(changes) == {"/edited": "changed", "/dropped": "removed unlisted"}
     assert "-Old price.\n+New price." in changes["/edited"].diff
-    assert list(by_path(sitecomb.search("sencha"))) == ["/same"]
-    assert next(sitecomb.export(format="text")).content == "Shop\n\nNew price."
-    pages, summary = crawl_shop(site, {"/same": "Sencha.", "/edited": "Newer price."})
+    assert list(by_path(sitecomb.search("sencha", db))) == ["/same"]
+    assert next(sitecomb.export(db, format="text")).content == "Shop\n\nNew price."
+    pages, summary = crawl_shop(site, {"/same": "Sencha.", "/edited": "Newer price."}, db)
     assert (differences(pages), summary.run) == ({"/edited": "changed"}, 3)
 
 
-def test_the_migrations_make_the_schema():
+@on_both_databases
+def test_the_migrations_make_the_schema(db):
     def is_ours(name, kind, parents):
         return kind != "table" or not name.startswith(("contents_search", schema.version.name))
 
-    with open_store(None) as store, store.reading() as connection:
+    with open_store(db) as store, store.reading() as connection:
         context = MigrationContext.configure(connection, opts={"include_name": is_ours})
         assert compare_metadata(context, schema.metadata) == []
 
@@ -91,3 +97,19 @@ def test_a_reader_makes_no_store():
     with pytest.raises(sitecomb.StoreError, match=r"no store at sitecomb\.db"):
         sitecomb.search("tea")
     assert list(Path().iterdir()) == []
+
+
+def test_a_full_disk_is_named_and_harms_nothing(site, nightly):
+    paths = [f"/{n}" for n in range(300)]
+    site.publish(paths[:5])
+    nightly()
+    site.publish(paths)
+
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
+
+    result = run("crawl", site.url, "--delay", 0, preexec_fn=limit_files)
+
+    assert result.returncode == 1
+    assert "the disk is full" in result.stderr
+    assert set(differences(nightly()[0])) == set(paths[5:])

@@ -1,5 +1,6 @@
 """The command line: translate, call the library, print."""
 
+import io
 import logging
 import os
 import signal
@@ -10,7 +11,8 @@ from typing import NoReturn
 import click
 
 from sitecomb.cli.audit import audit
-from sitecomb.cli.console import complain
+from sitecomb.cli.console import complain, say
+from sitecomb.cli.copy import copy
 from sitecomb.cli.crawl import crawl
 from sitecomb.cli.demo import demo
 from sitecomb.cli.flags import flag_of
@@ -26,7 +28,7 @@ from sitecomb.version import __version__
 
 
 @click.group(
-    commands=[parse, urls, crawl, changes, export, search, watch, audit, mcp, demo],
+    commands=[parse, urls, crawl, changes, export, search, copy, watch, audit, mcp, demo],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="sitecomb")
@@ -56,7 +58,10 @@ def _run(arguments: list[str]) -> int:
     except click.exceptions.Exit as early:
         return early.exit_code
     except click.ClickException as error:
-        error.show()
+        shown = io.StringIO()
+        error.show(shown)
+        for line in shown.getvalue().splitlines():
+            say(line)
         return error.exit_code
     except InvalidOption as error:
         complain(f"{flag_of(error.name)} {error.complaint}")

@@ -1,6 +1,7 @@
 """What the user is told, on standard error."""
 
 import contextlib
+import re
 import sys
 import threading
 import time
@@ -22,10 +23,12 @@ from sitecomb.report import Report
 _SHOWN_LOSSES = 10
 _SHOWN_REMARKS = 2
 _REFRESH_SECONDS = 0.1
+_STORE_PASSWORD = re.compile(r"(postgres[\w+]*:/+[^\s:@]*:)\S*(?=@)|((?<=[?&])password=)[^\s&]*")
 
 
 def say(line: str) -> None:
-    click.echo(printable(line), err=True)
+    # A store's URL in the wrong place is quoted back by errors that do not know it for one.
+    click.echo(printable(_STORE_PASSWORD.sub(r"\1\2***", line)), err=True)
 
 
 def complain(message: str) -> None:
@@ -36,13 +39,21 @@ def complain(message: str) -> None:
 def reporting(options: SummaryOptions, noun: str) -> Iterator[Report]:
     """Give a run its report, and at its end write the summary and tell it."""
     report, started = Report(), time.monotonic()
+    with summary_file(options, report):
+        yield report
+    for line in _summary_lines(report.summary, noun, time.monotonic() - started):
+        say(line)
+
+
+@contextlib.contextmanager
+def summary_file(options: SummaryOptions, report: Report) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         if options.summary:
             file = stack.enter_context(contextlib.closing(AtomicFile(options.summary)))
             # A run that fails is summed up too, or a scheduler would read the last run's file.
             stack.callback(_write_summary, report.summary, file)
         try:
-            yield report
+            yield
         except SitecombError as error:
             # What went wrong on the way may be the real cause.
             for problem in report.summary.problems[:_SHOWN_LOSSES]:
@@ -53,8 +64,6 @@ def reporting(options: SummaryOptions, noun: str) -> Iterator[Report]:
         except (KeyboardInterrupt, Terminated, BrokenPipeError):
             report.loss("interrupted", "the run was stopped")
             raise
-    for line in _summary_lines(report.summary, noun, time.monotonic() - started):
-        say(line)
 
 
 def _write_summary(summary: Summary, file: AtomicFile) -> None:

@@ -14,6 +14,7 @@ class Status(enum.IntEnum):
     FAILED = 1
     BAD_USAGE = 2
     PARTIAL = 3
+    FINDINGS = 4
     # As a shell reports the signal.
     INTERRUPTED = 130
     PIPE_CLOSED = 141

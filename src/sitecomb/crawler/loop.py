@@ -17,7 +17,7 @@ from sitecomb.records import Page
 from sitecomb.report import Report
 from sitecomb.store.frontier import Candidate, Frontier, Stage
 from sitecomb.store.pages import Outcome
-from sitecomb.store.rows import PageState, StoredPage, unpack_links
+from sitecomb.store.rows import PageState, StoredPage
 
 _TAKEN_AT_ONCE = 32
 
@@ -59,11 +59,13 @@ class Loop:
             for jobs in (self._first_look, self._spot_checks, self._trusted):
                 async with aclosing(sweep(jobs(), self.options.concurrency)) as finished:
                     async for outcomes in finished:
-                        yield self._commit(outcomes, only_news)
+                        yield await self._commit(outcomes, only_news)
 
     async def _first_look(self) -> AsyncGenerator[Job]:
         for candidate, stored in self._take(Stage.WAITING):
             self.looked_at += 1
+            if self.plan.is_trapped(candidate):
+                continue
             if refusal := await self.visitor.refusal(candidate, stored):
                 yield functools.partial(_settled, refusal)
                 continue
@@ -108,15 +110,15 @@ class Loop:
                     candidate.roots = self.roots.merge(candidate.roots, stored.state.roots)
                 yield candidate, stored
 
-    def _commit(self, outcomes: list[Outcome], only_news: bool) -> list[Page]:
-        records = self.ledger.record(outcomes, self.report, only_news=only_news)
+    async def _commit(self, outcomes: list[Outcome], only_news: bool) -> list[Page]:
+        records = await self.ledger.commit(outcomes, self.report, only_news=only_news)
         for outcome in outcomes:
             self.found_content |= outcome.change in ("added", "changed", "unchanged")
             # It stood aside for another page, which must have its place.
             self._taken -= outcome.page.state.reason == "redirect"
             if outcome.belies_lastmod:
                 self._distrust("this page changed and its date did not", outcome.page.state.url)
-            self.plan.add_links(unpack_links(outcome.page.state.links), self.depth)
+            self.plan.lead_on(outcome.page, self.depth)
         return records
 
 

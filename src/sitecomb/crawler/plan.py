@@ -40,7 +40,7 @@ class Plan:
         self._options = options
         self._report = report
         self._max_depth = MAX_LINK_DEPTH if options.max_depth is None else options.max_depth
-        self._traps = Traps(20_000, report)
+        self._traps = Traps(options.max_similar_pages, report)
         # Most of a page's links are the site's navigation, and this spares SQL nearly all of them.
         self._recent_links: set[str] = set()
 

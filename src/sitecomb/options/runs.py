@@ -1,5 +1,6 @@
 """The whole set of options for each kind of run."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -20,6 +21,19 @@ from sitecomb.options.requests import RequestOptions
 from sitecomb.options.selection import SelectionOptions
 
 DEFAULT_DB = "sitecomb.db"
+LEASE_SECONDS = 30.0
+
+
+def is_postgres(db: object) -> bool:
+    """True of a mistyped URL too, which must not become a file named after a password."""
+    return re.match(r"\s*postgres(?:ql)?(?:\+\w+)?[:;]", str(db), re.IGNORECASE) is not None
+
+
+def _store(value: object) -> str:
+    try:
+        return path(value)
+    except ValueError:
+        raise ValueError("must be a path, or a postgresql:// URL as text") from None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +41,11 @@ class StoreOptions(Options):
     """Store"""
 
     db: str | PathLike[str] | None = option(
-        None, path, "The SQLite file that remembers earlier runs.", metavar="PATH", secret=True
+        None,
+        _store,
+        "Where runs are remembered: a SQLite file, or a postgresql:// URL.",
+        metavar="PATH_OR_URL",
+        secret=True,
     )
 
 
@@ -41,6 +59,12 @@ class ReachOptions(Options):
     follow_links: bool = option(False, switch, "Follow links even when there is a sitemap.")
     max_depth: int | None = option(
         None, whole_number(0), "Follow at most this many links in a row.", metavar="N"
+    )
+    max_similar_pages: int = option(
+        20_000,
+        whole_number(1),
+        "Stop following links of one kind after this many pages that repeat each other.",
+        metavar="N",
     )
 
 

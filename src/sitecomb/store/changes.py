@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from sitecomb.errors import StoreError
 from sitecomb.records import Page
+from sitecomb.store.database import stream
 from sitecomb.store.history import net_change
 from sitecomb.store.pages import HAS_CONTENT, STATE, VERSION, stored_page
 from sitecomb.store.rows import Version
@@ -94,7 +95,7 @@ def net_changes(
         .outerjoin(following, following.c.id == next_id.correlate(last).scalar_subquery())
         .order_by(span.c.first)
     )
-    for row in connection.execute(query):
+    for row in stream(connection, query):
         page, before = stored_page(row), row.before and Version.unpack(row.before)
         page.state.reason = row.last_reason
         if row.following:  # The version that these runs left is the one that was replaced next.

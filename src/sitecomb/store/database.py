@@ -1,92 +1,105 @@
-"""Opening a store: its connection, its version, and its errors in plain words."""
+"""A store, whichever database holds it: its transactions, its version, and how it is opened."""
 
+import abc
 import contextlib
+import copy
+import functools
 import os
-import shutil
-import sqlite3
-import tempfile
 import threading
-from collections.abc import Iterator
-from pathlib import Path
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ParamSpec, Self, TypeVar, TypeVarTuple
 
 import msgspec
 import sqlalchemy as sa
-from sqlalchemy.dialects import sqlite
-from sqlalchemy.engine import ExceptionContext
+from sqlalchemy.dialects import postgresql, sqlite
 
-from sitecomb.errors import StoreError
-from sitecomb.locations import without_credentials
+from sitecomb.errors import OptionsError, StoreError
+from sitecomb.options.runs import LEASE_SECONDS, is_postgres
 from sitecomb.store import schema
 
-_BUSY_SECONDS = 60
-_SMALLEST_DATABASE = 512
-_CAUSES = {
-    "SQLITE_NOTADB": "is not a sitecomb store",
-    "SQLITE_CORRUPT": "is damaged",
-    "SQLITE_FULL": "cannot grow: the disk is full",
-    "SQLITE_IOERR": "cannot be read or written: the disk is full or failing",
-    "SQLITE_READONLY": "is read-only",
-    "SQLITE_CANTOPEN": "cannot be opened: check that its folder exists and can be written",
-    "SQLITE_BUSY": f"stayed locked by another program for {_BUSY_SECONDS} s",
-}
+P = ParamSpec("P")
+T = TypeVar("T")
+Columns = TypeVarTuple("Columns")
+
+OUTAGE_SECONDS = 120
 
 Connection = sa.Connection
+Transaction = contextlib.AbstractContextManager[sa.Connection]
+
+_STREAMED_ROWS = 50
 
 _migrating = threading.Lock()  # Alembic keeps its state in module globals.
 
 
-class Store:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+class Outage(StoreError):
+    """The server cannot be reached, which may pass."""
+
+
+class Store(abc.ABC):
+    def __init__(self, name: str, url: sa.URL, **settings: Any) -> None:
+        self.name = name
+        """For messages. It has no password."""
         self._engine = sa.create_engine(
-            sa.URL.create("sqlite", database=str(path)),
-            # Left to itself, sqlite3 begins a transaction only at the first write.
-            connect_args={"isolation_level": None, "timeout": _BUSY_SECONDS},
+            url,
             json_serializer=lambda value: msgspec.json.encode(value).decode(),
             json_deserializer=msgspec.json.decode,
+            **settings,
         )
-        sa.event.listen(self._engine, "connect", _configure)
-        sa.event.listen(self._engine, "handle_error", self._translate)
+        self._guard: Callable[[sa.Connection], None] | None = None
 
     def close(self) -> None:
         self._engine.dispose()
 
-    def reading(self) -> contextlib.AbstractContextManager[sa.Connection]:
+    @abc.abstractmethod
+    def reading(self) -> Transaction:
         """One consistent view, which neither waits for writers nor holds them up."""
-        return self._transaction("BEGIN")
 
-    def writing(self) -> contextlib.AbstractContextManager[sa.Connection]:
-        """A crash keeps all of these writes or none."""
-        return self._transaction("BEGIN IMMEDIATE")
+    @contextlib.contextmanager
+    def writing(self, *, in_turn: bool = False) -> Iterator[sa.Connection]:
+        """A crash keeps all of these writes or none. Those made `in_turn` never overlap."""
+        with self._writing(in_turn) as connection:
+            if self._guard:
+                self._guard(connection)
+            yield connection
+
+    def guarded_by(self, guard: Callable[[sa.Connection], None]) -> Self:
+        """The same store, where each write begins with `guard`, which may raise."""
+        guarded = copy.copy(self)
+        guarded._guard = guard
+        return guarded
+
+    @abc.abstractmethod
+    def insert(self, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+        """An insert that knows ON CONFLICT."""
 
     def upsert(self, table: sa.Table) -> sa.Insert:
         """An insert that replaces the row with the same primary key."""
-        insert = sqlite.insert(table)
+        insert = self.insert(table)
         values = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
-        return insert.on_conflict_do_update(list(table.primary_key), set_=values)
+        return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)
 
-    @contextlib.contextmanager
-    def lock(self, name: str, wait: float = 0) -> Iterator[bool]:
-        """Try for a lock that the system frees when its holder dies, and say if it was got.
+    @abc.abstractmethod
+    def take_in(self, connection: sa.Connection, table: sa.Table) -> None:
+        """Make ready a table that has just been filled with rows that brought their own ids."""
 
-        It is a transaction on an empty database, as SQLite knows how to lock on every system.
-        """
-        file = Path(f"{self.path.resolve()}-lock-{name}")
-        try:
-            connection = sqlite3.connect(file, timeout=wait)
-        except sqlite3.Error as error:
-            raise StoreError(f"cannot make a lock file beside {self.path}") from error
-        is_got = False
-        try:
-            with contextlib.suppress(sqlite3.OperationalError):
-                connection.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-                is_got = True
-            yield is_got
-        finally:
-            connection.close()
-            if is_got:
-                with contextlib.suppress(OSError):
-                    file.unlink()
+    @abc.abstractmethod
+    async def aside(self, work: Callable[[], T]) -> T:
+        """Do `work` on the store without keeping the event loop waiting for a server."""
+
+    @abc.abstractmethod
+    def lock(self, name: str) -> contextlib.AbstractContextManager[object]:
+        """Keep a lock of a new name, which comes free when its holder dies."""
+
+    @abc.abstractmethod
+    def is_locked(self, connection: sa.Connection, name: str) -> bool: ...
+
+    @abc.abstractmethod
+    def _writing(self, in_turn: bool) -> Transaction: ...
+
+    @abc.abstractmethod
+    def _migration(self) -> Transaction:
+        """A transaction in which tables can be made, and beside which no other migration runs."""
 
     def bring_up_to_date(self, *, create: bool) -> None:
         with self.reading() as connection:
@@ -96,59 +109,90 @@ class Store:
 
         settings = config.Config()
         settings.set_main_option("script_location", "sitecomb.store:migrations")
-        with _migrating, self.lock("schema", _BUSY_SECONDS):
-            with self._engine.connect() as connection:
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-            with self.writing() as settings.attributes["connection"]:
-                command.upgrade(settings, schema.REVISION)
+        with _migrating, self._migration() as settings.attributes["connection"]:
+            command.upgrade(settings, schema.REVISION)
 
     def _revision(self, connection: sa.Connection, *, create: bool) -> str | None:
         tables = sa.inspect(connection).get_table_names()
         if schema.version.name not in tables:
-            if tables or not create:
-                raise StoreError(f"{self.path} is not a sitecomb store")
+            if tables:
+                raise StoreError(f"{self.name} is not a sitecomb store")
+            if not create:
+                raise no_store_at(self.name)
             return None
         revision = str(connection.scalar(sa.select(schema.version)))
         if not revision.isdecimal() or int(revision) > int(schema.REVISION):
             raise StoreError(
-                f"{self.path} was written by a newer version of sitecomb (format {revision},"
+                f"{self.name} was written by a newer version of sitecomb (format {revision},"
                 f" where this one reads up to {schema.REVISION}); upgrade sitecomb"
             )
         return revision
 
-    @contextlib.contextmanager
-    def _transaction(self, begin: str) -> Iterator[sa.Connection]:
-        with self._engine.begin() as connection:
-            connection.exec_driver_sql(begin)
-            yield connection
 
-    def _translate(self, context: ExceptionContext) -> None:
-        error = context.original_exception
-        if isinstance(error, sqlite3.Error):
-            family = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-            raise StoreError(f"{self.path} {_CAUSES.get(family, f'failed: {error}')}") from error
+def no_store_at(name: object) -> StoreError:
+    return StoreError(f"there is no store at {name}; `sitecomb crawl` makes one")
 
 
-def _configure(connection: sqlite3.Connection, record: object) -> None:
-    # With a write-ahead log, NORMAL can lose the last commits to a power cut, but never the file.
-    connection.execute("PRAGMA synchronous = NORMAL")
+def retrying(transact: Callable[P, T]) -> Callable[P, T]:
+    """Sit out a restart of the server. A commit may arrive and its answer be lost, so `transact`
+    must be safe to repeat."""
+
+    @functools.wraps(transact)
+    def patient(*arguments: P.args, **keywords: P.kwargs) -> T:
+        deadline, pause = None, 0.0
+        while True:
+            try:
+                return transact(*arguments, **keywords)
+            except Outage as outage:
+                deadline = deadline or time.monotonic() + OUTAGE_SECONDS
+                if time.monotonic() > deadline:
+                    raise StoreError(
+                        f"{outage}. After {OUTAGE_SECONDS} s of tries, the run stops;"
+                        " the same command resumes it"
+                    ) from None
+            time.sleep(pause)
+            pause = min(2 * pause + 0.1, 1.0)
+
+    return patient
+
+
+@retrying
+def fetch(store: Store, query: sa.Select[*Columns]) -> Sequence[sa.Row[*Columns]]:
+    with store.reading() as connection:
+        return connection.execute(query).all()
+
+
+def stream(connection: sa.Connection, query: sa.Select[*Columns]) -> Iterator[sa.Row[*Columns]]:
+    """The rows of a result that may not fit in memory."""
+    with connection.execute(query.execution_options(yield_per=_STREAMED_ROWS)) as rows:
+        yield from rows
 
 
 @contextlib.contextmanager
-def open_store(db: str | os.PathLike[str] | None, *, create: bool = True) -> Iterator[Store]:
-    """With no `db`, the store is a temporary one."""
+def open_store(
+    db: str | os.PathLike[str] | None, *, create: bool = True, lease: float = LEASE_SECONDS
+) -> Iterator[Store]:
+    """With no `db`, the store is a temporary one.
+
+    A server frees the locks of a process that has been silent for `lease` seconds.
+    """
     with contextlib.ExitStack() as stack:
-        if db is None:
-            # Not TemporaryDirectory, which at exit would go before the run that is using it.
-            db = Path(tempfile.mkdtemp(prefix="sitecomb-"), "db")
-            stack.callback(shutil.rmtree, db.parent, ignore_errors=True)
-        if "://" in str(db):
-            raise StoreError(f"{without_credentials(str(db))} is not the path of a SQLite file")
-        path = Path(db).expanduser()
-        if not create and not path.exists():
-            raise StoreError(f"there is no store at {path}; `sitecomb crawl` makes one")
-        if path.is_file() and 0 < path.stat().st_size < _SMALLEST_DATABASE:
-            raise StoreError(f"{path} is not a sitecomb store")  # SQLite would overwrite one byte.
-        store = stack.enter_context(contextlib.closing(Store(path)))
+        if is_postgres(db):
+            store = _postgres_store(str(db), lease)
+        else:
+            from sitecomb.store.sqlite import SqliteStore, store_file
+
+            store = SqliteStore(stack.enter_context(store_file(db, create=create)))
+        stack.callback(store.close)
         store.bring_up_to_date(create=create)
         yield store
+
+
+def _postgres_store(url: str, lease: float) -> Store:
+    try:
+        from sitecomb.store.postgres import PostgresStore
+    except ImportError as error:
+        raise OptionsError(
+            'PostgreSQL needs the postgres extra: pip install ".[postgres]"'
+        ) from error
+    return PostgresStore(url, lease)

@@ -1,6 +1,8 @@
 """Ranked search of the stored pages."""
 
+import functools
 import re
+import unicodedata
 
 import sqlalchemy as sa
 
@@ -10,19 +12,21 @@ from sitecomb.store.schema import contents, pages, sites
 
 _TITLE_WEIGHT = 5
 _SNIPPET_WORDS = 24
+_SNIPPET_LEAD = 8
 _SNIPPET_REACH = 50
+_BY_LOG_OF_LENGTH = 1
+_ACCENTS = re.compile("[\u0300-\u036f]")
 _TERM = re.compile(r'"([^"]+)"|(\S+)')
 # Thai, Lao, Myanmar, Khmer, kana and Han: the index takes a whole run of these for one word.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 
-_index = sa.table("contents_search", sa.column("rowid"))
+_index = sa.table("contents_search", sa.column("rowid"), sa.column("words"))
 
 
 def terms_of(query: str) -> list[str]:
     """Words and "quoted phrases". Nothing else in a query is syntax."""
-    terms = (
-        phrase or word for phrase, word in _TERM.findall(query.encode(errors="replace").decode())
-    )
+    query = query.encode(errors="replace").decode().replace("\0", " ")
+    terms = (phrase or word for phrase, word in _TERM.findall(query))
     return [term for term in terms if any(character.isalnum() for character in term)]
 
 
@@ -32,14 +36,15 @@ def find(connection: sa.Connection, terms: list[str], site_id: int | None, limit
         contents.join(pages, HAS_CONTENT).join(sites, sites.c.id == pages.c.site_id)
     )
     found = (found if site_id is None else found.where(sites.c.id == site_id)).limit(limit)
-    search = _scan if any(map(_UNSPACED.search, terms)) else _look_up
+    look_up = _look_up_in_sqlite if connection.dialect.name == "sqlite" else _look_up_in_postgres
+    search = _scan if any(map(_UNSPACED.search, terms)) else look_up
     return search(connection, found, terms, True) or search(connection, found, terms, False)
 
 
-def _look_up(
+def _look_up_in_sqlite(
     connection: sa.Connection, found: sa.Select[str, str, str], terms: list[str], every: bool
 ) -> list[Hit]:
-    quoted = ('"' + term.replace('"', '""').replace("\0", " ") + '"' for term in terms)
+    quoted = ('"' + term.replace('"', '""') + '"' for term in terms)
     index: sa.ColumnClause[str] = sa.literal_column(_index.name)
     score = -sa.func.bm25(index, _TITLE_WEIGHT, 1)
     query = (
@@ -52,6 +57,57 @@ def _look_up(
         Hit(site, url, title, " ".join(snippet.split()), score)
         for site, url, title, snippet, score in connection.execute(query)
     ]
+
+
+def _look_up_in_postgres(
+    connection: sa.Connection, found: sa.Select[str, str, str], terms: list[str], every: bool
+) -> list[Hit]:
+    """`words` and `plain` are the first migration's."""
+    words: sa.ColumnElement[str] = sa.literal_column("'words'")
+    phrases = [sa.func.phraseto_tsquery(words, sa.func.plain(term)) for term in terms]
+    wanted = functools.reduce(sa.func.tsquery_and if every else sa.func.tsquery_or, phrases)
+    weights: sa.ColumnElement[str] = sa.literal_column(f"'{{{1 / _TITLE_WEIGHT}, 0, 0, 1}}'")
+    # Ranked by AND, a page is judged only by how near the words are to each other.
+    any_phrase = functools.reduce(sa.func.tsquery_or, phrases)
+    score = sa.func.ts_rank(weights, _index.c.words, any_phrase, _BY_LOG_OF_LENGTH).label("score")
+    best = (
+        found.add_columns(contents.c.content, score)
+        .join(_index, _index.c.rowid == contents.c.id)
+        .where(_index.c.words.bool_op("@@")(wanted))
+        .order_by(score.desc(), pages.c.url)
+    )
+    stems = connection.scalar(
+        sa.select(sa.func.tsvector_to_array(sa.func.words_of("", " ".join(terms))))
+    )
+    # A stem is the start of its words, but for a last y that has become i.
+    starts = [stem[:-1] if len(stem) > 3 and stem.endswith("i") else stem for stem in stems]
+    return [
+        Hit(site, url, title, _words_around(content, starts), score)
+        for site, url, title, content, score in connection.execute(best)
+    ]
+
+
+def _words_around(content: str, starts: list[str]) -> str:
+    """The passage that has the most of the words that begin so."""
+    words = content.split()
+    pattern = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, starts))})")
+    found = [
+        (at, start) for at, word in enumerate(words) for start in pattern.findall(_plain(word))
+    ]
+
+    def variety(first: int) -> int:
+        reach = found[first][0] + _SNIPPET_WORDS - _SNIPPET_LEAD
+        return len({start for at, start in found[first : first + _SNIPPET_WORDS] if at < reach})
+
+    at = found[max(range(len(found)), key=variety)][0] if found else 0
+    start = max(0, min(at - _SNIPPET_LEAD, len(words) - _SNIPPET_WORDS))
+    end = start + _SNIPPET_WORDS
+    return "…" * (start > 0) + " ".join(words[start:end]) + "…" * (end < len(words))
+
+
+def _plain(word: str) -> str:
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", word.lower()))
+    return unicodedata.normalize("NFC", bare)
 
 
 def _scan(

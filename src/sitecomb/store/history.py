@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import sqlalchemy as sa
 
 from sitecomb.records import Change
-from sitecomb.store.database import Store
+from sitecomb.store.database import Store, fetch, retrying
 from sitecomb.store.rows import Version
 from sitecomb.store.schema import changes, pages, runs, sitemaps
 from sitecomb.store.sites import StoredRun
@@ -38,8 +38,7 @@ class Undelivered:
         """The net change of those of these pages that the run has changed."""
         query = sa.select(changes.c.key, changes.c.change, changes.c.before)
         query = query.where(self._of_run, changes.c.key.in_(versions)).order_by(changes.c.id.desc())
-        with self._store.reading() as connection:
-            firsts = {row.key: row for row in connection.execute(query)}
+        firsts = {row.key: row for row in fetch(self._store, query)}
         return {
             key: net_change(
                 row.change, row.before and Version.unpack(row.before), versions[key], in_doubt=False
@@ -49,18 +48,13 @@ class Undelivered:
 
     def keys(self) -> Iterator[Sequence[bytes]]:
         query = sa.select(changes.c.key).distinct().where(self._of_run).order_by(changes.c.key)
-        after = b""
-        while True:
-            with self._store.reading() as connection:
-                keys = connection.scalars(
-                    query.where(changes.c.key > after).limit(_SCAN_BATCH)
-                ).all()
-            if not keys:
-                return
+        query, after = query.limit(_SCAN_BATCH), b""
+        while keys := [key for (key,) in fetch(self._store, query.where(changes.c.key > after))]:
             yield keys
             after = keys[-1]
 
 
+@retrying
 def prune(store: Store, site_id: int, keep_runs: int) -> None:
     """Drop the versions that runs before the last `keep_runs` replaced.
 
@@ -72,12 +66,18 @@ def prune(store: Store, site_id: int, keep_runs: int) -> None:
     with store.writing() as connection:
         oldest = connection.execute(kept.order_by(runs.c.id).limit(1)).one()
         is_old = sa.and_(changes.c.site_id == site_id, changes.c.run_id < oldest.id)
-        last_of_page = sa.select(sa.func.max(changes.c.id)).where(is_old).group_by(changes.c.key)
+        later = changes.alias("later")
+        is_superseded = sa.exists().where(
+            later.c.site_id == site_id,
+            later.c.key == changes.c.key,
+            later.c.id > changes.c.id,
+            later.c.run_id < oldest.id,
+        )
         has_history = sa.exists().where(changes.c.site_id == site_id, changes.c.key == pages.c.key)
         is_forgotten = sa.and_(pages.c.checked_at < oldest.started_at, ~has_history)
         is_unused = sitemaps.c.used_at < oldest.started_at
         for statement in (
-            changes.delete().where(is_old, changes.c.id.not_in(last_of_page)),
+            changes.delete().where(is_old, is_superseded),
             changes.update().where(is_old, changes.c.before.is_not(None)).values(before=None),
             runs.update().where(of_site, runs.c.id < oldest.id, ~runs.c.pruned).values(pruned=True),
             pages.delete().where(pages.c.site_id == site_id, is_forgotten),

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from sitecomb.records import Change
 from sitecomb.store.changes import latest_runs
+from sitecomb.store.database import stream
 from sitecomb.store.pages import HAS_CONTENT, STATE, VERSION, stored_page
 from sitecomb.store.rows import StoredPage
 from sitecomb.store.schema import changes, contents, pages, runs, sites
@@ -42,7 +43,7 @@ def holdings(
         .where(runs.c.id.in_(latest_runs(site_id).correlate(None)), wanted)
         .order_by(sites.c.name, pages.c.url)
     )
-    for row in connection.execute(query):
+    for row in stream(connection, query):
         page = stored_page(row)
         change: Change = "changed" if row.change == "removed" else row.change or "unchanged"
         yield Holding(

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from sitecomb.store.database import Store
+from sitecomb.store.database import Store, fetch, retrying
 from sitecomb.store.schema import changes, runs, sites
 
 
@@ -23,10 +23,10 @@ def waiting_runs(store: Store, site_id: int) -> list[Waiting]:
         .where(runs.c.site_id == site_id, runs.c.webhook_token.is_not(None))
         .order_by(runs.c.id)
     )
-    with store.reading() as connection:
-        return [Waiting(*row) for row in connection.execute(query)]
+    return [Waiting(*row) for row in fetch(store, query)]
 
 
+@retrying
 def mark_posted(store: Store, run: Waiting, up_to: int | None) -> None:
     """The receiver has accepted the run's changes up to that one, or with None all of them."""
     values = (

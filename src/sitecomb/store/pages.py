@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from msgspec.structs import asdict
 
 from sitecomb.records import DIFFERENCES, Change
-from sitecomb.store.database import Store
+from sitecomb.store.database import Store, fetch, retrying
 from sitecomb.store.rows import Body, PageState, StoredPage, Version
 from sitecomb.store.schema import bodies, changes, contents, pages, sites
 from sitecomb.store.sites import StoredRun
@@ -47,6 +47,14 @@ class Outcome(msgspec.Struct):
     error: str | None = None
     belies_lastmod: bool = False
 
+    @property
+    def has_new_state(self) -> bool:
+        return self.page.state != self.before.state
+
+    @property
+    def has_new_version(self) -> bool:
+        return self.page.version is not self.before.version
+
 
 class Pages:
     def __init__(self, store: Store, run: StoredRun) -> None:
@@ -57,12 +65,14 @@ class Pages:
             sa.select(*STATE, *VERSION).outerjoin(contents, HAS_CONTENT).where(self._among(pages))
         )
 
+    @retrying
     def load(self, keys: Sequence[bytes]) -> dict[bytes, StoredPage]:
         with self._store.reading() as connection:
             return {
                 row.key: stored_page(row) for row in connection.execute(self._load, {"keys": keys})
             }
 
+    @retrying
     def body(self, key: bytes) -> Body:
         with self._store.reading() as connection:
             return stored_body(connection, self._run.site_id, key)
@@ -74,51 +84,59 @@ class Pages:
             .join(contents, HAS_CONTENT)
             .where(pages.c.site_id == self._run.site_id)
         )
-        after = b""
-        while True:
-            with self._store.reading() as connection:
-                rows = connection.execute(
-                    query.where(pages.c.key > after).order_by(pages.c.key).limit(_SCAN_BATCH)
-                )
-                states = [PageState(*row) for row in rows]
-            if not states:
-                return
-            yield states
-            after = states[-1].key
+        query, after = query.order_by(pages.c.key).limit(_SCAN_BATCH), b""
+        while rows := fetch(self._store, query.where(pages.c.key > after)):
+            yield [PageState(*row) for row in rows]
+            after = rows[-1].key
 
     def save(self, outcomes: Sequence[Outcome]) -> None:
         """A page, its links and its change commit together."""
-        states = [o for o in outcomes if o.page.state != o.before.state]
-        versions = [o for o in outcomes if o.page.version is not o.before.version]
-        if not states and not versions:
-            return
-        with self._store.writing() as connection:
+        may_have_arrived = False
 
-            def write(statement: sa.Insert, rows: list[tuple[Outcome, dict[str, Any]]]) -> None:
-                if rows:
-                    site = {"site_id": self._run.site_id}
-                    connection.execute(
-                        statement, [{**site, "key": o.page.state.key, **row} for o, row in rows]
-                    )
+        @retrying
+        def save() -> None:
+            nonlocal may_have_arrived
+            with self._store.writing() as connection:
+                if not (may_have_arrived and self._has(connection, outcomes)):
+                    self._write(connection, outcomes)
+                may_have_arrived = True
 
-            def delete(table: sa.Table, doomed: list[Outcome]) -> None:
-                if keys := [o.page.state.key for o in doomed]:
-                    connection.execute(table.delete().where(self._among(table)), {"keys": keys})
+        if any(o.has_new_state or o.has_new_version for o in outcomes):
+            save()
 
-            write(self._upserts[pages], [(o, asdict(o.page.state)) for o in states])
-            delete(contents, [o for o in versions if o.before.version])
-            write(
-                contents.insert(), [(o, asdict(o.page.version)) for o in versions if o.page.version]
-            )
-            delete(bodies, [o for o in versions if not o.page.version])
-            write(self._upserts[bodies], [(o, asdict(o.body)) for o in outcomes if o.body])
-            write(
-                changes.insert(),
-                [(o, self._change(o)) for o in outcomes if o.change in DIFFERENCES],
-            )
-            if any(o.belies_lastmod for o in outcomes):
-                this_site = sites.update().where(sites.c.id == self._run.site_id)
-                connection.execute(this_site.values(lied_at=time.time()))
+    def _has(self, connection: sa.Connection, outcomes: Sequence[Outcome]) -> bool:
+        """Whether a commit of these arrived, though its answer did not."""
+        witness = next(o for o in outcomes if o.has_new_state or o.has_new_version)
+        row = connection.execute(self._load, {"keys": [witness.page.state.key]}).first()
+        return row is not None and stored_page(row) != witness.before
+
+    def _write(self, connection: sa.Connection, outcomes: Sequence[Outcome]) -> None:
+        def write(statement: sa.Insert, rows: list[tuple[Outcome, dict[str, Any]]]) -> None:
+            if rows:
+                site = {"site_id": self._run.site_id}
+                connection.execute(
+                    statement, [{**site, "key": o.page.state.key, **row} for o, row in rows]
+                )
+
+        def delete(table: sa.Table, doomed: list[Outcome]) -> None:
+            if keys := [o.page.state.key for o in doomed]:
+                connection.execute(table.delete().where(self._among(table)), {"keys": keys})
+
+        versions = [o for o in outcomes if o.has_new_version]
+        states = [(o, asdict(o.page.state)) for o in outcomes if o.has_new_state]
+        write(self._upserts[pages], states)
+        delete(contents, [o for o in versions if o.before.version])
+        # RETURNING makes it one statement, for which SQLite's search index is flushed once.
+        write(
+            contents.insert().returning(contents.c.id),
+            [(o, asdict(o.page.version)) for o in versions if o.page.version],
+        )
+        delete(bodies, [o for o in versions if not o.page.version])
+        write(self._upserts[bodies], [(o, asdict(o.body)) for o in outcomes if o.body])
+        write(changes.insert(), [(o, self._change(o)) for o in outcomes if o.change in DIFFERENCES])
+        if any(o.belies_lastmod for o in outcomes):
+            this_site = sites.update().where(sites.c.id == self._run.site_id)
+            connection.execute(this_site.values(lied_at=time.time()))
 
     def _change(self, outcome: Outcome) -> dict[str, Any]:
         return {

@@ -12,13 +12,13 @@ from sqlalchemy import (
     Double,
     ForeignKey,
     Index,
-    Integer,
     LargeBinary,
     MetaData,
     Table,
-    Text,
     UniqueConstraint,
 )
+
+from sitecomb.store.types import Integer, Text
 
 REVISION = "0001"
 
@@ -54,7 +54,7 @@ runs = Table(
     Column("number", Integer, nullable=False, unique=True),
     Column("purpose", Text, nullable=False),
     Column("started_at", Double, nullable=False),
-    Column("finished_at", Double),
+    Column("finished_at", Double, index=True),
     Column("pruned", Boolean, nullable=False, default=False),
     # Set while the run's changes wait for the webhook, with the last change that it accepted.
     Column("webhook_token", Text),
@@ -131,6 +131,15 @@ sitemaps = Table(
     Column("charset", Text),
     Column("used_at", Double, nullable=False),
     Column("packed", LargeBinary, nullable=False),
+)
+
+leases = Table(
+    "leases",
+    metadata,
+    Column("host", Text, primary_key=True),
+    Column("holder", Text),
+    Column("ends_at", Double, nullable=False),
+    Column("wanted", Boolean, nullable=False),
 )
 
 watches = Table(

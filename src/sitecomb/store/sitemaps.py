@@ -5,7 +5,7 @@ import time
 import sqlalchemy as sa
 
 from sitecomb.locations import url_digest
-from sitecomb.store.database import Store
+from sitecomb.store.database import Store, retrying
 from sitecomb.store.schema import sitemaps
 from sitecomb.validators import Validators
 
@@ -15,12 +15,14 @@ class SitemapCopies:
         self._store = store
         self._site_id = site_id
 
+    @retrying
     def validators(self, url: str) -> Validators | None:
         query = sa.select(sitemaps.c.final_url, sitemaps.c.etag, sitemaps.c.last_modified)
         with self._store.reading() as connection:
             row = connection.execute(query.where(self._is(url))).first()
         return Validators(*row) if row else None
 
+    @retrying
     def reuse(self, url: str) -> tuple[str | None, bytes]:
         """The charset that the copy was served with, and its body, compressed."""
         used = sitemaps.update().where(self._is(url)).values(used_at=time.time())
@@ -28,6 +30,7 @@ class SitemapCopies:
             row = connection.execute(used.returning(sitemaps.c.charset, sitemaps.c.packed)).one()
         return row.charset, row.packed
 
+    @retrying
     def save(self, url: str, validators: Validators, charset: str | None, packed: bytes) -> None:
         row = {
             "site_id": self._site_id,

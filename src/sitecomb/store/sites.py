@@ -2,14 +2,14 @@
 
 import secrets
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from sitecomb.errors import StoreError
 from sitecomb.locations import Origin
-from sitecomb.store.database import Store
+from sitecomb.store.database import Store, retrying
 from sitecomb.store.schema import runs, sites
 
 
@@ -25,8 +25,9 @@ class StoredRun:
     """When the site's `lastmod` last hid a change."""
 
 
+@retrying
 def register_site(store: Store, origin: Origin) -> int:
-    with store.writing() as connection:
+    with store.writing(in_turn=True) as connection:
         site_id = connection.scalar(sa.select(sites.c.id).where(sites.c.name == origin.site))
         if site_id is None:
             insert = sites.insert().values(name=origin.site, url=str(origin))
@@ -34,13 +35,14 @@ def register_site(store: Store, origin: Origin) -> int:
     return int(site_id)
 
 
+@retrying
 def begin_run(store: Store, site_id: int, purpose: str, *, has_webhook: bool) -> StoredRun:
     """Take over the site's unfinished run, with the changes that it found, or start one.
 
     Either way the run gets the next number, so that a reader who has caught up to any number
     misses nothing. A run that is taken over for another `purpose` starts its checks afresh.
     """
-    with store.writing() as connection:
+    with store.writing(in_turn=True) as connection:
         number = (connection.scalar(sa.select(sa.func.max(runs.c.number))) or 0) + 1
         unfinished = sa.and_(runs.c.site_id == site_id, runs.c.finished_at.is_(None))
         cut = connection.execute(sa.select(runs).where(unfinished)).first()
@@ -57,26 +59,35 @@ def begin_run(store: Store, site_id: int, purpose: str, *, has_webhook: bool) ->
     return StoredRun(run.id, number, site_id, site.url, bool(cut), run.started_at, site.lied_at)
 
 
+@retrying
 def name_site(store: Store, run: StoredRun, origin: Origin) -> None:
     """A bare host name has its scheme only once it has answered."""
     if run.site_url != str(origin):
-        run.site_url = str(origin)
         with store.writing() as connection:
             connection.execute(
                 sites.update().where(sites.c.id == run.site_id).values(url=str(origin))
             )
+        run.site_url = str(origin)
 
 
-def finish_runs(store: Store, finished: Iterable[StoredRun]) -> None:
-    now = time.time()
-    with store.writing() as connection:
+@retrying
+def finish_runs(store: Store, finished: Sequence[StoredRun]) -> None:
+    """By number, so that a run which another crawl has taken over stays open."""
+    this_run = runs.c.number == sa.bindparam("run"), runs.c.finished_at.is_(None)
+    with store.writing(in_turn=True) as connection:
+        # Readers catch up by the order of finishing, and the clocks of machines differ.
+        last = connection.scalar(sa.select(sa.func.max(runs.c.finished_at))) or 0
+        finish = runs.update().where(*this_run).values(finished_at=max(time.time(), last + 0.001))
         for run in finished:
-            connection.execute(runs.update().where(runs.c.id == run.id).values(finished_at=now))
+            connection.execute(finish, {"run": run.number})
 
 
 def find_site(connection: sa.Connection, origin: Origin) -> int:
     site_id = connection.scalar(sa.select(sites.c.id).where(sites.c.name == origin.site))
     if site_id is None:
-        known = ", ".join(connection.scalars(sa.select(sites.c.name).limit(10))) or "none"
+        known = (
+            ", ".join(connection.scalars(sa.select(sites.c.name).order_by(sites.c.name).limit(10)))
+            or "none"
+        )
         raise StoreError(f"the store has no site {origin.site}; it has {known}")
     return int(site_id)

@@ -2,10 +2,11 @@
 
 import sqlalchemy as sa
 
-from sitecomb.store.database import Store
+from sitecomb.store.database import Store, retrying
 from sitecomb.store.schema import watches
 
 
+@retrying
 def last_ran(store: Store, name: str) -> float | None:
     with store.reading() as connection:
         ran_at: float | None = connection.scalar(
@@ -14,6 +15,7 @@ def last_ran(store: Store, name: str) -> float | None:
     return ran_at
 
 
+@retrying
 def note_run(store: Store, name: str, ran_at: float) -> None:
     with store.writing() as connection:
         connection.execute(store.upsert(watches), {"name": name, "ran_at": ran_at})

@@ -8,11 +8,17 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
-_SEARCH_INDEX = (
+_INTEGER = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+_TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+
+_SQLITE_SEARCH = (
     """CREATE VIRTUAL TABLE contents_search USING fts5(
         title, content, content = contents, content_rowid = id,
         tokenize = 'porter unicode61 remove_diacritics 2'
     )""",
+    # Rarer, larger merges take a quarter off the cost of storing a page.
+    "INSERT INTO contents_search (contents_search, rank) VALUES ('automerge', 16)",
+    "INSERT INTO contents_search (contents_search, rank) VALUES ('crisismerge', 64)",
     """CREATE TRIGGER contents_added AFTER INSERT ON contents BEGIN
         INSERT INTO contents_search (rowid, title, content) VALUES (new.id, new.title, new.content);
     END""",
@@ -20,6 +26,39 @@ _SEARCH_INDEX = (
         INSERT INTO contents_search (contents_search, rowid, title, content)
         VALUES ('delete', old.id, old.title, old.content);
     END""",
+)
+# It finds the same words as SQLite does: stemmed, without accents, and with no stop words.
+_POSTGRES_SEARCH = (
+    "CREATE TEXT SEARCH DICTIONARY stems (TEMPLATE = snowball, LANGUAGE = english)",
+    "CREATE TEXT SEARCH CONFIGURATION words (PARSER = default)",
+    "ALTER TEXT SEARCH CONFIGURATION words ADD MAPPING FOR asciiword, word WITH stems",
+    "ALTER TEXT SEARCH CONFIGURATION words ADD MAPPING FOR numword, uint, sfloat WITH simple",
+    # Left with punctuation, the parser would take a path or a tag for one word.
+    r"""CREATE FUNCTION plain(written text) RETURNS text IMMUTABLE RETURN regexp_replace(
+        normalize(regexp_replace(normalize(written, NFD), '[\u0300-\u036f]', '', 'g'), NFC),
+        '[!-/:-@[-`{-~]+', ' ', 'g'
+    )""",
+    """CREATE TABLE contents_search (
+        rowid bigint PRIMARY KEY REFERENCES contents ON DELETE CASCADE, words tsvector NOT NULL
+    )""",
+    "CREATE INDEX ix_contents_search_words ON contents_search USING gin (words)",
+    # A tsvector holds 1 MB, so a page with more distinct words is indexed by its start.
+    """CREATE FUNCTION words_of(title text, content text) RETURNS tsvector
+    LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning AS $$
+    BEGIN
+        RETURN setweight(to_tsvector('words', plain(left(title, 10000))), 'A')
+            || to_tsvector('words', plain(content));
+    EXCEPTION WHEN program_limit_exceeded THEN
+        RETURN words_of(title, left(content, length(content) / 2));
+    END $$""",
+    """CREATE FUNCTION index_content() RETURNS trigger
+    LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+    BEGIN
+        INSERT INTO contents_search VALUES (new.id, words_of(new.title, new.content));
+        RETURN NULL;
+    END $$""",
+    """CREATE TRIGGER contents_added AFTER INSERT ON contents
+    FOR EACH ROW EXECUTE FUNCTION index_content()""",
 )
 
 
@@ -37,54 +76,55 @@ def _of_site() -> sa.ForeignKeyConstraint:
 
 
 def upgrade() -> None:
-    page_key = {"site_id": sa.Integer, "key": sa.LargeBinary}
-    validators = {"etag": sa.Text, "last_modified": sa.Text}
+    page_key = {"site_id": _INTEGER, "key": sa.LargeBinary}
+    validators = {"etag": _TEXT, "last_modified": _TEXT}
     _table(
         "sites",
-        {"id": sa.Integer, "name": sa.Text, "url": sa.Text},
-        {"holder": sa.Text, "lock": sa.Text, "lied_at": sa.Double},
+        {"id": _INTEGER, "name": _TEXT, "url": _TEXT},
+        {"holder": _TEXT, "lock": _TEXT, "lied_at": sa.Double},
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("name"),
     )
     _table(
         "runs",
         {
-            "id": sa.Integer,
-            "site_id": sa.Integer,
-            "number": sa.Integer,
-            "purpose": sa.Text,
+            "id": _INTEGER,
+            "site_id": _INTEGER,
+            "number": _INTEGER,
+            "purpose": _TEXT,
             "started_at": sa.Double,
             "pruned": sa.Boolean,
-            "posted_up_to": sa.Integer,
+            "posted_up_to": _INTEGER,
         },
-        {"finished_at": sa.Double, "webhook_token": sa.Text},
+        {"finished_at": sa.Double, "webhook_token": _TEXT},
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("number"),
         sa.Index("ix_runs_site_id", "site_id"),
+        sa.Index("ix_runs_finished_at", "finished_at"),
         _of_site(),
     )
     _table(
         "pages",
         {
             **page_key,
-            "url": sa.Text,
+            "url": _TEXT,
             "listed": sa.Boolean,
-            "roots": sa.Text,
+            "roots": _TEXT,
             "alternates": sa.JSON,
             "links": sa.LargeBinary,
         },
         {
             **validators,
-            "final_url": sa.Text,
-            "status": sa.Integer,
-            "reason": sa.Text,
-            "sitemap": sa.Text,
+            "final_url": _TEXT,
+            "status": _INTEGER,
+            "reason": _TEXT,
+            "sitemap": _TEXT,
             "lastmod": sa.Double,
             "priority": sa.Double,
             "fetched_at": sa.Double,
             "checked_at": sa.Double,
-            "checked_run": sa.Integer,
-            "engine": sa.Text,
+            "checked_run": _INTEGER,
+            "engine": _TEXT,
         },
         sa.PrimaryKeyConstraint(*page_key),
         _of_site(),
@@ -92,14 +132,14 @@ def upgrade() -> None:
     _table(
         "contents",
         {
-            "id": sa.Integer,
+            "id": _INTEGER,
             **page_key,
-            "fingerprint": sa.Text,
-            "recipe": sa.Text,
-            "title": sa.Text,
+            "fingerprint": _TEXT,
+            "recipe": _TEXT,
+            "title": _TEXT,
             "metadata": sa.JSON,
             "data": sa.JSON,
-            "content": sa.Text,
+            "content": _TEXT,
         },
         {},
         sa.PrimaryKeyConstraint("id"),
@@ -108,15 +148,15 @@ def upgrade() -> None:
     )
     _table(
         "bodies",
-        {**page_key, "content_type": sa.Text, "robots_tags": sa.JSON, "packed": sa.LargeBinary},
+        {**page_key, "content_type": _TEXT, "robots_tags": sa.JSON, "packed": sa.LargeBinary},
         {},
         sa.PrimaryKeyConstraint(*page_key),
         _of_site(),
     )
     _table(
         "changes",
-        {"id": sa.Integer, "run_id": sa.Integer, **page_key, "change": sa.Text},
-        {"reason": sa.Text, "before": sa.LargeBinary},
+        {"id": _INTEGER, "run_id": _INTEGER, **page_key, "change": _TEXT},
+        {"reason": _TEXT, "before": sa.LargeBinary},
         sa.PrimaryKeyConstraint("id"),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"]),
         sa.Index("ix_changes_run_id", "run_id"),
@@ -125,12 +165,19 @@ def upgrade() -> None:
     )
     _table(
         "sitemaps",
-        {**page_key, "final_url": sa.Text, "used_at": sa.Double},
-        {**validators, "charset": sa.Text},
+        {**page_key, "final_url": _TEXT, "used_at": sa.Double},
+        {**validators, "charset": _TEXT},
         sa.Column("packed", sa.LargeBinary, nullable=False),
         sa.PrimaryKeyConstraint(*page_key),
         _of_site(),
     )
-    _table("watches", {"name": sa.Text, "ran_at": sa.Double}, {}, sa.PrimaryKeyConstraint("name"))
-    for statement in _SEARCH_INDEX:
-        op.execute(statement)
+    _table("watches", {"name": _TEXT, "ran_at": sa.Double}, {}, sa.PrimaryKeyConstraint("name"))
+    _table(
+        "leases",
+        {"host": _TEXT, "ends_at": sa.Double, "wanted": sa.Boolean},
+        {"holder": _TEXT},
+        sa.PrimaryKeyConstraint("host"),
+    )
+    connection = op.get_bind()
+    for statement in _SQLITE_SEARCH if connection.dialect.name == "sqlite" else _POSTGRES_SEARCH:
+        connection.exec_driver_sql(statement)

@@ -1,0 +1,36 @@
+"""sitecomb copy"""
+
+import click
+
+from sitecomb.cli.console import counted, progress_bar, say
+from sitecomb.cli.flags import command
+from sitecomb.cli.status import Status
+from sitecomb.report import Report
+
+
+@command()
+@click.argument("source", metavar="FROM")
+@click.argument("target", metavar="TO")
+def copy(source: str, target: str) -> Status:
+    """Copy a whole store into a new one.
+
+    Each is a SQLite file or a postgresql:// URL. FROM is left as it is.
+    """
+    from sitecomb.store.copying import copy_store
+    from sitecomb.store.database import open_store
+
+    report = Report()
+
+    def on_rows(done: int, total: int) -> None:
+        report.summary.urls, report.expected = done, total
+
+    with (
+        open_store(source, create=False) as old,
+        open_store(target) as new,
+        progress_bar(report, beside_data=False),
+    ):
+        rows = copy_store(old, new, on_rows)
+    nouns = {"sites": "site", "runs": "run", "contents": "page", "changes": "change"}
+    figures = ", ".join(counted(rows[table], noun) for table, noun in nouns.items())
+    say(f"Copied {figures} to {new.name}")
+    return Status.COMPLETE

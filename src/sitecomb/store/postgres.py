@@ -1,0 +1,193 @@
+"""The store in a PostgreSQL database, in a schema of its own."""
+
+import asyncio
+import contextlib
+import re
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import psycopg
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql
+from sqlalchemy.engine import ExceptionContext
+
+from sitecomb.errors import OptionsError, StoreError
+from sitecomb.store.database import Outage, Store, retrying
+
+T = TypeVar("T")
+
+SCHEMA = "sitecomb"
+OLDEST_SERVER = 14  # It brought idle_session_timeout, by which a silent holder's lock ends.
+CONNECT_SECONDS = 10
+
+_WRITERS = 3
+_BEATS_PER_LEASE = 4
+# Left to the system, a connection to a machine that has vanished waits for hours.
+_LINK = {
+    "application_name": "sitecomb",
+    "connect_timeout": str(CONNECT_SECONDS),
+    "keepalives_idle": "20",
+    "keepalives_interval": "5",
+    "tcp_user_timeout": "40000",
+}
+_SHOWN_PARAMETERS = ("host", "port", "dbname", "user", "service")
+_URL = re.compile(r"postgres(?:ql)?(?:\+\w+)?://(?:[^@/?#]*@)?[^@#]*", re.IGNORECASE)
+
+
+class PostgresStore(Store):
+    def __init__(self, written: str, lease: float) -> None:
+        url = _read_url(written)
+        super().__init__(
+            _name_of(url),
+            url.set(drivername="postgresql+psycopg", query={**_LINK, **url.query}),
+            client_encoding="utf8",
+            pool_size=_WRITERS + 2,
+            max_overflow=-1,
+        )
+        self._lease = lease
+        self._closed = threading.Event()
+        self._writers = ThreadPoolExecutor(_WRITERS, "sitecomb-store")
+        sa.event.listen(self._engine, "connect", self._configure, insert=True)
+        sa.event.listen(self._engine, "handle_error", self._translate)
+
+    def close(self) -> None:
+        self._closed.set()
+        self._writers.shutdown(cancel_futures=True)
+        super().close()
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        with self._connect() as connection:
+            connection.execution_options(isolation_level="REPEATABLE READ")
+            # A reader blocks nobody, and may wait long for its consumer.
+            connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+            yield connection
+            connection.commit()  # At a rollback, psycopg drops its prepared statements.
+
+    def insert(self, table: sa.Table) -> postgresql.Insert:
+        return postgresql.insert(table)
+
+    def take_in(self, connection: sa.Connection, table: sa.Table) -> None:
+        if "id" in table.c:
+            sequence = sa.func.pg_get_serial_sequence(table.name, "id")
+            connection.execute(sa.select(sa.func.setval(sequence, sa.func.max(table.c.id))))
+        connection.exec_driver_sql(f"ANALYZE {table.name}")
+
+    async def aside(self, work: Callable[[], T]) -> T:
+        return await asyncio.wrap_future(self._writers.submit(work))
+
+    @contextlib.contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        """An advisory lock, on a connection that the server ends if it falls silent."""
+        connection, released = retrying(self._locked)(name), threading.Event()
+
+        def keep() -> None:
+            nonlocal connection
+            while not released.wait(self._lease / _BEATS_PER_LEASE):
+                try:
+                    connection.exec_driver_sql("SELECT")
+                except (StoreError, sa.exc.SQLAlchemyError):
+                    with contextlib.suppress(StoreError):
+                        connection, lost = self._locked(name), connection
+                        lost.close()
+
+        keeper = threading.Thread(target=keep, name="sitecomb-lock", daemon=True)
+        keeper.start()
+        try:
+            yield
+        finally:
+            released.set()
+            keeper.join()
+            # Closing frees it too, but perhaps not before this process asks for it again.
+            with connection, contextlib.suppress(StoreError, sa.exc.SQLAlchemyError):
+                connection.execute(sa.select(sa.func.pg_advisory_unlock_all()))
+
+    def is_locked(self, connection: sa.Connection, name: str) -> bool:
+        return not connection.scalar(sa.select(sa.func.pg_try_advisory_xact_lock_shared(_id(name))))
+
+    def _locked(self, name: str) -> sa.Connection:
+        with contextlib.ExitStack() as stack:
+            connection = stack.enter_context(self._connect())
+            connection.execution_options(isolation_level="AUTOCOMMIT").detach()
+            connection.exec_driver_sql(f"SET idle_session_timeout = '{self._lease:f}s'")
+            connection.execute(sa.select(sa.func.pg_advisory_lock(_id(name))))
+            stack.pop_all()
+        return connection
+
+    @contextlib.contextmanager
+    def _writing(self, in_turn: bool) -> Iterator[sa.Connection]:
+        with self._connect() as connection, connection.begin():
+            if in_turn:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_id("turn"))))
+            yield connection
+
+    @contextlib.contextmanager
+    def _migration(self) -> Iterator[sa.Connection]:
+        with self.writing(in_turn=True) as connection:
+            # IF NOT EXISTS would need the right to create one even where it exists.
+            if not sa.inspect(connection).has_schema(SCHEMA):
+                connection.execute(sa.schema.CreateSchema(SCHEMA))
+            yield connection
+
+    def _connect(self) -> sa.Connection:
+        if self._closed.is_set():  # This ends the tries of a write that was left waiting.
+            raise StoreError(f"{self.name} has been closed")
+        return self._engine.connect()
+
+    def _configure(self, connection: psycopg.Connection[Any], record: object) -> None:
+        server = connection.info
+        if (version := server.server_version // 10_000) < OLDEST_SERVER:
+            raise StoreError(f"{self.name} is PostgreSQL {version}; {OLDEST_SERVER} is the oldest")
+        if (encoding := server.parameter_status("server_encoding")) != "UTF8":
+            raise StoreError(f"{self.name} is in {encoding}; create it with ENCODING 'UTF8'")
+        # A writer that has frozen must not keep its rows from its successor.
+        connection.execute(
+            f"SET search_path = {SCHEMA}; SET jit = off;"
+            f" SET idle_in_transaction_session_timeout = '{self._lease:f}s'"
+        )
+        connection.commit()
+
+    def _translate(self, context: ExceptionContext) -> None:
+        error = context.original_exception
+        if not isinstance(error, psycopg.Error):
+            return
+        cause = _cause_of(error)
+        if context.connection is None and isinstance(error, psycopg.OperationalError):
+            raise Outage(f"cannot connect to {self.name}: {cause}") from None
+        if context.is_disconnect:
+            raise Outage(f"the connection to {self.name} was lost: {cause}") from None
+        # After a failover, the old address may lead to a standby for a while.
+        if isinstance(error, psycopg.errors.ReadOnlySqlTransaction):
+            context.is_disconnect = True
+            raise Outage(f"{self.name} is read-only") from None
+        raise StoreError(f"{self.name} failed: {cause}") from None
+
+
+def _read_url(written: str) -> sa.URL:
+    """No complaint quotes it: where it is malformed, the password could be any part."""
+    with contextlib.suppress(ValueError, sa.exc.ArgumentError):
+        if _URL.fullmatch(written) and written.isprintable():
+            return sa.make_url("postgresql://" + written.partition("://")[2])
+    raise OptionsError(
+        "a PostgreSQL store is written postgresql://USER:PASSWORD@HOST:PORT/DATABASE,"
+        " with any @ / ? or # in the password as %40 %2F %3F or %23"
+    )
+
+
+def _name_of(url: sa.URL) -> str:
+    shown = {name: value for name, value in url.query.items() if name in _SHOWN_PARAMETERS}
+    return str(
+        sa.URL.create("postgresql", url.username, None, url.host, url.port, url.database, shown)
+    )
+
+
+def _id(lock: str) -> sa.ColumnElement[int]:
+    return sa.func.hashtextextended(f"{SCHEMA} {lock}", 0)
+
+
+def _cause_of(error: psycopg.Error) -> str:
+    """The first line, without libpq's account of where it tried."""
+    line = (error.diag.message_primary or str(error)).partition("\n")[0]
+    return re.sub(r"^.*(?:failed: (?:FATAL: +)?|connection is bad: )", "", line)

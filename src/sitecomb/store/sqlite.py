@@ -1,0 +1,128 @@
+"""The store in a SQLite file."""
+
+import contextlib
+import os
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import sqlite
+from sqlalchemy.engine import ExceptionContext
+
+from sitecomb.errors import StoreError
+from sitecomb.store.database import Store, Transaction, no_store_at
+
+T = TypeVar("T")
+
+BUSY_SECONDS = 60
+
+_SMALLEST_DATABASE = 512
+_CAUSES = {
+    "SQLITE_NOTADB": "is not a sitecomb store",
+    "SQLITE_CORRUPT": "is damaged",
+    "SQLITE_FULL": "cannot grow: the disk is full",
+    "SQLITE_IOERR": "cannot be read or written: the disk is full or failing",
+    "SQLITE_READONLY": "is read-only",
+    "SQLITE_CANTOPEN": "cannot be opened: check that its folder exists and can be written",
+    "SQLITE_BUSY": f"stayed locked by another program for {BUSY_SECONDS} s",
+}
+
+
+class SqliteStore(Store):
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            str(path),
+            sa.URL.create("sqlite", database=str(path)),
+            # Left to itself, sqlite3 begins a transaction only at the first write.
+            connect_args={"isolation_level": None, "timeout": BUSY_SECONDS},
+        )
+        self._path = path
+        sa.event.listen(self._engine, "connect", _configure)
+        sa.event.listen(self._engine, "handle_error", self._translate)
+
+    def reading(self) -> Transaction:
+        return self._transaction("BEGIN")
+
+    def insert(self, table: sa.Table) -> sqlite.Insert:
+        return sqlite.insert(table)
+
+    def take_in(self, connection: sa.Connection, table: sa.Table) -> None:
+        pass  # SQLite counts on from the highest id.
+
+    async def aside(self, work: Callable[[], T]) -> T:
+        return work()  # There is no server to wait for.
+
+    @contextlib.contextmanager
+    def lock(self, name: str, wait: float = 0) -> Iterator[bool]:
+        """Say if it was got. It is a transaction on an empty database, as SQLite knows how to
+        lock on every system."""
+        file = Path(f"{self._path.resolve()}-lock-{name}")
+        try:
+            connection = sqlite3.connect(file, timeout=wait)
+        except sqlite3.Error as error:
+            raise StoreError(f"cannot make a lock file beside {self.name}") from error
+        is_got = False
+        try:
+            with contextlib.suppress(sqlite3.OperationalError):
+                connection.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+                is_got = True
+            yield is_got
+        finally:
+            connection.close()
+            if is_got:
+                with contextlib.suppress(OSError):
+                    file.unlink()
+
+    def is_locked(self, connection: sa.Connection, name: str) -> bool:
+        with self.lock(name) as is_got:
+            return not is_got
+
+    def _writing(self, in_turn: bool) -> Transaction:
+        return self._transaction("BEGIN IMMEDIATE")  # SQLite's writers always take turns.
+
+    @contextlib.contextmanager
+    def _migration(self) -> Iterator[sa.Connection]:
+        with self.lock("schema", BUSY_SECONDS):
+            with self._engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            with self.writing() as connection:
+                yield connection
+
+    @contextlib.contextmanager
+    def _transaction(self, begin: str) -> Iterator[sa.Connection]:
+        with self._engine.begin() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
+
+    def _translate(self, context: ExceptionContext) -> None:
+        error = context.original_exception
+        if isinstance(error, sqlite3.Error):
+            family = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+            raise StoreError(f"{self.name} {_CAUSES.get(family, f'failed: {error}')}") from error
+
+
+def _configure(connection: sqlite3.Connection, record: object) -> None:
+    # With a write-ahead log, NORMAL can lose the last commits to a power cut, but never the file.
+    connection.execute("PRAGMA synchronous = NORMAL")
+
+
+@contextlib.contextmanager
+def store_file(db: str | os.PathLike[str] | None, *, create: bool) -> Iterator[Path]:
+    """The file that `db` names, or a temporary one."""
+    with contextlib.ExitStack() as stack:
+        if db is None:
+            # Not TemporaryDirectory, which at exit would go before the run that is using it.
+            db = Path(tempfile.mkdtemp(prefix="sitecomb-"), "db")
+            stack.callback(shutil.rmtree, db.parent, ignore_errors=True)
+        if "://" in str(db) or "password=" in str(db):  # Not quoted, as it may hold one.
+            raise StoreError("a store is the path of a SQLite file, or a postgresql:// URL")
+        path = Path(db).expanduser()
+        if not create and not path.exists():
+            raise no_store_at(path)
+        if path.is_file() and 0 < path.stat().st_size < _SMALLEST_DATABASE:
+            raise StoreError(f"{path} is not a sitecomb store")  # SQLite would overwrite one byte.
+        yield path
