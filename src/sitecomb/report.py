@@ -4,7 +4,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Mapping
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from sitecomb.errors import FetchError, SitecombError
 from sitecomb.problems import Problem
@@ -14,6 +14,13 @@ _KEPT_PER_CODE = 100
 _COUNTS = ("urls", *get_args(Change), "requests", "sitemaps", "unlisted_links")
 
 _log = logging.getLogger("sitecomb")
+
+
+class Progress(NamedTuple):
+    urls: int
+    failed: int
+    requests: int
+    expected: int | None
 
 
 class Report:
@@ -57,19 +64,52 @@ class Report:
         self.loss(error.code if isinstance(error, FetchError) else name, str(error), url)
         self.summary.complete = False
 
-    def leave_out(self, option: str) -> None:
-        self.summary.left_out[option] = self.summary.left_out.get(option, 0) + 1
+    def leave_out(self, option: str, count: int = 1) -> None:
+        self.summary.left_out[option] = self.summary.left_out.get(option, 0) + count
         if self._whole:
-            self._whole.leave_out(option)
+            self._whole.leave_out(option, count)
 
     def count_data(self, data: Mapping[str, object]) -> None:
         for name, value in data.items():
-            self._with_column[name] += 1
-            self._with_value[name] += value is not None
-            rate = self._with_value[name] / self._with_column[name]
-            self.summary.fill_rates[name] = round(rate, 4)
+            self._count_column(name, 1, value is not None)
+
+    @property
+    def progress(self) -> Progress:
+        summary = self.summary
+        return Progress(summary.urls, summary.failed, summary.requests, self.expected)
+
+    def advance_to(self, progress: Progress) -> None:
+        """Follow a run in another process."""
+        if self.summary.run is None:  # Or else its last word has come, and this is older.
+            self.summary.urls, self.summary.failed, self.summary.requests, self.expected = progress
+
+    def take_over(self, other: "Report") -> None:
+        """Take in the report of a run that has ended in another process."""
+        for name in ("run", *_COUNTS):
+            setattr(self.summary, name, getattr(other.summary, name))
+        self.expected = other.expected
+        for problem in other.summary.problems:
+            self.add(problem)
+        kept = Counter(problem.code for problem in other.summary.problems)
+        self._count_unkept(Counter(other.summary.problem_counts) - kept, other._lossy)
+        for option, count in other.summary.left_out.items():
+            self.leave_out(option, count)
+        for name, pages in other._with_column.items():
+            self._count_column(name, pages, other._with_value[name])
+
+    def _count_unkept(self, problems: Counter[str], lossy: bool) -> None:
+        self._lossy |= lossy
+        for code, count in problems.items():
+            self.summary.problem_counts[code] += count
         if self._whole:
-            self._whole.count_data(data)
+            self._whole._count_unkept(problems, lossy)
+
+    def _count_column(self, name: str, pages: int, with_value: int) -> None:
+        self._with_column[name] += pages
+        self._with_value[name] += with_value
+        self.summary.fill_rates[name] = round(self._with_value[name] / self._with_column[name], 4)
+        if self._whole:
+            self._whole._count_column(name, pages, with_value)
 
     def add_up(self) -> None:
         """Bring the counts level with those of the parts."""

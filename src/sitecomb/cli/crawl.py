@@ -4,10 +4,12 @@ import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
-from typing import Any
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from sitecomb.cli.capacity import sites_that_fit
 from sitecomb.cli.console import progress_bar, reporting, say
 from sitecomb.cli.flags import command
 from sitecomb.cli.settings import Asked
@@ -15,14 +17,25 @@ from sitecomb.cli.sitelist import read_sites
 from sitecomb.cli.status import Status
 from sitecomb.discovery.start import Start
 from sitecomb.errors import OptionsError
+from sitecomb.options.cluster import ClusterOptions
 from sitecomb.options.output import OutputOptions, SummaryOptions
-from sitecomb.options.runs import DEFAULT_DB, CrawlOptions
+from sitecomb.options.runs import DEFAULT_DB, CrawlOptions, is_postgres
 from sitecomb.options.watching import ConfigOptions, SitesOptions
 from sitecomb.output import Output, open_output
 from sitecomb.problems import Problem
 from sitecomb.report import Report
 
-CRAWL_FLAGS = (OutputOptions, SummaryOptions, CrawlOptions, SitesOptions, ConfigOptions)
+if TYPE_CHECKING:
+    from sitecomb.crawler.sites import Job
+
+CRAWL_FLAGS = (
+    OutputOptions,
+    SummaryOptions,
+    CrawlOptions,
+    SitesOptions,
+    ClusterOptions,
+    ConfigOptions,
+)
 
 
 @command(*CRAWL_FLAGS)
@@ -58,6 +71,8 @@ class Crawl:
         for start in starts:
             distinct.setdefault(start.place, start)
         sites = [(s, asked.options(CrawlOptions, asked.settings_of(s))) for s in distinct.values()]
+        if asked.options(ClusterOptions).ray:
+            _check_for_cluster(asked, sites[0][1])
         return cls(asked, sites, bad_rows)
 
     def check_destination(self) -> None:
@@ -65,12 +80,13 @@ class Crawl:
             pass
 
     def run(self) -> Status:
-        from sitecomb.crawler.sites import Job, crawl_sites
-        from sitecomb.streams import Batches
+        from sitecomb.crawler.sites import Job
 
         destination, summary = self.asked.destinations()
+        cluster = self.asked.options(ClusterOptions)
+        at_once = self.asked.options(SitesOptions).sites_at_once
         # Whole pages would flood a terminal.
-        is_wanted = destination != OutputOptions() or not sys.stdout.isatty()
+        is_wanted = destination != OutputOptions() or not (sys.stdout.isatty() or cluster.ray)
         with (
             self._open(destination) as output,
             reporting(summary, "page") as report,
@@ -80,25 +96,56 @@ class Crawl:
                 report.add(problem)
             is_one = len(self.sites) == 1
             jobs = [Job(*site, report if is_one else Report(whole=report)) for site in self.sites]
-            at_once = self.asked.options(SitesOptions).sites_at_once
-            pages = crawl_sites(jobs, at_once=at_once, on_delivered=lambda: self._commit(output))
-            with closing(Batches(pages)) as batches:
-                for batch in batches:
-                    output.write(batch if is_wanted else ())
+            if cluster.ray:
+                from sitecomb.cluster.driver import crawl_on_cluster
+
+                crawl_on_cluster(jobs, cluster, at_once)
+            else:
+                self._crawl_here(jobs, at_once, output, is_wanted=is_wanted)
             report.close()
         if not is_wanted:
             say("The pages are in the store; `sitecomb export -o pages.jsonl` writes them out.")
         return Status.FAILED if all(job.failure for job in jobs) else Status.of(report.summary)
 
+    def _crawl_here(
+        self, jobs: "list[Job]", at_once: int, output: Output, *, is_wanted: bool
+    ) -> None:
+        from sitecomb.crawler.sites import crawl_sites
+        from sitecomb.streams import Batches
+
+        pages = crawl_sites(
+            jobs,
+            at_once=sites_that_fit(at_once, [job.options for job in jobs]),
+            on_delivered=lambda: self._commit(output, jobs),
+        )
+        with closing(Batches(pages)) as batches:
+            for batch in batches:
+                output.write(batch if is_wanted else ())
+
     def _open(self, destination: OutputOptions) -> AbstractContextManager[Output]:
         columns = {name: None for _, options in self.sites for name in options.data_columns}
         return open_output(destination, default_type="jsonl", kind="page", data_columns=[*columns])
 
-    def _commit(self, output: Output) -> None:
+    def _commit(self, output: Output, jobs: "list[Job]") -> None:
         if output.wants_removals:
             from sitecomb.stored import removed_pages
 
             db = str(self.sites[0][1].db)
-            for url in {start.origin.site: start.url for start, _ in self.sites}.values():
+            for url in {job.origin.site: str(job.origin) for job in jobs}.values():
                 output.write(removed_pages(db, url))
         output.commit()
+
+
+def _check_for_cluster(asked: Asked, options: CrawlOptions) -> None:
+    if not is_postgres(options.db):
+        raise OptionsError(
+            "--ray needs --db postgresql://..., as a SQLite file cannot be shared among machines;"
+            " `sitecomb copy` moves a store there"
+        )
+    if asked.destinations()[0] != OutputOptions():
+        raise OptionsError(
+            "with --ray the pages go to the store and not through this process, so it writes no"
+            " output; use --webhook, or `sitecomb changes` or `sitecomb export` afterwards"
+        )
+    if find_spec("ray") is None:
+        raise OptionsError('--ray needs the ray extra: pip install ".[ray]"')

@@ -1,0 +1,1 @@
+"""Whole sites to the workers of a Ray cluster."""

@@ -1,0 +1,66 @@
+"""Joining a running Ray cluster. None is ever started."""
+
+import contextlib
+import logging
+import os
+import signal
+import socket
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import ray
+
+from sitecomb.errors import SitecombError
+
+_CONNECT_SECONDS = 10
+_DISCARD = Path(os.devnull)
+
+
+class ClusterError(SitecombError):
+    """The cluster cannot be joined, or cannot do the work."""
+
+
+@contextlib.contextmanager
+def joined(address: str) -> Iterator[None]:
+    if address != "auto":
+        _knock(address)
+    on_terminate = signal.getsignal(signal.SIGTERM)
+    with contextlib.ExitStack() as stack:
+        # Ray prints a line there for each call that it repeats.
+        stack.enter_context(contextlib.redirect_stdout(stack.enter_context(_DISCARD.open("w"))))
+        stack.callback(ray.shutdown)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False)
+        except (OSError, RuntimeError, ValueError, ImportError, ray.exceptions.RayError) as error:
+            raise ClusterError(f"cannot join the Ray cluster at {address}: {error}") from error
+        finally:
+            signal.signal(signal.SIGTERM, on_terminate)  # Ray puts in a handler of its own.
+        yield
+
+
+def cpu_nodes() -> list[str]:
+    """A node's id for each of its CPUs, in an order whose every start is spread evenly."""
+    cpus = [
+        (cpu / count, node["NodeID"])
+        for node in ray.nodes()  # type: ignore[no-untyped-call]
+        if node["Alive"]
+        for count in [int(node["Resources"].get("CPU", 0))]
+        for cpu in range(count)
+    ]
+    if not cpus:
+        raise ClusterError("the Ray cluster has no node with a CPU")
+    return [node for _, node in sorted(cpus)]
+
+
+def _knock(address: str) -> None:
+    """Ray would go on trying for minutes."""
+    host, _, port = address.removeprefix("ray://").rpartition(":")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+    except (OSError, OverflowError, UnicodeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise ClusterError(
+            f"no Ray cluster answers at {address} ({cause}); `ray start --head` starts one"
+        ) from error

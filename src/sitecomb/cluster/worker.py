@@ -1,0 +1,96 @@
+"""A worker of the cluster: the ordinary crawl, on many sites at once, into the shared store."""
+
+import asyncio
+import contextlib
+from typing import Any, NamedTuple
+
+import ray
+
+from sitecomb.cluster.custody import LeasedHosts
+from sitecomb.crawler.section import Commons, Job
+from sitecomb.crawler.site_run import SiteRun
+from sitecomb.crawler.workers import Workers
+from sitecomb.discovery.start import Start
+from sitecomb.errors import OptionsError, SitecombError
+from sitecomb.net.browser.chrome import Chrome
+from sitecomb.net.network import Network
+from sitecomb.options.runs import CrawlOptions
+from sitecomb.report import Progress, Report
+from sitecomb.store.database import open_store, retrying
+from sitecomb.store.locks import Holder, holder_in
+from sitecomb.store.sites import StoredRun
+from sitecomb.version import __version__
+
+Sections = list[tuple[Start, CrawlOptions]]
+
+
+class Crawled(NamedTuple):
+    """All that the driver gets of a site. Its run is still open."""
+
+    run: StoredRun | None
+    sections: list[tuple[Report, SitecombError | None]]
+
+
+class Worker:
+    """A Ray actor. When it dies, Ray starts another and repeats its calls, which resume."""
+
+    def __init__(self, options: CrawlOptions, lease: float, version: str) -> None:
+        self._options = options
+        self._lease = lease
+        self._version = version
+        self._stack = contextlib.AsyncExitStack()
+        self._opened: tuple[Commons, Holder] | None = None
+        self._running: dict[asyncio.Task[Crawled], tuple[int, list[Job]]] = {}
+
+    async def crawl(self, number: int, sections: Sections) -> Crawled:
+        jobs = [Job(start, options, Report()) for start, options in sections]
+        task = asyncio.create_task(self._crawl(jobs))
+        self._running[task] = number, jobs
+        try:
+            return await task
+        except SitecombError as error:  # Ray would wrap it in a traceback.
+            return Crawled(None, [(job.report, error) for job in jobs])
+        finally:
+            del self._running[task]
+
+    # In a thread of its own, so that it answers while the crawl waits for the database.
+    @ray.method(concurrency_group="progress", max_task_retries=0)
+    async def progress(self) -> dict[int, list[Progress]]:
+        running = list(self._running.values())
+        return {number: [job.report.progress for job in jobs] for number, jobs in running}
+
+    @ray.method(max_task_retries=0)
+    async def stop(self) -> None:
+        """Give back the sites and the hosts, so that the next run need not wait for them."""
+        for task in self._running:
+            task.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
+        await self._stack.aclose()
+
+    async def _crawl(self, jobs: list[Job]) -> Crawled:
+        commons, holder = self._opened = self._opened or self._open()
+        site = SiteRun(jobs)
+        # The site's last worker may have died with no word to the database.
+        batches = site.batches(commons, holder, patience=2 * self._lease)
+        async with contextlib.aclosing(batches):
+            async for _ in batches:
+                pass
+        await site.conclude()
+        return Crawled(site.run, [(job.report, job.failure) for job in jobs])
+
+    @retrying
+    def _open(self) -> tuple[Commons, Holder]:
+        if self._version != __version__:
+            raise OptionsError(f"a node has sitecomb {__version__}, and the driver {self._version}")
+        enter = self._stack.enter_context
+        store = enter(open_store(self._options.db, lease=self._lease))
+        holder = enter(holder_in(store))
+        workers = enter(contextlib.closing(Workers(size=1)))
+        hosts = LeasedHosts(store, holder.lock, self._lease)
+        self._stack.push_async_callback(hosts.aclose)
+        network = Network(chrome=Chrome(self._options), custody=hosts)
+        self._stack.push_async_callback(network.aclose)
+        return Commons(store, workers, network), holder
+
+
+ACTOR: Any = ray.remote(concurrency_groups={"progress": 1})(Worker)  # type: ignore[call-overload]
