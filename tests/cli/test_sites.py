@@ -28,7 +28,7 @@ A, B, C = SITES
         f"```\n| Name | URL |\n|---|---|\n| Café | {A} |\n| b | {B} |\n| c | {C} |\n```\n",
         f"{A};\n{B}\n# 2024, off.example\n{C},\n",
         f"{A}\tthe manual\n{B}\n{C}\n",
-        f"sites.csv\nOur sites\nin May\nby Ann\nName;URL\na;{A}\nName;URL\nb;{B}\nc;{C}\n",
+        f"sites.csv\nOur sites\nin May\nby Ann\nName;URL\na;{A}\nName;URL\nb;{B}\nc;{C}\nTotal;3",
         f"Sites\na,{A}\nb,{B}\nc,{C}\n",
         f"LOGO URL,WEBSITE\n{A}a.png,{A}\n{A}b.png,{B}\n{A}c.png,{C}\n",
     ],

@@ -17,6 +17,7 @@ _LOOKS_LIKE_URL = re.compile(r"\S*(?://|\w\.\w)\S*|.*://.*")
 _MEANT_AS_SITE = re.compile(r"//|\ufffd\S*\.\w")
 # A separator that a row has to itself, as before a note or a second site.
 _RUNS_ON = re.compile(r"\s|^[^?]*(?:/[,;|]|[,;|]https?://)")
+_TOTAL = re.compile(r"(?:grand |sub)?totals?:?", re.IGNORECASE)
 _OTHER_FORMAT = re.compile(r'\s*(?:\{|\[\s*["{]|<\?xml|<!doctype|<html|<urlset)', re.IGNORECASE)
 
 
@@ -45,7 +46,7 @@ def read_sites(path: str) -> tuple[list[str], list[Problem]]:
     sites, complaints = [], []
     for row in rows:
         cell = row.cell(column)
-        if header and row.cells == header.cells:
+        if header and (row.cells == header.cells or _is_total(row)):
             continue
         if header and row.line < header.line:
             if _is_site(cell):
@@ -133,6 +134,10 @@ def _complaint(row: Row, cell: str) -> str:
         "; put each on a line of its own, # before a note, and %20 for a space" if runs_on else ""
     )
     return f"line {row.line}: {masked(cell)!r} is not a site{hint}"
+
+
+def _is_total(row: Row) -> bool:
+    return bool(_TOTAL.fullmatch(row.cell(0))) and not _has_site(row)
 
 
 def _has_site(row: Row) -> bool:
