@@ -60,6 +60,11 @@ def test_a_config_as_people_save_it(encoding):
     assert read_config("c.toml") == Config({"format": "text"}, [("a.example", {"max_pages": 2})])
 
 
+def test_the_clusters_options_belong_in_it_too():
+    Path("c.toml").write_text("ray-workers = 3")
+    assert read_config("c.toml").settings == {"ray_workers": 3}
+
+
 @pytest.mark.parametrize("db", ["postgresql://ann:hunter2@localhost/db", "postgres:/db"])
 def test_a_database_url_is_no_path(db):
     Path("c.toml").write_text(f'db = "{db}"')

@@ -14,15 +14,15 @@ from sitecomb.cli.toml import BACKSLASH, read_toml
 from sitecomb.discovery.start import Start
 from sitecomb.errors import OptionsError
 from sitecomb.options.browser import ChromeOptions
+from sitecomb.options.cluster import ClusterOptions
 from sitecomb.options.fields import Options, spec_of
 from sitecomb.options.output import OutputOptions, SummaryOptions
-from sitecomb.options.runs import CrawlOptions
+from sitecomb.options.runs import CrawlOptions, is_postgres
 from sitecomb.options.watching import ScheduleOptions, SitesOptions
 
 Settings = dict[str, Any]
 
 _PATHS = {"db", "output", "summary", "sites", "ca_file"}
-_URL = re.compile(r"://|^\s*postgres(?:ql)?(?:\+\w+)?[:;]", re.IGNORECASE)
 _SEVERAL_IN_ONE = re.compile(r"[,;\s]\s*(?:/|\*|https?://)")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -38,7 +38,9 @@ def _key(written: str) -> str:
     return re.sub("[- ]", "_", written.strip().lower())
 
 
-_ALL = _fields(CrawlOptions, OutputOptions, SummaryOptions, SitesOptions, ScheduleOptions)
+_ALL = _fields(
+    CrawlOptions, OutputOptions, SummaryOptions, SitesOptions, ScheduleOptions, ClusterOptions
+)
 _PER_SITE = _fields(CrawlOptions).keys() - _fields(ChromeOptions).keys() - {"db"}
 
 
@@ -99,7 +101,7 @@ def _settings(table: Settings, allowed: Iterable[str], path: str, place: str) ->
             value = _checked(field, value)
         except ValueError as error:
             raise OptionsError(f"{place}: {key} {error}") from None
-        if key in _PATHS and value != "-" and not _URL.search(value):
+        if key in _PATHS and value != "-" and "://" not in value and not is_postgres(value):
             # From the file's folder, as a scheduler's working folder is anyone's guess.
             value = os.path.join(Path(path).parent, os.path.expanduser(value))  # noqa: PTH111, PTH118
         settings[field.name] = value if key == field.name else not value
