@@ -129,6 +129,11 @@ SITEMAPS = [
     junk("endless line", LIST, b"a", "parse"),
     junk("endless lines", LIST, b"a\n"),
 ]
+INDEXES = [
+    ("site: endless chain of indexes", "indexes deep", 1),
+    ("site: endless tree of indexes", "--max-", 10),
+    ("site: endless wide indexes", "seem endless", 40_000),
+]
 PAGES: list[tuple[str, str, Callable[[], Answer]]] = [
     ("gzip of 4 GiB", "larger than", lambda: Answer([bomb(b"<p>", b" ")], encoding="gzip")),
     ("endless body", "larger than", lambda: Answer(endless(b"<p>", b"a "))),
@@ -150,6 +155,11 @@ PAGES: list[tuple[str, str, Callable[[], Answer]]] = [
         "a long link left open",
         "copied more than",
         lambda: Answer([b"<p><a href=/%b>" % (b"a" * MIB), b"<p>a" * 4000]),
+    ),
+    (
+        "6,000,000 JSON values",
+        "500,000 values",
+        lambda: Answer([b"<script type=application/ld+json>[", b"{}," * 6_000_000]),
     ),
     (
         "a long base",
@@ -202,6 +212,36 @@ def crawl_page(name: str, cause: str, page: Callable[[], Answer]) -> bool:
     return measure(f"page: {name}", cause, "crawl", f"{SITE}/list.txt")
 
 
+def walk_indexes(name: str, cause: str, width: int) -> bool:
+    def route(path: str) -> Answer | None:
+        if not path.endswith((".xml", ".txt")):
+            return None
+        children = [f"{path.removesuffix('.xml')}-{n}.xml" for n in range(width)]
+        rows = (
+            f"<sitemap><loc>{SITE}{child}</loc></sitemap>" for child in ["/list.txt", *children]
+        )
+        index = f"<sitemapindex>{''.join(rows)}</sitemapindex>".encode()
+        return Answer([LIST if path == "/list.txt" else index], "text/plain")
+
+    Handler.route = route
+    return measure(name, cause, "urls", f"{SITE}/sitemap.xml")
+
+
+def follow_calendar(name: str) -> bool:
+    def route(path: str) -> Answer | None:
+        if path == "/list.txt":
+            return Answer([LIST, f"{SITE}/events/2026-1-1".encode()], "text/plain")
+        if not path.startswith("/events/"):
+            return None
+        year = int(path.removeprefix("/events/").partition("-")[0])
+        days = [f"{year}-{month}-{day}" for month in range(1, 13) for day in (1, 15)]
+        links = (f'<a href="{day}">{day}</a>' for day in [*days, f"{year + 1}-1-1"])
+        return Answer([b"<h1>No events</h1>", " ".join(links).encode()])
+
+    Handler.route = route
+    return measure(name, "seem endless", "crawl", f"{SITE}/list.txt", "--follow-links")
+
+
 def is_wanted(name: str) -> bool:
     return any(word in name for word in sys.argv[1:] or [""])
 
@@ -214,6 +254,9 @@ def main() -> None:
         if is_wanted(f"sitemap: {case.name}"):
             passed += read_sitemap(case)
     passed += [crawl_page(*page) for page in PAGES if is_wanted(f"page: {page[0]}")]
+    passed += [walk_indexes(*indexes) for indexes in INDEXES if is_wanted(indexes[0])]
+    if is_wanted(name := "site: endless calendar"):
+        passed.append(follow_calendar(name))
     sys.exit(not all(passed))
 
 

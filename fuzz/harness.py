@@ -16,7 +16,7 @@ def run(name: str, check: Callable[[bytes], None], seeds: Iterable[bytes], words
     for number, seed in enumerate(seeds):
         (corpus / f"seed-{number}").write_bytes(seed)
     dictionary.write_text("".join(f'"{_escaped(word)}"\n' for word in words.split()))
-    settings = ["-max_total_time=600", "-max_len=2048", "-timeout=30", "-print_final_stats=1"]
+    settings = ["-max_total_time=600", "-max_len=1024", "-timeout=30", "-print_final_stats=1"]
     settings += [f"-dict={dictionary}", f"-artifact_prefix={folder}/", *sys.argv[1:]]
     is_replay = any(not argument.startswith("-") for argument in sys.argv[1:])
     atheris.Setup([sys.argv[0], *settings, *([] if is_replay else [str(corpus)])], check)

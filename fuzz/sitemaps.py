@@ -17,17 +17,13 @@ with atheris.instrument_imports(include=["sitecomb"]):
     from sitecomb import SitecombError, SitemapParser, UrlEntry
     from sitecomb.sitemap import Entry, regular
 
-SITE = "https://example.com"
-URLSET = (
-    '<?xml version="1.0" encoding="UTF-8"?>'
-    '<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'
-    + "".join(f' xmlns:{name}="google.com/schemas/sitemap-{name}"' for name in ("image", "video"))
-    + ' xmlns:news="google.com/schemas/sitemap-news" xmlns:xhtml="w3.org/1999/xhtml">{}</urlset>'
-)
+SITE = "https://e.com"
+NAMESPACES = {name: f"google.com/schemas/sitemap-{name}" for name in ("image", "video", "news")}
+NAMESPACES["xhtml"] = "w3.org/1999/xhtml"
 LOC = f"<loc>{SITE}/a?b&amp;c</loc>"
 FIELDS = "<lastmod>2026-05-12T09:30:00+02:00</lastmod><changefreq>daily</changefreq>"
 EXTENSIONS = [
-    "<priority>0.5</priority>",
+    f"{FIELDS}<priority>0.5</priority>",
     f"<!-- é --><image:image><image:loc><![CDATA[{SITE}/i]]></image:loc></image:image>",
     f'<xhtml:link rel="alternate" hreflang="de" href="{SITE}/de"/>',
     "<video:video><video:duration>60</video:duration><video:rating>4.5</video:rating>"
@@ -37,15 +33,23 @@ EXTENSIONS = [
     "<news:news><news:publication><news:name>N</news:name></news:publication>"
     "<news:publication_date>Tue, 12 May 2026 2:20 pm EST</news:publication_date></news:news>",
 ]
+
+
+def urlset(content: str) -> str:
+    """It declares only what it uses, as short seeds run faster."""
+    used = (f' xmlns:{name}="{uri}"' for name, uri in NAMESPACES.items() if name in content)
+    return f"<urlset{''.join(used)}><url>{LOC}{content}</url>\n<url>{LOC}</url></urlset>"
+
+
 DOCUMENTS = [
-    *(URLSET.format(f"<url>{LOC}{FIELDS}{more}</url>\n" * 2) for more in EXTENSIONS),
+    *map(urlset, EXTENSIONS),
     f"<sitemapindex>\n <sitemap>\n  {LOC}<lastmod>25/12/2026</lastmod></sitemap></sitemapindex>",
     f'<s:urlset xmlns:s="urn:x"><s:url><s:loc>{SITE}/a</s:loc></s:url></s:urlset>',
     f'<!DOCTYPE urlset [<!ENTITY e "x">]><urlset><url><loc>{SITE}/&e;&#233;</loc></url></urlset>',
     f"<rss><channel><item><title>T</title><link>{SITE}/a</link><guid isPermaLink='false'>1</guid>"
     "<pubDate>2 Feb 26 07:30 GMT</pubDate></item></channel></rss>",
     '<feed xmlns="http://www.w3.org/2005/Atom" xml:base="/log/"><entry><link href="../a"/>'
-    "<updated>2026</updated></entry></feed>",
+    "<author><name>A</name></author><updated>2026</updated></entry></feed>",
     f"Pages\r\n# all\r\n{SITE}/a\r\n/b\t2026-01-02\r\n",
     f'sep=;\nTitle;URL;Last modified\n"A; b";{SITE}/a;13.01.2026\n;;\nC;"{SITE}/c,d";\n',
     f"url,lastmod\n{SITE}/a,2026-01-02\n",
@@ -53,7 +57,7 @@ DOCUMENTS = [
 SEEDS = [
     *(document.encode() for document in DOCUMENTS),
     DOCUMENTS[1].encode("utf-16"),
-    DOCUMENTS[1].replace("UTF-8", "latin-1").encode("latin-1"),
+    f'<?xml version="1.0" encoding="latin-1"?>{DOCUMENTS[1]}'.encode("latin-1"),
     gzip.compress(DOCUMENTS[0].encode(), 0),
 ]
 WORDS = """
