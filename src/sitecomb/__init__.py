@@ -31,9 +31,11 @@ from sitecomb.version import __version__ as __version__
 
 __all__ = [
     "Alternate",
+    "AuditSummary",
     "ExtractError",
     "Extraction",
     "FetchError",
+    "Finding",
     "Hit",
     "Image",
     "News",
@@ -52,7 +54,9 @@ __all__ = [
     "Summary",
     "UrlEntry",
     "Video",
+    "aaudit",
     "acrawl",
+    "audit",
     "aurls",
     "changes",
     "crawl",
@@ -65,14 +69,16 @@ __all__ = [
 
 # Only the parser loads with the package. These load on first use.
 _HOMES = {
+    "auditor.records": ("AuditSummary", "Finding"),
     "content": ("Extraction", "extract"),
-    "live": ("acrawl", "aurls", "crawl", "urls"),
+    "live": ("aaudit", "acrawl", "audit", "aurls", "crawl", "urls"),
     "stored": ("changes", "export", "search"),
 }
 
 if TYPE_CHECKING:
+    from sitecomb.auditor.records import AuditSummary, Finding
     from sitecomb.content import Extraction, extract
-    from sitecomb.live import acrawl, aurls, crawl, urls
+    from sitecomb.live import aaudit, acrawl, audit, aurls, crawl, urls
     from sitecomb.stored import changes, export, search
 else:
 

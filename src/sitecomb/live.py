@@ -1,16 +1,27 @@
 """The public functions that go to a site."""
 
 from collections.abc import AsyncGenerator
+from os import PathLike
 from typing import Any
 
+from sitecomb.auditor.records import AuditSummary, Finding
 from sitecomb.discovery.listing import list_urls
 from sitecomb.discovery.start import Start
+from sitecomb.options.audit import AuditOptions
 from sitecomb.options.keywords import keywords_of
 from sitecomb.options.runs import CrawlOptions, UrlsOptions
 from sitecomb.records import Page
 from sitecomb.report import Report
 from sitecomb.sitemap import UrlEntry
 from sitecomb.streams import AsyncStream, Stream
+
+
+class Audit(Stream[Finding]):
+    summary: AuditSummary
+
+
+class AsyncAudit(AsyncStream[Finding]):
+    summary: AuditSummary
 
 
 @keywords_of(UrlsOptions)
@@ -42,6 +53,28 @@ def acrawl(url: str, **options: Any) -> AsyncStream[Page]:
     """`crawl`, for `async for`."""
     report = Report()
     return AsyncStream(_crawl(url, options, report), report)
+
+
+@keywords_of(AuditOptions)
+def audit(url: str | PathLike[str], **options: Any) -> Audit:
+    """The faults of a site's sitemaps, the gravest first. They come once all has been checked.
+
+    `url` is a site, a section of a site, a sitemap, or a local file.
+    """
+    return Audit(*_audit(url, options))
+
+
+@keywords_of(AuditOptions)
+def aaudit(url: str | PathLike[str], **options: Any) -> AsyncAudit:
+    """`audit`, for `async for`."""
+    return AsyncAudit(*_audit(url, options))
+
+
+def _audit(url: object, options: dict[str, Any]) -> tuple[AsyncGenerator[list[Finding]], Report]:
+    from sitecomb.auditor.run import Run
+
+    run = Run(url, AuditOptions.of(options))
+    return run.batches(), run.report
 
 
 def _crawl(url: str, options: dict[str, Any], report: Report) -> AsyncGenerator[list[Page]]:

@@ -1,15 +1,27 @@
 """sitecomb audit"""
 
+import contextlib
+import time
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
 
-from sitecomb.cli.flags import command
+from sitecomb.auditor.codes import CODES
+from sitecomb.auditor.records import AuditSummary, Finding
+from sitecomb.auditor.wording import clipped, counted
+from sitecomb.cli.console import progress_bar, say, summary_file
+from sitecomb.cli.flags import command, pick
+from sitecomb.cli.settings import Asked
 from sitecomb.cli.status import Status
-from sitecomb.errors import SitecombError
-from sitecomb.options.audit import AuditOptions, VerdictOptions
+from sitecomb.discovery.start import Start
+from sitecomb.errors import OptionsError
+from sitecomb.options.audit import SEVERITIES, AuditOptions, VerdictOptions
 from sitecomb.options.output import SummaryOptions
 from sitecomb.options.watching import ConfigOptions
+from sitecomb.output import printable
+
+_EXAMPLES = 3
 
 
 @command(VerdictOptions, AuditOptions, SummaryOptions, ConfigOptions)
@@ -19,4 +31,58 @@ def audit(url: str, **flags: Any) -> Status:
 
     URL is a site, a section, a sitemap, a local file, or - for standard input.
     """
-    raise SitecombError("the audit has no checks yet")
+    from sitecomb.auditor.run import Run
+    from sitecomb.streams import Batches
+
+    asked, of_site = Asked(flags, own_output=True), {}
+    with contextlib.suppress(OptionsError):  # A file is no site.
+        of_site = asked.settings_of(Start.read(url))
+    options, fail_on = asked.options(AuditOptions, of_site), pick(VerdictOptions, flags).fail_on
+    run, started = Run(url, options), time.monotonic()
+    summary, has_report = run.summary, bool(options.output or options.output_type)
+    with (
+        summary_file(pick(SummaryOptions, flags), run.report),
+        progress_bar(run.report, beside_data=False),
+        contextlib.closing(Batches(run.batches())) as batches,
+    ):
+        examples = _examples(batches)
+    tell = say if has_report else lambda line: click.echo(printable(line))
+    for line in _lines(summary, examples, brief=has_report):
+        tell(line)
+    figures = f"{counted(summary.requests, 'request')}, {time.monotonic() - started:.1f} s"
+    say(f"{'Complete' if summary.complete else 'Partial'}: {figures}")
+
+    failing = SEVERITIES[: SEVERITIES.index(fail_on) + 1] if fail_on else ()
+    is_failed = any(summary.severities[severity] for severity in failing)
+    return Status.FINDINGS if is_failed else Status.of(summary)
+
+
+def _examples(batches: Iterable[list[Finding]]) -> dict[str, list[Finding]]:
+    examples: dict[str, list[Finding]] = {}
+    for batch in batches:
+        examples.setdefault(batch[0].code, batch[:_EXAMPLES])
+    return examples
+
+
+def _lines(
+    summary: AuditSummary, examples: dict[str, list[Finding]], *, brief: bool
+) -> Iterator[str]:
+    seen = f"{counted(summary.urls, 'URL')} in {counted(summary.sitemaps, 'sitemap')}"
+    if summary.pages_checked:
+        seen += f", {summary.pages_checked:,} requested"
+    yield f"{summary.verdict}: {summary.url} ({seen})"
+    for code, count in summary.codes.items():
+        if not brief:
+            yield ""
+        yield f"{CODES[code].severity} {code} ({count:,}): {CODES[code].remedy}"
+        if brief:
+            continue
+        for finding in examples[code]:
+            url, message = clipped(finding.url), finding.message
+            yield f"  {message}" if repr(url) in message else f"  {url}: {message}"
+        if count > _EXAMPLES:
+            yield f"  and {count - _EXAMPLES:,} more; -o report.html shows them"
+    if summary.codes and summary.not_checked and not brief:
+        yield ""
+    for sentence in summary.not_checked:
+        yield f"Not checked: {sentence}."

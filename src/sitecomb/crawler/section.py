@@ -89,7 +89,7 @@ async def crawl_section(job: Job, commons: Commons, ledger: Ledger) -> AsyncGene
         def new_search(scratch: sqlite3.Connection, report: Report) -> tuple[Walk, Search]:
             walk = Walk(fetcher, options, scratch, copies, report)
             stack.push_async_callback(walk.aclose)
-            return walk, Search(site, fetcher, walk, report)
+            return walk, Search(site, fetcher, walk, report, links_will_do=True)
 
         walk, search = new_search(scratch, report)
         await plan.read_sitemaps(search)
@@ -100,7 +100,7 @@ async def crawl_section(job: Job, commons: Commons, ledger: Ledger) -> AsyncGene
         fell_back = plan.follows_links and not plan.lists_pages
         roots = Roots(walk, options, searched=searched, credible=not fell_back)
         absentees = Absentees(scope, roots, frontier, pages, options)
-        if absentees.any_are_dropped():
+        if walk.editions.are_mixed or absentees.any_are_dropped():
             aside = Report()
             second_walk, search = new_search(stack.enter_context(scratch_database()), aside)
             await plan.read_sitemaps_again(search, aside)

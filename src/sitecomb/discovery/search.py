@@ -3,6 +3,7 @@
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 
+from sitecomb.discovery.missing import without_plain_absences
 from sitecomb.discovery.site import Site
 from sitecomb.discovery.walk import Batch, Walk
 from sitecomb.errors import FetchError
@@ -26,14 +27,24 @@ _ROOT_NAMES = (
     "1_index_sitemap.xml",  # PrestaShop
     "xmlsitemap.php",  # BigCommerce
 )
-_PLAINLY_ABSENT = {"gone", "not-a-sitemap", "redirect-loop"}
+_PLAINLY_ABSENT = {"gone", "not-a-sitemap"}
 _HOST_IN_TROUBLE = {"timeout", "rate-limited", "retry-later", "host-down", "robots-unavailable"}
 
 
 class Search:
     """Finds a site's sitemaps and has them walked."""
 
-    def __init__(self, site: Site, fetcher: Fetcher, walk: Walk, report: Report) -> None:
+    def __init__(
+        self,
+        site: Site,
+        fetcher: Fetcher,
+        walk: Walk,
+        report: Report,
+        *,
+        links_will_do: bool = False,
+    ) -> None:
+        """With `links_will_do`, little is lost if a 403 that hides a sitemap is taken for none."""
+        self._links_will_do = links_will_do
         self.failure: FetchError | None = None
         """Why there may be a sitemap that could not be read."""
         self._site = site
@@ -48,6 +59,10 @@ class Search:
                 async with aclosing(step):
                     async for batch in step:
                         yield batch
+        if not self._report.summary.sitemaps:
+            self._doubts = await without_plain_absences(
+                self._doubts, self._fetcher, self._site.places[0][0], even_403=self._links_will_do
+            )
         self._conclude()
 
     async def _steps(self) -> AsyncGenerator[AsyncGenerator[Batch]]:
@@ -78,7 +93,10 @@ class Search:
 
     async def _announced(self, origin: Origin) -> list[str]:
         try:
-            return (await self._fetcher.robots(origin)).sitemaps
+            robots = await self._fetcher.robots(origin)
+            if robots.failure:
+                raise robots.failure
+            return robots.sitemaps
         except FetchError as error:
             self._doubts.append(Problem(error.code, error.message, url=f"{origin}/robots.txt"))
             return []
@@ -109,7 +127,7 @@ class Search:
         if not found and fault and fault.code not in ("gone", "robots"):
             self._doubts.append(Problem(fault.code, fault.message, url=start_url))
         # Object stores answer 403 for what they do not have, and a site may open just one section.
-        harmless = {"blocked", "robots-unavailable"} if found else set()
+        harmless = {"blocked", "robots-unavailable", "redirect-loop"} if found else set()
         if found or not fault:
             harmless.add("search-disallowed")
         self.failure = self._walk.last_failure

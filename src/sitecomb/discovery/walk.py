@@ -1,5 +1,6 @@
 """The walk from root sitemaps through their indexes, depth first, downloading ahead."""
 
+import asyncio
 import contextlib
 import re
 import sqlite3
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from sitecomb.discovery.download import Download, Restarted
+from sitecomb.discovery.download import Download, Editions, Restarted
 from sitecomb.discovery.endless import Patience
 from sitecomb.discovery.globs import Globs
 from sitecomb.discovery.reading import PLACE_BYTES, Body, Observer, Reading, Sitemap
@@ -20,7 +21,8 @@ from sitecomb.net.fetcher import Fetcher
 from sitecomb.options.selection import SelectionOptions
 from sitecomb.problems import Problem
 from sitecomb.report import Report
-from sitecomb.sitemap import Entry, SitemapParser, UrlEntry
+from sitecomb.sitemap import Entry, UrlEntry
+from sitecomb.sitemap.parser import BatchParser
 from sitecomb.store.sitemap_queue import SitemapQueue
 
 if TYPE_CHECKING:
@@ -55,6 +57,7 @@ class Walk:
         """The roots under which a sitemap led to nothing."""
         self.damaged_sitemaps: set[str] = set()
         self.empty_sitemaps: set[str] = set()
+        self.editions = Editions()
         self.last_failure: FetchError | None = None
         self._fetcher = fetcher
         self._options = options
@@ -142,6 +145,8 @@ class Walk:
         unread = f"not read, nor {others:,} more" if others else "not read"
         message = f"{unread}, as {complaint.message}"
         self._note(sitemap, msgspec.structs.replace(complaint, message=message))
+        if self.last_failure:  # One dead child among a thousand is not the cause.
+            self.last_failure = FetchError(complaint.code, f"{sitemap.url}: {message}")
 
     def _open(self, sitemap: Sitemap) -> Body:
         return Download(
@@ -149,6 +154,7 @@ class Walk:
             self._fetcher,
             self._copies,
             obey_robots=sitemap.obey_robots,
+            editions=self.editions,
             max_bytes=self._options.max_sitemap_bytes,
         )
 
@@ -189,7 +195,7 @@ class Walk:
             await download.begun()
             reading.final_url = download.final_url
             self._observer.begin(reading)
-            parser = SitemapParser(
+            parser = BatchParser(
                 base_url=download.final_url,
                 charset=download.charset,
                 on_problem=problems.append,
@@ -199,8 +205,9 @@ class Walk:
             )
             try:
                 async for chunk in download.chunks():
-                    if entries := parser.feed(chunk):
+                    for entries in parser.batches(chunk):
                         yield entries
+                        await asyncio.sleep(0)
                     if parser.done:
                         break
                 # Not reached if the body broke off: a list's last line would be half a URL.
@@ -215,7 +222,7 @@ class Walk:
                     raise FetchError("blocked", "blocked by a bot challenge or firewall") from error
                 raise FetchError("not-a-sitemap", str(error)) from error
             finally:
-                reading.format = parser.format
+                reading.format, reading.size = parser.format, parser.bytes_read
                 if parser.format and not self.was_sitemap(sitemap.url):
                     self._queue.finish(sitemap.url, was_sitemap=True)
                     self._report.summary.sitemaps += 1

@@ -77,3 +77,8 @@ class AuditOptions(ReachOptions, UrlsOptions, CheckOptions):
     @property
     def asks_for_pages(self) -> bool:
         return self.check_pages or self.follow_links or self.sample is not None
+
+    @property
+    def may_request(self) -> bool:
+        """Whether the audit of a local file was asked to go to the network."""
+        return self.asks_for_pages or self.base_url is not None

@@ -1,0 +1,41 @@
+"""What the checks that follow the walk have in common."""
+
+from dataclasses import dataclass
+
+from sitecomb.auditor.findings import Findings
+from sitecomb.auditor.records import AuditSummary
+from sitecomb.discovery.site import Site
+from sitecomb.net.fetcher import Fetcher
+from sitecomb.options.audit import AuditOptions
+from sitecomb.report import Report
+from sitecomb.store.audit import Listings
+
+
+@dataclass
+class Case:
+    site: Site
+    fetcher: Fetcher
+    options: AuditOptions
+    listings: Listings
+    findings: Findings
+    report: Report
+    summary: AuditSummary
+    entries: int
+    """How many page entries were taken, repeats and all."""
+    has_location: bool
+    """False for a local file that was given no base URL."""
+    is_online: bool
+    """Whether requests may be made."""
+    blind_spot: str | None = None
+    """Why the site may have entries that the audit has not seen, if it may."""
+
+    @property
+    def url(self) -> str:
+        """What a fault of the whole site is reported of."""
+        return self.summary.url or ""
+
+    def leave_unchecked(self, sentence: str, *, loss: str | None = None) -> None:
+        """With `loss`, a problem's code, it was asked for and makes the audit partial."""
+        self.summary.not_checked.append(sentence)
+        if loss:
+            self.report.loss(loss, f"not checked: {sentence}")

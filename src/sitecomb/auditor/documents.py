@@ -1,0 +1,57 @@
+"""The faults of a sitemap as a whole."""
+
+from collections.abc import Iterator
+
+from sitecomb.auditor.fields import Fault
+from sitecomb.discovery.reading import Reading
+from sitecomb.errors import FetchError
+from sitecomb.problems import Problem
+from sitecomb.sitemap.settings import MAX_BYTES, MAX_ENTRIES
+
+_MAX_NEWS = 1000
+# The entry's own finding says it better.
+_TOLD_BY_THE_ENTRY = {"relative-loc", "loc-not-absolute"}
+_OUR_LIMITS = {"too-large": "--max-sitemap-bytes", "too-many-entries": "--max-sitemap-entries"}
+_OUR_REFUSALS = {"private-address", "proxy", "crawl-delay", "too-large"}
+_SAME_FOR_ALL = {"gone", "not-a-sitemap", "redirect-loop", "bad-url"}
+
+
+def faults_of_content(reading: Reading, entries: int, news: int) -> Iterator[Fault]:
+    for problem in reading.problems:
+        if problem.code not in _TOLD_BY_THE_ENTRY:
+            yield _fault_of_problem(problem)
+    if entries > MAX_ENTRIES:
+        yield Fault(
+            "too-many-entries", f"it has {entries:,} entries, and the most is {MAX_ENTRIES:,}"
+        )
+    elif news > _MAX_NEWS:
+        yield Fault(
+            "too-many-entries", f"it has {news:,} news entries, and the most is {_MAX_NEWS:,}"
+        )
+    if reading.size > MAX_BYTES:
+        message = f"it has {reading.size:,} bytes, uncompressed, and the most is {MAX_BYTES:,}"
+        yield Fault("too-large", message)
+    is_damaged = reading.error or any(problem.lossy for problem in reading.problems)
+    if not entries and not is_damaged:
+        yield Fault("empty-sitemap", "it lists nothing")
+
+
+def fault_of_failure(error: FetchError) -> Fault:
+    code = "unread-sitemap" if error.code in _OUR_REFUSALS else "dead-sitemap"
+    return Fault(code, error.message, f"{error.code} {error.status}")
+
+
+def may_hide_entries(reading: Reading) -> bool:
+    """Whether a search engine might find entries there that we did not."""
+    if reading.error and reading.error.code not in _SAME_FOR_ALL:
+        return True
+    return any(problem.lossy and problem.code != "url-too-long" for problem in reading.problems)
+
+
+def _fault_of_problem(problem: Problem) -> Fault:
+    if problem.code in _OUR_LIMITS:
+        return Fault("unread-sitemap", f"{problem.message} ({_OUR_LIMITS[problem.code]})")
+    if problem.code == "url-too-long":
+        return Fault("url-too-long", problem.message)
+    place = "" if problem.position is None else f", at character {problem.position:,}"
+    return Fault("damaged-sitemap", f"{problem.message} ({problem.code}{place})")

@@ -1,0 +1,74 @@
+"""The faults that an entry shows by itself."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from sitecomb.auditor.wording import quoted
+from sitecomb.locations import origin_of
+from sitecomb.sitemap import Entry, UrlEntry
+from sitecomb.sitemap.fields import Extension
+from sitecomb.sitemap.settings import MAX_URL_LENGTH
+
+_HOUR = 3600
+# A date with no zone is today somewhere until it is today in Kiribati.
+_FARTHEST_ZONE = 14 * _HOUR
+_ZONED_TIME = re.compile(r":\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)$")
+
+
+class Fault(NamedTuple):
+    code: str
+    message: str
+    cause: str = ""
+    """The same for faults that one template would make."""
+
+
+def fault_of_loc(entry: Entry) -> Fault:
+    """For an entry whose loc is not valid."""
+    written = entry.raw_loc or entry.loc
+    if len(entry.loc) >= MAX_URL_LENGTH:
+        message = f"has {len(entry.loc):,} characters, and the most is {MAX_URL_LENGTH - 1:,}"
+        return Fault("url-too-long", f"loc {quoted(written)} {message}")
+    if origin_of(written) is None:
+        flaw = "is not a full http or https URL"
+    else:
+        flaw = "holds a character that must be percent-encoded"
+    return Fault("invalid-url", f"loc {quoted(written)} {flaw}", flaw)
+
+
+def judge_lastmod(entry: Entry, now: float) -> tuple[int | None, list[Fault]]:
+    """Its time in seconds, if it can be read, and its faults."""
+    written, moment, faults = entry.raw_lastmod or "", entry.lastmod, []
+    if not entry.valid_lastmod:
+        pattern = re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "9", written))
+        message = f"lastmod {quoted(written)} is not a W3C date"
+        faults.append(Fault("invalid-lastmod", message, pattern))
+    if moment is None:
+        return None, faults
+    seconds = int(moment.timestamp())
+    if seconds > now + _HOUR and (seconds > now + _FARTHEST_ZONE or _ZONED_TIME.search(written)):
+        faults.append(Fault("future-lastmod", f"lastmod {quoted(written)} is in the future"))
+    return seconds, faults
+
+
+def faults_of_hints(entry: UrlEntry) -> Iterator[Fault]:
+    if not entry.valid_changefreq:
+        words = "always, hourly, daily, weekly, monthly, yearly or never"
+        message = f"changefreq {quoted(entry.raw_changefreq or '')} is not {words}"
+        yield Fault("invalid-changefreq", message)
+    if not entry.valid_priority:
+        message = f"priority {quoted(entry.raw_priority or '')} is not a number from 0.0 to 1.0"
+        yield Fault("invalid-priority", message)
+
+
+def fault_of_extensions(name: str, extensions: Sequence[Extension]) -> Fault | None:
+    """One for all of an entry's images, say, which may be a thousand."""
+    faulty = [extension.faults for extension in extensions if extension.faults]
+    if not faulty:
+        return None
+    flaws = [
+        f"{field} is missing" if text is None else f"{field} {quoted(text)} is not valid"
+        for field, text in faulty[0].items()
+    ]
+    more = f", and {len(faulty) - 1:,} more of this page's have faults" if faulty[1:] else ""
+    return Fault(f"invalid-{name}", f"{name} {'; '.join(flaws)}{more}", " ".join(faulty[0]))

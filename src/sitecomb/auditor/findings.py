@@ -1,0 +1,60 @@
+"""Keeping findings, and making one of many that are the same fault."""
+
+from collections.abc import Iterator
+
+from sitecomb.auditor.codes import CODES
+from sitecomb.auditor.records import AuditSummary, Finding
+from sitecomb.auditor.wording import clipped, counted
+from sitecomb.options.audit import SEVERITIES
+from sitecomb.output.text import encodable
+from sitecomb.store.audit import Alike, FindingRows
+
+FEWEST_FOLDED = 5
+"""Fewer findings are as quickly read one by one."""
+
+
+class Findings:
+    def __init__(self, rows: FindingRows) -> None:
+        self.rows = rows
+
+    def add(
+        self, code: str, url: str, sitemap: str | None, message: str, cause: str | None = None
+    ) -> None:
+        """Findings of one `cause` can be folded."""
+        self.rows.add(code, encodable(url), sitemap, encodable(message), cause)
+
+    def fold(self, code: str, total: int, of_what: str, site_url: str) -> None:
+        """If all of a site's `total` things have the fault for one cause, it is one finding."""
+        if total < FEWEST_FOLDED or self.rows.count(code) < total:
+            return
+        if (alike := self.rows.commonest(code)) and alike.number == total:
+            self.rows.discard(code, cause=alike.cause)
+            self._add_folded(code, site_url, alike, of_what)
+
+    def fold_entries(self, code: str, total: int, site_url: str, *, of_dates: bool = False) -> None:
+        """As `fold`, and then the same for each sitemap."""
+        noun = "dated entries" if of_dates else "entries"
+        self.fold(code, total, noun, site_url)
+        if self.rows.count(code) >= FEWEST_FOLDED:
+            for alike in self.rows.take_whole_sitemaps(code, FEWEST_FOLDED, of_dates=of_dates):
+                self._add_folded(code, alike.sitemap or site_url, alike, f"{noun} of this sitemap")
+
+    def _add_folded(self, code: str, url: str, alike: Alike, of_what: str) -> None:
+        message = f"all {alike.number:,} {of_what}, such as {clipped(alike.url)}: {alike.message}"
+        self.add(code, url, alike.sitemap, message)
+
+    def sum_up(self, summary: AuditSummary) -> None:
+        for code, kind in CODES.items():
+            if count := self.rows.count(code):
+                summary.codes[code] = count
+                summary.severities[kind.severity] += count
+        nouns = dict(zip(SEVERITIES, ("error", "warning", "note"), strict=True))
+        counts = [counted(n, nouns[severity]) for severity, n in summary.severities.items() if n]
+        summary.verdict = ", ".join(counts) or "No faults found"
+
+    def batches(self, *codes: str) -> Iterator[list[Finding]]:
+        """Those of `codes`, or all: the gravest first, and a code's in the order of finding."""
+        for code in codes or CODES:
+            severity = CODES[code].severity
+            for rows in self.rows.batches(code):
+                yield [Finding(code, severity, *row) for row in rows]

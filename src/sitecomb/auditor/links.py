@@ -1,0 +1,130 @@
+"""Following links, for the pages that the sitemaps miss and the pages that nothing links to."""
+
+import sys
+
+from sitecomb.auditor.case import Case
+from sitecomb.auditor.hosts import Host
+from sitecomb.auditor.keys import key_of
+from sitecomb.auditor.probe import Answer
+from sitecomb.auditor.wording import counted, quoted
+from sitecomb.crawler.plan import MAX_LINK_DEPTH
+from sitecomb.crawler.scope import Scope
+from sitecomb.crawler.traps import Traps
+from sitecomb.locations import Origin, origin_of, without_credentials
+from sitecomb.store.audit import Visit, Visits
+
+_RECENT_LINKS = 20_000
+
+
+class Links:
+    def __init__(self, case: Case, hosts: dict[Origin, Host], visits: Visits) -> None:
+        options = case.options
+        self._case = case
+        self._visits = visits
+        self._scope = Scope(case.site, options)
+        # A subdomain with no entry here has sitemaps of its own.
+        self._covered = {origin for origin, host in hosts.items() if host.is_in_scope}
+        self._sites = {origin.site for origin in self._covered}
+        self._main = next((origin for origin in hosts if origin in self._covered), None)
+        self._room = options.sample or options.max_pages or sys.maxsize
+        self._deepest = MAX_LINK_DEPTH if options.max_depth is None else options.max_depth
+        self._met: set[str] = set()
+        """Most links are a menu's, and come again on every page."""
+        self._followed: set[str] = set()
+        self._traps = Traps(options.max_similar_pages, case.report)
+        self._is_cut = False
+        self._unseen = self._scripted = 0
+
+    def begin(self) -> None:
+        """The front page needs no link, and its own count whether it is listed or not."""
+        url = self._case.fetcher.host_map.as_asked(self._case.site.start_url, f"{self._main}/")
+        self._visits.mark_linked([key_of(url), key_of(f"{self._main}/")])
+        self._visits.add(Visit(key_of(url), url, None))
+
+    def see(self, answer: Answer) -> None:
+        visit, signals = answer.visit, answer.signals
+        self._unseen += answer.hides_the_page or (answer.status or 0) >= 500
+        self._scripted += signals.needs_scripts
+        url, key = answer.final_url, key_of(answer.final_url)
+        stands_for = [
+            self._as_listed(each, url) for each in (signals.refresh, *signals.canonicals) if each
+        ]
+        stands_for = [each for each in stands_for if key_of(each) != key]
+        for target in {key, *map(key_of, stands_for)} - {visit.key}:
+            self._visits.add_alias(visit.key, target)
+        is_page = signals.is_html and not signals.noindex and not stands_for
+        if visit.sitemap is None and signals.is_html:
+            self._traps.see(url, signals.text, visit.depth)
+        if visit.sitemap is None and is_page:
+            self._judge_unlisted(visit, url, key)
+
+        if len(self._met) > _RECENT_LINKS:
+            self._met.clear()
+            self._followed.clear()
+        fresh = {
+            link: key_of(self._as_listed(link, url))
+            for link in signals.links
+            if link not in self._met
+        }
+        # A page's link to itself shows nothing, and the same link on another page does.
+        fresh = {link: target for link, target in fresh.items() if target not in (key, visit.key)}
+        self._met.update(fresh)
+        self._visits.mark_linked(fresh.values())
+        for link in (*signals.followable, *(stands_for if visit.sitemap is None else ())):
+            if link not in self._followed:
+                self._followed.add(link)
+                self._follow(self._as_listed(link, url), url, visit.depth + 1)
+
+    def conclude(self, *, is_sample: bool) -> None:
+        case = self._case
+        if self._is_cut and not is_sample:
+            is_chosen = case.options.max_pages or case.options.max_depth is not None
+            sentence = "the links past --max-pages, --max-depth or --max-similar-pages"
+            case.leave_unchecked(sentence, loss=None if is_chosen else "links-unfollowed")
+        if case.blind_spot:
+            case.leave_unchecked(f"which pages the sitemaps miss, as {case.blind_spot}")
+        if doubt := "only a sample was requested" if is_sample else self._doubt():
+            case.leave_unchecked(f"which pages nothing links to, as {doubt}")
+            return
+        for url, sitemap in self._visits.orphans():
+            case.findings.add("orphan-page", url, sitemap, f"no page links to {quoted(url)}", "")
+        case.findings.fold("orphan-page", case.summary.pages_checked, "listed pages", case.url)
+
+    def _doubt(self) -> str | None:
+        """Why there may be links that we have not seen."""
+        options, summary = self._case.options, self._case.summary
+        if summary.left_out or options.include or options.exclude:
+            return "the filters left pages out"
+        if self._is_cut or summary.problem_counts.get("max-pages"):
+            return "not all links were followed"
+        if self._unseen:
+            return f"{counted(self._unseen, 'page')} could not be read"
+        if self._scripted:
+            return f"scripts draw the links of {counted(self._scripted, 'page')}"
+        return None if summary.pages_checked else "no page was requested"
+
+    def _judge_unlisted(self, visit: Visit, url: str, key: int) -> None:
+        case = self._case
+        if case.blind_spot or origin_of(url) not in self._covered or case.listings.has(key):
+            return
+        # The end of a redirect is reported once, whichever link leads there first.
+        is_first = key == visit.key or self._visits.claim(key)
+        if is_first and not self._scope.selection.objection(url):
+            source = f"{visit.referrer} links to it" if visit.referrer else "it is the front page"
+            message = f"{quoted(url)} is in no sitemap, and {source}"
+            case.findings.add("unlisted-page", url, None, message)
+
+    def _follow(self, url: str, referrer: str, depth: int) -> None:
+        origin, key = origin_of(url), key_of(url)
+        if not origin or origin.site not in self._sites or not self._scope.wants_link(url):
+            return
+        if self._visits.has(key) or self._case.listings.has(key):
+            return
+        if self._room and depth <= self._deepest and not self._traps.stops(url, depth):
+            self._room -= 1
+            self._visits.add(Visit(key, url, None, referrer, depth))
+        else:
+            self._is_cut = True
+
+    def _as_listed(self, link: str, page: str) -> str:
+        return self._case.fetcher.host_map.as_asked(without_credentials(link), page)

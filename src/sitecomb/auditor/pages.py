@@ -1,0 +1,163 @@
+"""Requesting the listed pages, and judging their answers."""
+
+import functools
+import itertools
+from collections import Counter
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from contextlib import aclosing, closing
+
+from sitecomb.auditor.case import Case
+from sitecomb.auditor.fields import Fault
+from sitecomb.auditor.hosts import Host
+from sitecomb.auditor.keys import key_of
+from sitecomb.auditor.links import Links
+from sitecomb.auditor.probe import Answer, Probe
+from sitecomb.auditor.wording import counted, quoted
+from sitecomb.crawler.scope import Scope
+from sitecomb.crawler.sweep import sweep
+from sitecomb.crawler.workers import Workers
+from sitecomb.locations import Origin, origin_of
+from sitecomb.net.hosts import may_pass
+from sitecomb.store.audit import Visit, Visits
+
+_CODES = ("page-error", "noindex", "redirect-chain", "redirect", "canonical-elsewhere")
+# Where a redirect leads may be out of bounds for us, and sound all the same.
+_NOT_FOLLOWED = ("other-site", "robots", "private-address")
+_OUR_TROUBLES = ("conversion", "crawl-delay", "proxy", "private-address", "robots-unavailable")
+
+
+class Pages:
+    def __init__(self, case: Case, hosts: dict[Origin, Host], visits: Visits) -> None:
+        self.statuses = Counter[str]()
+        """How the listed pages answered."""
+        self._case = case
+        self._hosts = hosts
+        self._visits = visits
+        self._scope = Scope(case.site, case.options)
+        self._links = Links(case, hosts, visits) if case.options.follow_links else None
+        self._skipped = Counter[str]()
+        self._unseen = Counter[str]()
+        self._down: set[Origin | None] = set()
+        self._last_answered = 0
+        """The number of the last finding before the failures that are going on."""
+
+    async def check(self) -> None:
+        case = self._case
+        planned = sum(1 for _ in itertools.islice(self._plan(), case.options.sample))
+        case.report.expected, case.summary.urls = planned, 0  # For the progress bar.
+        if self._links:
+            self._links.begin()
+        # One is enough, as nothing is converted.
+        with closing(Workers(1)) as workers:
+            probe = Probe(case.fetcher, workers, self._is_ours, with_links=bool(self._links))
+            while first := self._visits.take():
+                jobs = self._jobs(probe, first)
+                async with aclosing(sweep(jobs, case.options.concurrency)) as finished:
+                    async for answers in finished:
+                        for answer in answers:
+                            self._judge(answer)
+        self._conclude()
+
+    def _plan(self) -> Iterator[Visit]:
+        options = self._case.options
+        for key, url, sitemap, _ in self._case.listings.taken(shuffled=options.sample is not None):
+            origin = origin_of(url)
+            host = self._hosts.get(origin) if origin else None
+            if not host or not host.is_ours:
+                self._skipped["on other sites, which --allow-host admits"] += origin is not None
+            elif not options.ignore_robots and host.error:
+                self._skipped["whose robots.txt cannot be read"] += 1
+            elif not options.ignore_robots and host.robots and not host.robots.allows(url):
+                self._skipped["that robots.txt disallows, which --ignore-robots overrides"] += 1
+            elif self._visits.add(visit := Visit(key, url, sitemap)):
+                yield visit
+
+    async def _jobs(
+        self, probe: Probe, first: Visit
+    ) -> AsyncGenerator[Callable[[], Awaitable[Answer]]]:
+        for visit in itertools.chain([first], iter(self._visits.take, None)):
+            if origin_of(visit.url) not in self._down:
+                yield functools.partial(probe.ask, visit)
+            elif visit.sitemap:
+                self._unseen["host-down"] += 1
+
+    def _is_ours(self, url: str) -> bool:
+        origin = origin_of(url)
+        host = self._hosts.get(origin) if origin else None
+        return host.is_ours if host else self._scope.is_on_site(url)
+
+    def _judge(self, answer: Answer) -> None:
+        case, visit, error = self._case, answer.visit, answer.error
+        if self._links:
+            self._links.see(answer)
+        if visit.sitemap is None:
+            return
+        if error and error.code == "host-down":
+            self._report_outage(answer)
+            return
+        case.summary.urls = case.summary.pages_checked = case.summary.pages_checked + 1
+        faults = list(self._faults(answer))
+        for code, message, cause in faults:
+            case.findings.add(code, visit.url, visit.sitemap, message, cause)
+        if not error or not may_pass(error):
+            self._last_answered = case.findings.rows.last
+        if error and answer.hides_the_page:
+            self._unseen[error.code] += 1
+        if not faults and not error:
+            self._visits.mark_sound(visit.key)
+        is_redirect = faults and faults[0].code.startswith("redirect")
+        self.statuses["Redirect" if is_redirect else str(answer.status or "No answer")] += 1
+
+    def _faults(self, answer: Answer) -> Iterator[Fault]:
+        key, signals, error = answer.visit.key, answer.signals, answer.error
+        hops = [*answer.hops, *filter(None, [signals.refresh])]
+        route = " -> ".join(map(quoted, hops))
+        if error and error.code not in (*_NOT_FOLLOWED, *_OUR_TROUBLES):
+            cause = f"{error.code} {error.status}"
+            if error.code == "redirect-loop":
+                route = " -> ".join(map(quoted, list(dict.fromkeys(hops))[:3]))
+            lead = f"it redirects to {route}, which fails: " if hops else ""
+            yield Fault("page-error", lead + error.message, cause)
+        elif hops and key_of(hops[-1]) != key:  # Some redirect to themselves, to set a cookie.
+            if len(hops) > 1:
+                yield Fault("redirect-chain", f"it redirects {len(hops)} times: {route}")
+            else:
+                how = "refreshes" if signals.refresh else "redirects"
+                yield Fault("redirect", f"it {how} to {route}")
+        else:
+            if signals.noindex:
+                yield Fault("noindex", f"it says {quoted(signals.noindex)}")
+            as_asked = self._case.fetcher.host_map.as_asked
+            for canonical in signals.canonicals:
+                if key_of(as_asked(canonical, answer.visit.url)) != key:
+                    yield Fault("canonical-elsewhere", f"its canonical URL is {quoted(canonical)}")
+                    break
+
+    def _report_outage(self, answer: Answer) -> None:
+        """The failures that led up to it are the host's, and not the pages' own."""
+        origin, findings = origin_of(answer.visit.url), self._case.findings
+        self._unseen["host-down"] += 1
+        if origin not in self._down:
+            self._down.add(origin)
+            failed = findings.rows.discard("page-error", after=self._last_answered)
+            message = f"{counted(failed, 'page')} in a row failed, and the rest were {answer.error}"
+            findings.add("page-error", f"{origin}/", None, message)
+            self._last_answered = findings.rows.last
+
+    def _conclude(self) -> None:
+        case, checked = self._case, self._case.summary.pages_checked
+        for code in _CODES:
+            case.findings.fold(code, checked, "pages that were requested", case.url)
+        is_sample = checked == case.options.sample and checked < case.listings.count()
+        if is_sample:
+            case.leave_unchecked(f"the pages outside a sample of {checked:,}")
+        for why, count in self._skipped.items():
+            if count and not is_sample:
+                loss = None if checked else "pages-unchecked"
+                case.leave_unchecked(f"{counted(count, 'page')} {why}", loss=loss)
+        for code, count in self._unseen.items():
+            case.leave_unchecked(
+                f"{counted(count, 'page')} that could not be read ({code})", loss=code
+            )
+        if self._links:
+            self._links.conclude(is_sample=is_sample)

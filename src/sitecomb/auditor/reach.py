@@ -1,0 +1,119 @@
+"""Whether each URL is its sitemap's to list, and whether robots.txt lets crawlers at it."""
+
+import asyncio
+import functools
+from collections import Counter
+
+from sitecomb.auditor.announcements import is_among
+from sitecomb.auditor.case import Case
+from sitecomb.auditor.hosts import Host
+from sitecomb.auditor.wording import quoted
+from sitecomb.locations import Origin, even_escapes, origin_of, path_of, split
+from sitecomb.store.audit import SitemapRow
+
+_BETWEEN_PAUSES = 5000
+
+
+class Reach:
+    def __init__(self, case: Case, hosts: dict[Origin, Host], unannounced: set[str]) -> None:
+        self.disallowed = Counter[Origin]()
+        self._case = case
+        self._hosts = hosts
+        self._unannounced = unannounced
+        self._roots = {row.url: row for row in case.listings.roots()}
+
+    async def check(self) -> None:
+        case, done = self._case, 0
+        for sitemap, urls in case.listings.urls_by_sitemap():
+            objection = functools.cache(functools.partial(self._objection, sitemap))
+            folder = self._folder(sitemap)
+            for (url,) in urls:
+                if origin := origin_of(url):
+                    self._check(url, origin, sitemap, objection(origin), folder)
+                if (done := done + 1) % _BETWEEN_PAUSES == 0:
+                    await asyncio.sleep(0)
+        self._check_children()
+        for origin, count in self.disallowed.items():
+            if self._hosts[origin].is_shut and 2 * count > self._hosts[origin].entries:
+                case.findings.rows.discard("disallowed", cause=str(origin))
+                report_shut(
+                    case, origin, f"{count:,} of {self._hosts[origin].entries:,} listed URLs"
+                )
+        for code in ("out-of-scope", "disallowed"):
+            case.findings.fold_entries(code, case.entries, case.url)
+
+    def _check(
+        self, url: str, origin: Origin, sitemap: SitemapRow, objection: str | None, folder: str
+    ) -> None:
+        add, host = self._case.findings.add, self._hosts.get(origin)
+        if objection:
+            add("out-of-scope", url, sitemap.url, f"{quoted(url)} {objection}", str(origin))
+            return
+        if folder != "/" and not (even_escapes(path_of(url)) + "/").startswith(folder):
+            message = f"is outside {folder}, which is all that a sitemap there covers unless"
+            add(
+                "out-of-scope", url, sitemap.url, f"{quoted(url)} {message} robots.txt names it", ""
+            )
+        if host:
+            host.is_in_scope = True
+            if host.robots and not host.robots.allows(url):
+                self.disallowed[origin] += 1
+                message = f"robots.txt disallows {quoted(split(url)[1])}"
+                add("disallowed", url, sitemap.url, message, str(origin))
+
+    def _objection(self, sitemap: SitemapRow, origin: Origin) -> str | None:
+        """Why `sitemap` may not list the URLs of `origin`, if it may not."""
+        root, host = self._roots[sitemap.root], self._hosts.get(origin)
+        home = self._case.site.places[0][0]
+        homes = {home, origin_of(root.final_url), origin_of(sitemap.final_url)}
+        if origin == home or (origin in homes and self._case.has_location):
+            return None
+        real = self._case.fetcher.host_map.real
+        twin = next((h for h in (home, *homes) if h and real(h).site == real(origin).site), None)
+        if twin is None:
+            if host and host.robots and is_among(self._case, root, host.robots.sitemaps):
+                host.is_ours = True
+                return None
+            if host and host.robots:
+                return "is on another host, whose robots.txt does not name this sitemap"
+            return "is on another host, which only a Sitemap line in its robots.txt would allow"
+        if host and host.is_main_twin and (real(origin) != origin or _serves(host, twin)):
+            return None
+        main = next((h for h in self._hosts.values() if h.origin.site == origin.site), host)
+        where = main.origin if main and main is not host else twin
+        return f"is on {origin}, and the site is on {where}"
+
+    def _folder(self, sitemap: SitemapRow) -> str:
+        if sitemap.root not in self._unannounced:
+            return "/"
+        return min(_folder_of(sitemap.root), _folder_of(sitemap.url), key=len)
+
+    def _check_children(self) -> None:
+        real = self._case.fetcher.host_map.real
+        for row in self._case.listings.sitemaps() if self._unannounced else ():
+            here, there = origin_of(row.root), origin_of(row.url)
+            if (
+                row.root in self._unannounced
+                and here
+                and there
+                and real(here).site != real(there).site
+            ):
+                message = "is not on its index's host, and robots.txt does not name the index"
+                self._case.findings.add(
+                    "out-of-scope", row.url, row.root, f"{quoted(row.url)} {message}"
+                )
+
+
+def report_shut(case: Case, origin: Origin, victims: str) -> None:
+    message = f"robots.txt shuts the whole site, as 'Disallow: /' does: {victims}"
+    case.findings.add("site-disallowed", f"{origin}/robots.txt", None, message)
+
+
+def _serves(host: Host, twin: Origin) -> bool:
+    """Whether a site that answers under two names may as well be listed under this one."""
+    is_downgrade = (twin.scheme, host.origin.scheme) == ("https", "http")
+    return not is_downgrade and bool(host.robots and origin_of(host.robots.url) == host.origin)
+
+
+def _folder_of(url: str) -> str:
+    return even_escapes(path_of(url)).rpartition("/")[0] + "/"

@@ -1,0 +1,72 @@
+"""Choosing where reports go, and in which format."""
+
+import asyncio
+import contextlib
+import os
+import sys
+from pathlib import Path
+from typing import cast
+
+from sitecomb.auditor.reports.html import write_html
+from sitecomb.auditor.reports.results import Results
+from sitecomb.auditor.reports.tables import write_csv, write_json, write_jsonl, write_xlsx
+from sitecomb.errors import OptionsError
+from sitecomb.options.audit import REPORT_TYPES, AuditOptions
+from sitecomb.output.files import AtomicFile, writing_to
+
+_WRITERS = {
+    "html": write_html,
+    "json": write_json,
+    "xlsx": write_xlsx,
+    "csv": write_csv,
+    "jsonl": write_jsonl,
+}
+"""Each is a generator that pauses between batches, so that a run can be stopped."""
+
+
+class Reports:
+    """Entering opens the files, so that a bad path fails before any work is done."""
+
+    def __init__(self, options: AuditOptions, audited: Path | None) -> None:
+        paths = cast("tuple[str, ...]", options.output) or ("-",) * bool(options.output_type)
+        self._types = {path: _type_of(path, options.output_type) for path in paths}
+        self._files: dict[str, AtomicFile] = {}
+        self._opened = contextlib.ExitStack()
+        kept = {os.path.realpath(path) for path in (audited, options.db) if path}
+        if clash := next((path for path in paths if os.path.realpath(path) in kept), None):
+            raise OptionsError(f"the report needs a file of its own, not {clash}")
+
+    def __enter__(self) -> None:
+        with contextlib.ExitStack() as opened:
+            for path in self._types.keys() - {"-"}:
+                self._files[path] = opened.enter_context(contextlib.closing(AtomicFile(path)))
+            self._opened = opened.pop_all()
+
+    def __exit__(self, *exception: object) -> None:
+        self._opened.close()
+
+    async def write(self, results: Results) -> None:
+        for path, report_type in self._types.items():
+            file = self._files.get(path)
+            stream = file.stream if file else sys.stdout.buffer
+            with (
+                writing_to(path if file else "to standard output"),
+                contextlib.closing(_WRITERS[report_type](stream, results)) as steps,
+            ):
+                for _ in steps:
+                    await asyncio.sleep(0)
+                stream.flush()
+            if file:
+                file.commit()
+
+
+def _type_of(path: str, named: str | None) -> str:
+    suffix = "json" if path == "-" else Path(path).suffix[1:].lower()
+    if not named and suffix not in REPORT_TYPES:
+        known = ", ".join(f".{name}" for name in REPORT_TYPES)
+        raise OptionsError(
+            f"cannot tell how to write {path}: end it in {known}, or use --output-type"
+        )
+    if path == "-" and named == "xlsx" and sys.stdout.isatty():
+        raise OptionsError("xlsx is not for a terminal; use -o report.xlsx")
+    return named or suffix

@@ -1,0 +1,63 @@
+"""The formats that hold every finding."""
+
+import contextlib
+from collections.abc import Generator, Iterator
+from typing import BinaryIO
+
+import msgspec
+
+from sitecomb.auditor.codes import CODES
+from sitecomb.auditor.records import AuditSummary, Finding
+from sitecomb.auditor.reports.results import Results
+from sitecomb.output.columns import Column
+from sitecomb.output.csv import Csv
+from sitecomb.output.plain import JsonArray, JsonLines
+from sitecomb.output.text import as_json
+from sitecomb.output.workbook import Workbook
+from sitecomb.output.writer import Writer
+
+_WIDTHS = {"code": 20, "severity": 10, "url": 55, "sitemap": 45, "message": 110}
+
+
+def write_json(stream: BinaryIO, results: Results) -> Generator[None]:
+    stream.write(b'{"summary": ' + as_json(results.summary) + b',\n"findings": ')
+    yield from _write_findings(JsonArray(stream, ()), results)
+    stream.write(b"}\n")
+
+
+def write_jsonl(stream: BinaryIO, results: Results) -> Generator[None]:
+    return _write_findings(JsonLines(stream, ()), results)
+
+
+def write_csv(stream: BinaryIO, results: Results) -> Generator[None]:
+    columns = [Column(name, "text", name) for name in Finding.__struct_fields__]
+    return _write_findings(Csv(stream, columns), results)
+
+
+def write_xlsx(stream: BinaryIO, results: Results) -> Generator[None]:
+    with contextlib.closing(Workbook(stream)) as book:
+        book.add_table("Summary", [("item", 22), ("value", 45), ("severity", 10), ("remedy", 70)])
+        for row in _summary_rows(results.summary):
+            book.add_row([*row, None, None][:4])
+        book.add_table("Findings", [(name, _WIDTHS[name]) for name in Finding.__struct_fields__])
+        for batch in results.findings.batches():
+            for finding in batch:
+                book.add_row(msgspec.structs.astuple(finding))
+            yield
+        book.finish()
+
+
+def _write_findings(writer: Writer, results: Results) -> Generator[None]:
+    for batch in results.findings.batches():
+        for finding in batch:
+            writer.write(finding.as_record())
+        yield
+    writer.finish()
+
+
+def _summary_rows(summary: AuditSummary) -> Iterator[tuple[object, ...]]:
+    for name in ("verdict", "url", "complete", "urls", "sitemaps", "pages_checked"):
+        yield name, getattr(summary, name)
+    yield from summary.severities.items()
+    yield from ((code, count, *CODES[code]) for code, count in summary.codes.items())
+    yield from (("not_checked", sentence) for sentence in summary.not_checked)

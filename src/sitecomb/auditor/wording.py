@@ -1,0 +1,16 @@
+"""Small pieces of an audit's messages."""
+
+_LONGEST_QUOTE = 300
+
+
+def quoted(value: str) -> str:
+    """A site's text, cut only where even a URL would be too long to read."""
+    return repr(clipped(value))
+
+
+def clipped(text: str, most: int = _LONGEST_QUOTE) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

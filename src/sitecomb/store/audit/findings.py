@@ -1,0 +1,110 @@
+"""What an audit has found."""
+
+import sqlite3
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_BATCH = 1000
+
+OF_CHILD = "child "
+"""Starts the cause of a fault in an index's entry, which is never counted with those of pages."""
+
+
+class Alike(NamedTuple):
+    """Findings of one code that have one cause, with the first as an example."""
+
+    cause: str
+    number: int
+    url: str
+    sitemap: str | None
+    """None if they are in several."""
+    message: str
+
+
+class FindingRows:
+    def __init__(self, scratch: sqlite3.Connection) -> None:
+        self._scratch = scratch
+        self._unwritten: list[tuple[int, str, str, str | None, str, str | None]] = []
+        self.last = 0
+        """The number of the latest."""
+        scratch.execute(
+            """
+            CREATE TABLE findings (
+                id INT, code TEXT, url TEXT, sitemap TEXT, message TEXT, cause TEXT,
+                PRIMARY KEY (code, id)
+            ) WITHOUT ROWID
+            """
+        )
+
+    def add(
+        self, code: str, url: str, sitemap: str | None, message: str, cause: str | None
+    ) -> None:
+        self.last += 1
+        self._unwritten.append((self.last, code, url, sitemap, message, cause))
+        if len(self._unwritten) >= _BATCH:
+            self._write()
+
+    def discard(self, code: str, *, after: int = 0, cause: str | None = None) -> int:
+        return self._run(
+            "DELETE FROM findings WHERE code = ?1 AND id > ?2 AND (?3 IS NULL OR cause = ?3)",
+            (code, after, cause),
+        ).rowcount
+
+    def commonest(self, code: str) -> Alike | None:
+        # The bare columns come from the row that `min` picks.
+        row = self._run(
+            """
+            SELECT cause, count(*), url, sitemap, message, min(id), count(DISTINCT sitemap)
+            FROM findings WHERE code = ? AND cause NOT LIKE ? GROUP BY cause
+            ORDER BY count(*) DESC LIMIT 1
+            """,
+            (code, f"{OF_CHILD}%"),
+        ).fetchone()
+        if row is None:
+            return None
+        cause, number, url, sitemap, message, _, sitemaps = row
+        return Alike(cause, number, url, sitemap if sitemaps == 1 else None, message)
+
+    def take_whole_sitemaps(self, code: str, fewest: int, *, of_dates: bool) -> Iterator[Alike]:
+        """Remove the findings that all of a sitemap's entries, or dates, have for one cause."""
+        self._run("DROP TABLE IF EXISTS wholes", ())
+        self._run(
+            """
+            CREATE TABLE wholes AS SELECT cause, number, f.url, sitemap, message FROM (
+                SELECT cause, count(*) number, url, sitemap, message, min(id) first FROM findings
+                WHERE code = ? AND cause IS NOT NULL GROUP BY sitemap, cause HAVING number >= ?
+            ) f JOIN readings s ON s.url = sitemap
+            WHERE number = CASE WHEN ? THEN dated ELSE pages + children END ORDER BY first
+            """,
+            (code, fewest, of_dates),
+        )
+        self._run(
+            """
+            DELETE FROM findings
+            WHERE code = ? AND (sitemap, cause) IN (SELECT sitemap, cause FROM wholes)
+            """,
+            (code,),
+        )
+        return map(Alike._make, self._run("SELECT * FROM wholes", ()))
+
+    def count(self, code: str) -> int:
+        return int(self._run("SELECT count(*) FROM findings WHERE code = ?", (code,)).fetchone()[0])
+
+    def count_by_sitemap(self) -> Iterator[tuple[str, str, int]]:
+        """Each sitemap's URL, a code, and how many findings of that code it has."""
+        return self._run("SELECT sitemap, code, count(*) FROM findings GROUP BY sitemap, code", ())
+
+    def batches(self, code: str) -> Iterator[list[tuple[str, str | None, str]]]:
+        rows = self._run(
+            "SELECT url, sitemap, message FROM findings WHERE code = ? ORDER BY id", (code,)
+        )
+        while batch := rows.fetchmany(_BATCH):
+            yield batch
+
+    def _run(self, statement: str, values: tuple[object, ...]) -> sqlite3.Cursor:
+        self._write()
+        return self._scratch.execute(statement, values)
+
+    def _write(self) -> None:
+        self._scratch.executemany("INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?)", self._unwritten)
+        self._unwritten.clear()

@@ -1,0 +1,74 @@
+"""Sitemaps on disk."""
+
+import gzip
+from pathlib import Path
+
+import pytest
+
+import sitecomb
+from tests.auditor.auditing import announce, audit, brief
+
+pytestmark = pytest.mark.usefixtures("names")
+
+
+@pytest.mark.parametrize("name", ["sitemap.xml", "sitemap.xml.gz", "urls.txt"])
+@pytest.mark.parametrize("spell", [str, Path])
+def test_a_file_is_judged_with_no_request(site, name, spell):
+    paths = ["/a", "/b", "/a", "https://other.test/c"]
+    text = "\n".join(map(site.full, paths)) if name == "urls.txt" else site.urlset(paths)
+    Path(name).write_bytes(gzip.compress(text.encode()) if name.endswith("gz") else text.encode())
+    findings, summary = audit(spell(name), allow_private=True)
+    assert brief(site, findings) == [("out-of-scope", paths[3]), ("duplicate-url", "/a")]
+    assert {finding.sitemap for finding in findings} == {name}
+    assert (site.requests, summary.requests, summary.complete) == ([], 0, True)
+    assert "--base-url" in summary.not_checked[0]
+
+
+def test_an_index_is_read_with_the_children_that_lie_beside_it(site):
+    site.index(["/maps/a.xml", "/b.xml", "/../secret.xml"])
+    Path("dist/maps").mkdir(parents=True)
+    Path("dist/sitemap.xml").write_text(site.routes["/sitemap.xml"].body)
+    Path("dist/maps/a.xml").write_text(site.urlset({"/a": "soon"}))
+    Path("secret.xml").write_text(site.urlset({"/secret": "soon"}))
+    findings, summary = audit("dist/sitemap.xml", allow_private=True)
+    assert (brief(site, findings), site.requests) == ([("invalid-lastmod", "/a")], [])
+    assert "2 sitemaps that the index names, not found beside it" in summary.not_checked
+
+
+def test_a_base_url_brings_robots_and_the_folder_in(site):
+    site.robots("Disallow: /shop/b")
+    Path("sitemap.xml").write_text(site.urlset(["/shop/a", "/shop/b", "/c"]))
+    assert brief(site, audit("sitemap.xml", base_url=site.url + "/shop/")[0]) == [
+        ("out-of-scope", "/c"),
+        ("disallowed", "/shop/b"),
+        ("not-in-robots", "/shop/sitemap.xml"),
+    ]
+    assert site.requested == ["/robots.txt"]
+
+
+def test_a_files_pages_are_requested_under_the_address_rule(site):
+    announce(site)
+    Path("sitemap.xml").write_text(site.urlset(["/gone"]))
+    findings, summary = audit("sitemap.xml", check_pages=True)
+    assert (findings, site.requests, summary.complete) == ([], [], False)
+    assert any("--allow-private" in sentence for sentence in summary.not_checked)
+    for options in ({"allow_private": True}, {"base_url": site.url}):
+        findings, _ = audit("sitemap.xml", check_pages=True, **options)
+        assert brief(site, findings) == [("page-error", "/gone")]
+
+
+@pytest.mark.parametrize(
+    ("target", "options", "error", "message"),
+    [
+        ("missing.xml", {}, sitecomb.SitecombError, "cannot read missing.xml: No such file"),
+        ("dist/sitemap.xml", {}, sitecomb.SitecombError, "cannot read dist/sitemap.xml"),
+        ("page.html", {}, sitecomb.NotASitemap, "page.html"),
+        (Path(), {}, sitecomb.OptionsError, "is a folder"),
+        ("page.html", {"output": "page.html"}, sitecomb.OptionsError, "a file of its own"),
+        ("shop.test", {"base_url": "https://shop.test"}, sitecomb.OptionsError, "for a local file"),
+    ],
+)
+def test_what_cannot_be_audited_is_named(target, options, error, message):
+    Path("page.html").write_text("<!DOCTYPE html><title>Tea</title>")
+    with pytest.raises(error, match=message):
+        audit(target, **options)

@@ -1,0 +1,163 @@
+"""What requesting the pages and following their links shows."""
+
+import pytest
+
+from tests.auditor.auditing import announce, audit, brief, faults
+from tests.support.server import Reply, html
+
+MANY = [f"/{n}" for n in range(12)]
+
+
+def canonical(href):
+    return f'<link rel="canonical" href="{href}">'
+
+
+def pdf(site, path, **headers):
+    site.serve(path, b"%PDF-1.7 <meta name=robots content=noindex>", "application/pdf", **headers)
+
+
+def test_sound_pages_raise_no_alarm(site):
+    announce(site)
+    site.page("/d/relative", head=canonical("relative"))
+    site.page("/based", head=f'<base href="/x/y">{canonical("../based")}')
+    site.page("/a~", head=canonical(f"HTTP://{site.authority}/a%7E#top"))
+    site.page("/", head=canonical(site.url))
+    site.page("/preview", head='<meta name="robots" content="max-image-preview: none">')
+    site.page("/commented", head='<!-- <meta name="robots" content="noindex"> -->')
+    site.serve("/other-bot", html("A"), X_Robots_Tag="otherbot: noindex, nofollow")
+    site.serve("/link", html("A"), Link='</app.css>; rel=preload, </link>; rel="canonical"')
+    site.serve("/notes.txt", "<meta name=robots content=noindex>", "text/plain")
+    pdf(site, "/menu.pdf")
+    site.routes["/cookie"] = [Reply(status=302, headers={"Location": "/cookie"}), Reply(html("A"))]
+    site.sitemap([path for path in site.routes if path != "/robots.txt"])
+    findings, summary = audit(site.url, check_pages=True)
+    assert (findings, summary.pages_checked, summary.complete) == ([], 11, True)
+
+
+def test_headers_and_stubs_count_as_tags_and_redirects_do(site, elsewhere):
+    announce(site, "Disallow: /private")
+    pdf(site, "/hidden.pdf", X_Robots_Tag="noindex")
+    pdf(site, "/copy.pdf", Link='</page>; rel="canonical"')
+    site.page("/google", head='<meta name="googlebot" content="none">')
+    site.serve("/stub", '<meta http-equiv="refresh" content="0; url=/page">')
+    site.redirect("/away", elsewhere.url)
+    site.redirect("/inward", "/private")
+    site.redirect("/lost", "/gone")
+    site.redirect("/loop", "/loop")
+    site.sitemap([path for path in site.routes if path != "/robots.txt"])
+    findings, summary = audit(site.url, check_pages=True, allow_private=True)
+    assert sorted(brief(site, findings)) == [
+        ("canonical-elsewhere", "/copy.pdf"),
+        ("noindex", "/google"),
+        ("noindex", "/hidden.pdf"),
+        ("page-error", "/loop"),
+        ("page-error", "/lost"),
+        ("redirect", "/away"),
+        ("redirect", "/inward"),
+        ("redirect", "/stub"),
+    ]
+    assert any("'X-Robots-Tag: noindex'" in finding.message for finding in findings)
+    assert (elsewhere.requested, "/private" in site.requested, summary.complete) == (
+        [],
+        False,
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("answer", "code", "complete"),
+    [
+        (Reply(b"", headers={"X-Robots-Tag": "noindex"}), "noindex", True),
+        (Reply(status=401), "page-error", False),
+        (lambda handler: None, "page-error", False),
+    ],
+)
+def test_a_fault_of_every_page_is_one_finding(site, answer, code, complete):
+    announce(site)
+    site.sitemap(MANY)
+    site.routes |= dict.fromkeys(MANY, answer)
+    findings, summary = audit(site.url, check_pages=True)
+    assert (brief(site, findings), summary.complete) == ([(code, "/")], complete)
+
+
+def test_a_host_that_goes_down_is_one_finding(site):
+    announce(site)
+    site.sitemap([f"/{n}" for n in range(500)])
+    site.routes |= {"/": Reply(status=502), "/0": Reply(status=404), "*": Reply(status=502)}
+    findings, summary = audit(site.url, check_pages=True)
+    assert brief(site, findings) == [("page-error", "/0"), ("page-error", "/")]
+    assert ("host is down" in findings[1].message, summary.complete) == (True, False)
+    assert len(site.requests) < 100
+
+
+def test_a_sample_is_spread_over_the_site_and_the_same_each_time(site):
+    announce(site)
+    site.routes["*"] = Reply(status=204)
+    samples = []
+    for paths in ([f"/{n}" for n in range(1000)], [f"/{n}" for n in reversed(range(1000))]):
+        site.sitemap(paths)
+        site.requests.clear()
+        summary = audit(site.url, sample=80)[1]
+        samples.append(sorted(int(path[1:]) for path in site.requested if path[1:].isdigit()))
+    assert samples[0] == samples[1]
+    assert (len(samples[0]), {n // 250 for n in samples[0]}) == (80, {0, 1, 2, 3})
+    assert (summary.urls, summary.not_checked) == (1000, ["the pages outside a sample of 80"])
+
+
+@pytest.fixture
+def linked(site):
+    announce(site, "Disallow: /private")
+    site.publish(["/", "/moved", "/original", "/shy", "/deep", "/orphan", "/menu.pdf"])
+    pdf(site, "/menu.pdf")
+    links = ["/old", "/copy", "/hub", "/hub#top", "/to-hub", "/hidden", "/private", "/menu.pdf"]
+    site.page("/", links=[*links, "/broken", "/logo.png"], footer='<a rel=nofollow href="/shy">')
+    site.redirect("/old", "/moved")
+    site.redirect("/to-hub", "/hub")
+    site.page("/copy", head=canonical("/original"))
+    site.page("/hidden", head='<meta name="robots" content="noindex">')
+    site.page("/hub", links=["/deep"])
+    site.page("/orphan", links=["/orphan", "#top"])
+    return site
+
+
+def test_links_show_only_pages_that_belong_in_a_sitemap_and_true_orphans(linked):
+    assert faults(linked, follow_links=True) == [
+        ("unlisted-page", "/hub"),
+        ("orphan-page", "/orphan"),
+    ]
+    assert not {"/private", "/logo.png"} & set(linked.requested)
+
+
+@pytest.mark.parametrize(
+    ("options", "hub"),
+    [
+        ({"sample": 6}, None),
+        ({"max_depth": 0}, None),
+        ({"exclude": "/hub"}, None),
+        ({}, Reply(status=500)),
+        ({}, Reply('<div id="root"></div><script src="/app.js"></script>')),
+    ],
+)
+def test_no_page_is_called_an_orphan_unless_every_link_was_seen(linked, options, hub):
+    if hub:
+        linked.routes["/hub"] = hub
+    summary = audit(linked.url, follow_links=True, **options)[1]
+    assert "orphan-page" not in summary.codes
+    assert any("nothing links to" in sentence for sentence in summary.not_checked)
+
+
+def test_no_page_is_called_unlisted_unless_every_sitemap_was_read(linked):
+    linked.routes["/pages.xml"] = linked.routes["/sitemap.xml"]
+    linked.index(["/pages.xml", "/more.xml"])
+    linked.routes["/more.xml"] = Reply(status=500)
+    summary = audit(linked.url, follow_links=True)[1]
+    assert "unlisted-page" not in summary.codes
+    assert any("the sitemaps miss" in sentence for sentence in summary.not_checked)
+
+
+def test_an_endless_calendar_ends(site):
+    announce(site)
+    site.sitemap(["/"])
+    site.routes["*"] = lambda h: Reply(html("Events", links=[f"{h.path}{n}" for n in "12"]))
+    summary = audit(site.url, follow_links=True, max_similar_pages=10)[1]
+    assert (summary.complete, summary.requests < 200) == (False, True)

@@ -1,0 +1,92 @@
+"""The command, its exit statuses, and the report in each format."""
+
+import asyncio
+import csv
+import json
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+import sitecomb
+from tests.auditor.auditing import announce, audit
+from tests.support.running import QUICK, read_json, read_jsonl, run
+
+FIELDS = ["code", "severity", "url", "sitemap", "message"]
+
+
+@pytest.fixture
+def flawed(site):
+    """Five warnings."""
+    announce(site)
+    site.sitemap({"/": None, **{f"/{n}": {"priority": f"={n}+1"} for n in range(5)}})
+    return site
+
+
+def test_every_format_holds_the_same_findings(flawed):
+    paths = [Path(f"report.{suffix}") for suffix in ("json", "jsonl", "csv", "xlsx")]
+    findings, _ = audit(flawed.url, output=paths)
+    records = [finding.as_record() for finding in findings]
+    assert [list(record) for record in records] == [FIELDS] * 5
+
+    report = read_json("report.json")
+    assert (list(report), report["summary"]["codes"]) == (
+        ["summary", "findings"],
+        {"invalid-priority": 5},
+    )
+    assert report["findings"] == read_jsonl("report.jsonl") == records
+    assert list(csv.DictReader(Path("report.csv").read_text("utf-8-sig").splitlines())) == records
+    book = openpyxl.load_workbook("report.xlsx")
+    assert book.sheetnames == ["Summary", "Findings"]
+    assert {"verdict": "5 warnings", "invalid-priority": 5}.items() <= {
+        row[:2] for row in book["Summary"].values
+    }
+    assert list(book["Findings"].values) == [tuple(FIELDS), *(tuple(r.values()) for r in records)]
+
+
+def test_a_report_that_cannot_be_written_is_refused_before_any_request(flawed):
+    with pytest.raises(sitecomb.OptionsError, match=r"\.html, \.json"):
+        sitecomb.audit(flawed.url, output="report.pdf")
+    with pytest.raises(sitecomb.OutputError, match="missing"):
+        audit(flawed.url, output=["report.json", "missing/report.html"])
+    assert (flawed.requests, list(Path().iterdir())) == ([], [])
+
+
+def test_an_audit_that_fails_leaves_the_last_report(site):
+    Path("report.json").write_text("last")
+    with pytest.raises(sitecomb.FetchError):
+        audit(site.url + "/missing.xml", output="report.json")
+    assert [path.read_text() for path in Path().iterdir()] == ["last"]
+
+
+def test_the_async_twin(flawed):
+    async def codes():
+        findings = sitecomb.aaudit(flawed.url, **QUICK)
+        return [finding.code async for finding in findings], findings.summary.verdict
+
+    assert asyncio.run(codes()) == (["invalid-priority"] * 5, "5 warnings")
+
+
+def test_the_terminal_gets_the_verdict_and_a_few_of_each_code(flawed):
+    done = run("audit", flawed.url, "--delay=0", "--fail-on=error", "--summary=summary.json")
+    lines = done.stdout.splitlines()
+    assert (done.returncode, lines[0]) == (0, f"5 warnings: {flawed.url}/ (6 URLs in 1 sitemap)")
+    assert lines[2].startswith("warning invalid-priority (5): ")
+    assert (len(lines), lines[6]) == (9, "  and 2 more; -o report.html shows them")
+    assert read_json("summary.json")["severities"] == {"error": 0, "warning": 5, "info": 0}
+
+
+def test_fail_on_comes_before_partial_and_the_report_is_written_either_way(flawed):
+    flawed.routes["/pages.xml"] = flawed.routes["/sitemap.xml"]
+    flawed.index(["/pages.xml", "/dead.xml"])
+    for flags, status in [([], 3), (["--fail-on=warning"], 4)]:
+        done = run("audit", flawed.url, "--delay=0", "-o", f"{status}.json", *flags)
+        assert (done.returncode, done.stdout) == (status, "")
+        assert len(read_json(f"{status}.json")["findings"]) == 6
+
+
+def test_standard_input_to_standard_output_with_a_sites_text_kept_harmless(site):
+    listed = site.urlset(["/a\u202e b"])
+    done = run("audit", "-", "--output-type=json", input=listed)
+    assert [f["code"] for f in json.loads(done.stdout)["findings"]] == ["invalid-url"]
+    assert "\u202e" not in run("audit", "-", input=listed).stdout

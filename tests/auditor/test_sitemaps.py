@@ -1,0 +1,301 @@
+"""What the sitemaps alone show: no false alarms, and one finding for one fault."""
+
+import ssl
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import trustme
+
+import sitecomb
+from tests.auditor.auditing import NEWS, alternates, announce, audit, brief, faults, serve_urlset
+from tests.support.server import Reply, Site
+from tests.support.stores import on_both_databases
+
+pytestmark = pytest.mark.usefixtures("names")
+
+MANY = [f"/{n}" for n in range(12)]
+
+
+def at(site, host):
+    return f"http://{host}:{site.server_port}"
+
+
+def test_a_finding_names_the_sitemap_to_mend(site):
+    announce(site)
+    site.index(["/dead.xml", "/pages.xml"])
+    site.sitemap({"/a": {"priority": "high"}}, at="/pages.xml")
+    findings, summary = audit(site.url)
+    assert [(f.url, f.sitemap) for f in findings] == [
+        (site.url + "/dead.xml", site.url + "/sitemap.xml"),
+        (site.url + "/a", site.url + "/pages.xml"),
+    ]
+    assert (summary.verdict, summary.complete) == ("1 error, 1 warning", False)
+    assert "/a" not in site.requested
+
+
+def test_a_sitemap_on_another_host_covers_the_site_whose_robots_names_it(site, elsewhere):
+    announce(site, at=elsewhere.url + "/maps/index.xml")
+    elsewhere.index(["/maps/pages.xml"], at="/maps/index.xml")
+    elsewhere.sitemap([site.url + "/a"], at="/maps/pages.xml")
+    assert faults(site, allow_private=True) == []
+
+
+def test_another_hosts_urls_are_in_scope_once_its_robots_names_the_sitemap(site, elsewhere):
+    announce(site)
+    site.sitemap(["/a", elsewhere.url + "/b"])
+    assert faults(site, allow_private=True) == [("out-of-scope", elsewhere.url + "/b")]
+    announce(elsewhere, at=site.url + "/sitemap.xml")
+    assert faults(site, allow_private=True) == []
+    elsewhere.requests.clear()
+    audit(site.url, check_pages=True)
+    assert elsewhere.requested == []
+
+
+def test_a_sitemap_covers_only_its_folder_unless_robots_names_it(site):
+    site.sitemap(["/shop", "/shop/a", "/blog/b"], at="/shop/sitemap.xml")
+    assert faults(site, "/shop/sitemap.xml") == [
+        ("out-of-scope", "/blog/b"),
+        ("not-in-robots", "/shop/sitemap.xml"),
+    ]
+    announce(site, at="/shop/sitemap.xml")
+    assert faults(site, "/shop/sitemap.xml") == []
+
+
+def test_a_child_of_the_index_that_robots_names_can_be_audited_alone(site):
+    announce(site)
+    site.index(["/maps/a.xml"])
+    site.sitemap(["/a"], at="/maps/a.xml")
+    site.sitemap(["/b"], at="/b.xml")
+    assert faults(site, "/maps/a.xml") == []
+    assert faults(site, "/b.xml") == [("not-in-robots", "/b.xml")]
+
+
+def test_the_usual_sitemap_is_a_finding_if_it_lists_what_the_named_ones_do_not(site):
+    announce(site, at="/news.xml")
+    site.sitemap(["/a"], at="/news.xml")
+    site.sitemap(["/a"])
+    assert faults(site) == []
+    site.sitemap(["/a", "/b"])
+    assert faults(site) == [("not-in-robots", "/sitemap.xml")]
+
+
+def test_a_www_twin_is_in_scope_unless_it_is_a_stray_or_redirects(site, names):
+    names.update({"shop.test": "127.0.0.1", "www.shop.test": "127.0.0.1"})
+    bare, www = at(site, "shop.test"), at(site, "www.shop.test")
+    announce(site, at=bare + "/sitemap.xml")
+    site.sitemap([www + path for path in MANY])
+    assert audit(bare)[0] == []
+
+    robots = site.routes["/robots.txt"]
+    site.routes["/robots.txt"] = lambda h: (
+        Reply(status=301, headers={"Location": bare + h.path})
+        if h.headers["Host"].startswith("www.")
+        else robots
+    )
+    [finding] = audit(bare)[0]
+    assert (finding.code, finding.message[:14]) == ("out-of-scope", "all 12 entries")
+
+    site.sitemap([bare + "/a", bare + "/b", www + "/c"])
+    assert brief(site, audit(bare)[0]) == [("out-of-scope", www + "/c")]
+
+
+def test_http_entries_of_an_https_site_are_one_finding():
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    trustme.CA().issue_cert("127.0.0.1").configure_cert(tls)
+    with Site(tls=tls) as site:
+        site.handle_error = lambda *arguments: None
+        announce(site)
+        site.sitemap([f"http://{site.authority}{path}" for path in MANY])
+        assert faults(site, insecure=True) == [("out-of-scope", "/")]
+
+
+def test_dates_are_in_the_future_only_once_they_are_so_in_every_zone(site):
+    now = datetime.now(UTC)
+    announce(site)
+    site.sitemap(
+        {
+            "/kiribati": f"{now + timedelta(hours=13.9):%Y-%m-%d}",
+            "/auckland": f"{now + timedelta(hours=13):%Y-%m-%dT%H:%M:%S}+13:00",
+            "/fast-clock": f"{now + timedelta(minutes=5):%Y-%m-%dT%H:%M:%SZ}",
+            "/this-year": f"{now:%Y}",
+            "/wrong-zone": f"{now + timedelta(hours=9):%Y-%m-%dT%H:%M:%SZ}",
+            "/in-two-days": f"{now + timedelta(days=2):%Y-%m-%d}",
+        }
+    )
+    assert faults(site) == [("future-lastmod", "/wrong-zone"), ("future-lastmod", "/in-two-days")]
+
+
+def test_dates_alike_are_one_finding_but_none_in_the_sitemap_of_one_day(site):
+    announce(site)
+    for names, expected in [
+        (["/2020-05-12.xml"], []),
+        (["/a.xml", "/b.xml"], [("uniform-lastmod", "/")]),
+    ]:
+        site.index(names)
+        for name in names:
+            site.sitemap({name + path: "2020-05-12" for path in MANY}, at=name)
+        assert faults(site) == expected
+
+
+def test_sound_alternates_raise_no_alarm(site):
+    both = alternates(site, en="/en", de="/de", x_default="/", fr="https://fr.test/")
+    mobile = f'<xhtml:link rel="alternate" media="handheld" href="{site.url}/m"/>'
+    announce(site)
+    site.index(["/en.xml", "/de.xml"])
+    serve_urlset(site, {"/": "", "/en": both + mobile}, at="/en.xml")
+    serve_urlset(site, {"/de": both}, at="/de.xml")
+    findings, summary = audit(site.url)
+    assert findings == []
+    assert summary.not_checked[0].startswith("2 alternates")
+    assert faults(site, "/en.xml") == faults(site, include="/en") == []
+    site.routes["/de.xml"] = Reply(status=500)
+    assert faults(site) == [("dead-sitemap", "/de.xml")]
+    site.index(["/en.xml"])
+    assert faults(site) == [("one-way-alternate", "/en")]
+
+
+def test_a_page_may_be_in_a_news_sitemap_as_well(site):
+    announce(site)
+    site.index(["/pages.xml", "/news.xml", "/more.xml"])
+    site.sitemap(["/a", "/b", "/B"], at="/pages.xml")
+    serve_urlset(site, {"/a": NEWS}, at="/news.xml")
+    site.sitemap(["/b"], at="/more.xml")
+    [finding], summary = audit(site.url)
+    assert (finding.url, finding.sitemap) == (site.url + "/b", site.url + "/more.xml")
+    assert ("/pages.xml" in finding.message, summary.urls) == (True, 3)
+
+
+def test_a_news_sitemap_holds_a_thousand(site):
+    announce(site)
+    serve_urlset(site, {f"/{n}": NEWS for n in range(1001)})
+    assert faults(site) == [("too-many-entries", "/sitemap.xml")]
+
+
+def test_an_index_that_names_itself_or_a_child_twice(site):
+    announce(site)
+    site.index(["/a.xml", "/sitemap.xml", "/a.xml"])
+    site.sitemap(["/a"], at="/a.xml")
+    assert faults(site) == [("nested-index", "/sitemap.xml"), ("duplicate-url", "/a.xml")]
+
+
+def test_a_body_that_comes_again_is_judged_once(site):
+    body = site.urlset({"/a": {"priority": 7}, "/b": None})
+
+    def breaks_off(handler):
+        handler.begin(200, {"Content-Length": len(body)})
+        handler.wfile.write(body[:-30].encode())
+        site.closing.wait(0.1)
+
+    announce(site)
+    site.routes["/sitemap.xml"] = [breaks_off, Reply(body)]
+    assert faults(site, retries=1) == [("invalid-priority", "/a")]
+
+
+def test_a_templates_fault_is_one_finding_for_the_site_or_for_its_sitemap(site):
+    announce(site)
+    site.index(["/a.xml", "/b.xml"])
+    for name in "ab":
+        dates = {f"/{name}{n}": f"2020-05-{n} 09:30:00" for n in range(10, 20)}
+        site.sitemap(dates, at=f"/{name}.xml")
+    [finding] = audit(site.url)[0]
+    assert (finding.url, finding.sitemap) == (site.url + "/", None)
+    assert finding.message.startswith("all 20 dated entries")
+    assert "'2020-05-10 09:30:00'" in finding.message
+    site.sitemap({"/c": "2020-05-12", "/d": "soon"}, at="/a.xml")
+    assert faults(site) == [("invalid-lastmod", "/d"), ("invalid-lastmod", "/b.xml")]
+
+
+def test_a_second_copy_of_a_sitemap_is_one_finding(site):
+    site.robots(f"Sitemap: {site.url}/a.xml", f"Sitemap: {site.url}/b.xml")
+    for name in ("/a.xml", "/b.xml"):
+        site.sitemap(MANY, at=name)
+    assert faults(site) == [("duplicate-url", "/b.xml")]
+
+
+def test_children_that_are_all_dead_are_one_finding(site):
+    announce(site)
+    site.index([f"{path}.xml" for path in MANY])
+    assert faults(site) == [("dead-sitemap", "/")]
+
+
+def test_a_shut_site_is_one_finding_and_no_page_is_requested(site):
+    site.publish(MANY)
+    announce(site, "Disallow: /", "Allow: /0$")
+    assert faults(site, check_pages=True) == [("site-disallowed", "/robots.txt")]
+    assert set(site.requested) & set(MANY) == {"/0"}
+    site.robots("Disallow: /")
+    findings, summary = audit(site.url)
+    assert (brief(site, findings), summary.complete) == (
+        [("site-disallowed", "/robots.txt")],
+        False,
+    )
+    findings, summary = audit(site.url, ignore_robots=True, sample=2)
+    assert (list(summary.codes), summary.pages_checked) == (["site-disallowed", "not-in-robots"], 2)
+
+
+def test_a_staging_site_is_told_of_map_host_and_production_is_left_alone(site, elsewhere):
+    announce(site)
+    site.sitemap([elsewhere.url + path for path in MANY])
+    [finding], summary = audit(site.url, check_pages=True, allow_private=True)
+    assert f"--map-host {elsewhere.authority}={site.url}" in finding.message
+    assert (elsewhere.requested, summary.complete) == ([], False)
+
+
+def test_a_staging_index_of_children_that_cannot_be_reached_is_told_so_too(site):
+    announce(site)
+    site.index([f"https://www.shop.test{path}.xml" for path in MANY])
+    [finding] = audit(site.url)[0]
+    assert f"--map-host www.shop.test={site.url}" in finding.message
+
+
+@pytest.mark.parametrize("starts_at_staging", [True, False])
+def test_map_host_checks_staging_and_reports_production(site, starts_at_staging):
+    live = "https://www.shop.test"
+    announce(site, "Disallow: /staff", at=live + "/sitemap.xml")
+    site.index([live + "/pages.xml"])
+    site.sitemap([live + path for path in ("/", "/a", "/b", "/old", "/staff")], at="/pages.xml")
+    site.page("/", links=["/a", site.url + "/b", "/c"])
+    site.page("/a", head=f'<link rel="canonical" href="{live}/a">')
+    site.page("/b", head=f'<link rel="canonical" href="{site.url}/b">')
+    site.page("/c")
+    site.redirect("/old", site.url + "/a")
+    start = site.url if starts_at_staging else live
+    findings, summary = audit(start, map_host=f"www.shop.test={site.url}", follow_links=True)
+    assert brief(site, findings) == [
+        ("disallowed", live + "/staff"),
+        ("redirect", live + "/old"),
+        ("unlisted-page", live + "/c"),
+    ]
+    assert summary.complete
+
+
+def test_what_was_cut_short_is_said(site):
+    announce(site)
+    site.sitemap(MANY)
+    summary = audit(site.url, max_pages=3)[1]
+    assert (summary.urls, summary.not_checked[0]) == (
+        3,
+        "the entries after the first 3 (--max-pages)",
+    )
+    site.routes["*"] = lambda h: Reply(
+        f"<sitemapindex><sitemap><loc>{site.url}{h.path}x</loc></sitemap></sitemapindex>"
+    )
+    summary = audit(site.url + "/x.xml", max_index_depth=2)[1]
+    assert (summary.codes["unread-sitemap"], summary.complete) == (1, False)
+
+
+def test_a_site_or_a_named_sitemap_that_cannot_be_read_is_an_error(site, dead_port):
+    for url in (f"http://127.0.0.1:{dead_port}", site.url + "/missing.xml"):
+        with pytest.raises(sitecomb.FetchError):
+            audit(url)
+    site.routes["*"] = Reply(status=401)
+    with pytest.raises(sitecomb.FetchError, match="--auth"):
+        audit(site.url)
+
+
+@on_both_databases
+def test_a_sitemap_that_the_store_has_is_judged_without_coming_again(site, db):
+    announce(site)
+    site.sitemap({"/a": "soon"})
+    assert faults(site, db=db) == faults(site, db=db) == [("invalid-lastmod", "/a")]
+    assert [request.status for request in site.requests_for("/sitemap.xml")] == [200, 304]
