@@ -15,6 +15,7 @@ with atheris.instrument_imports(include=["sitecomb"]):
     import sitecomb.content.data
     import sitecomb.content.filters  # noqa: F401 - loaded on first use, too late to be instrumented
     from sitecomb.content import convert, extract
+    from sitecomb.content.rehearsal import rehearse
     from sitecomb.errors import ExtractError
     from sitecomb.options.content import ContentOptions
 
@@ -75,6 +76,7 @@ def check(data: bytes) -> None:
     number = zlib.crc32(data)
     options, content_type = CHOICES[number % len(CHOICES)], TYPES[number // 32 % len(TYPES)]
     try:
+        rehearse(data)  # A short page is spared this.
         results = [
             extract(data.decode(errors="surrogateescape"), **options),
             convert(data, URL, ContentOptions(**options), content_type=content_type),

@@ -79,3 +79,8 @@ def test_a_quote_that_is_never_closed_is_a_loss():
 def test_a_workbook_is_named():
     with pytest.raises(NotASitemap, match="an Excel workbook, which must be saved as CSV"):
         read(b"PK\x03\x04" + bytes(26) + b"[Content_Types].xml")
+
+
+def test_a_header_with_no_url_below_it_is_no_empty_list():
+    with pytest.raises(NotASitemap, match="text that is no list of URLs"):
+        read("error,page,not found\n")

@@ -17,6 +17,8 @@ _PIECES_PER_ENTRY = 50
 
 
 class Progress:
+    __slots__ = ("_last_entry", "_pieces", "_reporter")
+
     def __init__(self, reporter: Reporter) -> None:
         self._reporter = reporter
         self._last_entry = 0

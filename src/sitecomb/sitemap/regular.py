@@ -42,7 +42,7 @@ class RegularReader:
         self._sitemap = settings.base_url
         self._rules = Rules(settings.scope)
         self._max_url_length = settings.max_url_length
-        self._prefixes = {""}
+        self._prefixes: tuple[str, ...] = ("",)
 
     def may_go_on(self) -> bool:
         """False if what comes next is surely no entry, which is much quicker to tell."""
@@ -54,11 +54,11 @@ class RegularReader:
         max_length, pages = self._max_url_length, tag == "url"
         may_be_rich = pages and not prefix
         if (
-            prefix
+            prefix not in self._prefixes
             and len(self._prefixes) < _MAX_PREFIXES
             and re.fullmatch(r"[a-z][a-z0-9]{0,15}:", prefix)
         ):
-            self._prefixes.add(prefix)
+            self._prefixes += (prefix,)
         self.starved = False
         while prefix in self._prefixes and (end := self._await_entry(prefix + tag)):
             start = scanner.index

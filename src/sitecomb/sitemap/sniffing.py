@@ -5,7 +5,7 @@ from typing import Literal
 
 from sitecomb.errors import NotASitemap
 from sitecomb.sitemap.references import PADDING
-from sitecomb.sitemap.rows import EMPTY_ROW, header_in, urls_in
+from sitecomb.sitemap.rows import EMPTY_ROW, Header, header_in, urls_in
 
 _WINDOW = 8192
 # A few lines of title may stand above a list. More than that is prose that mentions a URL.
@@ -39,14 +39,16 @@ def sniff(head: str, base_url: str | None, *, final: bool) -> Literal["text", "x
         if signature.match(head):
             raise not_a_sitemap(what)
     titles = 0
+    header: Header | None = None
     for found in _LINE.finditer(head):
         if _MARKUP.search(head, *found.span()) or head.startswith("<!--", found.start()):
             return "xml"
         if found.end() == len(head) and not final:
             return None
         line = found[0].strip(PADDING)
-        if urls_in(line, base_url) or header_in(line):
+        if urls_in(line, base_url) or (header and header.fields_of(line)):
             return "text"
+        header = header_in(line) or header
         titles += bool(line.strip(EMPTY_ROW)) and not line.startswith("#")
         if titles > _TITLE_LINES:
             return "xml"

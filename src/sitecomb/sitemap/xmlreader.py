@@ -1,10 +1,11 @@
 """XML to entries: by the fast path where it can, and token by token where it cannot."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from sitecomb.sitemap import regular
 from sitecomb.sitemap.charsets import Decoder
 from sitecomb.sitemap.entry import Entry
+from sitecomb.sitemap.namespaces import Bindings
 from sitecomb.sitemap.preamble import Preamble
 from sitecomb.sitemap.progress import Progress
 from sitecomb.sitemap.reporting import Halt, Reporter
@@ -34,7 +35,14 @@ class XmlReader:
         try:
             tree = self._tree = self._tree or self._find_root()
             while tree:
-                if self._may_hurry and (yield from self._hurry(tree)):
+                start = self._scanner.position
+                if self._may_hurry and (place := tree.between_entries()):
+                    yield self._regular.entries(*place)
+                    if self._scanner.position > start:
+                        self._progress.note_entries(start, self._scanner.position)
+                elif self._may_hurry and (feed_place := tree.between_items()):
+                    yield from self._items(tree, *feed_place)
+                if self._regular.starved:
                     return
                 if not self._step(tree):
                     break
@@ -48,21 +56,11 @@ class XmlReader:
             tree.abandon()
             yield tree.take_entries()
 
-    def _hurry(self, tree: TreeBuilder) -> Generator[Iterable[Entry], None, bool]:
-        """Take what the fast path can. True if it waits for more input."""
-        scanner, start = self._scanner, self._scanner.position
-        if place := tree.between_entries():
-            yield self._regular.entries(*place)
-            if scanner.position > start:
-                self._progress.note_entries(start, scanner.position)
-        elif feed_place := tree.between_items():
-            for item, start, end in self._regular.items(*feed_place):
-                self._progress.check(start, 1 + len(item.children))
-                if entry := tree.harvest(item, start, end, tree.base):
-                    yield (entry,)
-        else:
-            return False
-        return self._regular.starved
+    def _items(self, tree: TreeBuilder, tag: str, bindings: Bindings) -> Iterator[list[Entry]]:
+        for item, start, end in self._regular.items(tag, bindings):
+            self._progress.check(start, 1 + len(item.children))
+            if entry := tree.harvest(item, start, end, tree.base):
+                yield [entry]
 
     def _step(self, tree: TreeBuilder) -> bool:
         """Read up to the next entry that is ready or that may start. False if input ran out."""
