@@ -190,11 +190,12 @@ class FaultySite(Site):
 _WITH_NO_BODY = ["reset", "stall", "storm_of_429", "storm_of_5xx", "redirect_loop"]
 
 
-def calendar(path, *, sorts=("date", "name")):
+def calendar(path):
     """A day that links to the next and the last day, month and year, and to itself sorted."""
+    sorts = ("date", "name")
     query = dict(parse_qsl(urlsplit(path).query))
     day, order = date.fromisoformat(query.get("day", "2026-01-01")), query.get("sort", sorts[0])
     steps = [(day + timedelta(n * way), order) for n in (1, 30, 365) for way in (1, -1)]
     links = [f"/calendar?day={d}&sort={s}" for d, s in [*steps, *((day, s) for s in sorts)]]
-    text = f"Nothing is on for {day:%A, %d %B %Y}. Sorted by {order}."
-    return Reply(html(f"Events in {day:%B %Y}", text, links), headers={"Content-Type": "text/html"})
+    text = f"Nothing is on for {day}."
+    return Reply(html(f"Events in {day:%Y}", text, links), headers={"Content-Type": "text/html"})

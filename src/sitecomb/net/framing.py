@@ -25,7 +25,7 @@ class FramedResponse(aiohttp.ClientResponse):
         return self._framing.surplus if self._framing else b""
 
     async def start(self, connection: Connection) -> aiohttp.ClientResponse:
-        if (transport := connection.transport) and connection.protocol:
+        if (transport := connection.transport) and connection.protocol is not None:
             self._framing = _Framing(transport, connection.protocol)
             transport.set_protocol(self._framing)
         return await super().start(connection)

@@ -25,7 +25,7 @@ Reader = Callable[[Response], Awaitable[T]]
 
 LONGEST_RETRY_AFTER = 120.0
 
-_PASSING_CODES = {"timeout", "connection", "cut-short", "bad-response"}
+_PASSING_CODES = {"timeout", "connection", "cut-short", "bad-response", "encoding"}
 _PASSING_STATUSES = {202, 408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524}
 _FIRST_BACKOFF = 0.5
 _LONGEST_BACKOFF = 30.0
