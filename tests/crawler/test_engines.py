@@ -48,6 +48,7 @@ def contents(pages):
         (f"{BANNER}<div id=root></div>{SCRIPT}", "noscript-required"),
         ("<p>Loading</p><script>document.write('x')</script>", "too-small"),
         ("<p>Closed today.", None),
+        pytest.param(SCRIPT + "<!---->" * 20_000, None, id="too long to be a shell"),
         (f"{SCRIPT}<noscript>{ARTICLE}</noscript>", None),
         ('<p>Closed.<script type="application/ld+json">{"a": "document"}</script>', None),
         ("<p>Closed.<script>var nonce = 'abc'</script>", None),

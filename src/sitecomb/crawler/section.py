@@ -132,7 +132,8 @@ async def crawl_section(job: Job, commons: Commons, ledger: Ledger) -> AsyncGene
                 yield batch
         # Filters that take nothing are mistyped, and must not empty the store.
         doomed = absentees.to_remove(excluded_too=options.remove_excluded and loop.found_content)
-        for batch in _remove(doomed, ledger, report):
+        removals = _remove(doomed, ledger, report)
+        async for batch in await stack.enter_async_context(contextlib.aclosing(removals)):
             yield batch
         if not loop.found_content and (failure := _why_nothing(site, plan, report)):
             raise failure
@@ -153,16 +154,16 @@ async def _seed(
             plan.add_links(unpack_links((await convert_reply(converter, page)).links), depth=0)
 
 
-def _remove(
+async def _remove(
     doomed: Iterator[tuple[bytes, str]], ledger: Ledger, report: Report
-) -> Iterator[list[Page]]:
+) -> AsyncGenerator[list[Page]]:
     while reasons := dict(itertools.islice(doomed, _REMOVED_AT_ONCE)):
         pages = ledger.pages.load(list(reasons)).items()
         outcomes = [
             removal(p, replace(p.state, reason=reasons[key], status=None, checked_run=None))
             for key, p in pages
         ]
-        yield ledger.record(outcomes, report)
+        yield await ledger.commit(outcomes, report)
 
 
 def _why_nothing(site: Site, plan: Plan, report: Report) -> SitecombError | None:

@@ -11,6 +11,8 @@ PLACEHOLDER = 20
 
 _SHORT_PAGE = 200
 _LONGEST_TAG = 2000
+# The scan runs on the event loop. No shell takes this many steps to show itself.
+_MOST_TOKENS = 20_000
 
 _TOKEN = re.compile(r"<!--|<([a-z][^\s/>]*)[^>]*>?|<[^>]*>?|([^<]+)", re.IGNORECASE)
 _UNSEEN = {
@@ -90,14 +92,16 @@ def shape_of(html: bytes) -> Shape:
 
 def _scan(text: str) -> Shape:
     shape, mount, at = Shape(), _MountPoint(), 0
-    while len(shape.text) < FULL_PAGE:
+    for _ in range(_MOST_TOKENS):
+        if len(shape.text) >= FULL_PAGE:
+            break
         if not mount.depth and (dull := _DULL.match(text, at)):
             at = dull.end()
         if not (token := _TOKEN.match(text, at)):
             break
         at, tag, name = token.end(), token[0][:_LONGEST_TAG], (token[1] or token[0][:4]).lower()
         if token[2]:
-            shape.text += "".join(unescape(token[2]).split())[:FULL_PAGE]
+            shape.text += "".join(unescape(token[2].strip()[: 64 * FULL_PAGE]).split())[:FULL_PAGE]
         elif name in _UNSEEN:
             inside, at = ("", at) if tag.endswith("/>") else _skip(name, text, at)
             if name == "script" and not shape.has_scripts and not _DATA_SCRIPT.search(tag):
@@ -112,6 +116,8 @@ def _scan(text: str) -> Shape:
         else:
             shape.has_scripts |= name == "body" and "onload" in tag.lower()
             shape.has_empty_mount_point |= mount.closes_empty(tag, name, len(shape.text))
+    else:
+        return Shape(shape.text)
     return shape
 
 

@@ -28,6 +28,9 @@ from sitecomb.options.fields import InvalidOption
 from sitecomb.options.requests import RequestOptions
 
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+# Content-Security-Policy headers outgrow the default of 8 KiB.
+_LONGEST_HEADER = 2**16
+_MAX_HEADERS = 512
 
 
 @dataclass(frozen=True)
@@ -132,10 +135,9 @@ class Client:
                 response_class=FramedResponse,
                 auto_decompress=False,
                 trace_configs=[trace],
-                # Content-Security-Policy headers outgrow the default of 8 KiB.
-                max_line_size=2**16,
-                max_field_size=2**16,
-                max_headers=512,
+                max_line_size=_LONGEST_HEADER,
+                max_field_size=_LONGEST_HEADER,
+                max_headers=_MAX_HEADERS,
             )
         return self._sessions[guarded]
 
@@ -167,7 +169,9 @@ def _tls_context(options: RequestOptions) -> ssl.SSLContext | bool:
         file = Path(options.ca_file).resolve()
         return _trusting(file, file.stat().st_mtime_ns)
     except OSError as error:
-        cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
+        cause = error.strerror
+        if isinstance(error, ssl.SSLError):
+            cause = "it holds no PEM certificate; save it as Base64 text, in ASCII"
         raise InvalidOption("ca_file", f"{options.ca_file} cannot be used: {cause}") from error
 
 
