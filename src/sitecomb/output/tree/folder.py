@@ -6,6 +6,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from sitecomb.output.files import scratch_folder
@@ -14,14 +15,18 @@ from sitecomb.store.diskmap import DiskMap
 
 # Enough for the front matter's first lines, with the longest URL that anyone allows.
 _OPENING_BYTES = 2**16
+# Most of the time goes on waiting for the disk, which can commit these together.
+_SYNCED_AT_ONCE = 32
 
 
 class Folder:
     """Takes names that are relative to its root, and never looks through a symbolic link."""
 
-    def __init__(self, root: Path, draft: Path) -> None:
+    def __init__(self, root: Path, scratch: Path) -> None:
         self._root = root
-        self._draft = draft
+        self._scratch = scratch
+        self._drafts: dict[Path, Path] = {}
+        self._threads = ThreadPoolExecutor(_SYNCED_AT_ONCE)
         # On many sites, every page lies at the top.
         self._top_names, self._top_folded = DiskMap(bool), DiskMap(bool)
         with os.scandir(root) as entries:
@@ -29,6 +34,7 @@ class Folder:
                 self._top_names[entry.name] = self._top_folded[folded(entry.name)] = True
 
     def close(self) -> None:
+        self._threads.shutdown()
         self._top_names.close()
         self._top_folded.close()
 
@@ -46,23 +52,32 @@ class Folder:
         return not has_twin and self._mode(name) is None
 
     def put(self, name: str, document: bytes) -> None:
-        """Replace the file in one step, unless it says this already."""
+        """Replace the file in one step, unless it says this already. It may wait for others."""
+        path, draft = self._root / name, self._scratch / str(len(self._drafts))
         with contextlib.suppress(FileNotFoundError):
-            if (self._root / name).read_bytes() == document:
+            if path.read_bytes() == document:
                 return
-        self.put_lines(name, [document])
+        draft.write_bytes(document)
+        self._drafts[draft] = path
+        if len(self._drafts) == _SYNCED_AT_ONCE:
+            self._settle()
 
     def put_lines(self, name: str, lines: Iterable[bytes]) -> None:
-        """The same, for a file that is too long to hold."""
-        path = self._root / name
-        with self._draft.open("wb") as draft:
-            draft.writelines(lines)
-            draft.flush()
-            if _are_alike(path, self._draft):
-                return
-            os.fsync(draft.fileno())
-        path.parent.mkdir(parents=True, exist_ok=True)
-        self._draft.replace(path)
+        """The same at once, after all that waits, and for a file that is too long to hold."""
+        path, draft = self._root / name, self._scratch / "lines"
+        with draft.open("wb") as file:
+            file.writelines(lines)
+        if not _are_alike(path, draft):
+            self._drafts[draft] = path
+        self._settle()
+
+    def _settle(self) -> None:
+        """Each draft is on the disk before it gets its name, lest a power cut leave it empty."""
+        list(self._threads.map(_sync, self._drafts))
+        for draft, path in self._drafts.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.replace(path)
+        self._drafts.clear()
 
     def delete(self, name: str) -> None:
         (self._root / name).unlink()
@@ -97,9 +112,14 @@ def editing(root: Path) -> Iterator[Folder]:
     with (
         _locked(root),
         scratch_folder(root / "sitecomb") as scratch,
-        contextlib.closing(Folder(root, scratch / "draft")) as folder,
+        contextlib.closing(Folder(root, scratch)) as folder,
     ):
         yield folder
+
+
+def _sync(draft: Path) -> None:
+    with draft.open("r+b") as file:
+        os.fsync(file.fileno())
 
 
 def _are_alike(path: Path, draft: Path) -> bool:
