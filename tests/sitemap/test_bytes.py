@@ -106,3 +106,13 @@ def test_drops_a_url_whose_bytes_cannot_be_decoded():
 def test_text_is_not_decoded_again():
     [entry] = entries(declaring("gb2312", "/crème"), strict=True)
     assert entry.loc == f"{SITE}/crème"
+
+
+@pytest.mark.parametrize("size", [1, 7, 65_536])
+@pytest.mark.parametrize(
+    "document",
+    ["<urlset><url><loc>{0}/\ufffd</loc><loc>{0}/\udc8f</loc></url>", "{0}/\ufffd\n{0}/\udc8f"],
+)
+def test_a_replacement_character_of_the_site_s_own_outlives_later_bad_bytes(document, size):
+    reading = read(document.format(SITE).encode(errors="surrogateescape"), size)
+    assert (reading.paths, "damaged-loc" in reading.losses) == (["/\ufffd"], True)

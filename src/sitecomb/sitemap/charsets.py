@@ -176,7 +176,7 @@ class Decoder:
     def _stand_in(self, fault: str) -> str:
         fault = fault.translate(_stand_ins(self._fallback))
         if fault == "\ufffd":
-            self._reporter.garbled = True
+            self._reporter.garbled_at = min(self._reporter.garbled_at, self._position)
             self._reporter.repair("bad-bytes", "some bytes cannot be decoded", self._position)
         else:
             message = f"a byte that is not UTF-8 was read as {self._fallback}: {fault!r}"

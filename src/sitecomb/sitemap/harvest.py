@@ -20,7 +20,7 @@ class Harvester:
         self._reporter = reporter
         self._locator = Locator(settings, reporter)
 
-    def entry_of(self, element: Element, base: str | None, position: int) -> Entry | None:
+    def entry_of(self, element: Element, base: str | None, position: int, end: int) -> Entry | None:
         feed = element.tag in ("item", "entry")
         link = _feed_link(element) if feed else self._sitemap_link(element, position)
         if link is None or (link.intact and not link.text):
@@ -30,7 +30,7 @@ class Harvester:
             self._locator.drop_damaged(link.text, position)
             return None
         base = rebased(base, link.attributes)
-        loc = self._locator.locate(link.text, base, position, may_be_relative=feed)
+        loc = self._locator.locate(link.text, base, position, end, may_be_relative=feed)
         if loc is None:
             return None
         texts = {child.tag: child.text for child in reversed(element.children)}

@@ -11,8 +11,15 @@ class Locator:
         self._reporter = reporter
 
     def locate(
-        self, written: str, base: str | None, position: int, *, may_be_relative: bool = False
+        self,
+        written: str,
+        base: str | None,
+        position: int,
+        end: int,
+        *,
+        may_be_relative: bool = False,
     ) -> str | None:
+        """`position` and `end` are those of the entry."""
         loc = written
         if len(written) <= self._max_length and not has_scheme(written):
             loc = resolve(written, base) or written
@@ -26,14 +33,14 @@ class Locator:
             message = f"dropped a URL of more than {self._max_length:,} characters: {quote(loc)}"
             self._reporter.loss("url-too-long", message, position)
             return None
-        if self._reporter.garbled and "\ufffd" in loc:
+        if self._reporter.garbled_at < end and "\ufffd" in loc:
             self.drop_damaged(loc, position)
             return None
         return loc
 
     def drop_damaged(self, written: str, position: int) -> None:
         if len(written) > self._max_length:
-            self.locate(written, None, position)
+            self.locate(written, None, position, position)
         else:
             message = f"dropped a URL that cannot be read for certain: {quote(written)}"
             self._reporter.loss("damaged-loc", message, position)

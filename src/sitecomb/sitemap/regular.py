@@ -12,7 +12,6 @@ from sitecomb.sitemap.entry import Entry, Rules, SitemapEntry, UrlEntry
 from sitecomb.sitemap.namespaces import EXTENSIONS, NATIVE, Bindings
 from sitecomb.sitemap.patterns import FLAT_ITEM, RICH_URL, plain_entries
 from sitecomb.sitemap.references import PADDING, unescape, with_plain_line_ends
-from sitecomb.sitemap.reporting import Reporter
 from sitecomb.sitemap.scanner import Scanner
 from sitecomb.sitemap.settings import Settings
 from sitecomb.sitemap.vocabulary import FEED, VOID
@@ -34,11 +33,10 @@ _CONTROLS = bytes(range(0x20)).translate(None, b"\t\r\n")
 
 
 class RegularReader:
-    def __init__(self, scanner: Scanner, settings: Settings, reporter: Reporter) -> None:
+    def __init__(self, scanner: Scanner, settings: Settings) -> None:
         self.starved = False
         """Whether the last run ended for want of input, and not at something irregular."""
         self._scanner = scanner
-        self._reporter = reporter
         self._sitemap = settings.base_url
         self._rules = Rules(settings.scope)
         self._max_url_length = settings.max_url_length
@@ -118,7 +116,7 @@ class RegularReader:
         return (ordinary + unescape(unusual)).rstrip(PADDING)
 
     def _has_sound_characters(self, markup: str) -> bool:
-        if self._reporter.garbled and "\ufffd" in markup:
+        if "\ufffd" in markup:
             return False
         if "&" not in markup or markup.count("&") == markup.count("&amp;"):
             return True

@@ -29,8 +29,8 @@ class Reporter:
         self._counts: dict[tuple[str, bool], int] = {}
         self.was_cut = False
         """Whether the document is known to end before it should."""
-        self.garbled = False
-        """Whether U+FFFD has been put in place of some bytes, so that it is not the site's own."""
+        self.garbled_at = sys.maxsize
+        """Where U+FFFD was first put in place of some bytes. Any before that is the site's own."""
 
     def repair(self, code: str, message: str, position: int | None = None) -> None:
         """Report damage that cost no entry."""

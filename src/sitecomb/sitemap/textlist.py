@@ -39,6 +39,7 @@ class TextReader:
         self._position = position
         self._line = ""  # The start of a line whose end has not come yet.
         self._line_position = position
+        self._line_end = position
         self._plain_lines = 0  # They are counted in runs, which is quicker.
         self._has_entries = False
         self._header: Header | None = None
@@ -50,6 +51,7 @@ class TextReader:
         self.ended |= self._decoder.ended
         # The last line needs no line end. But half of a URL is another URL.
         if self.ended and not self._reporter.was_cut:
+            self._line_end = self._position
             yield self._read_odd_line(self._line)
             if self._open_row:
                 message = f"skipped all after a quote that is never closed: {quote(self._open_row)}"
@@ -90,7 +92,7 @@ class TextReader:
 
     def _count_odd_line(self, line: str, end: int) -> list[UrlEntry]:
         self._progress.check(end, 1 + min(len(line), self._max_line) // _CHARACTERS_PER_PIECE)
-        start = self._line_position - len(self._open_row)
+        start, self._line_end = self._line_position - len(self._open_row), end
         if entries := self._read_odd_line(line):
             self._progress.note_entries(start, end)
             self._has_entries = True
@@ -143,5 +145,9 @@ class TextReader:
         return [
             UrlEntry(loc, url, lastmod, self._base_url, self._rules, hints[0], hints[1])
             for url in urls
-            if (loc := self._locator.locate(url, self._base_url, self._line_position))
+            if (
+                loc := self._locator.locate(
+                    url, self._base_url, self._line_position, self._line_end
+                )
+            )
         ]

@@ -45,6 +45,7 @@ class TreeBuilder:
         self._root = ""
         self._entry_depth = 0
         self._entry_position = 0
+        self._read_to = 0  # An entry that the next tag closes has ended before that tag.
         self._entry_fields: set[str] = set()
         self._entry_room = 0
         self._met_trailing_junk = False
@@ -73,16 +74,16 @@ class TreeBuilder:
         return (tag, top.bindings) if tag and is_usual and top.bindings[""] == NATIVE else None
 
     def harvest(self, element: Element, start: int, end: int, base: str | None) -> Entry | None:
-        if entry := self._harvester.entry_of(element, base, start):
+        if entry := self._harvester.entry_of(element, base, start, end):
             self._progress.note_entries(start, end)
         else:
             self._progress.add(_PIECES_PER_DROPPED_ENTRY)
         return entry
 
-    def read(self, token: Token, position: int) -> None:
+    def read(self, token: Token, position: int, end: int) -> None:
         self._nodes.position = position
         if isinstance(token, Leaf):
-            self._leaf(token)
+            self._leaf(token, end)
         elif isinstance(token, Text):
             self._text(token)
         elif isinstance(token, End):
@@ -91,6 +92,7 @@ class TreeBuilder:
             self._start(self._nodes.open(token, self._stack[-1]), empty=token.empty)
         elif not token.harmless:
             self._stack[-1].element.intact = False
+        self._read_to = end
 
     def take_entries(self) -> list[Entry]:
         taken, self.ready = self.ready, []
@@ -112,7 +114,7 @@ class TreeBuilder:
     def _repair(self, code: str, message: str) -> None:
         self._reporter.repair(code, message, self._nodes.position)
 
-    def _leaf(self, token: Leaf) -> None:
+    def _leaf(self, token: Leaf, end: int) -> None:
         top, tags = self._stack[-1], self._tags
         node = self._nodes.open(token.start, top)
         tag = node.element.tag
@@ -125,6 +127,7 @@ class TreeBuilder:
         else:
             self._start(node, empty=False)
             self._text(token.text)
+            self._read_to = end
             self._end(node.name)
 
     def _start(self, node: Node, *, empty: bool) -> None:
@@ -258,7 +261,7 @@ class TreeBuilder:
         node.element.text = node.text()
         if node is self.entry:
             self.entry = None
-            start, end = self._entry_position, self._nodes.position
+            start, end = self._entry_position, self._read_to
             if entry := self.harvest(node.element, start, end, node.base):
                 self.ready.append(entry)
         elif parent.holds_fields:

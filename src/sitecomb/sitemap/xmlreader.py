@@ -26,7 +26,7 @@ class XmlReader:
         self._progress = Progress(reporter)
         self._scanner = Scanner(decoder, head, position, reporter, self._progress)
         self._preamble = Preamble(reporter)
-        self._regular = regular.RegularReader(self._scanner, settings, reporter)
+        self._regular = regular.RegularReader(self._scanner, settings)
         self._may_hurry = settings.max_depth > regular.DEPTH
         self._tree: TreeBuilder | None = None
 
@@ -68,7 +68,7 @@ class XmlReader:
         while True:
             position = scanner.position
             if token := scanner.next():
-                tree.read(token, position)
+                tree.read(token, position, scanner.position)
                 if tree.ready:
                     return True
                 # After mere text, the fast path would only refuse the same entry again.
@@ -88,8 +88,8 @@ class XmlReader:
                         known, self._settings, self._reporter, self._progress, preamble.has_dtd
                     )
                     if isinstance(token, Start) and token.name == "loc":
-                        tree.read(Start(ENTRY_OF_ROOT[known], "", empty=False), position)
-                    tree.read(token, position)
+                        tree.read(Start(ENTRY_OF_ROOT[known], "", empty=False), position, position)
+                    tree.read(token, position, scanner.position)
                     return tree
             elif not scanner.refill():
                 break
