@@ -112,6 +112,17 @@ def test_a_sitemap_that_inflates_without_end_is_refused_and_its_entries_kept(sit
     assert "4,194,304" in summary.problems[0].message
 
 
+def test_a_corrupt_sitemap_is_partial_if_garbled_entries_may_have_been_given(site):
+    body = site.urlset([f"/page/{n}" for n in range(3000)]).encode()
+    garbled = gzip.compress(body, 0).replace(b"/page/7<", b"/pXge/7<")
+    site.routes["/sitemap.xml"] = [
+        Reply(garbled, headers={"Content-Encoding": "gzip"}),
+        Reply(body),
+    ]
+    summary = list_urls(site.url, retries=1)[1]
+    assert (summary.complete, summary.problems[-1].code) == (False, "encoding")
+
+
 def test_a_passing_loop_does_not_set_robots_txt_aside(site):
     site.robots("Disallow: /")
     site.redirect("/loop", "/loop")

@@ -150,7 +150,7 @@ class FaultySite(Site):
         self.robots_outage = 0
         """How many requests for robots.txt are yet to fail."""
         self.on_request = {}
-        """By path: something to do once, just before that is next answered."""
+        """By path or by number: something to do once, just before that request is answered."""
         self._random = random.Random(seed)
         self._deck = []
 
@@ -158,9 +158,10 @@ class FaultySite(Site):
         return formatdate(1_700_000_000 + 2 * len(self.requests) - seconds_ago, usegmt=True)
 
     def reply_for(self, path):
-        if event := self.on_request.pop(path, None):
-            self.fired[event.__name__] += 1
-            event()
+        for key in (path, len(self.requests)):
+            if event := self.on_request.pop(key, None):
+                self.fired[event.__name__] += 1
+                event()
         if path == LOOP:
             return redirect_loop(None, b"", {}, 0)
         if path == "/robots.txt" and self.robots_outage:

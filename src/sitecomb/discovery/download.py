@@ -71,6 +71,7 @@ class Download:
         self._spool = tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY)  # noqa: SIM115
         self._size = 0
         self._attempt = 0
+        self._corruption: FetchError | None = None
         self._news = asyncio.Event()
         self._task = asyncio.create_task(self._run(fetcher, obey_robots))
         self._task.add_done_callback(lambda task: self._news.set())
@@ -131,6 +132,16 @@ class Download:
         )
 
     async def _receive(self, response: Response) -> None:
+        if self._corruption:
+            raise self._corruption
+        try:
+            await self._spool_body(response)
+        except FetchError as error:
+            # A checksum fails last, when garbled entries may have been given. No retry undoes that.
+            self._corruption = error if error.code == "encoding" and self._size else None
+            raise
+
+    async def _spool_body(self, response: Response) -> None:
         self._attempt += 1
         self._size = 0
         self._spool.truncate(0)
