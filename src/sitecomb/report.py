@@ -80,8 +80,7 @@ class Report:
 
     def advance_to(self, progress: Progress) -> None:
         """Follow a run in another process."""
-        if self.summary.run is None:  # Or else its last word has come, and this is older.
-            self.summary.urls, self.summary.failed, self.summary.requests, self.expected = progress
+        self.summary.urls, self.summary.failed, self.summary.requests, self.expected = progress
 
     def take_over(self, other: "Report") -> None:
         """Take in the report of a run that has ended in another process."""

@@ -1,7 +1,7 @@
 """sitecomb crawl"""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -23,6 +23,7 @@ from sitecomb.options.runs import DEFAULT_DB, CrawlOptions, is_postgres
 from sitecomb.options.watching import ConfigOptions, SitesOptions
 from sitecomb.output import Output, open_output
 from sitecomb.problems import Problem
+from sitecomb.records import Page
 from sitecomb.report import Report
 
 if TYPE_CHECKING:
@@ -81,12 +82,12 @@ class Crawl:
 
     def run(self) -> Status:
         from sitecomb.crawler.sites import Job
+        from sitecomb.streams import Batches
 
         destination, summary = self.asked.destinations()
-        cluster = self.asked.options(ClusterOptions)
-        at_once = self.asked.options(SitesOptions).sites_at_once
-        # Whole pages would flood a terminal.
-        is_wanted = destination != OutputOptions() or not (sys.stdout.isatty() or cluster.ray)
+        # Whole pages would flood a terminal, and a cluster's never come here.
+        is_piped = not (sys.stdout.isatty() or self.asked.options(ClusterOptions).ray)
+        is_wanted = destination != OutputOptions() or is_piped
         with (
             self._open(destination) as output,
             reporting(summary, "page") as report,
@@ -96,31 +97,27 @@ class Crawl:
                 report.add(problem)
             is_one = len(self.sites) == 1
             jobs = [Job(*site, report if is_one else Report(whole=report)) for site in self.sites]
-            if cluster.ray:
-                from sitecomb.cluster.driver import crawl_on_cluster
-
-                crawl_on_cluster(jobs, cluster, at_once)
-            else:
-                self._crawl_here(jobs, at_once, output, is_wanted=is_wanted)
+            with closing(Batches(self._pages(jobs, output))) as batches:
+                for batch in batches:
+                    output.write(batch if is_wanted else ())
             report.close()
         if not is_wanted:
             say("The pages are in the store; `sitecomb export -o pages.jsonl` writes them out.")
         return Status.FAILED if all(job.failure for job in jobs) else Status.of(report.summary)
 
-    def _crawl_here(
-        self, jobs: "list[Job]", at_once: int, output: Output, *, is_wanted: bool
-    ) -> None:
-        from sitecomb.crawler.sites import crawl_sites
-        from sitecomb.streams import Batches
+    def _pages(self, jobs: "list[Job]", output: Output) -> AsyncGenerator[list[Page]]:
+        at_once = self.asked.options(SitesOptions).sites_at_once
+        if (cluster := self.asked.options(ClusterOptions)).ray:
+            from sitecomb.cluster.driver import crawl_on_cluster
 
-        pages = crawl_sites(
+            return crawl_on_cluster(jobs, cluster, at_once)
+        from sitecomb.crawler.sites import crawl_sites
+
+        return crawl_sites(
             jobs,
             at_once=sites_that_fit(at_once, [job.options for job in jobs]),
             on_delivered=lambda: self._commit(output, jobs),
         )
-        with closing(Batches(pages)) as batches:
-            for batch in batches:
-                output.write(batch if is_wanted else ())
 
     def _open(self, destination: OutputOptions) -> AbstractContextManager[Output]:
         columns = {name: None for _, options in self.sites for name in options.data_columns}

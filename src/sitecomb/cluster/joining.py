@@ -3,7 +3,6 @@
 import contextlib
 import logging
 import os
-import signal
 import socket
 import warnings
 from collections.abc import Iterator
@@ -23,9 +22,9 @@ class ClusterError(SitecombError):
 
 @contextlib.contextmanager
 def joined(address: str) -> Iterator[None]:
+    """Not for the main thread, where Ray would take over SIGTERM."""
     if address != "auto":
         _knock(address)
-    on_terminate = signal.getsignal(signal.SIGTERM)
     with contextlib.ExitStack() as stack:
         # Ray prints a line there for each call that it repeats.
         stack.enter_context(contextlib.redirect_stdout(stack.enter_context(_DISCARD.open("w"))))
@@ -35,8 +34,6 @@ def joined(address: str) -> Iterator[None]:
                 ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False)
         except (OSError, RuntimeError, ValueError, ImportError, ray.exceptions.RayError) as error:
             raise ClusterError(f"cannot join the Ray cluster at {address}: {error}") from error
-        finally:
-            signal.signal(signal.SIGTERM, on_terminate)  # Ray puts in a handler of its own.
         yield
 
 

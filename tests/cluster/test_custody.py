@@ -1,0 +1,69 @@
+"""Leases on hosts, between workers that share nothing but the database."""
+
+import asyncio
+import contextlib
+import time
+
+import pytest
+
+from sitecomb.cluster.custody import LeasedHosts
+from sitecomb.net.pacing import Pace
+from sitecomb.store import leases
+from sitecomb.store.database import open_store
+from tests.support.stores import execute, on_postgres
+
+pytestmark = on_postgres
+
+
+@pytest.fixture
+def store(db):
+    with open_store(db) as store:
+        yield store
+
+
+def test_a_host_has_one_holder_until_its_lease_ends(db, store):
+    assert leases.claim(store, "first", {"a": 600, "b": 600}) == {"a": False, "b": False}
+    assert leases.claim(store, "second", {"b": 600, "c": 600}) == {"c": False}
+    assert leases.claim(store, "first", {"a": 600, "b": 600}) == {"a": False, "b": True}
+
+    leases.release(store, "second", {"a": 0})
+    leases.release(store, "first", {"b": 600})
+    assert leases.claim(store, "second", {"a": 600, "b": 600}) == {}
+
+    execute(db, "UPDATE leases SET ends_at = ends_at - 601")
+    assert leases.claim(store, "second", {"a": 600, "b": 600}) == {"a": False, "b": False}
+    assert leases.claim(store, "first", {"a": 600}) == {}
+
+
+def test_a_worker_that_slept_through_its_lease_asks_nothing_until_it_has_it_again(store):
+    async def scenario():
+        pace = Pace(1, 0)
+        async with contextlib.aclosing(LeasedHosts(store, "sleeper", 1)) as hosts:
+
+            async def ask():
+                async with hosts.of("host", pace):
+                    pass
+
+            await ask()
+            while not leases.claim(store, "successor", {"host": 600}):
+                time.sleep(0.1)  # noqa: ASYNC251 - the whole worker is frozen
+            asking = asyncio.create_task(ask())
+            assert not (await asyncio.wait([asking], timeout=1))[0]
+            leases.release(store, "successor", {"host": 0})
+            await asyncio.wait_for(asking, 60)
+
+    asyncio.run(scenario())
+
+
+def test_the_gap_that_a_host_asked_for_passes_to_the_next_worker(db, store):
+    async def scenario():
+        pace = Pace(1, 0)
+        async with (
+            contextlib.aclosing(LeasedHosts(store, "first", 30)) as hosts,
+            hosts.of("h" * 9000, pace),
+        ):
+            pace.pause(600)
+
+    asyncio.run(scenario())
+    ((holder, ends_at),) = execute(db, "SELECT holder, ends_at FROM leases")
+    assert (holder, ends_at - time.time()) == (None, pytest.approx(570, abs=31))
