@@ -175,3 +175,12 @@ def test_watch_shows_progress_and_its_workers_post_the_changes(db, ray, sites, e
     assert re.search(rb"[1-9]\d*/40\b", shown)
     assert b"name has a value on 100.0% of the pages" in shown
     assert Counter(change for _, change in posted) == {"added": 40, "changed": 1}
+
+
+def test_a_store_that_the_workers_cannot_open_ends_the_run(db, ray, sites, monkeypatch):
+    monkeypatch.setenv("SITECOMB_DB", db.replace(f":{PASSWORD}", ""))
+    monkeypatch.setenv("PGPASSWORD", PASSWORD)
+    with driving(ray) as driver:
+        _, said = driver.communicate(timeout=120)
+    assert (driver.returncode, sites[0].requests) == (1, [])
+    assert re.fullmatch(r"sitecomb: on a worker, cannot connect to .* no password supplied\n", said)

@@ -17,6 +17,7 @@ from sitecomb.cluster.joining import ClusterError, cpu_nodes, joined
 from sitecomb.cluster.worker import ACTOR, Crawled
 from sitecomb.crawler.section import Job
 from sitecomb.crawler.sites import by_site, settle
+from sitecomb.errors import SitecombError
 from sitecomb.options.cluster import ClusterOptions
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.records import Page
@@ -50,9 +51,12 @@ async def crawl_on_cluster(
             _Member(node, options, cluster.ray_lease, at_once)
             for node in itertools.islice(itertools.cycle(nodes), count)
         ]
+        lanes = [asyncio.create_task(member.serve(waiting)) for member in crew * at_once]
         try:
-            await asyncio.gather(*(member.serve(waiting) for member in crew * at_once))
+            await asyncio.gather(*lanes)
         finally:
+            for lane in lanes:
+                lane.cancel()
             await asyncio.gather(*(member.dismiss() for member in crew))
         for _, sections in waiting:
             _fail(sections, "every worker has failed")
@@ -84,12 +88,14 @@ class _Member:
             self._crawling[number] = jobs
             try:
                 sections = [(job.start, job.options) for job in jobs]
-                crawled: Crawled = await self._actor.crawl.remote(number, sections)
+                crawled: Crawled | SitecombError = await self._actor.crawl.remote(number, sections)
             except RayError as error:
                 _fail(jobs, f"its worker failed: {str(error).strip().splitlines()[-1]}")
                 if isinstance(error, RayActorError):
                     return  # It is gone for good.
             else:
+                if isinstance(crawled, SitecombError):
+                    raise ClusterError(f"on a worker, {crawled}")
                 for job, (report, failure) in zip(jobs, crawled.sections, strict=True):
                     job.report.take_over(report)
                     job.failure = failure

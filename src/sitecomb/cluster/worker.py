@@ -16,7 +16,7 @@ from sitecomb.net.browser.chrome import Chrome
 from sitecomb.net.network import Network
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.report import Progress, Report
-from sitecomb.store.database import open_store, retrying
+from sitecomb.store.database import open_store
 from sitecomb.store.locks import Holder, holder_in
 from sitecomb.store.sites import StoredRun
 from sitecomb.version import __version__
@@ -42,14 +42,15 @@ class Worker:
         self._opened: tuple[Commons, Holder] | None = None
         self._running: dict[asyncio.Task[Crawled], tuple[int, list[Job]]] = {}
 
-    async def crawl(self, number: int, sections: Sections) -> Crawled:
+    async def crawl(self, number: int, sections: Sections) -> Crawled | SitecombError:
+        """An error is one that would end a crawl on one machine too, such as the store's."""
         jobs = [Job(start, options, Report()) for start, options in sections]
         task = asyncio.create_task(self._crawl(jobs))
         self._running[task] = number, jobs
         try:
             return await task
         except SitecombError as error:  # Ray would wrap it in a traceback.
-            return Crawled(None, [(job.report, error) for job in jobs])
+            return error
         finally:
             del self._running[task]
 
@@ -78,7 +79,6 @@ class Worker:
         await site.conclude()
         return Crawled(site.run, [(job.report, job.failure) for job in jobs])
 
-    @retrying
     def _open(self) -> tuple[Commons, Holder]:
         if self._version != __version__:
             raise OptionsError(f"a node has sitecomb {__version__}, and the driver {self._version}")

@@ -23,17 +23,10 @@ class Ledger:
         self._delivered = KeySet(scratch)
         self._undelivered = Undelivered(store, run) if run.resumed else None
 
-    def record(self, outcomes: list[Outcome], report: Report) -> list[Page]:
-        self.pages.save(outcomes)
-        return self._records(outcomes, report, only_news=False)
-
     async def commit(
         self, outcomes: list[Outcome], report: Report, *, only_news: bool = False
     ) -> list[Page]:
         await self._store.aside(lambda: self.pages.save(outcomes))
-        return self._records(outcomes, report, only_news=only_news)
-
-    def _records(self, outcomes: list[Outcome], report: Report, *, only_news: bool) -> list[Page]:
         net = self._net([outcome.page for outcome in outcomes])
         records = []
         for outcome in outcomes:

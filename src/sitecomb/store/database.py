@@ -4,6 +4,7 @@ import abc
 import contextlib
 import copy
 import functools
+import math
 import os
 import threading
 import time
@@ -34,6 +35,9 @@ _migrating = threading.Lock()  # Alembic keeps its state in module globals.
 
 class Outage(StoreError):
     """The server cannot be reached, which may pass."""
+
+    since = math.inf
+    """When that was first noticed, so that those who wait in turn do not each wait in full."""
 
 
 class Store(abc.ABC):
@@ -139,13 +143,13 @@ def retrying(transact: Callable[P, T]) -> Callable[P, T]:
 
     @functools.wraps(transact)
     def patient(*arguments: P.args, **keywords: P.kwargs) -> T:
-        deadline, pause = None, 0.0
+        since, pause = math.inf, 0.0
         while True:
             try:
                 return transact(*arguments, **keywords)
             except Outage as outage:
-                deadline = deadline or time.monotonic() + OUTAGE_SECONDS
-                if time.monotonic() > deadline:
+                since = min(since, outage.since, time.monotonic())
+                if time.monotonic() > since + OUTAGE_SECONDS:
                     raise StoreError(
                         f"{outage}. After {OUTAGE_SECONDS} s of tries, the run stops;"
                         " the same command resumes it"

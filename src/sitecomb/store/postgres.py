@@ -2,8 +2,10 @@
 
 import asyncio
 import contextlib
+import math
 import re
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -47,6 +49,7 @@ class PostgresStore(Store):
             max_overflow=-1,
         )
         self._lease = lease
+        self._down_since = math.inf
         self._closed = threading.Event()
         self._writers = ThreadPoolExecutor(_WRITERS, "sitecomb-store")
         sa.event.listen(self._engine, "connect", self._configure, insert=True)
@@ -137,7 +140,7 @@ class PostgresStore(Store):
         return self._engine.connect()
 
     def _configure(self, connection: psycopg.Connection[Any], record: object) -> None:
-        server = connection.info
+        server, self._down_since = connection.info, math.inf
         if (version := server.server_version // 10_000) < OLDEST_SERVER:
             raise StoreError(f"{self.name} is PostgreSQL {version}; {OLDEST_SERVER} is the oldest")
         if (encoding := server.parameter_status("server_encoding")) != "UTF8":
@@ -155,7 +158,9 @@ class PostgresStore(Store):
             return
         cause = _cause_of(error)
         if context.connection is None and isinstance(error, psycopg.OperationalError):
-            raise Outage(f"cannot connect to {self.name}: {cause}") from None
+            outage = Outage(f"cannot connect to {self.name}: {cause}")
+            outage.since = self._down_since = min(self._down_since, time.monotonic())
+            raise outage from None
         if context.is_disconnect:
             raise Outage(f"the connection to {self.name} was lost: {cause}") from None
         # After a failover, the old address may lead to a standby for a while.
