@@ -72,7 +72,7 @@ CASES = {
     ),
     "robots-unavailable": (
         route("/robots.txt", Reply(status=500)),
-        {"sitemap_url": MAP},
+        {},
         "/robots.txt",
         "500",
     ),

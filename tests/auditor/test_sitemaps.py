@@ -154,12 +154,13 @@ def test_sound_alternates_raise_no_alarm(site):
     assert faults(site) == [("one-way-alternate", "/en")]
 
 
-def test_a_page_may_be_in_a_news_sitemap_as_well(site):
+def test_a_page_may_be_in_a_news_sitemap_or_a_feed_as_well(site):
     announce(site)
-    site.index(["/pages.xml", "/news.xml", "/more.xml"])
+    site.index(["/pages.xml", "/news.xml", "/feed", "/more.xml"])
     site.sitemap(["/a", "/b", "/B"], at="/pages.xml")
     serve_urlset(site, {"/a": NEWS}, at="/news.xml")
     site.sitemap(["/b"], at="/more.xml")
+    site.serve("/feed", f"<rss><channel><item><link>{site.url}/a</link></item></channel></rss>")
     [finding], summary = audit(site.url)
     assert (finding.url, finding.sitemap) == (site.url + "/b", site.url + "/more.xml")
     assert ("/pages.xml" in finding.message, summary.urls) == (True, 3)
@@ -216,6 +217,31 @@ def test_children_that_are_all_dead_are_one_finding(site):
     announce(site)
     site.index([f"{path}.xml" for path in MANY])
     assert faults(site) == [("dead-sitemap", "/")]
+
+
+def test_children_whose_host_goes_down_are_not_a_finding_each(site):
+    announce(site)
+    site.index([f"/{n}.xml" for n in range(200)])
+    site.routes |= {"/": [Reply("Up"), Reply(status=502)], "*": Reply(status=502)}
+    findings, summary = audit(site.url)
+    assert (len(findings) < 30, "went down" in findings[-1].message) == (True, True)
+    assert summary.not_checked == ["200 sitemaps that could not be read whole"]
+
+
+def test_a_named_sitemap_is_still_judged_while_robots_fails(site):
+    site.routes["/robots.txt"] = Reply(status=500)
+    site.sitemap({"/a": "soon"})
+    assert faults(site, "/sitemap.xml", check_pages=True) == [
+        ("robots-unavailable", "/robots.txt"),
+        ("invalid-lastmod", "/a"),
+    ]
+
+
+def test_hosts_past_the_most_are_not_accused_unasked(site):
+    announce(site)
+    site.sitemap(["/", *(f"https://shop{n}.test/" for n in range(23))])
+    summary = audit(site.url)[1]
+    assert (summary.codes, "3 URLs" in summary.not_checked[0]) == ({"out-of-scope": 20}, True)
 
 
 def test_a_shut_site_is_one_finding_and_no_page_is_requested(site):

@@ -8,6 +8,9 @@ from sitecomb.errors import FetchError
 from sitecomb.problems import Problem
 from sitecomb.sitemap.settings import MAX_BYTES, MAX_ENTRIES
 
+HOST_DOWN = "host-down None"
+"""The cause of the failures that follow from a host's outage."""
+
 _MAX_NEWS = 1000
 # The entry's own finding says it better.
 _TOLD_BY_THE_ENTRY = {"relative-loc", "loc-not-absolute"}
@@ -31,14 +34,17 @@ def faults_of_content(reading: Reading, entries: int, news: int) -> Iterator[Fau
     if reading.size > MAX_BYTES:
         message = f"it has {reading.size:,} bytes, uncompressed, and the most is {MAX_BYTES:,}"
         yield Fault("too-large", message)
-    is_damaged = reading.error or any(problem.lossy for problem in reading.problems)
-    if not entries and not is_damaged:
+    if not entries and not is_damaged(reading):
         yield Fault("empty-sitemap", "it lists nothing")
 
 
 def fault_of_failure(error: FetchError) -> Fault:
     code = "unread-sitemap" if error.code in _OUR_REFUSALS else "dead-sitemap"
     return Fault(code, error.message, f"{error.code} {error.status}")
+
+
+def is_damaged(reading: Reading) -> bool:
+    return bool(reading.error) or any(problem.lossy for problem in reading.problems)
 
 
 def may_hide_entries(reading: Reading) -> bool:

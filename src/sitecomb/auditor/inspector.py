@@ -10,7 +10,7 @@ from sitecomb.auditor.dates import Dates
 from sitecomb.auditor.fields import Fault
 from sitecomb.auditor.findings import Findings
 from sitecomb.auditor.keys import key_of
-from sitecomb.auditor.wording import quoted
+from sitecomb.auditor.wording import counted, quoted
 from sitecomb.discovery.reading import Observer, Reading
 from sitecomb.discovery.selection import Selection
 from sitecomb.locations import Origin, origin_of, without_credentials
@@ -56,6 +56,8 @@ class Inspector(Observer):
         """Whether `max_pages` has turned an entry away."""
         self.saw_all = True
         """Whether no sitemap that was read may hold more than it gave."""
+        self.damaged = 0
+        """How many sitemaps could not be read, or not whole."""
         self.pages = 0
         self._listings = listings
         self._findings = findings
@@ -105,6 +107,9 @@ class Inspector(Observer):
         if self._listing > 1 and (sameness := self._dates.sameness):
             self._findings.rows.discard("uniform-lastmod")
             self._findings.add("uniform-lastmod", site_url, None, sameness)
+        if unasked := self._findings.rows.discard("dead-sitemap", cause=documents.HOST_DOWN):
+            message = f"{counted(unasked, 'sitemap')} could not be asked for, as the host went down"
+            self._findings.add("dead-sitemap", site_url, None, message)
         for code in ("dead-sitemap", "unread-sitemap"):
             total = self._failed + self._listing
             self._findings.fold(code, total, "sitemaps of pages", site_url)
@@ -118,6 +123,8 @@ class Inspector(Observer):
         seconds: list[int] = []
         example, written = "", None
         judged: tuple[int | None, list[Fault]] = (None, [])
+        sound_hints: set[tuple[str | None, str | None]] = set()
+        plain = _FEED if turn.reading.format in ("rss", "atom") else 0
         selection, sitemap = self._selection, turn.row.id
         for page in pages:
             key = key_of(page.loc)
@@ -145,17 +152,20 @@ class Inspector(Observer):
                     example = example or written
                 for fault in faults:
                     self._add(turn, page, fault)
-            for fault in fields.faults_of_hints(page):
-                self._add(turn, page, fault)
-            kind = self._see_extensions(turn, page, key)
+            if (hints := (page.raw_changefreq, page.raw_priority)) not in sound_hints:
+                faults = list(fields.faults_of_hints(page))
+                if not faults:
+                    sound_hints.add(hints)
+                for fault in faults:
+                    self._add(turn, page, fault)
+            kind = plain | self._see_extensions(turn, page, key) if page._extensions else plain
             listings.append((key, without_credentials(page.loc), sitemap, lastmod, kind, True))
         self._listings.add(listings)
         turn.dates.add(seconds, example)
         self._report.summary.urls = self.pages
 
     def _see_extensions(self, turn: _Turn, page: UrlEntry, key: int) -> int:
-        kind = _FEED if turn.reading.format in ("rss", "atom") else 0
-        news = page.news
+        kind, news = 0, page.news
         for name, mark, extensions in (
             ("image", _IMAGES, page.images),
             ("video", _VIDEOS, page.videos),
@@ -205,6 +215,7 @@ class Inspector(Observer):
         sitemap = reading.sitemap
         row.format = reading.format
         self.saw_all &= not documents.may_hide_entries(reading)
+        self.damaged += documents.is_damaged(reading)
         self._listing += bool(row.pages)
         self._dated += row.dated if row.pages else 0
         if reading.error:

@@ -44,6 +44,7 @@ class Pages:
     async def check(self) -> None:
         case = self._case
         planned = sum(1 for _ in itertools.islice(self._plan(), case.options.sample))
+        is_sample = planned == case.options.sample and planned < case.listings.count()
         case.report.expected, case.summary.urls = planned, 0  # For the progress bar.
         if self._links:
             self._links.begin()
@@ -56,18 +57,18 @@ class Pages:
                     async for answers in finished:
                         for answer in answers:
                             self._judge(answer)
-        self._conclude()
+        self._conclude(is_sample=is_sample)
 
     def _plan(self) -> Iterator[Visit]:
         options = self._case.options
         for key, url, sitemap, _ in self._case.listings.taken(shuffled=options.sample is not None):
             origin = origin_of(url)
             host = self._hosts.get(origin) if origin else None
-            if not host or not host.is_ours:
+            if not self._is_ours(url):
                 self._skipped["on other sites, which --allow-host admits"] += origin is not None
-            elif not options.ignore_robots and host.error:
+            elif not options.ignore_robots and host and host.error:
                 self._skipped["whose robots.txt cannot be read"] += 1
-            elif not options.ignore_robots and host.robots and not host.robots.allows(url):
+            elif not options.ignore_robots and host and host.robots and not host.robots.allows(url):
                 self._skipped["that robots.txt disallows, which --ignore-robots overrides"] += 1
             elif self._visits.add(visit := Visit(key, url, sitemap)):
                 yield visit
@@ -101,7 +102,7 @@ class Pages:
             case.findings.add(code, visit.url, visit.sitemap, message, cause)
         if not error or not may_pass(error):
             self._last_answered = case.findings.rows.last
-        if error and answer.hides_the_page:
+        if error and (answer.hides_the_page or (error.code == "robots" and not answer.hops)):
             self._unseen[error.code] += 1
         if not faults and not error:
             self._visits.mark_sound(visit.key)
@@ -144,13 +145,12 @@ class Pages:
             findings.add("page-error", f"{origin}/", None, message)
             self._last_answered = findings.rows.last
 
-    def _conclude(self) -> None:
+    def _conclude(self, *, is_sample: bool) -> None:
         case, checked = self._case, self._case.summary.pages_checked
         for code in _CODES:
             case.findings.fold(code, checked, "pages that were requested", case.url)
-        is_sample = checked == case.options.sample and checked < case.listings.count()
         if is_sample:
-            case.leave_unchecked(f"the pages outside a sample of {checked:,}")
+            case.leave_unchecked(f"the pages outside a sample of {case.options.sample:,}")
         for why, count in self._skipped.items():
             if count and not is_sample:
                 loss = None if checked else "pages-unchecked"

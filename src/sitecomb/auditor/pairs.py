@@ -28,14 +28,14 @@ def check_duplicates(case: Case) -> None:
 
 
 def check_alternates(case: Case, covered: set[Origin]) -> None:
-    """One that no sitemap lists is a fault only if we saw all the sitemaps of its host."""
+    """One that no sitemap lists is a fault only on the hosts whose sitemaps we have `covered`."""
     unseen = 0
     for (url, sitemap), alternates in itertools.groupby(
         case.listings.unanswered(), lambda a: a[:2]
     ):
         flaws = []
         for _, _, language, href, is_listed in alternates:
-            if is_listed or (not case.blind_spot and origin_of(href) in covered):
+            if is_listed or origin_of(href) in covered:
                 flaw = (
                     "does not point back" if is_listed else "is in no sitemap, so cannot point back"
                 )

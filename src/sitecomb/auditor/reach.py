@@ -7,7 +7,7 @@ from collections import Counter
 from sitecomb.auditor.announcements import is_among
 from sitecomb.auditor.case import Case
 from sitecomb.auditor.hosts import Host
-from sitecomb.auditor.wording import quoted
+from sitecomb.auditor.wording import counted, quoted
 from sitecomb.locations import Origin, even_escapes, origin_of, path_of, split
 from sitecomb.store.audit import SitemapRow
 
@@ -17,6 +17,7 @@ _BETWEEN_PAUSES = 5000
 class Reach:
     def __init__(self, case: Case, hosts: dict[Origin, Host], unannounced: set[str]) -> None:
         self.disallowed = Counter[Origin]()
+        self._unasked = 0
         self._case = case
         self._hosts = hosts
         self._unannounced = unannounced
@@ -24,15 +25,18 @@ class Reach:
 
     async def check(self) -> None:
         case, done = self._case, 0
-        for sitemap, urls in case.listings.urls_by_sitemap():
+        for sitemap, rows in case.listings.urls_by_sitemap():
             objection = functools.cache(functools.partial(self._objection, sitemap))
             folder = self._folder(sitemap)
-            for (url,) in urls:
+            for (url,) in rows:
                 if origin := origin_of(url):
                     self._check(url, origin, sitemap, objection(origin), folder)
                 if (done := done + 1) % _BETWEEN_PAUSES == 0:
                     await asyncio.sleep(0)
         self._check_children()
+        if self._unasked:
+            urls = counted(self._unasked, "URL")
+            case.leave_unchecked(f"the scope and the robots.txt rules of {urls}, on too many hosts")
         for origin, count in self.disallowed.items():
             if self._hosts[origin].is_shut and 2 * count > self._hosts[origin].entries:
                 case.findings.rows.discard("disallowed", cause=str(origin))
@@ -54,7 +58,9 @@ class Reach:
             add(
                 "out-of-scope", url, sitemap.url, f"{quoted(url)} {message} robots.txt names it", ""
             )
-        if host:
+        if self._case.is_online and not (host and (host.robots or host.error)):
+            self._unasked += 1
+        elif host:
             host.is_in_scope = True
             if host.robots and not host.robots.allows(url):
                 self.disallowed[origin] += 1
@@ -65,17 +71,21 @@ class Reach:
         """Why `sitemap` may not list the URLs of `origin`, if it may not."""
         root, host = self._roots[sitemap.root], self._hosts.get(origin)
         home = self._case.site.places[0][0]
-        homes = {home, origin_of(root.final_url), origin_of(sitemap.final_url)}
-        if origin == home or (origin in homes and self._case.has_location):
+        homes = [home]
+        if self._case.has_location:
+            homes += filter(None, map(origin_of, (root.final_url, sitemap.final_url)))
+        if origin in homes:
             return None
         real = self._case.fetcher.host_map.real
-        twin = next((h for h in (home, *homes) if h and real(h).site == real(origin).site), None)
+        twin = next((h for h in homes if real(h).site == real(origin).site), None)
         if twin is None:
             if host and host.robots and is_among(self._case, root, host.robots.sitemaps):
                 host.is_ours = True
                 return None
             if host and host.robots:
                 return "is on another host, whose robots.txt does not name this sitemap"
+            if self._case.is_online and not (host and host.error):
+                return None  # It was not asked, and may well have taken the sitemap on.
             return "is on another host, which only a Sitemap line in its robots.txt would allow"
         if host and host.is_main_twin and (real(origin) != origin or _serves(host, twin)):
             return None

@@ -38,10 +38,13 @@ def audit(url: str, **flags: Any) -> Status:
     with contextlib.suppress(OptionsError):  # A file is no site.
         of_site = asked.settings_of(Start.read(url))
     options, fail_on = asked.options(AuditOptions, of_site), pick(VerdictOptions, flags).fail_on
+    summary_options = pick(SummaryOptions, flags)
+    if summary_options.summary in flags["output"]:
+        raise OptionsError("the report and the summary need a file each")
     run, started = Run(url, options), time.monotonic()
     summary, has_report = run.summary, bool(options.output or options.output_type)
     with (
-        summary_file(pick(SummaryOptions, flags), run.report),
+        summary_file(summary_options, run.report),
         progress_bar(run.report, beside_data=False),
         contextlib.closing(Batches(run.batches())) as batches,
     ):

@@ -206,12 +206,14 @@ class Walk:
             try:
                 async for chunk in download.chunks():
                     for entries in parser.batches(chunk):
+                        reading.format = parser.format
                         yield entries
                         await asyncio.sleep(0)
                     if parser.done:
                         break
                 # Not reached if the body broke off: a list's last line would be half a URL.
                 if entries := parser.close():
+                    reading.format = parser.format
                     yield entries
             except Restarted:
                 problems.clear()

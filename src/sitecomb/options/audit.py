@@ -37,6 +37,9 @@ class CheckOptions(Options):
     """Audit"""
 
     check_pages: bool = option(False, switch, "Request every listed page too.")
+    follow_links: bool = option(
+        False, switch, "Follow links too, for pages that are unlisted or that nothing links to."
+    )
     sample: int | None = option(
         None, whole_number(1), "Request this many pages, the same ones each time.", metavar="N"
     )
@@ -71,7 +74,7 @@ class VerdictOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditOptions(ReachOptions, UrlsOptions, CheckOptions):
+class AuditOptions(CheckOptions, ReachOptions, UrlsOptions):
     """All that `audit` takes."""
 
     @property

@@ -11,8 +11,14 @@ from sitecomb.auditor.reports.results import Results
 from sitecomb.auditor.wording import clipped
 
 _DAY = 86_400
-_AGES = {"In the future": -_DAY, "Last week": 7 * _DAY, "Last month": 31 * _DAY}
-_AGES |= {"Last 6 months": 183 * _DAY, "Last year": 366 * _DAY, "Last 3 years": 1096 * _DAY}
+_AGES = {
+    "In the future": -_DAY,
+    "Under 7 days": 7 * _DAY,
+    "7-30 days": 30 * _DAY,
+    "1-6 months": 183 * _DAY,
+    "6-12 months": 365 * _DAY,
+    "1-3 years": 3 * 365 * _DAY,
+}
 _SECTION = re.compile(r"[^/]*//[^/?#]*(/[^/?#]+/)[^?#]")
 _SHOWN_BARS = 8
 _COUNTED_SECTIONS = 10_000
