@@ -63,6 +63,8 @@ def test_attributes_are_counted_wherever_they_stand(start):
         ("<svg>" + "<g></x>" * 40_000, "nested too deeply"),
         (f"<script type=application/ld+json>[{'{},' * 250_001}", "more than 500,000 values"),
         (f"<script type=application/json>[{'{},' * 250_001}", "more than 500,000 values"),
+        ("<a><b>" * 20_000, "nested too deeply"),
+        ("<b/><svg/>" * 30_000, "nested too deeply"),
         ("<div><td>" * 40_000, "nested too deeply"),
         (f"<p><a href={'a' * 99_999}>" + "<p>a" * 999, "copied more than 1,000,000 times"),
         (f"<a href={'a' * 99_999}>" + "<div>a</div>" * 999, "long URLs add up"),

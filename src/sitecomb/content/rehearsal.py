@@ -27,16 +27,17 @@ STYLES = _names(b"a b big code em font i nobr s small strike strong tt u")
 _TABLE_PARTS = _names(b"caption colgroup tbody td tfoot th thead tr")
 _ROOMS = _names(b"applet caption marquee object td template th")
 """A style that is left open in one of these ends with it."""
-_SCOPES = _ROOMS | _names(b"desc foreignobject select table")
+_SCOPES = _ROOMS | _names(b"desc foreignobject frameset select table")
 """No tag inside one of these closes an element around it, but for the parts of a table."""
 _ENDS_PARAGRAPH = _names(
     b"""address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption
     figure footer form h1 header hgroup hr li listing main menu nav ol p pre search section summary
     ul"""
 )
-_BLOCKS = _ENDS_PARAGRAPH | _SCOPES | _TABLE_PARTS | _names(b"button frameset noscript")
+_BLOCKS = _ENDS_PARAGRAPH | _SCOPES | _TABLE_PARTS | _names(b"button noscript")
 _WALLS = _BLOCKS - _names(b"address div p")
 """An item of a list ends the item before it, unless one of these lies between."""
+_ENDS_FOREIGN = _BLOCKS | STYLES | _names(b"ruby span sub sup var")
 _SAME = {b"th": b"td", b"dt": b"dd", b"thead": b"tbody", b"tfoot": b"tbody"}
 _SAME |= {b"h%d" % level: b"h1" for level in range(2, 7)}
 
@@ -68,7 +69,7 @@ def rehearse(page: bytes) -> Forecast:
             attributes.count(name, written)
         if is_end:
             elements.end(_SAME.get(name, name))
-        elif not (closing.endswith(b"/") and elements.are_foreign() and name not in _BLOCKS):
+        elif not (closing.endswith(b"/") and elements.may_close_itself(name)):
             elements.start(_SAME.get(name, name), written)
         if len(stack) > depth:
             depth = len(stack)
@@ -136,7 +137,7 @@ class _LeftOpen:
 class _OpenElements:
     def __init__(self) -> None:
         self.stack: list[bytes] = []
-        """Their names. One that was closed under an open block leaves an empty name."""
+        """Their names. One that was closed out of turn leaves an empty name."""
         self.copies = 0
         self.most_styles = 0
         # The places in the stack of each name and of each kind, innermost last.
@@ -147,6 +148,9 @@ class _OpenElements:
 
     def are_foreign(self) -> bool:
         return max(self._places[b"svg"][-1], self._places[b"math"][-1]) > self._blocks[-1]
+
+    def may_close_itself(self, name: bytes) -> bool:
+        return name in (b"svg", b"math") or (name not in _ENDS_FOREIGN and self.are_foreign())
 
     def start(self, name: bytes, attributes: bytes) -> None:
         if name in (b"html", b"head", b"body") or not self._make_way_for(name) or name in VOID:
@@ -175,9 +179,11 @@ class _OpenElements:
         if place < max(barrier, 0):
             if name in STYLES and (left_open := self._left_open.get(self._rooms[-1])):
                 left_open.close(name)
-        elif name in STYLES and place < self._blocks[-1]:
+        elif name not in _BLOCKS and place < max(self._blocks[-1], next(reversed(self._styles), 0)):
+            # The parser keeps the block or the style inside it open.
             self.stack[place] = b""
-            del self._places[name][-1], self._styles[place]
+            self._places[name].pop()
+            self._styles.pop(place, None)
         elif name != b"form" or place == len(self.stack) - 1:
             self._styles.pop(place, None)
             self._close_down_to(place)
@@ -192,10 +198,9 @@ class _OpenElements:
         elif name in (b"li", b"dd"):
             if self._places[name][-1] == self._walls[-1]:
                 self.end(name)
-        elif name in (b"a", b"nobr", b"button") or (
-            name in (b"option", b"rt", b"rp", b"h1") and self.stack[-1:] == [name]
-        ):
-            self.end(name)
+        elif name in (b"a", b"nobr", b"option", b"h1") and not self.are_foreign():
+            if name in STYLES or self.stack[-1:] == [name]:
+                self.end(name)
         if name in _ENDS_PARAGRAPH and self._places[b"p"][-1] > self._places[b"button"][-1]:
             self.end(b"p")
         return True
