@@ -78,7 +78,7 @@ def test_a_site_that_leaves_out_end_tags_is_soon_believed(site):
     assert len(site.requests) < 3 + 30 + 20
 
 
-@pytest.mark.parametrize("fault", ["cut_off", "length_too_short", "gzip_called_plain"])
+@pytest.mark.parametrize("fault", ["cut_off", "length_too_short"])
 def test_half_a_rule_or_half_a_url_is_never_taken(site, fault):
     rules = b"User-agent: *\nDisallow: /private\nSitemap: /list.txt\n"
     urls = f"{site.url}/page\n{site.url}/private\n".encode()
@@ -123,10 +123,20 @@ def test_a_corrupt_sitemap_is_partial_if_garbled_entries_may_have_been_given(sit
     assert (summary.complete, summary.problems[-1].code) == (False, "encoding")
 
 
-def test_a_passing_loop_does_not_set_robots_txt_aside(site):
+@pytest.mark.parametrize(
+    "mishap",
+    [
+        Reply(status=302, headers={"Location": "/loop"}),
+        Reply(headers=TEXT | {"Content-Encoding": "gzip"}),
+        spoilt("endless_body", b"User-agent: *\nDisallow: /", TEXT, 18),
+        spoilt("gzip_called_plain", b"User-agent: *\nDisallow: /", TEXT, 0),
+    ],
+    ids=["loop", "empty gzip", "endless", "unlabelled gzip"],
+)
+def test_a_mishap_does_not_set_robots_txt_aside(site, mishap):
     site.robots("Disallow: /")
     site.redirect("/loop", "/loop")
-    site.routes["/robots.txt"] = [site.routes["/loop"], site.routes["/robots.txt"]]
+    site.routes["/robots.txt"] = [mishap, site.routes["/robots.txt"]]
     with pytest.raises(sitecomb.SitecombError, match="robots"):
         crawl(site.url, retries=1)
     assert "/" not in site.requested

@@ -3,17 +3,17 @@
 import asyncio
 import math
 import re
-import tempfile
 import time
 import zlib
 from collections.abc import AsyncIterator, Mapping
 from typing import TYPE_CHECKING
 
-from sitecomb.errors import FetchError, StoreError
+from sitecomb.errors import FetchError
 from sitecomb.net.challenges import HEAD_BYTES
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.pacing import http_date
 from sitecomb.net.response import Response, content_type_of
+from sitecomb.net.spool import Spool
 from sitecomb.validators import Validators
 
 if TYPE_CHECKING:
@@ -68,8 +68,7 @@ class Download:
         self._editions = editions or Editions()
         self._timeout = fetcher.options.timeout
         self._validators: Validators | None = None
-        self._spool = tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY)  # noqa: SIM115
-        self._size = 0
+        self._spool = Spool(_HELD_IN_MEMORY)
         self._attempt = 0
         self._corruption: FetchError | None = None
         self._news = asyncio.Event()
@@ -90,8 +89,8 @@ class Download:
         """All that came, and then FetchError if that was not all."""
         attempt, offset = self._attempt, 0
         while attempt == self._attempt:
-            if offset < self._size:
-                chunk = self._read(offset, _PIECE)
+            if offset < self._spool.size:
+                chunk = self._spool.read(offset, _PIECE)
                 offset += len(chunk)
                 yield chunk
                 await asyncio.sleep(0)  # Parsing must not starve the other downloads.
@@ -104,7 +103,7 @@ class Download:
 
     @property
     def head(self) -> bytes:
-        return self._read(0, HEAD_BYTES)
+        return self._spool.read(0, HEAD_BYTES)
 
     def keep_copy(self) -> None:
         """Store the body, so that the next run can ask for it conditionally."""
@@ -112,8 +111,8 @@ class Download:
             return
         packer = zlib.compressobj(1)
         packed = bytearray()
-        for offset in range(0, self._size, _PIECE):
-            packed += packer.compress(self._read(offset, _PIECE))
+        for offset in range(0, self._spool.size, _PIECE):
+            packed += packer.compress(self._spool.read(offset, _PIECE))
             if len(packed) > _LARGEST_COPY:
                 return
         self._copies.save(self._url, self._validators, self.charset, bytes(packed + packer.flush()))
@@ -138,13 +137,12 @@ class Download:
             await self._spool_body(response)
         except FetchError as error:
             # A checksum fails last, when garbled entries may have been given. No retry undoes that.
-            self._corruption = error if error.code == "encoding" and self._size else None
+            self._corruption = error if error.code == "encoding" and self._spool.size else None
             raise
 
     async def _spool_body(self, response: Response) -> None:
         self._attempt += 1
-        self._size = 0
-        self._spool.truncate(0)
+        self._spool.clear()
         self.final_url = response.url
         self._editions.see(response.headers)
         if response.status == 304 and self._copies:
@@ -160,26 +158,16 @@ class Download:
         began = time.monotonic()
         async for chunk in response.chunks():
             self._write(chunk)
-            if self._size > self._max_bytes:
+            if self._spool.size > self._max_bytes:
                 raise FetchError(
                     "too-large",
                     f"it is larger than {self._max_bytes:,} bytes (--max-sitemap-bytes)",
                 )
             seconds = time.monotonic() - began
-            if seconds > self._timeout + self._size / SLOWEST_BYTES_PER_SECOND:
-                message = f"it trickles: {self._size:,} bytes in {seconds:.1f} s (--timeout)"
+            if seconds > self._timeout + self._spool.size / SLOWEST_BYTES_PER_SECOND:
+                message = f"it trickles: {self._spool.size:,} bytes in {seconds:.1f} s (--timeout)"
                 raise FetchError("timeout", message)
 
-    def _read(self, offset: int, size: int) -> bytes:
-        self._spool.seek(offset)
-        return self._spool.read(size)
-
     def _write(self, chunk: bytes) -> None:
-        try:
-            self._spool.seek(self._size)
-            self._size += self._spool.write(chunk)
-        except OSError as error:
-            raise StoreError(
-                f"cannot use the temporary folder (TMPDIR): {error.strerror}"
-            ) from error
+        self._spool.write(chunk)
         self._news.set()

@@ -155,7 +155,10 @@ class Fetcher:
         url, agent = f"{origin}/robots.txt", self.options.product_token
 
         async def read(response: Response) -> Robots:
-            return Robots(response.url, agent, await response.head(robots.MAX_BYTES))
+            body = await response.head(robots.MAX_BYTES)
+            if "Content-Length" not in response.headers and robots.runs_away(body):
+                raise FetchError("cut-short", "it breaks off into a line without end")
+            return Robots(response.url, agent, body)
 
         try:
             rules = await self.fetch(url, read, obey_robots=False)

@@ -10,8 +10,10 @@ from multidict import CIMultiDictProxy
 from sitecomb.errors import FetchError
 from sitecomb.net.endings import EDGE_BYTES, GZIP_MAGIC, EndCheck, has_end_tag
 from sitecomb.net.framing import FramedResponse
+from sitecomb.net.spool import Spool
 
 _PIECE = 64 * 1024
+_HELD_IN_MEMORY = 2 * 2**20
 # Compressed data that outweighs its content by this much is padding without end.
 _MOST_PADDING = 256 * 1024
 
@@ -70,6 +72,8 @@ class Response:
             raise FetchError("bad-response", "the body is longer than its Content-Length")
         if self.end_check:
             framed = "Content-Length" in self.headers or "Transfer-Encoding" in self.headers
+            # Too little came to show whether it was gzip.
+            framed &= not layers or size >= len(GZIP_MAGIC)
             self.end_check.require_whole(content_type, head, tail, size, framed=framed)
 
     async def _as_sent(self) -> AsyncIterator[bytes]:
@@ -88,15 +92,15 @@ class Response:
         return bytes(body[:size])
 
     async def whole(self, limit: int) -> Reply:
-        room, pieces = limit, []
         if (self._raw.content_length or 0) <= limit:
-            async for chunk in self.chunks():
-                if (room := room - len(chunk)) < 0:
-                    break
-                pieces.append(chunk)
-            else:
-                return Reply(self.url, self.status, self.headers, b"".join(pieces))
-        pieces.clear()  # The error's traceback would keep them.
+            # Several pages without end, side by side, would each fill memory up to the limit.
+            with Spool(_HELD_IN_MEMORY) as spool:
+                async for chunk in self.chunks():
+                    if spool.size + len(chunk) > limit:
+                        break
+                    spool.write(chunk)
+                else:
+                    return Reply(self.url, self.status, self.headers, spool.read(0, spool.size))
         message = f"the page is larger than {limit:,} bytes (--max-page-bytes)"
         raise FetchError("too-large", message, self.status)
 

@@ -14,6 +14,12 @@ from sitecomb.locations import origin_of, url_key
 MAX_BYTES = 2**20
 
 
+def runs_away(body: bytes) -> bool:
+    """Whether most of what was read of a text is one unfinished line, in place of its rules."""
+    is_text = len(body) >= MAX_BYTES and not body.lstrip().startswith(b"<")
+    return is_text and not re.search(rb"[\r\n]", body[MAX_BYTES // 2 :])
+
+
 class Robots:
     """With no body, as when the file is missing, everything is allowed."""
 
