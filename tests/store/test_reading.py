@@ -1,3 +1,5 @@
+import string
+
 import pytest
 
 import sitecomb
@@ -145,3 +147,15 @@ def test_search(db, site, nightly, query, expected):
     assert list(by_path(hits)) == expected
     assert all(len(hit.snippet) < 250 and hit.score > 0 for hit in hits)
     assert "Brewing green tea" in sitecomb.search("green", db)[0].snippet
+
+
+def test_search_finds_words_between_any_punctuation(db, site, nightly):
+    words = [f"w{letter}{other}x" for letter in "ab" for other in string.ascii_lowercase]
+    joined = "".join(map("".join, zip(words, string.punctuation, strict=False)))
+    site.sitemap(["/a"])
+    text = f"{joined} <em>tagged</em> ~home 3.11 -40 the Ünï ПРИВЕТ 한국어 it’s"
+    site.serve("/a", text, "text/plain; charset=utf-8")
+    nightly()
+    queries = [*words[:32], "tagged", "home", "3.11", "40", "the", "uni", "привет", "한국어", "it"]
+    assert [query for query in queries if not sitecomb.search(query, db)] == []
+    assert sitecomb.search("11.3", db) == []

@@ -53,7 +53,7 @@ def cpu_nodes() -> list[str]:
 
 def _knock(address: str) -> None:
     """Ray would go on trying for minutes."""
-    host, _, port = address.removeprefix("ray://").rpartition(":")
+    host, _, port = address.rpartition(":")
     try:
         socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
     except (OSError, OverflowError, UnicodeError) as error:

@@ -8,10 +8,10 @@ from sitecomb.options.runs import LEASE_SECONDS
 
 def _address(value: object) -> str:
     address = text(value).strip()
-    host, _, port = address.removeprefix("ray://").rpartition(":")
+    host, _, port = address.rpartition(":")
     # Ray would take some other words, `local` among them, as the wish for a new cluster.
     if address != "auto" and not (host and "/" not in host and port.isdecimal()):
-        raise ValueError("must be auto, HOST:PORT or ray://HOST:PORT, of a running cluster")
+        raise ValueError("must be HOST:PORT of a running cluster, or auto on one of its machines")
     return address
 
 

@@ -33,11 +33,19 @@ _POSTGRES_SEARCH = (
     "CREATE TEXT SEARCH CONFIGURATION words (PARSER = default)",
     "ALTER TEXT SEARCH CONFIGURATION words ADD MAPPING FOR asciiword, word WITH stems",
     "ALTER TEXT SEARCH CONFIGURATION words ADD MAPPING FOR numword, uint, sfloat WITH simple",
-    # Left with punctuation, the parser would take a path or a tag for one word.
-    r"""CREATE FUNCTION plain(written text) RETURNS text IMMUTABLE RETURN regexp_replace(
-        normalize(regexp_replace(normalize(written, NFD), '[\u0300-\u036f]', '', 'g'), NFC),
-        '[!-/:-@[-`{-~]+', ' ', 'g'
-    )""",
+    # With these marks left in, the parser would take a path or a tag for one word. `replace` is
+    # several times as quick as a pattern, and `normalize` is slow enough to be worth avoiding.
+    r"""CREATE FUNCTION plain(written text) RETURNS text IMMUTABLE LANGUAGE plpgsql AS $$
+    DECLARE mark text;
+    BEGIN
+        FOREACH mark IN ARRAY ARRAY['/', '.', '-', '+', '@', '<', '&', '~'] LOOP
+            written := replace(written, mark, ' ');
+        END LOOP;
+        IF written !~ '[\u00c0-\u00d6\u00d8-\u04ff\u1e00-\u1fff]' THEN
+            RETURN written;
+        END IF;
+        RETURN normalize(regexp_replace(normalize(written, NFD), '[\u0300-\u036f]', '', 'g'), NFC);
+    END $$""",
     """CREATE TABLE contents_search (
         rowid bigint PRIMARY KEY REFERENCES contents ON DELETE CASCADE, words tsvector NOT NULL
     )""",
