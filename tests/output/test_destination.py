@@ -157,7 +157,7 @@ def test_parquet_without_its_extra_gives_the_install_line(monkeypatch):
 
 
 def test_heavy_libraries_load_only_for_their_format():
-    loaded = "print([name for name in ('numpy', 'pyarrow') if name in sys.modules])"
+    loaded = "print([name for name in ('xlsxwriter', 'pyarrow') if name in sys.modules])"
     assert write_in_another_process(loaded, output="out.csv").stdout == b"[]\n"
 
 

@@ -1,3 +1,4 @@
+from contextlib import closing
 from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
 
@@ -79,8 +80,7 @@ def test_columns_go_on_past_z():
 
 
 def test_a_workbook_holds_several_tables():
-    with Path("out.xlsx").open("wb") as file:
-        book = workbook.Workbook(file)
+    with Path("out.xlsx").open("wb") as file, closing(workbook.Workbook(file)) as book:
         for title in ("Tea", "Cups"):
             book.add_table(title, [("name", 20), ("count", 10)])
             book.add_row([title, 0])

@@ -3,7 +3,7 @@
 import math
 import re
 from datetime import UTC, datetime, timedelta
-from xml.sax.saxutils import escape
+from typing import Any
 
 from sitecomb.output.text import as_text, encodable
 
@@ -22,82 +22,44 @@ _LINKABLE = re.compile(
     re.ASCII,
 )
 _LINK_LENGTH = 2079
-# Nearly every cell of a list of URLs: printable ASCII that needs no escape, and has no space.
-_PLAIN = re.compile(r"[!-%'-;=?-~]{1,4096}")
-_NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 _INSIDE_AN_ESCAPE = re.compile(r"(?<=_)(?=x[0-9A-Fa-f]{4})")
 
-_HEADING, _LINK, _TIME, _WHOLE = 1, 2, 3, 4
-_FONT = '<sz val="11"/>{}<name val="Calibri"/><family val="2"/>'
-STYLES = (
-    '<numFmts count="1"><numFmt numFmtId="164" formatCode="yyyy-mm-dd hh:mm:ss"/></numFmts>'
-    f'<fonts count="3"><font>{_FONT.format("")}</font><font><b/>{_FONT.format("")}</font>'
-    "<font><u/>" + _FONT.format('<color rgb="FF0563C1"/>') + "</font></fonts>"
-    '<fills count="2"><fill><patternFill patternType="none"/></fill>'
-    '<fill><patternFill patternType="gray125"/></fill></fills>'
-    '<borders count="1"><border><left/><right/><top/><bottom/><diagonal/></border></borders>'
-    '<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs>'
-    '<cellXfs count="5">'
-    + "".join(
-        f'<xf numFmtId="{number_format}" fontId="{font}" fillId="0" borderId="0" xfId="0"'
-        ' applyNumberFormat="1" applyFont="1"/>'
-        for number_format, font in [(0, 0), (0, 1), (0, 2), (164, 0), (1, 0)]
-    )
-    + '</cellXfs><cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/>'
-    "</cellStyles>"
-)
 
+class Cells:
+    """Writes each type by its own method: the general `write` would make formulas of text."""
 
-class Heading(str):
-    style = _HEADING
+    def __init__(self, book: Any) -> None:
+        self._plain = book.formats[0]
+        self._time = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+        self._whole = book.add_format({"num_format": "0"})
 
+    def write(self, sheet: Any, row: int, place: int, value: object) -> None:
+        if isinstance(value, str):
+            self._write_text(sheet, row, place, value)
+        elif isinstance(value, datetime) and _FIRST_TIME <= value <= _LAST_TIME:
+            sheet.write_number(row, place, (value - _DAY_ZERO) / _DAY, self._time)
+        elif isinstance(value, bool):
+            sheet.write_boolean(row, place, value)
+        elif isinstance(value, int) and abs(value) < _EXACT_INTEGERS:
+            sheet.write_number(row, place, value, self._whole)
+        elif isinstance(value, float) and math.isfinite(value):
+            sheet.write_number(row, place, value)
+        else:
+            self._write_text(sheet, row, place, as_text(value))
 
-class Link(str):
-    style = _LINK
-
-
-def markup(value: object) -> str:
-    """What follows a cell's address, up to its end tag."""
-    if type(value) is str:
-        return _text(value)
-    if isinstance(value, datetime) and _FIRST_TIME <= value <= _LAST_TIME:
-        return f' s="{_TIME}"><v>{(value - _DAY_ZERO) / _DAY}</v>'
-    if isinstance(value, float) and math.isfinite(value):
-        return f"><v>{value}</v>"
-    if isinstance(value, bool):
-        return f' t="b"><v>{value:d}</v>'
-    if isinstance(value, int) and abs(value) < _EXACT_INTEGERS:
-        return f' s="{_WHOLE}"><v>{value}</v>'
-    if isinstance(value, Heading | Link):
-        return f' s="{value.style}"{_text(value)}'
-    return _text(as_text(value))
+    def _write_text(self, sheet: Any, row: int, place: int, text: str) -> None:
+        text = _fitted(encodable(text))
+        if "_x" in text and len(runs := _INSIDE_AN_ESCAPE.split(text)) > 1:
+            # _x000D_ is the format's escape for a character, and readers disagree on how to
+            # escape the escape. Split between two runs of text, it is plain to all of them.
+            sheet.write_rich_string(row, place, self._plain, *runs)
+        else:
+            sheet.write_string(row, place, text)
 
 
 def is_linkable(url: object) -> bool:
     is_short = isinstance(url, str) and len(url) <= _LINK_LENGTH and "_x" not in url
     return is_short and bool(_LINKABLE.fullmatch(str(url)))
-
-
-def column_letters(place: int) -> str:
-    before, last = divmod(place, 26)
-    return (column_letters(before - 1) if before else "") + chr(ord("A") + last)
-
-
-def _text(text: str) -> str:
-    if _PLAIN.fullmatch(text) and "_x" not in text:
-        return f' t="inlineStr"><is><t>{text}</t></is>'
-    # _x000D_ is the format's escape for a character, and readers disagree on how to escape the
-    # escape. Split between two runs of text, it is plain to all of them.
-    runs = [
-        f'<t xml:space="preserve">{_NOT_XML.sub(_escaped, escape(run))}</t>'
-        for run in _INSIDE_AN_ESCAPE.split(_fitted(encodable(text)))
-    ]
-    inside = runs[0] if len(runs) == 1 else "".join(f"<r>{run}</r>" for run in runs)
-    return f' t="inlineStr"><is>{inside}</is>'
-
-
-def _escaped(character: re.Match[str]) -> str:
-    return f"_x{ord(character[0]):04X}_"
 
 
 def _fitted(text: str) -> str:

@@ -145,13 +145,14 @@ def _open_writer(
         return Csv(stream, columns)
     if stream.isatty():
         raise OptionsError(f"{output_type} is not for a terminal; use -o out.{output_type}")
+    # Scratch files go beside the target where there is one, since /tmp is often memory.
+    beside = target or Path(tempfile.gettempdir(), "sitecomb")
     if output_type == "xlsx":
         from sitecomb.output.xlsx import Xlsx
 
-        return Xlsx(stream, columns, title=_SHEET_TITLES[kind])
+        return Xlsx(stream, columns, title=_SHEET_TITLES[kind], beside=beside)
     try:
         from sitecomb.output.parquet import Parquet
     except ImportError as error:
         raise OptionsError('Parquet needs the parquet extra: pip install ".[parquet]"') from error
-    # Scratch files go beside the target where there is one, since /tmp is often memory.
-    return Parquet(stream, columns, beside=target or Path(tempfile.gettempdir(), "sitecomb"))
+    return Parquet(stream, columns, beside=beside)

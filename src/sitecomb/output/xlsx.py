@@ -1,6 +1,7 @@
 """Records as one table in an Excel workbook."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import BinaryIO
 
 from sitecomb.output.columns import Column, Record, row_of
@@ -11,9 +12,11 @@ _WIDE = ("url", "title", "content", "snippet", "diff", "sitemap")
 
 
 class Xlsx(Writer):
-    def __init__(self, stream: BinaryIO, columns: Sequence[Column], *, title: str) -> None:
+    def __init__(
+        self, stream: BinaryIO, columns: Sequence[Column], *, title: str, beside: Path
+    ) -> None:
         self._columns = columns
-        self._book = Workbook(stream)
+        self._book = Workbook(stream, beside)
         self._book.add_table(title, [(column.name, _width(column)) for column in columns])
 
     def write(self, record: Record) -> None:
