@@ -43,7 +43,8 @@ SHAPES = {
     "another order": "".join([LOC, *HINTS, LASTMOD]),
     "CDATA": "".join(FIELDS).replace("<loc>", "<loc><![CDATA[").replace("</loc>", "]]></loc>"),
     "2 images, 3 alternates": LOC + LASTMOD + IMAGE * 2 + LINK * 3,
-    "a comment in each entry": "".join([*FIELDS, "<!-- by the general path -->"]),
+    "a comment in each entry": "".join([*FIELDS, "<!-- a note -->"]),
+    "damage in each entry": "".join(FIELDS).replace("</priority>", ""),
 }
 
 
@@ -64,7 +65,7 @@ def count_dated(found: Iterable[Entry]) -> int:
 
 
 def pull(data: bytes) -> int:
-    return count_dated(entries(io.BytesIO(data)))
+    return count_dated(entries(io.BytesIO(data), on_problem=lambda problem: None))
 
 
 def push(data: bytes) -> int:
@@ -152,7 +153,8 @@ def main() -> None:
     lxml = {name: parser for name, parser in peers.items() if parser is lxml_iterparse}
     for shape in SHAPES:
         data = document(shape, count)
-        ours, *theirs = rates({"sitecomb": pull, **lxml}, data, count, rounds).values()
+        beside_it = {} if "damage" in shape else lxml  # It stops at the first.
+        ours, *theirs = rates({"sitecomb": pull, **beside_it}, data, count, rounds).values()
         beside = f"{theirs[0]:,.0f}" if theirs else ""
         print(f"{shape:28}{ours:12,.0f}{beside:>14}{peak_kib(data):12.1f}")
     packed, extended = gzip.compress(plain), document("2 images, 3 alternates", count)
