@@ -24,6 +24,8 @@ def test_what_cannot_work_is_refused_with_the_reason(site, flags, cause):
 
 @on_postgres
 def test_no_cluster_is_started_where_none_answers(db, site, dead_port):
-    result = run("crawl", site.url, "--ray", f"127.0.0.1:{dead_port}")
-    assert (result.returncode, site.requests) == (1, [])
-    assert "no Ray cluster answers" in result.stderr
+    for port, cause in [(dead_port, "refused"), (site.server_port, "another service")]:
+        result = run("crawl", site.url, "--ray", f"127.0.0.1:{port}")
+        assert (result.returncode, site.requests) == (1, [])
+        assert "no Ray cluster answers" in result.stderr
+        assert cause in result.stderr

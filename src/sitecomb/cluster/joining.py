@@ -12,7 +12,9 @@ import ray
 
 from sitecomb.errors import SitecombError
 
-_CONNECT_SECONDS = 10
+CONNECT_SECONDS = 10
+
+_GRPC_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
 _DISCARD = Path(os.devnull)
 
 
@@ -55,7 +57,11 @@ def _knock(address: str) -> None:
     """Ray would go on trying for minutes."""
     host, _, port = address.rpartition(":")
     try:
-        socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+        with socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS) as link:
+            link.sendall(_GRPC_GREETING)
+            # gRPC and TLS answer in binary. Text is from another service, such as the dashboard.
+            if link.recv(1) >= b" ":
+                raise OSError("that port is another service's; the head's is 6379 by default")
     except (OSError, OverflowError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise ClusterError(
