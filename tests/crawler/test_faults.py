@@ -179,7 +179,10 @@ class Trial:
         before, self.stored = self.stored, essence(sitecomb.export())
         assert before.keys() - self.stored.keys() <= gone, "a false removal"
         # While the sitemaps fail, links lead to the front page too.
-        untrue = {path: page for path, page in self.stored.items() - self.known if path != "/"}
+        extra = {"/"} if self.way == "sitemaps" else set()
+        untrue = {
+            path: page for path, page in self.stored.items() - self.known if path not in extra
+        }
         assert not untrue, "a false change"
 
 

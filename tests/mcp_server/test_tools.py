@@ -127,6 +127,14 @@ def test_no_tool_reaches_a_private_address_or_a_file(site):
     assert site.requested == []
 
 
+def test_the_operator_alone_maps_a_host_and_that_opens_no_other_port(site, names, dead_port):
+    site.sitemap(["https://live.test/a"])
+    with in_process(allow_private=False, map_host={"live.test": site.url}) as agent:
+        assert "https://live.test/a" in str(agent.call("list_urls", url="https://live.test"))
+        assert "private address" in agent.error("list_urls", url=f"http://127.0.0.1:{dead_port}")
+        assert "map_host" not in str(agent.tools())
+
+
 def test_every_tool_says_when_to_use_it_and_when_not(agent):
     for tool in agent.tools().values():
         assert "Use it" in tool.description
