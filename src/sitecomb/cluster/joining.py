@@ -12,7 +12,7 @@ import ray
 
 from sitecomb.errors import SitecombError
 
-CONNECT_SECONDS = 10
+_CONNECT_SECONDS = 10
 
 _GRPC_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
 _DISCARD = Path(os.devnull)
@@ -57,7 +57,7 @@ def _knock(address: str) -> None:
     """Ray would go on trying for minutes."""
     host, _, port = address.rpartition(":")
     try:
-        with socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS) as link:
+        with socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS) as link:
             link.sendall(_GRPC_GREETING)
             # gRPC and TLS answer in binary. Text is from another service, such as the dashboard.
             if link.recv(1) >= b" ":
