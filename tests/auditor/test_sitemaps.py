@@ -206,6 +206,15 @@ def test_a_templates_fault_is_one_finding_for_the_site_or_for_its_sitemap(site):
     assert faults(site) == [("invalid-lastmod", "/d"), ("invalid-lastmod", "/b.xml")]
 
 
+def test_a_fault_of_every_sitemap_is_one_finding(site):
+    announce(site)
+    site.index([f"/{n}.xml" for n in range(5)])
+    for n in range(5):
+        dates = {f"/{n}{path}": f"2020-05-12T09:{n * 10:02}:00Z" for path in MANY}
+        site.serve(f"/{n}.xml", "Notice: undefined index" + site.urlset(dates))
+    assert faults(site) == [("damaged-sitemap", "/"), ("uniform-lastmod", "/")]
+
+
 def test_a_second_copy_of_a_sitemap_is_one_finding(site):
     site.robots(f"Sitemap: {site.url}/a.xml", f"Sitemap: {site.url}/b.xml")
     for name in ("/a.xml", "/b.xml"):

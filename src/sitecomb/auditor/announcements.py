@@ -34,7 +34,8 @@ async def unannounced_roots(case: Case) -> set[str]:
         ]
     except FetchError:
         return set()
-    others = [url for url in named if not any(is_among(case, r, [url]) for r in roots[:100])]
+    chosen = roots if case.site.named_sitemaps else []
+    others = [url for url in named if not any(is_among(case, root, [url]) for root in chosen)]
     if case.site.named_sitemaps and others:
         case.blind_spot = case.blind_spot or "robots.txt names other sitemaps, which were not read"
     unannounced = set()

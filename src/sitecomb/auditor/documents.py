@@ -1,5 +1,6 @@
 """The faults of a sitemap as a whole."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from sitecomb.auditor.fields import Fault
@@ -20,9 +21,12 @@ _SAME_FOR_ALL = {"gone", "not-a-sitemap", "redirect-loop", "bad-url"}
 
 
 def faults_of_content(reading: Reading, entries: int, news: int) -> Iterator[Fault]:
+    times = Counter(problem.code for problem in reading.problems)
     for problem in reading.problems:
         if problem.code not in _TOLD_BY_THE_ENTRY:
-            yield _fault_of_problem(problem)
+            # Damage that comes once in a file is the template's, and may be in every file.
+            cause = problem.code if times[problem.code] == 1 else ""
+            yield _fault_of_problem(problem)._replace(cause=cause)
     if entries > MAX_ENTRIES:
         yield Fault(
             "too-many-entries", f"it has {entries:,} entries, and the most is {MAX_ENTRIES:,}"

@@ -113,6 +113,9 @@ class Inspector(Observer):
         for code in ("dead-sitemap", "unread-sitemap"):
             total = self._failed + self._listing
             self._findings.fold(code, total, "sitemaps of pages", site_url)
+        self._findings.fold("damaged-sitemap", self._report.summary.sitemaps, "sitemaps", site_url)
+        for code in ("damaged-sitemap", "uniform-lastmod"):
+            self._findings.fold(code, self._listing, "sitemaps of pages", site_url)
         for code in _OF_DATES:
             self._findings.fold_entries(code, self._dated, site_url, of_dates=True)
         for code in _OF_ENTRIES:
@@ -230,7 +233,7 @@ class Inspector(Observer):
         # What a filter left out was not shown to us, and is no sign of an empty sitemap.
         entries = turn.entries if sitemap.included else turn.entries or 1
         for fault in documents.faults_of_content(reading, entries, turn.news):
-            add(fault.code, row.url, row.url, fault.message)
+            add(fault.code, row.url, row.url, fault.message, fault.cause or None)
         if sitemap.page:
             message = f"{quoted(row.url)} is a sitemap, and is listed as a page"
             add("sitemap-as-page", row.url, sitemap.parent, message)
@@ -242,7 +245,7 @@ class Inspector(Observer):
             return
         self._dates.merge(turn.dates)
         if sameness := turn.dates.sameness:
-            add("uniform-lastmod", row.url, row.url, sameness)
+            add("uniform-lastmod", row.url, row.url, sameness, "")
 
     def _add(self, turn: _Turn, entry: Entry, fault: Fault) -> None:
         turn.codes.add(fault.code)

@@ -63,7 +63,7 @@ class Links:
             self._followed.clear()
         fresh = {
             link: key_of(self._as_listed(link, url))
-            for link in signals.links
+            for link in (*signals.links, *signals.followable)
             if link not in self._met
         }
         # A page's link to itself shows nothing, and the same link on another page does.
@@ -111,7 +111,7 @@ class Links:
         is_first = key == visit.key or self._visits.claim(key)
         if is_first and not self._scope.selection.objection(url):
             source = f"{visit.referrer} links to it" if visit.referrer else "it is the front page"
-            message = f"{quoted(url)} is in no sitemap, and {source}"
+            message = f"{quoted(url)} is not listed, and {source}"
             case.findings.add("unlisted-page", url, None, message)
 
     def _follow(self, url: str, referrer: str, depth: int) -> None:
