@@ -198,12 +198,14 @@ class _OpenElements:
         elif name in (b"li", b"dd"):
             if self._places[name][-1] == self._walls[-1]:
                 self.end(name)
-        elif name in (b"a", b"nobr", b"option", b"h1") and not self.are_foreign():
-            if name in STYLES or self.stack[-1:] == [name]:
-                self.end(name)
+        elif self._ends_its_namesake(name) and not self.are_foreign():
+            self.end(name)
         if name in _ENDS_PARAGRAPH and self._places[b"p"][-1] > self._places[b"button"][-1]:
             self.end(b"p")
         return True
+
+    def _ends_its_namesake(self, name: bytes) -> bool:
+        return name in (b"a", b"nobr") or (name in (b"option", b"h1") and self.stack[-1:] == [name])
 
     def _close_down_to(self, place: int) -> None:
         stack, ends_block = self.stack, place <= self._blocks[-1]
