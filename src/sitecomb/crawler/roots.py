@@ -6,14 +6,16 @@ A stored page has a token for each root that listed it.
 import hashlib
 
 from sitecomb.discovery.walk import Walk
+from sitecomb.host_map import HostMap
 from sitecomb.locations import url_key
-from sitecomb.options.selection import SelectionOptions
+from sitecomb.options.runs import UrlsOptions
 
 
-def root_token(url: str, options: SelectionOptions) -> str:
+def root_token(url: str, options: UrlsOptions) -> str:
     """Read through sitemap filters, a root lists fewer pages, so its token names them too."""
     filters = (sorted(options.sitemap_include), sorted(options.sitemap_exclude))
-    return _digest(url_key(url)) + (f".{_digest(repr(filters))}" if any(filters) else "")
+    key = url_key(HostMap(options.map_host).real_url(url))
+    return _digest(key) + (f".{_digest(repr(filters))}" if any(filters) else "")
 
 
 def _digest(text: str) -> str:
@@ -23,9 +25,7 @@ def _digest(text: str) -> str:
 class Roots:
     """What a finished walk has shown."""
 
-    def __init__(
-        self, walk: Walk, options: SelectionOptions, *, searched: bool, credible: bool
-    ) -> None:
+    def __init__(self, walk: Walk, options: UrlsOptions, *, searched: bool, credible: bool) -> None:
         """`searched` means that the roots were looked for, not named. Roots that list nothing in
         the section are not `credible`: they are more likely broken than right."""
 
