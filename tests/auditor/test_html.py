@@ -63,7 +63,7 @@ def test_the_verdict_the_tree_the_charts_and_the_filters(site, report):
         "/dead.xml gone",
     ]
     dated = {label: count for label, count in chart(page, "freshness").items() if count != "0"}
-    assert dated == {"In the future": "1", "Older": "1", "No lastmod": "2"}
+    assert dated == {"In the future": "1", "Older": "1", "No date": "2"}
     assert chart(page, "sections") == {"/shop/": "3", "/": "1"}
     assert chart(page, "statuses") == {"HTTP 200": "3", "HTTP 404": "1"}
 

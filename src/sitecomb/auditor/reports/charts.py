@@ -31,14 +31,14 @@ class Bar(NamedTuple):
 
 
 def freshness_and_sections(results: Results) -> tuple[list[Bar], list[Bar]]:
-    now, bounds, labels = time.time(), list(_AGES.values()), [*_AGES, "Older", "No lastmod"]
+    now, bounds, labels = time.time(), list(_AGES.values()), [*_AGES, "Older", "No date"]
     ages, sections = [0] * len(labels), Counter[str]()
     for url, lastmod in results.listings.urls_and_dates():
         ages[-1 if lastmod is None else bisect.bisect(bounds, now - lastmod)] += 1
         section = found[1] if (found := _SECTION.match(url)) else "/"
         if len(sections) < _COUNTED_SECTIONS or section in sections:
             sections[section] += 1
-    tones = {"In the future": "warning", "No lastmod": "faint"}
+    tones = {"In the future": "warning", "No date": "faint"}
     freshness = [Bar(label, n, tones.get(label, "")) for label, n in zip(labels, ages, strict=True)]
     largest = [Bar(clipped(unquote(s), 80), n) for s, n in sections.most_common(_SHOWN_BARS - 1)]
     return freshness, _with_rest(largest, results.summary.urls, "Others")
