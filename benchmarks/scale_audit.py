@@ -9,6 +9,7 @@ from generated import Site
 from hosting import hosting
 from measuring import SITECOMB, check, measure
 
+XMLNS = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'
 FAULTS = ("<priority>2</priority>", "<changefreq>often</changefreq>", "<lastmod>soon</lastmod>")
 
 
@@ -26,7 +27,7 @@ def audit(name: str, target: object, folder: str, size: int, findings: int) -> N
 def write_faulty(folder: str, size: int, each: int) -> None:
     children = range(0, size, each)
     named = "".join(f"<sitemap><loc>https://shop.test/{n}.xml</loc></sitemap>" for n in children)
-    Path(folder, "sitemap.xml").write_text(f"<sitemapindex>{named}</sitemapindex>")
+    Path(folder, "sitemap.xml").write_text(f"<sitemapindex {XMLNS}>{named}</sitemapindex>")
     for first in children:
         entries = "".join(
             f"<url><loc>https://shop.test/tea/{n}</loc>{FAULTS[n % 3]}</url>"
@@ -34,7 +35,7 @@ def write_faulty(folder: str, size: int, each: int) -> None:
         )
         lastmod = f"<lastmod>{2000 + first % 7}</lastmod>"
         again = f"<url><loc>https://shop.test/tea/{first}</loc>{lastmod}</url>"
-        Path(folder, f"{first}.xml").write_text(f"<urlset>{entries}{again}</urlset>")
+        Path(folder, f"{first}.xml").write_text(f"<urlset {XMLNS}>{entries}{again}</urlset>")
 
 
 def main() -> None:

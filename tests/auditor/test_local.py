@@ -35,6 +35,31 @@ def test_an_index_is_read_with_the_children_that_lie_beside_it(site):
     assert "2 sitemaps that the index names, not found beside it" in summary.not_checked
 
 
+def test_a_missing_child_with_its_indexs_name_is_not_the_index(site):
+    site.index(["/en/sitemap.xml", "/de/sitemap.xml"])
+    Path("de").mkdir()
+    Path("sitemap.xml").write_text(site.routes["/sitemap.xml"].body)
+    Path("de/sitemap.xml").write_text(site.urlset(["/de/"]))
+    findings, summary = audit("sitemap.xml")
+    assert (findings, summary.urls) == ([], 1)
+    assert "1 sitemap that the index names, not found beside it" in summary.not_checked
+
+
+def test_a_file_that_is_cut_anywhere_has_one_fault(site):
+    whole = site.urlset({"/a": "2020-05-12", "/b": "2020-05-13"})
+    for end in range(whole.rindex("<url>"), len(whole)):
+        Path("sitemap.xml").write_text(whole[:end])
+        [finding] = audit("sitemap.xml")[0]
+        assert "cut-short" in finding.message
+
+
+def test_a_folder_with_a_hosts_name_is_that_host(site):
+    announce(site)
+    site.sitemap(["/a"])
+    Path(site.authority).mkdir()
+    assert audit(site.authority)[1].urls == 1
+
+
 def test_a_base_url_brings_robots_and_the_folder_in(site):
     site.robots("Disallow: /shop/b")
     Path("sitemap.xml").write_text(site.urlset(["/shop/a", "/shop/b", "/c"]))
@@ -64,11 +89,14 @@ def test_a_files_pages_are_requested_under_the_address_rule(site):
         ("dist/sitemap.xml", {}, sitecomb.SitecombError, "cannot read dist/sitemap.xml"),
         ("page.html", {}, sitecomb.NotASitemap, "page.html"),
         (Path(), {}, sitecomb.OptionsError, "is a folder"),
+        (".", {}, sitecomb.OptionsError, "is a folder"),
+        ("public", {}, sitecomb.OptionsError, "is a folder"),
         ("page.html", {"output": "page.html"}, sitecomb.OptionsError, "a file of its own"),
         ("shop.test", {"base_url": "https://shop.test"}, sitecomb.OptionsError, "for a local file"),
     ],
 )
 def test_what_cannot_be_audited_is_named(target, options, error, message):
     Path("page.html").write_text("<!DOCTYPE html><title>Tea</title>")
+    Path("public").mkdir()
     with pytest.raises(error, match=message):
         audit(target, **options)

@@ -137,6 +137,33 @@ def test_dates_alike_are_one_finding_but_none_in_the_sitemap_of_one_day(site):
         assert faults(site) == expected
 
 
+def test_dates_alike_in_the_only_dated_sitemap_are_that_sitemaps_fault(site):
+    announce(site)
+    site.index(["/posts.xml", "/tags.xml"])
+    site.sitemap(dict.fromkeys(MANY, "2020-05-12"), at="/posts.xml")
+    site.sitemap(["/tag"], at="/tags.xml")
+    assert faults(site) == [("uniform-lastmod", "/posts.xml")]
+
+
+def test_a_named_sitemap_that_robots_disallows_is_a_fault(site):
+    announce(site, "Disallow: /*.xml$")
+    site.sitemap(["/a"])
+    assert faults(site) == [("disallowed", "/sitemap.xml")]
+
+
+def test_a_password_in_a_sitemap_or_a_page_is_never_quoted(site):
+    secret = f"http://ada:hunter2@{site.authority}"
+    announce(site)
+    site.index([secret + "/a.xml", secret + "/a.xml", "/b.txt"])
+    image = f"<image:image><image:loc>{secret}/a b</image:loc></image:image>"
+    serve_urlset(site, {secret + "/a b": image, "/c": ""}, at="/a.xml")
+    site.serve("/b.txt", f"{site.url}/d\nsee {secret}/e\n")
+    site.page("*", head=f'<link rel="canonical" href="{secret}/">')
+    findings, summary = audit(site.url, check_pages=True)
+    assert len(summary.codes) == 5
+    assert "hunter2" not in repr((findings, summary))
+
+
 def test_sound_alternates_raise_no_alarm(site):
     both = alternates(site, en="/en", de="/de", x_default="/", fr="https://fr.test/")
     mobile = f'<xhtml:link rel="alternate" media="handheld" href="{site.url}/m"/>'
@@ -276,8 +303,9 @@ def test_a_staging_site_is_told_of_map_host_and_production_is_left_alone(site, e
     assert (elsewhere.requested, summary.complete) == ([], False)
 
 
-def test_a_staging_index_of_children_that_cannot_be_reached_is_told_so_too(site):
-    announce(site)
+@pytest.mark.parametrize("named", ["/sitemap.xml", "https://www.shop.test/sitemap.xml"])
+def test_a_staging_index_of_children_that_cannot_be_reached_is_told_so_too(site, named):
+    announce(site, at=named)
     site.index([f"https://www.shop.test{path}.xml" for path in MANY])
     [finding] = audit(site.url)[0]
     assert f"--map-host www.shop.test={site.url}" in finding.message

@@ -23,7 +23,7 @@ def is_among(case: Case, root: SitemapRow, named: list[str]) -> bool:
     return any(_place(case, url) in ours for url in named)
 
 
-async def unannounced_roots(case: Case) -> set[str]:
+async def unannounced_roots(case: Case, is_elsewhere: bool) -> set[str]:
     """Report the roots that robots.txt is known not to lead to, and give their URLs."""
     origin, roots = case.site.places[0][0], case.listings.roots()
     try:
@@ -34,6 +34,8 @@ async def unannounced_roots(case: Case) -> set[str]:
         ]
     except FetchError:
         return set()
+    if is_elsewhere and not all(_is_on_site(case, url) for url in named):
+        return set()  # Its lines name that other host too, which is the same fault.
     chosen = roots if case.site.named_sitemaps else []
     others = [url for url in named if not any(is_among(case, root, [url]) for root in chosen)]
     if case.site.named_sitemaps and others:
@@ -57,8 +59,7 @@ async def _may_lead_to(case: Case, named: list[str], root: SitemapRow) -> bool:
     if len(named) > _GLANCED_SITEMAPS:
         return True
     for url in named:
-        origin = origin_of(url)
-        if origin is None or not case.site.has_host(origin):
+        if not _is_on_site(case, url):
             return True
         children = [entry.loc for entry in await _glance(case, url) if entry.kind == "sitemap"]
         goes_on = len(children) == _GLANCED_ENTRIES or any("index" in c for c in children)
@@ -100,6 +101,11 @@ async def _glance(case: Case, url: str, *, obey_robots: bool = False) -> list[En
     with contextlib.suppress(FetchError, NotASitemap):
         return await case.fetcher.fetch(url, read, obey_robots=obey_robots)
     return []
+
+
+def _is_on_site(case: Case, url: str) -> bool:
+    origin = origin_of(url)
+    return origin is not None and case.site.has_host(origin)
 
 
 def _place(case: Case, url: str) -> tuple[str, str]:

@@ -22,7 +22,7 @@ async def check(case: Case, scratch: sqlite3.Connection) -> Counter[str]:
     """Gives how many of the listed URLs have each status."""
     options, hosts, statuses = case.options, hosts_of(case), Counter[str]()
     is_elsewhere = case.has_location and report_other_host(case, hosts)
-    unannounced = await unannounced_roots(case) if case.has_location else set()
+    unannounced = await unannounced_roots(case, is_elsewhere) if case.has_location else set()
     if is_elsewhere and options.asks_for_pages:
         case.leave_unchecked("that other host's robots.txt and pages", loss="other-host")
     elif is_elsewhere:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from sitecomb.auditor.fields import Fault
+from sitecomb.auditor.opening import NAMESPACE, faults_of_opening
 from sitecomb.discovery.reading import Reading
 from sitecomb.errors import FetchError
 from sitecomb.problems import Problem
@@ -15,14 +16,18 @@ HOST_DOWN = "host-down None"
 _MAX_NEWS = 1000
 # The entry's own finding says it better.
 _TOLD_BY_THE_ENTRY = {"relative-loc", "loc-not-absolute"}
+_LONGEST_END_TAG = 32
 _OUR_LIMITS = {"too-large": "--max-sitemap-bytes", "too-many-entries": "--max-sitemap-entries"}
 _OUR_REFUSALS = {"private-address", "proxy", "crawl-delay", "too-large"}
 _SAME_FOR_ALL = {"gone", "not-a-sitemap", "redirect-loop", "bad-url"}
 
 
 def faults_of_content(reading: Reading, entries: int, news: int) -> Iterator[Fault]:
-    times = Counter(problem.code for problem in reading.problems)
-    for problem in reading.problems:
+    if reading.format in ("urlset", "sitemapindex"):
+        yield from faults_of_opening(reading.opening)
+    problems = _without_effects_of_cut(reading.problems)
+    times = Counter(problem.code for problem in problems)
+    for problem in problems:
         if problem.code not in _TOLD_BY_THE_ENTRY:
             # Damage that comes once in a file is the template's, and may be in every file.
             cause = problem.code if times[problem.code] == 1 else ""
@@ -58,10 +63,25 @@ def may_hide_entries(reading: Reading) -> bool:
     return any(problem.lossy and problem.code != "url-too-long" for problem in reading.problems)
 
 
+def _without_effects_of_cut(problems: list[Problem]) -> list[Problem]:
+    """Half a tag or half an entry at the end of a cut file is no fault of its own."""
+    cut = next((problem for problem in problems if problem.code == "cut-short"), None)
+    if cut is None:
+        return problems
+
+    def is_effect(problem: Problem) -> bool:
+        if problem.code in ("stray-end-tag", "unclosed-tag") and problem.position and cut.position:
+            return cut.position - problem.position < _LONGEST_END_TAG
+        return problem.code in ("damaged-loc", "missing-loc") and problem is problems[-1]
+
+    return [problem for problem in problems if not is_effect(problem)]
+
+
 def _fault_of_problem(problem: Problem) -> Fault:
     if problem.code in _OUR_LIMITS:
         return Fault("unread-sitemap", f"{problem.message} ({_OUR_LIMITS[problem.code]})")
     if problem.code == "url-too-long":
         return Fault("url-too-long", problem.message)
     place = "" if problem.position is None else f", at character {problem.position:,}"
-    return Fault("damaged-sitemap", f"{problem.message} ({problem.code}{place})")
+    right = f", {NAMESPACE}" if problem.code == "unknown-namespace" else ""
+    return Fault("damaged-sitemap", f"{problem.message}{right} ({problem.code}{place})")

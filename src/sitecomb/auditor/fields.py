@@ -14,6 +14,7 @@ _HOUR = 3600
 # A date with no zone is today somewhere until it is today in Kiribati.
 _FARTHEST_ZONE = 14 * _HOUR
 _ZONED_TIME = re.compile(r":\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)$")
+_REQUIRED = {"content_loc": "content_loc or player_loc", "name": "publication name"}
 
 
 class Fault(NamedTuple):
@@ -67,7 +68,9 @@ def fault_of_extensions(name: str, extensions: Sequence[Extension]) -> Fault | N
     if not faulty:
         return None
     flaws = [
-        f"{field} is missing" if text is None else f"{field} {quoted(text)} is not valid"
+        f"{_REQUIRED.get(field, field)} is missing"
+        if text is None
+        else f"{field} {quoted(text)} is not valid"
         for field, text in faulty[0].items()
     ]
     more = f", and {len(faulty) - 1:,} more of this page's have faults" if faulty[1:] else ""

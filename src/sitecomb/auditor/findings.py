@@ -25,9 +25,10 @@ class Findings:
 
     def fold(self, code: str, total: int, of_what: str, site_url: str) -> None:
         """If all of a site's `total` things have the fault for one cause, it is one finding."""
-        if total < FEWEST_FOLDED or self.rows.count(code) < total:
-            return
-        if (alike := self.rows.commonest(code)) and alike.number == total:
+        while FEWEST_FOLDED <= total <= self.rows.count(code):
+            alike = self.rows.commonest(code)
+            if alike is None or alike.number != total:
+                return
             self.rows.discard(code, cause=alike.cause)
             self._add_folded(code, site_url, alike, of_what)
 

@@ -1,6 +1,7 @@
 """The hosts that the entries are on: whose they are, and what their robots.txt says."""
 
 import asyncio
+import itertools
 from dataclasses import dataclass
 
 from sitecomb.auditor.case import Case
@@ -48,7 +49,8 @@ def report_other_host(case: Case, hosts: dict[Origin, Host]) -> bool:
     origins, what = list(hosts), f"every URL, {case.entries:,} in all,"
     if not case.entries:
         # With no answer from that host, a staging site's index gives nothing but its children.
-        leaves = [row for row in case.listings.sitemaps() if not row.format][:MOST_HOSTS]
+        unread = (row for row in case.listings.sitemaps() if not row.format)
+        leaves = list(itertools.islice(unread, MOST_HOSTS))
         is_silent = all(row.error in ("dns", "private-address", "connection") for row in leaves)
         origins = [origin for row in leaves if is_silent and (origin := origin_of(row.url))]
         what = "every sitemap of pages, none of which could be read,"

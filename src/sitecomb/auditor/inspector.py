@@ -69,6 +69,8 @@ class Inspector(Observer):
         """The indexes above the sitemap that is being read."""
         self._read = self._failed = self._listing = self._dated = 0
         self._dates = Dates()
+        self._dating = 0
+        """How many sitemaps gave those dates."""
 
     def begin(self, reading: Reading) -> None:
         if turn := self._turn:
@@ -104,7 +106,7 @@ class Inspector(Observer):
 
     def conclude(self, site_url: str) -> None:
         """Make one finding of each fault that the whole site has."""
-        if self._listing > 1 and (sameness := self._dates.sameness):
+        if self._dating > 1 and (sameness := self._dates.sameness):
             self._findings.rows.discard("uniform-lastmod")
             self._findings.add("uniform-lastmod", site_url, None, sameness)
         if unasked := self._findings.rows.discard("dead-sitemap", cause=documents.HOST_DOWN):
@@ -244,6 +246,7 @@ class Inspector(Observer):
         if turn.news or reading.format in ("rss", "atom") or turn.dates.are_named_in(row.url):
             return
         self._dates.merge(turn.dates)
+        self._dating += bool(turn.dates.read)
         if sameness := turn.dates.sameness:
             add("uniform-lastmod", row.url, row.url, sameness, "")
 

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import re
 import sys
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from sitecomb.output.text import encodable
 
 _PIECE = 64 * 1024
 _SUFFIXES = (".xml", ".gz", ".txt", ".rss", ".atom")
+_HOST = re.compile(r"localhost(?:/|$)|(?!\.)[^/]*[.:]")
 
 
 @dataclass(frozen=True)
@@ -47,17 +49,20 @@ class LocalFile:
         if self.path is None or ".." in parts or "\\" in "".join(parts):
             return None
         paths = (self.path.parent.joinpath(*parts[start:]) for start in range(len(parts)))
-        return next(filter(os.path.isfile, paths), None)
+        # An index at /sitemap.xml often names /en/sitemap.xml, which is not itself.
+        others = (path for path in paths if path != self.path or len(parts) == 1)
+        return next(filter(os.path.isfile, others), None)
 
 
 def _is_path(typed: str) -> bool:
     if "://" in typed:
         return False
-    if os.path.exists(typed) and not os.path.isdir(typed):  # noqa: PTH110, PTH112
+    if os.path.isdir(typed):  # noqa: PTH112
+        return not _HOST.match(typed)  # A site's copy is often in a folder of its name.
+    if os.path.exists(typed):  # noqa: PTH110
         return True
     # `example.com/sitemap.xml` is a URL, and `dist/sitemap.xml` a file that is missing.
-    first, slash, _ = typed.partition("/")
-    is_host = slash and ("." in first or ":" in first or first == "localhost")
+    is_host = "/" in typed and _HOST.match(typed)
     return typed.startswith(("/", "./", "../", "~")) or (
         typed.lower().endswith(_SUFFIXES) and not is_host
     )

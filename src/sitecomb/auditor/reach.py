@@ -34,6 +34,7 @@ class Reach:
                 if (done := done + 1) % _BETWEEN_PAUSES == 0:
                     await asyncio.sleep(0)
         self._check_children()
+        self._check_roots()
         if self._unasked:
             urls = counted(self._unasked, "URL")
             case.leave_unchecked(f"the scope and the robots.txt rules of {urls}, on too many hosts")
@@ -97,6 +98,15 @@ class Reach:
         if sitemap.root not in self._unannounced:
             return "/"
         return min(_folder_of(sitemap.root), _folder_of(sitemap.url), key=len)
+
+    def _check_roots(self) -> None:
+        """We read a named sitemap whatever the rules say, and search engines do not."""
+        for url, root in self._roots.items():
+            origin = origin_of(url)
+            host = self._hosts.get(origin) if origin and root.format else None
+            if host and host.robots and not host.is_shut and not host.robots.allows(url):
+                message = f"robots.txt disallows {quoted(split(url)[1])}, the sitemap itself"
+                self._case.findings.add("disallowed", url, url, message)
 
     def _check_children(self) -> None:
         real = self._case.fetcher.host_map.real

@@ -12,6 +12,7 @@ from sitecomb.sitemap import Entry, UrlEntry
 from sitecomb.sitemap.settings import Format
 
 PLACE_BYTES = 4
+OPENING_BYTES = 16 * 1024
 
 
 class Sitemap(msgspec.Struct):
@@ -42,6 +43,8 @@ class Reading:
     format: Format | None = None
     size: int = 0
     """In bytes, after decompression."""
+    opening: bytes = b""
+    """Its first bytes, as they came."""
     problems: list[Problem] = field(default_factory=list)
     """What the parser reported."""
     error: FetchError | None = None

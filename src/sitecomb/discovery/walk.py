@@ -13,7 +13,7 @@ import msgspec
 from sitecomb.discovery.download import Download, Editions, Restarted
 from sitecomb.discovery.endless import Patience
 from sitecomb.discovery.globs import Globs
-from sitecomb.discovery.reading import PLACE_BYTES, Body, Observer, Reading, Sitemap
+from sitecomb.discovery.reading import OPENING_BYTES, PLACE_BYTES, Body, Observer, Reading, Sitemap
 from sitecomb.errors import FetchError, NotASitemap
 from sitecomb.locations import path_of, without_credentials
 from sitecomb.net.challenges import may_be_challenge
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from sitecomb.store.sitemaps import SitemapCopies
 
 _SITEMAP_NAME = re.compile(r"site_?-?map.*\.xml(?:\.gz)?$", re.IGNORECASE)
+_CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
 
 
 @dataclass(frozen=True)
@@ -193,18 +194,19 @@ class Walk:
         download = self._downloads[sitemap.url]
         while True:
             await download.begun()
-            reading.final_url = download.final_url
+            reading.final_url, reading.opening = download.final_url, b""
             self._observer.begin(reading)
             parser = BatchParser(
                 base_url=download.final_url,
                 charset=download.charset,
-                on_problem=problems.append,
+                on_problem=lambda problem: problems.append(_without_passwords(problem)),
                 max_bytes=self._options.max_sitemap_bytes,
                 max_entries=self._options.max_sitemap_entries,
                 max_url_length=self._options.max_url_length,
             )
             try:
                 async for chunk in download.chunks():
+                    reading.opening += chunk[: OPENING_BYTES - len(reading.opening)]
                     for entries in parser.batches(chunk):
                         reading.format = parser.format
                         yield entries
@@ -274,6 +276,11 @@ def _set_children_aside(
         else:
             children.append(entry)
     return pages, children
+
+
+def _without_passwords(problem: Problem) -> Problem:
+    """The parser quotes what it could not read, and that may be a URL."""
+    return msgspec.structs.replace(problem, message=_CREDENTIALS.sub("", problem.message))
 
 
 def _is_page_after_all(sitemap: Sitemap, error: FetchError) -> bool:

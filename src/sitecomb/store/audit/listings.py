@@ -153,7 +153,7 @@ class Listings:
         """A page's are together."""
         rows = self._scratch.execute(
             """
-            SELECT (SELECT url FROM listings WHERE key = source), s.url, hreflang, href,
+            SELECT (SELECT url FROM listings WHERE key = source AND taken), s.url, hreflang, href,
                 EXISTS (SELECT 1 FROM listings WHERE key = target)
             FROM alternates a JOIN readings s ON s.id = sitemap
             WHERE hreflang IS NOT NULL AND NOT EXISTS (
