@@ -129,10 +129,9 @@ class Trial:
             losses = [p for p in summary.problems if p.lossy and "/calendar" not in (p.url or "")]
             assert not (summary.complete and self.way == "calendar")
             if summary.complete or ("endless-links" in codes(summary) and not losses):
-                assert clean.items() <= essence(pages).items(), codes(summary)
+                assert essence(pages) == self.stored == clean, codes(summary)
                 assert sorted(removed) == sorted(gone)
-                has_met_all = self.kills and self.site.fired.keys() > {*FAULTS, "robots_outage"}
-                if has_met_all and essence(pages) == clean:
+                if self.kills and self.site.fired.keys() > {*FAULTS, "robots_outage"}:
                     return
         pytest.fail(f"{MOST_RUNS} runs have not converged")
 
@@ -178,12 +177,7 @@ class Trial:
     def check_store(self, gone):
         before, self.stored = self.stored, essence(sitecomb.export())
         assert before.keys() - self.stored.keys() <= gone, "a false removal"
-        # While the sitemaps fail, links lead to the front page too.
-        extra = {"/"} if self.way == "sitemaps" else set()
-        untrue = {
-            path: page for path, page in self.stored.items() - self.known if path not in extra
-        }
-        assert not untrue, "a false change"
+        assert not self.stored.items() - self.known, "a false change"
 
 
 @pytest.mark.parametrize("seed", SEEDS)

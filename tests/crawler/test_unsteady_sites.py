@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+import sitecomb
 from tests.support.faulty import FaultySite, calendar
 from tests.support.running import codes, crawl, differences, outcomes
 from tests.support.server import Reply, html
@@ -148,3 +149,16 @@ def test_a_real_archive_is_not_cut_short_though_its_lists_look_alike(site):
     assert (summary.added, summary.complete) == (1 + 18 + 36, True)
     site.publish([f"/2020/01/{n}" for n in range(40)])
     assert crawl(site.url, max_similar_pages=1, follow_links=True)[1].added >= 40
+
+
+@pytest.mark.parametrize("known_from", ["robots.txt", "the store"])
+def test_links_do_not_stand_in_for_a_sitemap_that_is_down(site, nightly, known_from):
+    site.publish(["/a"])
+    site.page("/", links=["/a", "/tag"])
+    site.page("/tag")
+    site.robots("Sitemap: /sitemap.xml") if known_from == "robots.txt" else nightly()
+    site.routes["/sitemap.xml"] = Reply(status=502)
+    with pytest.raises(sitecomb.FetchError, match=r"sitemap\.xml: HTTP 502.*--follow-links"):
+        nightly()
+    assert "/tag" not in site.requested
+    assert nightly(follow_links=True)[0]["/tag"].change == "added"

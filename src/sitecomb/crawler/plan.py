@@ -1,5 +1,6 @@
 """Filling the frontier: from the sitemaps, and from links."""
 
+from collections.abc import Callable
 from contextlib import aclosing
 from datetime import timedelta
 
@@ -13,6 +14,7 @@ from sitecomb.discovery.search import Search
 from sitecomb.discovery.selection import vagueness
 from sitecomb.discovery.site import Site
 from sitecomb.discovery.walk import Batch
+from sitecomb.errors import FetchError
 from sitecomb.locations import url_digest, without_credentials
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.report import Report
@@ -24,6 +26,10 @@ MAX_LINK_DEPTH = 100
 
 _WESTERNMOST_ZONE = timedelta(hours=12)
 _RECENT_LINKS = 50_000
+_OUTAGES = {
+    *("timeout", "connection", "cut-short", "bad-response", "encoding", "redirect-loop"),
+    *("http-error", "rate-limited", "retry-later", "host-down"),
+}
 
 
 class Plan:
@@ -44,7 +50,8 @@ class Plan:
         # Most of a page's links are the site's navigation, and this spares SQL nearly all of them.
         self._recent_links: set[str] = set()
 
-    async def read_sitemaps(self, search: Search) -> None:
+    async def read_sitemaps(self, search: Search, has_sitemap: Callable[[], bool]) -> None:
+        """`has_sitemap` says whether the site is known to have one, read or not."""
         other_host = OtherHost(self._site)
         async with aclosing(search.batches()) as batches:
             async for batch in batches:
@@ -56,6 +63,10 @@ class Plan:
             if search.failure and not search.found_any:
                 raise search.failure
         elif not self.lists_pages and "sitemaps" not in self._report.summary.left_out:
+            # Links would bring in pages that the sitemap leaves out, and those would stay.
+            failure = None if self.follows_links else search.failure
+            if failure and failure.code in _OUTAGES and has_sitemap():
+                raise FetchError(failure.code, f"{failure}; --follow-links crawls without it")
             self.follows_links = True
             self._report.remark(
                 "following-links",

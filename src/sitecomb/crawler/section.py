@@ -92,7 +92,7 @@ async def crawl_section(job: Job, commons: Commons, ledger: Ledger) -> AsyncGene
             return walk, Search(site, fetcher, walk, report, links_will_do=True)
 
         walk, search = new_search(scratch, report)
-        await plan.read_sitemaps(search)
+        await plan.read_sitemaps(search, lambda: bool(walk.last_failure) or pages.any_listed())
         engines = Engines(fetcher, commons.network.chrome, options.engine)
         if plan.follows_links:
             await _seed(site, scope, plan, frontier, engines, converter)

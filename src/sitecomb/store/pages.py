@@ -77,6 +77,10 @@ class Pages:
         with self._store.reading() as connection:
             return stored_body(connection, self._run.site_id, key)
 
+    def any_listed(self) -> bool:
+        query = sa.select(pages.c.key).where(pages.c.site_id == self._run.site_id, pages.c.listed)
+        return bool(fetch(self._store, query.limit(1)))
+
     def with_content(self) -> Iterator[list[PageState]]:
         """The site's pages that have content, in batches between which it is safe to write."""
         query = (
