@@ -6,6 +6,7 @@ import threading
 import weakref
 from collections.abc import AsyncGenerator, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
 from queue import SimpleQueue
 from typing import Generic, Self, TypeVar
 
@@ -18,6 +19,9 @@ _Answer = list[T] | Exception | None
 
 # A look-up of a host name holds a thread. With asyncio's handful, slow ones would hold up the rest.
 _MOST_THREADS = 256
+
+stopping = ContextVar[threading.Event | None]("stopping", default=None)
+"""Set once the run is to stop, for a wait that blocks the loop and so cannot be cancelled."""
 
 
 class AsyncStream(Generic[T]):
@@ -124,6 +128,7 @@ class _Engine(Generic[T]):
     def __init__(self, batches: AsyncGenerator[list[T]]) -> None:
         self._pump = _Pump(batches)
         self._thread = threading.Thread(target=self._run, name="sitecomb", daemon=True)
+        self._stopping = threading.Event()
         self._started: Future[asyncio.Task[None]] = Future()
         self._answers: SimpleQueue[_Answer[T]] = SimpleQueue()
 
@@ -138,13 +143,15 @@ class _Engine(Generic[T]):
 
     def stop(self) -> None:
         if self._thread.is_alive():
+            self._stopping.set()
             _cancel(self._started.result())
             if threading.current_thread() is not self._thread:  # The collector runs anywhere.
                 self._thread.join()
 
     def _run(self) -> None:
         async def serve() -> None:
-            asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MOST_THREADS))
+            make_room_for_lookups()
+            stopping.set(self._stopping)
             task = asyncio.create_task(self._pump.serve(self._answers.put))
             self._started.set_result(task)
             await asyncio.wait([task])
@@ -165,6 +172,11 @@ class _Pump(Generic[T]):
                     answer(await anext(self._batches, None))
                 except Exception as error:  # noqa: BLE001 - raised again for the caller
                     answer(error)
+
+
+def make_room_for_lookups() -> None:
+    """On a loop of our own."""
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MOST_THREADS))
 
 
 def _cancel(task: asyncio.Task[None]) -> None:

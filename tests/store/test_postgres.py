@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import json
 import random
 import signal
 import string
@@ -286,3 +287,37 @@ def test_a_missing_extra_is_named(site, monkeypatch):
     monkeypatch.delitem(sys.modules, "sitecomb.store.postgres", raising=False)
     with pytest.raises(sitecomb.OptionsError, match=r"\[postgres\]"):
         crawl(site.url, db="postgresql:///crawls")
+
+
+@on_postgres
+def test_a_webhook_holds_no_connection_and_sits_out_a_restart(site, elsewhere, nightly, postgres):
+    site.publish(PAGES[:120])
+    posted, open_transactions = [], []
+
+    def receive(handler):
+        batch = json.loads(handler.rfile.read(int(handler.headers["Content-Length"])))
+        posted.extend(page["url"] for page in batch["pages"])
+        query = "SELECT 1 FROM pg_stat_activity WHERE state = 'idle in transaction'"
+        open_transactions.extend(postgres.execute(query))
+        postgres.stop()
+        postgres.start()
+        return Reply()
+
+    elsewhere.routes["/hook"] = receive
+    assert nightly(webhook=elsewhere.url + "/hook")[1].complete
+    assert (len(posted), len(set(posted)), open_transactions) == (120, 120, [])
+
+
+@on_postgres
+def test_a_crawl_that_waits_for_the_server_says_so_and_can_be_stopped(db, site, postgres):
+    site.publish(["/a"])
+    sitemap = site.routes["/sitemap.xml"]
+    site.routes["/sitemap.xml"] = lambda handler: postgres.stop() or sitemap
+    with launch("crawl", site.url) as process:
+        try:
+            assert "waiting up to 120 s" in process.stderr.readline()
+            process.terminate()
+            assert process.wait(60) == 143
+        finally:
+            process.kill()
+            postgres.start()

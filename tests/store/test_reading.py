@@ -159,3 +159,11 @@ def test_search_finds_words_between_any_punctuation(db, site, nightly):
     queries = [*words[:32], "tagged", "home", "3.11", "40", "the", "uni", "привет", "한국어", "it"]
     assert [query for query in queries if not sitecomb.search(query, db)] == []
     assert sitecomb.search("11.3", db) == []
+
+
+@pytest.mark.parametrize("word", ["w", "緑"])
+def test_a_query_may_be_a_whole_paragraph(db, site, nightly, word):
+    site.publish(["/a"])
+    nightly()
+    query = " ".join(["about", *(f"{word}{n}" for n in range(2000))])
+    assert list(by_path(sitecomb.search(query, db))) == ["/a"]

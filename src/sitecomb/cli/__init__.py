@@ -11,7 +11,7 @@ from typing import NoReturn
 import click
 
 from sitecomb.cli.audit import audit
-from sitecomb.cli.console import complain, say
+from sitecomb.cli.console import Notes, complain, say
 from sitecomb.cli.copy import copy
 from sitecomb.cli.crawl import crawl
 from sitecomb.cli.demo import demo
@@ -38,6 +38,7 @@ def sitecomb() -> None:
 
 def main() -> NoReturn:
     logging.getLogger("sitecomb").addHandler(logging.NullHandler())  # The summary tells it all.
+    logging.getLogger("sitecomb.store").addHandler(Notes())  # But for why nothing is happening.
     signal.signal(signal.SIGTERM, _terminate)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
         signal.signal(signal.SIGHUP, _terminate)

@@ -1,6 +1,7 @@
 """What the user is told, on standard error."""
 
 import contextlib
+import logging
 import re
 import sys
 import threading
@@ -33,6 +34,11 @@ def say(line: str) -> None:
 
 def complain(message: str) -> None:
     say(f"sitecomb: {message}")
+
+
+class Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(f"note: {record.getMessage()}")
 
 
 @contextlib.contextmanager

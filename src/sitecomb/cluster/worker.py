@@ -16,9 +16,10 @@ from sitecomb.net.browser.chrome import Chrome
 from sitecomb.net.network import Network
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.report import Progress, Report
-from sitecomb.store.database import open_store
+from sitecomb.store.database import open_store, retrying
 from sitecomb.store.locks import Holder, holder_in
 from sitecomb.store.sites import StoredRun
+from sitecomb.streams import make_room_for_lookups
 from sitecomb.version import __version__
 
 Sections = list[tuple[Start, CrawlOptions]]
@@ -39,7 +40,7 @@ class Worker:
         self._lease = lease
         self._version = version
         self._stack = contextlib.AsyncExitStack()
-        self._opened: tuple[Commons, Holder] | None = None
+        self._opened: tuple[Commons, Holder] | SitecombError | None = None
         self._running: dict[asyncio.Task[Crawled], tuple[int, list[Job]]] = {}
 
     async def crawl(self, number: int, sections: Sections) -> Crawled | SitecombError:
@@ -69,7 +70,14 @@ class Worker:
         await self._stack.aclose()
 
     async def _crawl(self, jobs: list[Job]) -> Crawled:
-        commons, holder = self._opened = self._opened or self._open()
+        if self._opened is None:
+            try:
+                self._opened = self._open()
+            except SitecombError as error:  # Kept, so that not every site waits for it in turn.
+                self._opened = error
+        if isinstance(self._opened, SitecombError):
+            raise self._opened
+        commons, holder = self._opened
         site = SiteRun(jobs)
         # The site's last worker may have died with no word to the database.
         batches = site.batches(commons, holder, patience=2 * self._lease)
@@ -82,8 +90,9 @@ class Worker:
     def _open(self) -> tuple[Commons, Holder]:
         if self._version != __version__:
             raise OptionsError(f"a node has sitecomb {__version__}, and the driver {self._version}")
+        make_room_for_lookups()
         enter = self._stack.enter_context
-        store = enter(open_store(self._options.db, lease=self._lease))
+        store = retrying(lambda: enter(open_store(self._options.db, lease=self._lease)))()
         holder = enter(holder_in(store))
         workers = enter(contextlib.closing(Workers(size=1)))
         hosts = LeasedHosts(store, holder.lock, self._lease)

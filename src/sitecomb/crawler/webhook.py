@@ -3,20 +3,24 @@
 import asyncio
 import contextlib
 import dataclasses
+import functools
 import hashlib
 import hmac
+import pickle
+import tempfile
 from collections.abc import Iterable, Iterator
+from typing import IO
 
 import msgspec
 
 from sitecomb.discovery.start import Start
-from sitecomb.errors import FetchError
+from sitecomb.errors import FetchError, StoreError
 from sitecomb.net.addresses import Named
 from sitecomb.net.client import Ask, Client
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.report import Report
 from sitecomb.store.changes import NetChange, net_changes
-from sitecomb.store.database import Store
+from sitecomb.store.database import Store, retrying
 from sitecomb.store.outbox import Waiting, mark_posted, waiting_runs
 
 MAX_PAGES = 100
@@ -44,14 +48,32 @@ async def post_waiting(store: Store, site_id: int, options: CrawlOptions, report
     try:
         async with contextlib.aclosing(client):
             for run in waiting_runs(store, site_id):
-                with store.reading() as connection:
-                    changes = net_changes(connection, [run.id], after_change=run.posted_up_to)
-                    for batch, last_change in _batches(run, changes):
-                        await _post(client, receiver.url, batch, options)
+                # Spooled, as a connection must not wait for the receiver: there may be few.
+                with tempfile.TemporaryFile() as spool:
+                    count = await store.aside(functools.partial(_spool, store, run, spool))
+                    for _ in range(count):
+                        name, body, last_change = pickle.load(spool)
+                        await _post(client, receiver.url, name, body, options)
                         mark_posted(store, run, last_change)
                 mark_posted(store, run, None)
     except FetchError as error:
         report.loss("webhook", f"the webhook failed, so the changes wait for the next run: {error}")
+
+
+@retrying
+def _spool(store: Store, run: Waiting, spool: IO[bytes]) -> int:
+    """Write the run's batches, and count them."""
+    count = spool.seek(0)
+    try:
+        with store.reading() as connection:
+            changes = net_changes(connection, [run.id], after_change=run.posted_up_to)
+            for batch, last_change in _batches(run, changes):
+                pickle.dump((batch.id, msgspec.json.encode(batch), last_change), spool)
+                count += 1
+        spool.seek(0)
+    except OSError as error:
+        raise StoreError(f"cannot use the temporary folder (TMPDIR): {error.strerror}") from error
+    return count
 
 
 def _batches(run: Waiting, changes: Iterable[NetChange]) -> Iterator[tuple[_Batch, int]]:
@@ -81,9 +103,8 @@ def _batches(run: Waiting, changes: Iterable[NetChange]) -> Iterator[tuple[_Batc
         yield batch()
 
 
-async def _post(client: Client, url: str, batch: _Batch, options: CrawlOptions) -> None:
-    body = msgspec.json.encode(batch)
-    headers = {"Content-Type": "application/json", "X-Sitecomb-Delivery": batch.id}
+async def _post(client: Client, url: str, name: str, body: bytes, options: CrawlOptions) -> None:
+    headers = {"Content-Type": "application/json", "X-Sitecomb-Delivery": name}
     if options.webhook_secret:
         signature = hmac.new(options.webhook_secret.encode(), body, hashlib.sha256).hexdigest()
         headers["X-Sitecomb-Signature"] = f"sha256={signature}"

@@ -70,6 +70,12 @@ def net_changes(
     next_id = sa.select(sa.func.min(changes.c.id)).where(
         changes.c.site_id == last.c.site_id, changes.c.key == last.c.key, changes.c.id > last.c.id
     )
+    # The id is enough, but by it alone PostgreSQL may hash the whole store's changes.
+    is_following = sa.and_(
+        following.c.site_id == last.c.site_id,
+        following.c.key == last.c.key,
+        following.c.id == next_id.correlate(last).scalar_subquery(),
+    )
     query = (
         sa.select(
             *STATE,
@@ -92,7 +98,7 @@ def net_changes(
         .join(pages, sa.and_(pages.c.site_id == first.c.site_id, pages.c.key == first.c.key))
         .join(sites, sites.c.id == pages.c.site_id)
         .outerjoin(contents, HAS_CONTENT)
-        .outerjoin(following, following.c.id == next_id.correlate(last).scalar_subquery())
+        .outerjoin(following, is_following)
         .order_by(span.c.first)
     )
     for row in stream(connection, query):

@@ -18,6 +18,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sitecomb.errors import OptionsError, StoreError
 from sitecomb.options.runs import LEASE_SECONDS, is_postgres
 from sitecomb.store import schema
+from sitecomb.streams import stopping
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -154,7 +155,8 @@ def retrying(transact: Callable[P, T]) -> Callable[P, T]:
                         f"{outage}. After {OUTAGE_SECONDS} s of tries, the run stops;"
                         " the same command resumes it"
                     ) from None
-            time.sleep(pause)
+                if (stopping.get() or threading.Event()).wait(pause):
+                    raise
             pause = min(2 * pause + 0.1, 1.0)
 
     return patient

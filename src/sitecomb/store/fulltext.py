@@ -1,14 +1,19 @@
 """Ranked search of the stored pages."""
 
-import functools
 import re
 import unicodedata
+from collections.abc import Callable
+from typing import TypeVar
 
 import sqlalchemy as sa
 
 from sitecomb.records import Hit
 from sitecomb.store.pages import HAS_CONTENT
 from sitecomb.store.schema import contents, pages, sites
+
+T = TypeVar("T")
+
+MAX_TERMS = 200
 
 _TITLE_WEIGHT = 5
 _SNIPPET_WORDS = 24
@@ -27,7 +32,7 @@ def terms_of(query: str) -> list[str]:
     """Words and "quoted phrases". Nothing else in a query is syntax."""
     query = query.encode(errors="replace").decode().replace("\0", " ")
     terms = (phrase or word for phrase, word in _TERM.findall(query))
-    return [term for term in terms if any(character.isalnum() for character in term)]
+    return [term for term in terms if any(character.isalnum() for character in term)][:MAX_TERMS]
 
 
 def find(connection: sa.Connection, terms: list[str], site_id: int | None, limit: int) -> list[Hit]:
@@ -65,10 +70,10 @@ def _look_up_in_postgres(
     """`words` and `plain` are the first migration's."""
     words: sa.ColumnElement[str] = sa.literal_column("'words'")
     phrases = [sa.func.phraseto_tsquery(words, sa.func.plain(term)) for term in terms]
-    wanted = functools.reduce(sa.func.tsquery_and if every else sa.func.tsquery_or, phrases)
+    wanted = _joined(sa.func.tsquery_and if every else sa.func.tsquery_or, phrases)
     weights: sa.ColumnElement[str] = sa.literal_column(f"'{{{1 / _TITLE_WEIGHT}, 0, 0, 1}}'")
     # Ranked by AND, a page is judged only by how near the words are to each other.
-    any_phrase = functools.reduce(sa.func.tsquery_or, phrases)
+    any_phrase = _joined(sa.func.tsquery_or, phrases)
     score = sa.func.ts_rank(weights, _index.c.words, any_phrase, _BY_LOG_OF_LENGTH).label("score")
     best = (
         found.add_columns(contents.c.content, score)
@@ -85,6 +90,12 @@ def _look_up_in_postgres(
         Hit(site, url, title, _words_around(content, starts), score)
         for site, url, title, content, score in connection.execute(best)
     ]
+
+
+def _joined(join: Callable[[T, T], T], parts: list[T]) -> T:
+    """By halves, as a long chain would be nested too deeply to compile."""
+    half = len(parts) // 2
+    return join(_joined(join, parts[:half]), _joined(join, parts[half:])) if half else parts[0]
 
 
 def _words_around(content: str, starts: list[str]) -> str:

@@ -89,7 +89,8 @@ class Pages:
             .where(pages.c.site_id == self._run.site_id)
         )
         query, after = query.order_by(pages.c.key).limit(_SCAN_BATCH), b""
-        while rows := fetch(self._store, query.where(pages.c.key > after)):
+        # Said of both tables, or PostgreSQL reads one of them from its start for each batch.
+        while rows := fetch(self._store, query.where(pages.c.key > after, contents.c.key > after)):
             yield [PageState(*row) for row in rows]
             after = rows[-1].key
 

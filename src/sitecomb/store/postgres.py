@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import math
 import re
 import threading
@@ -16,7 +17,7 @@ from sqlalchemy.dialects import postgresql
 from sqlalchemy.engine import ExceptionContext
 
 from sitecomb.errors import OptionsError, StoreError
-from sitecomb.store.database import Outage, Store, retrying
+from sitecomb.store.database import OUTAGE_SECONDS, Outage, Store, retrying
 
 T = TypeVar("T")
 
@@ -34,8 +35,11 @@ _LINK = {
     "keepalives_interval": "5",
     "tcp_user_timeout": "40000",
 }
+_LASTING_REFUSAL = re.compile("password|authentication|pg_hba|does not exist")
 _SHOWN_PARAMETERS = ("host", "port", "dbname", "user", "service")
 _URL = re.compile(r"postgres(?:ql)?(?:\+\w+)?://(?:[^@/?#]*@)?[^@#]*", re.IGNORECASE)
+
+_log = logging.getLogger("sitecomb.store")
 
 
 class PostgresStore(Store):
@@ -49,7 +53,7 @@ class PostgresStore(Store):
             max_overflow=-1,
         )
         self._lease = lease
-        self._down_since = math.inf
+        self._was_up, self._down_since = False, math.inf
         self._closed = threading.Event()
         self._writers = ThreadPoolExecutor(_WRITERS, "sitecomb-store")
         sa.event.listen(self._engine, "connect", self._configure, insert=True)
@@ -140,7 +144,8 @@ class PostgresStore(Store):
         return self._engine.connect()
 
     def _configure(self, connection: psycopg.Connection[Any], record: object) -> None:
-        server, self._down_since = connection.info, math.inf
+        self._was_up, self._down_since = True, math.inf
+        server = connection.info
         if (version := server.server_version // 10_000) < OLDEST_SERVER:
             raise StoreError(f"{self.name} is PostgreSQL {version}; {OLDEST_SERVER} is the oldest")
         if (encoding := server.parameter_status("server_encoding")) != "UTF8":
@@ -158,7 +163,12 @@ class PostgresStore(Store):
             return
         cause = _cause_of(error)
         if context.connection is None and isinstance(error, psycopg.OperationalError):
-            outage = Outage(f"cannot connect to {self.name}: {cause}")
+            message = f"cannot connect to {self.name}: {cause}"
+            if _LASTING_REFUSAL.search(cause):
+                raise StoreError(message) from None
+            if self._was_up and self._down_since == math.inf:
+                _log.warning("%s; waiting up to %s s for it", message, OUTAGE_SECONDS)
+            outage = Outage(message)
             outage.since = self._down_since = min(self._down_since, time.monotonic())
             raise outage from None
         if context.is_disconnect:

@@ -27,12 +27,12 @@ _SQLITE_SEARCH = (
         VALUES ('delete', old.id, old.title, old.content);
     END""",
 )
-# It finds the same words as SQLite does: stemmed, without accents, and with no stop words.
+# As in SQLite, words are stemmed and lose their accents, and none is a stop word.
 _POSTGRES_SEARCH = (
     "CREATE TEXT SEARCH DICTIONARY stems (TEMPLATE = snowball, LANGUAGE = english)",
     "CREATE TEXT SEARCH CONFIGURATION words (PARSER = default)",
-    "ALTER TEXT SEARCH CONFIGURATION words ADD MAPPING FOR asciiword, word WITH stems",
-    "ALTER TEXT SEARCH CONFIGURATION words ADD MAPPING FOR numword, uint, sfloat WITH simple",
+    "ALTER TEXT SEARCH CONFIGURATION words ADD MAPPING FOR asciiword, word, numword WITH stems",
+    "ALTER TEXT SEARCH CONFIGURATION words ADD MAPPING FOR uint, sfloat WITH simple",
     # With these marks left in, the parser would take a path or a tag for one word. `replace` is
     # several times as quick as a pattern, and `normalize` is slow enough to be worth avoiding.
     r"""CREATE FUNCTION plain(written text) RETURNS text IMMUTABLE LANGUAGE plpgsql AS $$
