@@ -4,6 +4,7 @@ import socket
 
 import pytest
 
+from sitecomb.crawler.workers import Workers
 from tests.support.postgres import Postgres, find_programs
 from tests.support.running import crawl
 from tests.support.server import Site
@@ -16,6 +17,32 @@ def _alone(tmp_path, monkeypatch):
     for name in os.environ:
         if name.lower().endswith("_proxy") or name.startswith("SITECOMB_"):
             monkeypatch.delenv(name)
+
+
+class LastingWorkers(Workers):
+    """Real conversion processes, which a crawl leaves running for the next."""
+
+    def close(self):
+        pass
+
+
+@pytest.fixture(scope="session")
+def lasting_workers():
+    started = []
+    yield started
+    for workers in started:
+        Workers.close(workers)
+
+
+@pytest.fixture(autouse=True)
+def _warm_workers(request, monkeypatch, lasting_workers):
+    """Starting them is most of the cost of a small crawl, so tests share them."""
+    if request.node.get_closest_marker("own_workers"):
+        while lasting_workers:
+            Workers.close(lasting_workers.pop())
+    else:
+        lasting_workers[:] = lasting_workers or [LastingWorkers()]
+        monkeypatch.setattr("sitecomb.crawler.sites.Workers", lambda: lasting_workers[0])
 
 
 @pytest.fixture
@@ -67,7 +94,7 @@ def db(request, monkeypatch, _alone):
     """The store: the default file, but under `on_both_databases`. Commands find it too."""
     if getattr(request, "param", "sqlite") == "sqlite":
         return "sitecomb.db"
-    url = request.getfixturevalue("postgres").new_database()
+    url = request.getfixturevalue("postgres").emptied_database()
     monkeypatch.setenv("SITECOMB_DB", url)
     return url
 

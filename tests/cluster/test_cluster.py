@@ -128,12 +128,18 @@ def test_the_same_command_resumes_when_the_driver_is_stopped_or_dies(db, ray, si
 
 
 def test_workers_take_turns_at_a_host_that_their_sites_share(db, ray, sites, elsewhere, dead_port):
+    both_are_up = threading.Barrier(2, timeout=60)
+
+    def together(reply):
+        return lambda handler: (both_are_up.wait(), reply)[1]
+
     for name, site in zip("ab", sites, strict=False):
         paths = [f"/{name}{path}" for path in PAGES[:30]]
         elsewhere.publish(paths)
         site.sitemap([elsewhere.url + path for path in paths])
+        site.routes["/sitemap.xml"] = together(site.routes["/sitemap.xml"])
     Path("sites.txt").write_text(f"{sites[0].url}\n{sites[1].url}\n127.0.0.1:{dead_port}\n")
-    with driving(ray, "--allow-host", elsewhere.authority, "--allow-private") as driver:
+    with driving(ray, "--allow-host", elsewhere.authority, "--allow-private", "--timeout", 90) as driver:
         _, said = driver.communicate(timeout=120)
 
     assert driver.returncode == 3

@@ -8,7 +8,10 @@ import sitecomb
 from tests.support.processes import descendants, is_running
 from tests.support.running import QUICK, crawl, launch, outcomes, wait_until
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds processes in /proc")
+pytestmark = [
+    pytest.mark.own_workers,
+    pytest.mark.skipif(sys.platform != "linux", reason="finds processes in /proc"),
+]
 
 PAGES = [f"/{n}" for n in range(100)]
 

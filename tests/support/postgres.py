@@ -30,6 +30,7 @@ class Postgres:
         self._programs = find_programs()
         self._folder = Path(tempfile.mkdtemp(prefix="postgres-"))
         self._numbers = itertools.count()
+        self._reused = None
         self._as_owner = {"cwd": self._folder}
         if os.geteuid() == 0:  # It refuses to run as root.
             self._as_owner["user"] = "nobody"
@@ -75,6 +76,16 @@ class Postgres:
         name = f"store{next(self._numbers)}"
         self.execute(f"CREATE DATABASE {name} OWNER crawler {settings}")
         return self.url(name)
+
+    def emptied_database(self):
+        """The same one each time, which is quicker than a new one."""
+        self._reused = self._reused or self.new_database()
+        self.execute(
+            "SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE usename = 'crawler'"
+        )
+        with psycopg.connect(self._reused) as connection:
+            connection.execute("DROP SCHEMA IF EXISTS sitecomb CASCADE")
+        return self._reused
 
     def execute(self, statement):
         with psycopg.connect(self.url("postgres", "admin"), autocommit=True) as connection:
