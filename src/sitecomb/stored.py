@@ -5,7 +5,7 @@ import contextlib
 import difflib
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
@@ -116,16 +116,22 @@ def _diff(change: history.NetChange) -> str:
 def _export(
     db: Db, site: str | None, removed: bool, options: ContentOptions | None
 ) -> Iterator[Page]:
-    with _reading(db, site) as (connection, site_id):
-        held = holdings(connection, site_id, present=True, removed=removed)
+    with contextlib.closing(_held(db, site, removed)) as held:
         if options:
-            yield from _converted_again(connection, held, options)
+            yield from _converted_again(held, options)
         else:
-            yield from (h.page.record(h.site, h.run, h.change) for h in held)
+            yield from (h.page.record(h.site, h.run, h.change) for _, h in held)
+
+
+def _held(db: Db, site: str | None, removed: bool) -> Generator[tuple[Connection, Holding]]:
+    """Only the loop holds the query, so that however reading stops, it ends before the store."""
+    with _reading(db, site) as (connection, site_id):
+        for holding in holdings(connection, site_id, present=True, removed=removed):
+            yield connection, holding
 
 
 def _converted_again(
-    connection: Connection, held: Iterator[Holding], options: ContentOptions
+    held: Iterator[tuple[Connection, Holding]], options: ContentOptions
 ) -> Iterator[Page]:
     from sitecomb.crawler.converter import Converter
     from sitecomb.crawler.workers import Workers
@@ -133,7 +139,7 @@ def _converted_again(
     ahead = collections.deque[tuple[Holding, "Future[Converted] | None"]]()
     with contextlib.closing(Workers()) as workers:
         converter = Converter(workers, options)
-        for holding in held:
+        for connection, holding in held:
             state, version, conversion = holding.page.state, holding.page.version, None
             if version and version.recipe != converter.recipe:
                 body = stored_body(connection, holding.site_id, state.key)
