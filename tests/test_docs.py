@@ -15,8 +15,8 @@ import click
 import pytest
 
 import sitecomb
-from sitecomb import cli
 from sitecomb.cli.demo_site import DemoSite
+from tests.support.commands import COMMANDS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -76,7 +76,7 @@ def test_every_public_name_is_in_the_manual():
 def command_reference():
     """A section for each command, and a table for each group of flags where it first occurs."""
     sections, tables = [], {}
-    for name, command in cli.sitecomb.commands.items():
+    for name, command in COMMANDS.items():
         context = click.Context(command)
         usage = " ".join(["sitecomb", name, *command.collect_usage_pieces(context)[1:]])
         headings = {}

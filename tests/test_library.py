@@ -18,8 +18,8 @@ def python(script):
     return done.stdout
 
 
-def test_importing_loads_only_the_parser():
-    loaded = python("import sitecomb, sys; print(*sys.modules)").split()
+def test_importing_the_parser_loads_no_other_part():
+    loaded = python("from sitecomb import entries; import sys; print(*sys.modules)").split()
     assert not {"aiohttp", "sqlalchemy", "selectolax", "click", "asyncio"} & set(loaded)
 
 

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from sitecomb import cli
 from sitecomb.cli.flags import flag_of
 from sitecomb.options.audit import AuditOptions
 from sitecomb.options.mcp import McpOptions
 from sitecomb.options.reading import SearchOptions
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.options.watching import SitesOptions
+from tests.support.commands import COMMANDS
 
 ROOT = Path(__file__).parents[1]
 ROWS = re.findall(
@@ -27,10 +27,7 @@ SOURCES = {source for row in ROWS for source in row[2].split()}
 GROUPS = (CrawlOptions, AuditOptions, SitesOptions, SearchOptions, McpOptions)
 UNITS = {"": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "h": 3600}
 FLAGS = {
-    flag
-    for command in cli.sitecomb.commands.values()
-    for parameter in command.params
-    for flag in parameter.opts
+    flag for command in COMMANDS.values() for parameter in command.params for flag in parameter.opts
 }
 
 

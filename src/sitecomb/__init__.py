@@ -3,30 +3,6 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from sitecomb.errors import (
-    ExtractError,
-    FetchError,
-    NotASitemap,
-    NothingToTake,
-    OptionsError,
-    OutputError,
-    SitecombError,
-    SitemapError,
-    SitemapWarning,
-    StoreError,
-)
-from sitecomb.problems import Problem
-from sitecomb.records import Hit, Page, Summary
-from sitecomb.sitemap import (
-    Alternate,
-    Image,
-    News,
-    SitemapEntry,
-    SitemapParser,
-    UrlEntry,
-    Video,
-    entries,
-)
 from sitecomb.version import __version__ as __version__
 
 __all__ = [
@@ -67,25 +43,74 @@ __all__ = [
     "urls",
 ]
 
-# Only the parser loads with the package. These load on first use.
+# Each loads on first use, so a program pays only for the parts that it needs.
 _HOMES = {
     "auditor.records": ("AuditSummary", "Finding"),
     "content": ("Extraction", "extract"),
+    "errors": (
+        "ExtractError",
+        "FetchError",
+        "NotASitemap",
+        "NothingToTake",
+        "OptionsError",
+        "OutputError",
+        "SitecombError",
+        "SitemapError",
+        "SitemapWarning",
+        "StoreError",
+    ),
     "live": ("aaudit", "acrawl", "audit", "aurls", "crawl", "urls"),
+    "problems": ("Problem",),
+    "records": ("Hit", "Page", "Summary"),
+    "sitemap": (
+        "Alternate",
+        "Image",
+        "News",
+        "SitemapEntry",
+        "SitemapParser",
+        "UrlEntry",
+        "Video",
+        "entries",
+    ),
     "stored": ("changes", "export", "search"),
 }
 
 if TYPE_CHECKING:
     from sitecomb.auditor.records import AuditSummary, Finding
     from sitecomb.content import Extraction, extract
+    from sitecomb.errors import (
+        ExtractError,
+        FetchError,
+        NotASitemap,
+        NothingToTake,
+        OptionsError,
+        OutputError,
+        SitecombError,
+        SitemapError,
+        SitemapWarning,
+        StoreError,
+    )
     from sitecomb.live import aaudit, acrawl, audit, aurls, crawl, urls
+    from sitecomb.problems import Problem
+    from sitecomb.records import Hit, Page, Summary
+    from sitecomb.sitemap import (
+        Alternate,
+        Image,
+        News,
+        SitemapEntry,
+        SitemapParser,
+        UrlEntry,
+        Video,
+        entries,
+    )
     from sitecomb.stored import changes, export, search
 else:
 
     def __getattr__(name: str) -> object:
         for module, names in _HOMES.items():
             if name in names:
-                return getattr(importlib.import_module(f"sitecomb.{module}"), name)
+                value = getattr(importlib.import_module(f"sitecomb.{module}"), name)
+                return globals().setdefault(name, value)
         raise AttributeError(f"module 'sitecomb' has no attribute {name!r}")
 
     def __dir__() -> list[str]:

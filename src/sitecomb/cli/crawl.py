@@ -17,6 +17,7 @@ from sitecomb.cli.sitelist import read_sites
 from sitecomb.cli.status import Status
 from sitecomb.discovery.start import Start
 from sitecomb.errors import OptionsError
+from sitecomb.extras import install_line
 from sitecomb.options.cluster import ClusterOptions
 from sitecomb.options.output import OutputOptions, SummaryOptions
 from sitecomb.options.runs import DEFAULT_DB, CrawlOptions, is_postgres
@@ -145,4 +146,4 @@ def _check_for_cluster(asked: Asked, options: CrawlOptions) -> None:
             " output; use --webhook, or `sitecomb changes` or `sitecomb export` afterwards"
         )
     if find_spec("ray") is None:
-        raise OptionsError('--ray needs the ray extra: pip install ".[ray]"')
+        raise OptionsError(f"--ray needs the ray extra: {install_line('ray')}")

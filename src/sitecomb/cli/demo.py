@@ -13,7 +13,10 @@ from sitecomb.cli.status import Status
 
 @click.command()
 def demo() -> Status:
-    """Serve a small site on loopback, crawl it, edit it and crawl it again. Works offline."""
+    """Try it on a small bundled site, offline.
+
+    The site is served on loopback, crawled, edited and crawled again. No file is left behind.
+    """
     from sitecomb import stored
     from sitecomb.cli.demo_site import DemoSite
 

@@ -10,9 +10,26 @@ from sitecomb.options.fields import Options, spec_of
 
 Group = TypeVar("Group", bound=Options)
 
+_MIB = 2**20
+# What other tools call our flags. Spelling alone would suggest the wrong one, or none.
+_KNOWN_AS = {
+    "--depth": "--max-depth",
+    "--format": "--output-type",
+    "--limit": "--max-pages",
+    "--sitemap": "--sitemap-url",
+}
+
 
 def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def _shown(default: object) -> str:
+    if isinstance(default, float):
+        return f"{default:g}"
+    if isinstance(default, int) and default and default % _MIB == 0:
+        return f"{default} ({default // _MIB} MiB)"
+    return str(default)
 
 
 class Flag(click.Option):
@@ -26,7 +43,7 @@ class Flag(click.Option):
             names = [spec.flag or flag_of(field.name)]
         else:
             names = [*filter(None, [spec.flag]), flag_of(field.name)]
-        note = "" if is_switch or field.default is None else f" Default: {field.default}."
+        note = "" if is_switch or field.default is None else f" Default: {_shown(field.default)}."
         kind: dict[str, Any] = {"metavar": spec.metavar}
         if is_switch:
             kind = {"is_flag": True, "flag_value": not field.default, "default": None}
@@ -43,7 +60,16 @@ class Flag(click.Option):
 
 
 class Command(click.Command):
-    """Shows its flags under their groups' headings."""
+    """Shows its flags under their groups' headings, and knows what a wrong one may have meant."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            meant = _KNOWN_AS.get(error.option_name, "")
+            if any(meant in parameter.opts for parameter in self.params):
+                ctx.fail(f"No such option {error.option_name!r}. Did you mean {meant!r}?")
+            raise
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}

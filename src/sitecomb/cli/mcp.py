@@ -5,6 +5,7 @@ from typing import Any
 
 from sitecomb.cli.flags import command, pick
 from sitecomb.errors import OptionsError
+from sitecomb.extras import install_line
 from sitecomb.options.mcp import McpOptions
 
 
@@ -13,7 +14,7 @@ def mcp(**flags: Any) -> None:
     """Serve the MCP tools, over stdio or HTTP."""
     options = pick(McpOptions, flags)
     if not (find_spec("mcp") and find_spec("platformdirs")):
-        raise OptionsError('the MCP server needs the mcp extra: pip install ".[mcp]"')
+        raise OptionsError(f"the MCP server needs the mcp extra: {install_line('mcp')}")
     from sitecomb.mcp.transports import serve
 
     serve(options)

@@ -1,8 +1,10 @@
 """Exit statuses."""
 
 import enum
+from typing import TYPE_CHECKING
 
-from sitecomb.records import Summary
+if TYPE_CHECKING:
+    from sitecomb.records import Summary
 
 
 class Terminated(BaseException):
@@ -21,5 +23,5 @@ class Status(enum.IntEnum):
     TERMINATED = 143
 
     @classmethod
-    def of(cls, summary: Summary) -> "Status":
+    def of(cls, summary: "Summary") -> "Status":
         return cls.COMPLETE if summary.complete else cls.PARTIAL

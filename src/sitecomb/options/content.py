@@ -81,7 +81,10 @@ class ContentOptions(Options):
     """Content"""
 
     format: Format = option(
-        "markdown", one_of(*get_args(Format)), "markdown, text or html.", metavar="FORMAT"
+        "markdown",
+        one_of(*get_args(Format)),
+        "Each page's content as markdown, text or html.",
+        metavar="FORMAT",
     )
     main_content: bool = option(
         True, switch, "Convert all that a reader sees, not the main content.", flag="--whole-page"

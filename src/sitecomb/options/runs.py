@@ -78,7 +78,7 @@ class DeltaOptions(Options):
         False, switch, "Remove the stored pages that today's filters leave out."
     )
     keep_runs: int | None = option(
-        None, whole_number(1), "Drop old versions of pages, but for this many runs.", metavar="N"
+        None, whole_number(1), "Keep old versions of pages for only the last N runs.", metavar="N"
     )
 
 

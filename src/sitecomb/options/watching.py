@@ -58,8 +58,10 @@ class ScheduleOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if bool(self.every) == bool(self.cron):
-            raise InvalidOption("every", "or --cron is needed, and only one of them")
+        if self.every and self.cron:
+            raise InvalidOption("every", "and --cron cannot both be given")
+        if not (self.every or self.cron):
+            raise InvalidOption("every", "or --cron is needed, such as --every 6h")
 
     def next_after(self, moment: float) -> float:
         if gap := span(self.every or ""):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from sitecomb.errors import OptionsError
+from sitecomb.extras import install_line
 from sitecomb.options.output import FILE_TYPES, OutputOptions
 from sitecomb.output.columns import Column, Columns, Kind
 from sitecomb.output.csv import Csv
@@ -154,5 +155,5 @@ def _open_writer(
     try:
         from sitecomb.output.parquet import Parquet
     except ImportError as error:
-        raise OptionsError('Parquet needs the parquet extra: pip install ".[parquet]"') from error
+        raise OptionsError(f"Parquet needs the parquet extra: {install_line('parquet')}") from error
     return Parquet(stream, columns, beside=beside)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 
 from sitecomb.errors import FetchError
+from sitecomb.extras import install_line
 from sitecomb.options.browser import ChromeOptions
 
 _COMMANDS = (
@@ -35,12 +36,14 @@ def find_chrome(options: ChromeOptions) -> str | None:
     named = options.chrome or os.environ.get("SITECOMB_CHROME")
     candidates = [os.fspath(named)] if named else usual_places(sys.platform)
     program = next(filter(None, map(shutil.which, candidates)), None)
-    steps = [] if importlib.util.find_spec("playwright") else ['pip install ".[browser]"']
+    steps = [] if importlib.util.find_spec("playwright") else [install_line("browser")]
     if not program and not options.cdp_url:
         steps.append(_INSTALL_LINES.get(sys.platform, "sudo apt-get install chromium"))
     if steps:
         why = f"{named} is no program" if named and not program else "there is no browser"
-        raise FetchError("no-browser", f"{why} to render it; install one: {' && '.join(steps)}")
+        raise FetchError(
+            "no-browser", f"{why} to render pages; install one: {', then '.join(steps)}"
+        )
     return None if options.cdp_url else program
 
 

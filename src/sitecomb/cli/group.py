@@ -1,0 +1,80 @@
+"""The `sitecomb` command: it finds the one that was asked for, and loads no other."""
+
+import difflib
+import importlib
+import logging
+
+import click
+
+from sitecomb.cli.status import Status
+from sitecomb.version import __version__
+
+# Each command's module, in the order that --help lists them.
+_HOMES = {
+    "crawl": "crawl",
+    "urls": "urls",
+    "audit": "audit",
+    "parse": "parse",
+    "watch": "watch",
+    "changes": "reading",
+    "export": "reading",
+    "search": "reading",
+    "copy": "copy",
+    "mcp": "mcp",
+    "demo": "demo",
+}
+
+_EXAMPLES = """\b
+Examples:
+  sitecomb demo
+  sitecomb crawl https://example.com -o pages.jsonl
+  sitecomb urls https://example.com -o urls.xlsx
+  sitecomb audit https://example.com -o report.html
+
+`sitecomb COMMAND --help` lists a command's flags.
+"""
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_HOMES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in _HOMES:
+            ctx.fail(f"No such command {cmd_name!r}.{_hint(cmd_name)}")
+        module = importlib.import_module(f"sitecomb.cli.{_HOMES[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        formatter.write_paragraph()
+        formatter.write_text(_EXAMPLES)
+
+
+def _hint(word: str) -> str:
+    if "." in word or "/" in word:
+        return " A command comes first, such as crawl, urls or audit."
+    close = difflib.get_close_matches(word, [*_HOMES, "--help", "--version"], n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="sitecomb")
+def sitecomb() -> None:
+    """Turn a website into clean, current data, sitemaps first."""
+    from sitecomb.cli.console import Notes
+
+    logging.getLogger("sitecomb").addHandler(logging.NullHandler())  # The summary tells it all.
+    logging.getLogger("sitecomb.store").addHandler(Notes())  # But for why nothing is happening.
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        with sitecomb.make_context("sitecomb", arguments) as context:
+            return int(sitecomb.invoke(context) or Status.COMPLETE)
+    except click.exceptions.Exit as early:
+        return early.exit_code
+    except Exception as error:  # noqa: BLE001 - a bug is raised again
+        from sitecomb.cli.failures import tell
+
+        return tell(error)
