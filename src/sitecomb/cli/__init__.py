@@ -3,6 +3,7 @@
 Little is imported until `_run`, so that Ctrl-C while the rest loads ends as it does at any time.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -18,7 +19,9 @@ def main() -> NoReturn:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # Closed, as some schedulers leave them.
             setattr(sys, name, open(os.devnull, "w"))  # noqa: PTH123, SIM115
-    sys.exit(_run(sys.argv[1:]))
+    status = _run(sys.argv[1:])
+    gc.freeze()  # Collecting every library's objects on the way out is an eighth of a short run.
+    sys.exit(status)
 
 
 def _terminate(number: int, frame: object) -> NoReturn:
