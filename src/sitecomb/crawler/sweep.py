@@ -13,7 +13,7 @@ _MOST_IN_HAND = 64
 # Each may hold a page, so the sweeps of one process share this many among them.
 _IN_HAND_TOGETHER = 512
 _PATIENCE_SECONDS = 1.0
-_LINGER_SECONDS = 0.05
+_LINGER_SECONDS = 0.5  # At the default pace, that gathers about six.
 
 _running: set[object] = set()
 
