@@ -145,6 +145,15 @@ def test_dates_alike_in_the_only_dated_sitemap_are_that_sitemaps_fault(site):
     assert faults(site) == [("uniform-lastmod", "/posts.xml")]
 
 
+def test_a_relative_sitemap_line_is_a_fault_unless_a_full_one_stands_too(site):
+    site.sitemap(["/a"])
+    site.robots("Sitemap: /sitemap.xml")
+    [finding] = audit(site.url)[0]
+    assert (finding.code, "'Sitemap: /sitemap.xml'" in finding.message) == ("not-in-robots", True)
+    announce(site, "Sitemap: /sitemap.xml")
+    assert faults(site) == []
+
+
 def test_a_named_sitemap_that_robots_disallows_is_a_fault(site):
     announce(site, "Disallow: /*.xml$")
     site.sitemap(["/a"])

@@ -139,7 +139,9 @@ def test_workers_take_turns_at_a_host_that_their_sites_share(db, ray, sites, els
         site.sitemap([elsewhere.url + path for path in paths])
         site.routes["/sitemap.xml"] = together(site.routes["/sitemap.xml"])
     Path("sites.txt").write_text(f"{sites[0].url}\n{sites[1].url}\n127.0.0.1:{dead_port}\n")
-    with driving(ray, "--allow-host", elsewhere.authority, "--allow-private", "--timeout", 90) as driver:
+    with driving(
+        ray, "--allow-host", elsewhere.authority, "--allow-private", "--timeout", 90
+    ) as driver:
         _, said = driver.communicate(timeout=120)
 
     assert driver.returncode == 3

@@ -8,6 +8,7 @@ from sitecomb.auditor.wording import quoted
 from sitecomb.errors import FetchError, NotASitemap
 from sitecomb.locations import Origin, origin_of, split, url_key
 from sitecomb.net.response import Response
+from sitecomb.net.robots import Robots
 from sitecomb.sitemap import Entry
 from sitecomb.sitemap.parser import BatchParser
 from sitecomb.store.audit import SitemapRow
@@ -27,13 +28,11 @@ async def unannounced_roots(case: Case, is_elsewhere: bool) -> set[str]:
     """Report the roots that robots.txt is known not to lead to, and give their URLs."""
     origin, roots = case.site.places[0][0], case.listings.roots()
     try:
-        named = [
-            url
-            for place, _ in case.site.places
-            for url in (await case.fetcher.robots(place)).sitemaps
-        ]
+        files = [await case.fetcher.robots(place) for place, _ in case.site.places]
     except FetchError:
         return set()
+    named = [url for robots in files for url in robots.sitemaps]
+    _report_relative_lines(case, files[0])
     if is_elsewhere and not all(_is_on_site(case, url) for url in named):
         return set()  # Its lines name that other host too, which is the same fault.
     chosen = roots if case.site.named_sitemaps else []
@@ -52,6 +51,15 @@ async def unannounced_roots(case: Case, is_elsewhere: bool) -> set[str]:
     if named and not (case.site.named_sitemaps or case.blind_spot):
         await _look_at_usual_place(case, origin)
     return unannounced
+
+
+def _report_relative_lines(case: Case, robots: Robots) -> None:
+    """We resolve them, and search engines pass over them."""
+    lines = robots.sitemaps_as_written
+    for url, line in dict(zip(robots.sitemaps, lines, strict=True)).items():
+        if "://" not in line and url not in lines:
+            message = f"{quoted(f'Sitemap: {line}')} in {robots.url} is not a full URL"
+            case.findings.add("not-in-robots", url, url, message)
 
 
 async def _may_lead_to(case: Case, named: list[str], root: SitemapRow) -> bool:

@@ -51,6 +51,10 @@ class Robots:
     def sitemaps(self) -> list[str]:
         return [self._absolute(line) for line in self._rules.sitemaps]
 
+    @property
+    def sitemaps_as_written(self) -> list[str]:
+        return list(self._rules.sitemaps)
+
     def _absolute(self, location: str) -> str:
         origin = origin_of(self.url)
         if origin and location.removeprefix("www.").startswith(f"{origin.site}/"):
