@@ -84,3 +84,11 @@ def test_a_workbook_is_named():
 def test_a_header_with_no_url_below_it_is_no_empty_list():
     with pytest.raises(NotASitemap, match="text that is no list of URLs"):
         read("error,page,not found\n")
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 1000])
+def test_a_stray_quote_does_not_join_two_urls_into_one(size):
+    table = f'url,title\r\n{SITE}/a,"Two\r\n\r\nlines"\r\n"{SITE}/b\r\n{SITE}/c"\r\n{SITE}/d,D\r\n'
+    reading = read(table, size)
+    assert (reading.paths, reading.losses) == (["/a", "/d"], {"bad-line"})
+    assert reading.problems == read(table).problems

@@ -35,7 +35,8 @@ class Header(NamedTuple):
         """None if the row does not fit."""
         cells = _cells(row, self.separator)
         fields = {name: cells[at] for name, at in self.columns.items() if at < len(cells)}
-        fits = not any(cells[self.width :]) and _URL.fullmatch(fields.get("loc", ""))
+        loc = fields.get("loc", "")
+        fits = not any(cells[self.width :]) and _URL.fullmatch(loc) and "\n" not in loc
         return fields if fits else None
 
     def ends_in_quotes(self, line: str, *, starts_in_quotes: bool) -> bool:

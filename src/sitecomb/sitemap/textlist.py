@@ -107,7 +107,9 @@ class TextReader:
         return self._read_loose_line(line)
 
     def _read_row(self, line: str, header: Header) -> list[UrlEntry]:
-        row = f"{self._open_row} {line}"[: self._max_line] if self._open_row else line
+        if not line:  # A run of line ends has come in two pieces.
+            return []
+        row = f"{self._open_row}\n{line}"[: self._max_line] if self._open_row else line
         if header.ends_in_quotes(line, starts_in_quotes=bool(self._open_row)):
             self._open_row = row
             return []
@@ -117,7 +119,11 @@ class TextReader:
                 message = f"a priority is not a number such as 0.5: {quote(priority)}"
                 self._reporter.repair("bad-line", message, self._line_position)
             return self._entries([fields["loc"]], fields)
-        return self._read_loose_line(row)
+        if row == line:
+            return self._read_loose_line(row)
+        message = f"skipped lines that a quote makes one row of, with no URL: {quote(row)}"
+        self._reporter.loss("bad-line", message, self._line_position)
+        return []
 
     def _read_loose_line(self, whole_line: str) -> list[UrlEntry]:
         line, position = whole_line.strip(PADDING + "\x1a"), self._line_position
