@@ -16,6 +16,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from sitecomb.errors import OptionsError, StoreError
+from sitecomb.extras import install_line
 from sitecomb.options.runs import LEASE_SECONDS, is_postgres
 from sitecomb.store import schema
 from sitecomb.streams import stopping
@@ -198,7 +199,6 @@ def _postgres_store(url: str, lease: float) -> Store:
     try:
         from sitecomb.store.postgres import PostgresStore
     except ImportError as error:
-        raise OptionsError(
-            'PostgreSQL needs the postgres extra: pip install ".[postgres]"'
-        ) from error
+        message = f"PostgreSQL needs the postgres extra: {install_line('postgres')}"
+        raise OptionsError(message) from error
     return PostgresStore(url, lease)
