@@ -4,9 +4,11 @@ Usage: python benchmarks/stores.py [WCXB_FOLDER], the folder that holds dev/html
 The server has its default settings, so each commit waits for the disk, and it shares the cores.
 """
 
+import contextlib
 import gzip
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -59,7 +61,11 @@ class Effort:
             "SELECT pg_current_wal_lsn() - '0/0', pg_current_xact_id()::text::bigint"
         )
         root = psutil.Process(server.process.pid)
-        self.cpu_seconds = sum(sum(each.cpu_times()[:4]) for each in [root, *root.children()])
+        time.sleep(1)  # The time of a connection that has ended then counts as the root's.
+        self.cpu_seconds = sum(root.cpu_times()[:4])
+        for child in root.children():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                self.cpu_seconds += sum(child.cpu_times()[:2])
 
     def since(self, earlier: "Effort", pages: int) -> str:
         return (

@@ -12,7 +12,7 @@ import sitecomb
 from sitecomb.discovery.listing import list_urls
 from sitecomb.discovery.start import Start
 from sitecomb.net.network import Network
-from sitecomb.net.pacing import retry_after
+from sitecomb.net.pacing import Pace, retry_after
 from sitecomb.options.runs import UrlsOptions
 from sitecomb.report import Report
 from tests.support.running import crawl, outcomes
@@ -153,3 +153,19 @@ def test_a_host_that_keeps_asking_for_an_hour_is_left_alone(site):
     site.routes |= {"/robots.txt": Reply(status=404, headers={"Retry-After": "3600"}), "/": Reply()}
     assert crawl(site.url, concurrency=1)[1].failed == 30
     assert len(site.requests) <= 7
+
+
+def test_the_gap_holds_after_a_request_that_was_held_up_as_it_left():
+    async def scenario():
+        pace, sent = Pace(3, 0.05), []
+
+        async def send(held_up):
+            await pace.before_sending()
+            time.sleep(held_up)  # noqa: ASYNC251 - as when another thread has the interpreter
+            sent.append(time.monotonic())
+
+        await asyncio.gather(send(0.06), send(0))
+        return sent
+
+    first, second = asyncio.run(scenario())
+    assert second - first >= 0.05

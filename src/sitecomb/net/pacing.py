@@ -29,6 +29,7 @@ class Pace:
         self._gate = asyncio.Lock()
         self._delay = delay
         self._penalty = 0.0
+        self._is_sending = False
         self._last_start = self._last_sent = self._slowed_at = self._paused_until = -math.inf
 
     @property
@@ -65,15 +66,17 @@ class Pace:
 
     async def before_sending(self) -> None:
         """Keep the gap on the wire too, where a request that had to connect first comes late."""
-        if self._delay:
-            while (wait := self._last_sent + self._delay - time.monotonic()) > 0:  # noqa: ASYNC110
-                await asyncio.sleep(wait)
-            self._note_sending()
-            # Again once it has left, as another thread may run before it does.
-            asyncio.get_running_loop().call_soon(self._note_sending)
+        if not self._delay:
+            return
+        while (wait := self._last_sent + self._delay - time.monotonic()) > 0 or self._is_sending:  # noqa: ASYNC110
+            await asyncio.sleep(wait)
+        # The gap counts from when it has left, as another thread may run for long before it does.
+        self._is_sending = True
+        asyncio.get_running_loop().call_soon(self._note_sent)
 
-    def _note_sending(self) -> None:
+    def _note_sent(self) -> None:
         self._last_start = self._last_sent = time.monotonic()
+        self._is_sending = False
 
     def keep_gap(self, delay: float) -> None:
         self._delay = max(self._delay, delay)
