@@ -26,6 +26,7 @@ from tests.support.postgres import Postgres
 
 # Static: rendered, real pages would ask their real hosts for their scripts.
 FLAT_OUT = ["--engine", "static", "--delay", 0, "--concurrency", 16]
+PARTIAL_TOO = (0, 3)  # Two of the real pages have no content to convert.
 TABLES = ["pages", "contents", "bodies", "changes", "contents_search"]
 
 
@@ -38,9 +39,9 @@ def compare(
         file, url = Path(folder, "sitecomb.db"), server.new_database()
         command = [*SITECOMB, "crawl", "--sites", "sites.txt", "--changed-only", "-o", "new.jsonl"]
         for run in ("first run", "second run"):
-            ours = measure(*command, *flags, "--db", file, folder=folder)
+            ours = measure(*command, *flags, "--db", file, folder=folder, statuses=PARTIAL_TOO)
             before = Effort(server)
-            theirs = measure(*command, *flags, "--db", url, folder=folder)
+            theirs = measure(*command, *flags, "--db", url, folder=folder, statuses=PARTIAL_TOO)
             effort = Effort(server).since(before, pages)
             print(
                 f"  {run}: SQLite {pages / ours.seconds:.0f} pages/s,"
@@ -48,7 +49,7 @@ def compare(
             )
             print(f"    a page: {1000 * theirs.cpu_seconds / pages:.1f} ms of our CPU, {effort}")
         counts = [sum(1 for _ in sitecomb.export(db)) for db in (file, url)]
-        check(counts == [pages, pages], f"the stores hold {counts} pages")
+        check(counts[0] == counts[1] > 0.998 * pages, f"the stores hold {counts} pages")
         print(f"  a page in SQLite: {file.stat().st_size / pages:,.0f} bytes")
         print_size(url, pages)
 

@@ -16,6 +16,8 @@ import psycopg
 import pytest
 
 import sitecomb
+from sitecomb.store import schema
+from sitecomb.store.database import open_store
 from tests.support.postgres import PASSWORD
 from tests.support.running import (
     by_path,
@@ -321,3 +323,23 @@ def test_a_crawl_that_waits_for_the_server_says_so_and_can_be_stopped(db, site, 
         finally:
             process.kill()
             postgres.start()
+
+
+@on_postgres
+def test_looking_up_pages_does_not_read_their_whole_site(db, site, nightly):
+    site.publish(["/a"])
+    nightly()
+    execute(db, "ANALYZE")
+    execute(
+        db,
+        "INSERT INTO pages (site_id, key, url, links, listed, roots, alternates)"
+        " SELECT 1, int4send(n), '', '', true, '', '[]' FROM generate_series(1, 3000) n",
+    )
+    read = "SELECT seq_tup_read + pg_stat_get_xact_tuples_returned('pages_pkey'::regclass)"
+    read += " FROM pg_stat_xact_user_tables WHERE relname = 'pages'"
+    with open_store(db) as store, store.reading() as connection:
+        pages = schema.pages
+        query = store.by_keys(pages.select().where(pages.c.site_id == 1), pages.c.key)
+        keys = [number.to_bytes(4) for number in range(1, 33)]
+        assert len(connection.execute(query, {"keys": keys}).all()) == 32
+        assert connection.exec_driver_sql(read).scalar() <= 32

@@ -28,6 +28,7 @@ Columns = TypeVarTuple("Columns")
 OUTAGE_SECONDS = 120
 
 Connection = sa.Connection
+AnySelect = sa.Select[*tuple[Any, ...]]
 Transaction = contextlib.AbstractContextManager[sa.Connection]
 
 _STREAMED_ROWS = 50
@@ -84,6 +85,10 @@ class Store(abc.ABC):
         insert = self.insert(table)
         values = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
         return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)
+
+    @abc.abstractmethod
+    def by_keys(self, query: AnySelect, column: sa.Column[bytes]) -> AnySelect:
+        """The query for each of the parameter `keys`. Only a key's first row is sure to come."""
 
     @abc.abstractmethod
     def take_in(self, connection: sa.Connection, table: sa.Table) -> None:

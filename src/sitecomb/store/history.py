@@ -33,12 +33,13 @@ class Undelivered:
     def __init__(self, store: Store, run: StoredRun) -> None:
         self._store = store
         self._of_run = sa.and_(changes.c.site_id == run.site_id, changes.c.run_id == run.id)
+        made = sa.select(changes.c.key, changes.c.change, changes.c.before).where(self._of_run)
+        self._earliest = store.by_keys(made.order_by(changes.c.id), changes.c.key)
 
     def net(self, versions: dict[bytes, Version | None]) -> dict[bytes, Change | None]:
         """The net change of those of these pages that the run has changed."""
-        query = sa.select(changes.c.key, changes.c.change, changes.c.before)
-        query = query.where(self._of_run, changes.c.key.in_(versions)).order_by(changes.c.id.desc())
-        firsts = {row.key: row for row in fetch(self._store, query)}
+        rows = fetch(self._store, self._earliest.params(keys=list(versions)))
+        firsts = {row.key: row for row in reversed(rows)}
         return {
             key: net_change(
                 row.change, row.before and Version.unpack(row.before), versions[key], in_doubt=False

@@ -61,9 +61,8 @@ class Pages:
         self._store = store
         self._run = run
         self._upserts = {table: store.upsert(table) for table in (pages, bodies)}
-        self._load = (
-            sa.select(*STATE, *VERSION).outerjoin(contents, HAS_CONTENT).where(self._among(pages))
-        )
+        stored = sa.select(*STATE, *VERSION).outerjoin(contents, HAS_CONTENT)
+        self._load = store.by_keys(stored.where(pages.c.site_id == run.site_id), pages.c.key)
 
     @retrying
     def load(self, keys: Sequence[bytes]) -> dict[bytes, StoredPage]:
@@ -124,8 +123,9 @@ class Pages:
                 )
 
         def delete(table: sa.Table, doomed: list[Outcome]) -> None:
-            if keys := [o.page.state.key for o in doomed]:
-                connection.execute(table.delete().where(self._among(table)), {"keys": keys})
+            if keys := [{"doomed": o.page.state.key} for o in doomed]:
+                page = table.c.site_id == self._run.site_id, table.c.key == sa.bindparam("doomed")
+                connection.execute(table.delete().where(*page), keys)
 
         versions = [o for o in outcomes if o.has_new_version]
         states = [(o, asdict(o.page.state)) for o in outcomes if o.has_new_state]
@@ -150,7 +150,3 @@ class Pages:
             "reason": outcome.page.state.reason,
             "before": outcome.replaced.pack() if outcome.replaced else None,
         }
-
-    def _among(self, table: sa.Table) -> sa.ColumnElement[bool]:
-        keys: sa.BindParameter[bytes] = sa.bindparam("keys", expanding=True)
-        return sa.and_(table.c.site_id == self._run.site_id, table.c.key.in_(keys))

@@ -17,7 +17,7 @@ from sqlalchemy.dialects import postgresql
 from sqlalchemy.engine import ExceptionContext
 
 from sitecomb.errors import OptionsError, StoreError
-from sitecomb.store.database import OUTAGE_SECONDS, Outage, Store, retrying
+from sitecomb.store.database import OUTAGE_SECONDS, AnySelect, Outage, Store, retrying
 
 T = TypeVar("T")
 
@@ -35,6 +35,10 @@ _LINK = {
     "keepalives_interval": "5",
     "tcp_user_timeout": "40000",
 }
+_QUICK_COMPRESSION = """
+SELECT set_config(name, 'lz4', false) FROM pg_settings
+WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)
+"""
 _LASTING_REFUSAL = re.compile("password|authentication|pg_hba|does not exist")
 _SHOWN_PARAMETERS = ("host", "port", "dbname", "user", "service")
 _URL = re.compile(r"postgres(?:ql)?(?:\+\w+)?://(?:[^@/?#]*@)?[^@#]*", re.IGNORECASE)
@@ -75,6 +79,13 @@ class PostgresStore(Store):
 
     def insert(self, table: sa.Table) -> postgresql.Insert:
         return postgresql.insert(table)
+
+    def by_keys(self, query: AnySelect, column: sa.Column[bytes]) -> AnySelect:
+        # Given IN, the planner reads the whole of a site that its statistics take to be small.
+        array = sa.bindparam("keys", type_=postgresql.ARRAY(sa.LargeBinary))
+        keys = sa.func.unnest(array).table_valued("key").render_derived()
+        first = query.where(column == keys.c.key).correlate(keys).limit(1).lateral()
+        return sa.select(first).select_from(keys.join(first, sa.true()))
 
     def take_in(self, connection: sa.Connection, table: sa.Table) -> None:
         if "id" in table.c:
@@ -155,6 +166,7 @@ class PostgresStore(Store):
             f"SET search_path = {SCHEMA}; SET jit = off;"
             f" SET idle_in_transaction_session_timeout = '{self._lease:f}s'"
         )
+        connection.execute(_QUICK_COMPRESSION)
         connection.commit()
 
     def _translate(self, context: ExceptionContext) -> None:

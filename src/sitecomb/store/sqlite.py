@@ -14,7 +14,7 @@ from sqlalchemy.dialects import sqlite
 from sqlalchemy.engine import ExceptionContext
 
 from sitecomb.errors import StoreError
-from sitecomb.store.database import Store, Transaction, no_store_at
+from sitecomb.store.database import AnySelect, Store, Transaction, no_store_at
 
 T = TypeVar("T")
 
@@ -49,6 +49,9 @@ class SqliteStore(Store):
 
     def insert(self, table: sa.Table) -> sqlite.Insert:
         return sqlite.insert(table)
+
+    def by_keys(self, query: AnySelect, column: sa.Column[bytes]) -> AnySelect:
+        return query.where(column.in_(sa.bindparam("keys", expanding=True)))
 
     def take_in(self, connection: sa.Connection, table: sa.Table) -> None:
         pass  # SQLite counts on from the highest id.
