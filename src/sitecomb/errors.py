@@ -65,3 +65,7 @@ class OutputError(SitecombError):
 
 class SitemapWarning(UserWarning):
     """A sitemap may have lost entries, and no `on_problem` handler was there to hear of it."""
+
+
+def unusable_temporary_folder(cause: object) -> StoreError:
+    return StoreError(f"cannot use the temporary folder (TMPDIR): {cause}")

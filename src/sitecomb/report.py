@@ -121,3 +121,7 @@ class Report:
     def close(self) -> None:
         self.add_up()
         self.summary.complete = not self._lossy
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

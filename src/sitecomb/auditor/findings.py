@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from sitecomb.auditor.codes import CODES
 from sitecomb.auditor.records import AuditSummary, Finding
-from sitecomb.auditor.wording import clipped, counted
+from sitecomb.auditor.wording import clipped
 from sitecomb.options.audit import SEVERITIES
 from sitecomb.output.text import encodable
+from sitecomb.report import counted
 from sitecomb.store.audit import Alike, FindingRows
 
 FEWEST_FOLDED = 5

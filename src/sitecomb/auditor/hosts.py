@@ -5,11 +5,12 @@ import itertools
 from dataclasses import dataclass
 
 from sitecomb.auditor.case import Case
-from sitecomb.auditor.wording import counted, quoted
+from sitecomb.auditor.wording import quoted
 from sitecomb.crawler.scope import Scope
 from sitecomb.errors import FetchError
 from sitecomb.locations import Origin, origin_of
 from sitecomb.net.robots import Robots
+from sitecomb.report import counted
 
 MOST_HOSTS = 200
 """Only so many are asked for their robots.txt."""

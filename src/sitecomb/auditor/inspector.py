@@ -10,11 +10,11 @@ from sitecomb.auditor.dates import Dates
 from sitecomb.auditor.fields import Fault
 from sitecomb.auditor.findings import Findings
 from sitecomb.auditor.keys import key_of
-from sitecomb.auditor.wording import counted, quoted
+from sitecomb.auditor.wording import quoted
 from sitecomb.discovery.reading import Observer, Reading
 from sitecomb.discovery.selection import Selection
 from sitecomb.locations import Origin, origin_of, without_credentials
-from sitecomb.report import Report
+from sitecomb.report import Report, counted
 from sitecomb.sitemap import Entry, UrlEntry
 from sitecomb.store.audit import OF_CHILD, Listing, Listings, SitemapRow
 

@@ -6,11 +6,12 @@ from sitecomb.auditor.case import Case
 from sitecomb.auditor.hosts import Host
 from sitecomb.auditor.keys import key_of
 from sitecomb.auditor.probe import Answer
-from sitecomb.auditor.wording import counted, quoted
+from sitecomb.auditor.wording import quoted
 from sitecomb.crawler.plan import MAX_LINK_DEPTH
 from sitecomb.crawler.scope import Scope
 from sitecomb.crawler.traps import Traps
 from sitecomb.locations import Origin, origin_of, without_credentials
+from sitecomb.report import counted
 from sitecomb.store.audit import Visit, Visits
 
 _RECENT_LINKS = 20_000

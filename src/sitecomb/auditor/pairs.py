@@ -3,8 +3,9 @@
 import itertools
 
 from sitecomb.auditor.case import Case
-from sitecomb.auditor.wording import counted, quoted
+from sitecomb.auditor.wording import quoted
 from sitecomb.locations import Origin, origin_of
+from sitecomb.report import counted
 from sitecomb.store.audit.listings import Listed
 
 _QUOTED_ALTERNATES = 3

@@ -7,8 +7,9 @@ from collections import Counter
 from sitecomb.auditor.announcements import is_among
 from sitecomb.auditor.case import Case
 from sitecomb.auditor.hosts import Host
-from sitecomb.auditor.wording import counted, quoted
+from sitecomb.auditor.wording import quoted
 from sitecomb.locations import Origin, even_escapes, origin_of, path_of, split
+from sitecomb.report import counted
 from sitecomb.store.audit import SitemapRow
 
 _BETWEEN_PAUSES = 5000

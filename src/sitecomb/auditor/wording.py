@@ -12,7 +12,3 @@ def quoted(value: str) -> str:
 
 def clipped(text: str, most: int = _LONGEST_QUOTE) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

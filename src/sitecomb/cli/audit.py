@@ -9,7 +9,7 @@ import click
 
 from sitecomb.auditor.codes import CODES
 from sitecomb.auditor.records import AuditSummary, Finding
-from sitecomb.auditor.wording import clipped, counted
+from sitecomb.auditor.wording import clipped
 from sitecomb.cli.console import progress_bar, say, summary_file
 from sitecomb.cli.flags import command, pick
 from sitecomb.cli.settings import Asked
@@ -20,6 +20,7 @@ from sitecomb.options.audit import SEVERITIES, AuditOptions, VerdictOptions
 from sitecomb.options.output import SummaryOptions
 from sitecomb.options.watching import ConfigOptions
 from sitecomb.output import printable
+from sitecomb.report import counted
 
 _EXAMPLES = 3
 

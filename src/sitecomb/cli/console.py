@@ -19,7 +19,7 @@ from sitecomb.options.output import SummaryOptions
 from sitecomb.output import AtomicFile, printable
 from sitecomb.output.files import writing_to
 from sitecomb.records import Change, Summary
-from sitecomb.report import Report
+from sitecomb.report import Report, counted
 
 _SHOWN_LOSSES = 10
 _SHOWN_REMARKS = 2
@@ -109,10 +109,6 @@ def _summary_lines(summary: Summary, noun: str, seconds: float) -> Iterator[str]
     verdict = "complete" if summary.complete else "partial"
     opening = f"Run {summary.run} {verdict}" if summary.run else verdict.capitalize()
     yield f"{opening}: {', '.join(figures)}, {seconds:.1f} s"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 @contextlib.contextmanager

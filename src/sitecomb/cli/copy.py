@@ -2,10 +2,10 @@
 
 import click
 
-from sitecomb.cli.console import counted, progress_bar, say
+from sitecomb.cli.console import progress_bar, say
 from sitecomb.cli.flags import command
 from sitecomb.cli.status import Status
-from sitecomb.report import Report
+from sitecomb.report import Report, counted
 
 
 @command()

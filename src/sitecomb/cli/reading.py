@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from sitecomb.cli.console import counted, say
+from sitecomb.cli.console import say
 from sitecomb.cli.flags import command, given
 from sitecomb.cli.settings import Asked
 from sitecomb.cli.status import Status
@@ -19,6 +19,7 @@ from sitecomb.options.runs import DEFAULT_DB
 from sitecomb.options.watching import ConfigOptions
 from sitecomb.output import open_output, printable
 from sitecomb.records import Difference, Page
+from sitecomb.report import counted
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 

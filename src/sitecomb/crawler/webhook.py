@@ -14,7 +14,7 @@ from typing import IO
 import msgspec
 
 from sitecomb.discovery.start import Start
-from sitecomb.errors import FetchError, StoreError
+from sitecomb.errors import FetchError, unusable_temporary_folder
 from sitecomb.net.addresses import Named
 from sitecomb.net.client import Ask, Client
 from sitecomb.options.runs import CrawlOptions
@@ -72,7 +72,7 @@ def _spool(store: Store, run: Waiting, spool: IO[bytes]) -> int:
                 count += 1
         spool.seek(0)
     except OSError as error:
-        raise StoreError(f"cannot use the temporary folder (TMPDIR): {error.strerror}") from error
+        raise unusable_temporary_folder(error.strerror) from error
     return count
 
 

@@ -3,7 +3,7 @@
 import tempfile
 from typing import Self
 
-from sitecomb.errors import StoreError
+from sitecomb.errors import unusable_temporary_folder
 
 
 class Spool:
@@ -33,6 +33,4 @@ class Spool:
             self._file.seek(self.size)
             self.size += self._file.write(chunk)
         except OSError as error:
-            raise StoreError(
-                f"cannot use the temporary folder (TMPDIR): {error.strerror}"
-            ) from error
+            raise unusable_temporary_folder(error.strerror) from error

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from sitecomb.errors import StoreError
+from sitecomb.errors import unusable_temporary_folder
 
 V = TypeVar("V")
 
@@ -51,7 +51,7 @@ class DiskMap(Generic[V]):
         try:
             return self._file.execute(statement, values).fetchall()
         except sqlite3.OperationalError as error:
-            raise StoreError(f"cannot use the temporary folder (TMPDIR): {error}") from error
+            raise unusable_temporary_folder(error) from error
 
 
 def sorted_on_disk(items: Iterable[V], item_type: type[V], key: Callable[[V], str]) -> Iterator[V]:

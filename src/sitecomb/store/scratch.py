@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import msgspec
 
-from sitecomb.errors import StoreError
+from sitecomb.errors import unusable_temporary_folder
 from sitecomb.locations import url_key
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ def scratch_database() -> Iterator[sqlite3.Connection]:
         try:
             yield connection
         except sqlite3.OperationalError as error:
-            raise StoreError(f"cannot use the temporary folder (TMPDIR): {error}") from error
+            raise unusable_temporary_folder(error) from error
 
 
 class SeenUrls:
