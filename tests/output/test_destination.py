@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,6 +13,7 @@ import pytest
 from sitecomb.errors import OptionsError, OutputError
 from sitecomb.output import parquet, workbook
 from tests.output.writing import FILES, SITE, entries, export, files_in, opened, page, read
+from tests.support.memory import peak_memory
 
 WRITE_URLS = """
 import os, resource, sys
@@ -167,11 +167,8 @@ def test_memory_does_not_grow_with_the_rows(suffix, monkeypatch):
     monkeypatch.setattr(workbook, "MAX_LINKS", 200)
 
     def peak(count):
-        tracemalloc.start()
-        try:
-            export(f"out.{suffix}", entries(count), kind="url", fields="url")
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
+        return peak_memory(
+            lambda: export(f"out.{suffix}", entries(count), kind="url", fields="url")
+        )
 
     assert peak(1000) + 150_000 > peak(5000)

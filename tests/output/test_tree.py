@@ -3,7 +3,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from markdown_it import MarkdownIt
 
 from sitecomb.errors import OutputError
 from tests.output.writing import NOON, SITE, export, files_in, opened, page
+from tests.support.memory import peak_memory
 
 MANIFEST = ".sitecomb-manifest.jsonl"
 
@@ -182,13 +182,13 @@ def test_a_file_is_no_place_for_a_tree():
 
 
 def test_memory_does_not_grow_with_the_pages():
+    folders = iter(["first", "second", "third", "out"])
+
     def peak(count):
-        tracemalloc.start()
-        try:
-            export("out/", (page(f"/{n}", title="Tea " * 50) for n in range(count)))
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
+        def write():
+            export(f"{next(folders)}/", (page(f"/{n}", title="Tea " * 50) for n in range(count)))
+
+        return peak_memory(write)
 
     assert peak(200) + 250_000 > peak(800)
     assert list(index_links()) == sorted(f"{n}.md" for n in range(800))

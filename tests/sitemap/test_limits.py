@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import tracemalloc
 
 import pytest
 
@@ -10,20 +9,21 @@ from sitecomb.errors import NotASitemap
 from sitecomb.sitemap import SitemapParser, compression, entries, progress
 from sitecomb.sitemap.parser import BatchParser
 from tests.sitemap.reading import OPENING, SITE, read, url, urlset
+from tests.support.memory import peak_memory
 
 THREE = urlset(url("/a"), url("/b"), url("/c"))
 MIB = 2**20
 
 
 def peak_of(data, **options):
-    """The peak of memory in reading a stream, and the problems met."""
-    stream, problems = io.BytesIO(data), []
-    tracemalloc.start()
-    try:
-        count = sum(1 for _ in entries(stream, on_problem=problems.append, **options))
-        return tracemalloc.get_traced_memory()[1], count, {problem.code for problem in problems}
-    finally:
-        tracemalloc.stop()
+    """The peak of memory in reading a stream, its number of entries, and the problems met."""
+    counts, problems = [], []
+
+    def count():
+        found = entries(io.BytesIO(data), on_problem=problems.append, **options)
+        counts.append(sum(1 for _ in found))
+
+    return peak_memory(count), counts[-1], {problem.code for problem in problems}
 
 
 @pytest.mark.parametrize("document", [THREE, f"{SITE}/a\n{SITE}/b\n{SITE}/c"])

@@ -30,6 +30,7 @@ class Cluster:
             "RAY_USAGE_STATS_REPORT_URL": "",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Makes it choose the loopback address.
             "RAY_health_check_period_ms": "1000",  # A dead node is noticed in 5 s, not 15.
+            "RAY_worker_niceness": "0",  # At Ray's 15, other tests starve them of the processor.
         }
         direct = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
         self._keeper = subprocess.Popen(
