@@ -81,12 +81,12 @@ def test_editors_and_type_checkers_see_the_options():
         "next(sitecomb.crawl('example.com', max_pages=5, include=['/a'])).title\n"
         "sitecomb.urls('example.com', max_page=5)\n"
     )
-    checked = subprocess.run(
-        [sys.executable, "-m", "mypy", "use.py"], capture_output=True, text=True
-    )
+    # With the project's settings, mypy finds the package in the cache that its own check left.
+    command = [sys.executable, "-m", "mypy", Path("use.py").resolve()]
+    checked = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[1])
     errors = [line for line in checked.stdout.splitlines() if "error:" in line]
     assert len(errors) == 1
-    assert errors[0].startswith('use.py:3: error: Unexpected keyword argument "max_page"')
+    assert 'use.py:3: error: Unexpected keyword argument "max_page"' in errors[0]
 
 
 def test_an_async_crawl_may_be_left_half_read_or_waited_for_twice(site):

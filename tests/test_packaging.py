@@ -32,7 +32,8 @@ def test_an_installed_copy_crawls(way, site, tmp_path):
             call("git", *step, cwd=source)
         requirement = f"git+{source.as_uri()}"
     offline = ["--no-index", "--no-deps", "--no-build-isolation", "--disable-pip-version-check"]
-    call(sys.executable, "-m", "pip", "install", *offline, "--target", target, requirement)
+    pip = [sys.executable, "-m", "pip", "install", "--no-compile"]
+    call(*pip, *offline, "--target", target, requirement)
     site.publish(["/a"])
 
     environment = os.environ | {"PYTHONPATH": str(target)}

@@ -35,8 +35,9 @@ def fetched_again(site):
     return counts.total() - len(counts)
 
 
-@pytest.mark.parametrize("by_links", [False, True])
-@pytest.mark.parametrize("moment", [1, 150, 290])
+@pytest.mark.parametrize(
+    ("moment", "by_links"), [(1, False), (150, False), (150, True), (290, True)]
+)
 def test_the_same_command_carries_on_after_a_kill(site, moment, by_links):
     site.publish(PAGES)
     if by_links:

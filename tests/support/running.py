@@ -8,14 +8,14 @@ from pathlib import Path
 
 import sitecomb
 from sitecomb.locations import split
+from tests.support.forking import run_forked
 
 COMMAND = [sys.executable, "-m", "sitecomb"]
 QUICK = {"delay": 0, "retries": 0}
 
 
-def run(*arguments, **how):
-    command = [*COMMAND, *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, **how)
+def run(*arguments, input=""):
+    result = run_forked([*map(str, arguments)], input)
     assert "Traceback" not in result.stderr
     return result
 
