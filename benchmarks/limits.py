@@ -4,7 +4,7 @@
 
 Each sitemap lists three pages before its trouble, and each site has three pages beside the bad
 one. A row fails unless those are kept and the expected cause is named. Memory is the peak of the
-largest process, and CPU time that of all of them.
+largest process, and CPU time that of all of them. `urls` keeps its default pace.
 """
 
 import contextlib
@@ -134,6 +134,11 @@ INDEXES = [
     ("site: endless tree of indexes", "--max-", 10),
     ("site: endless wide indexes", "seem endless", 40_000),
 ]
+ENDLESS_INDEXES = [
+    ("site: endless index, dead children", None),
+    ("site: endless index, empty ones", b"<urlset/>"),
+    ("site: endless index, all the same", LIST),
+]
 PAGES: list[tuple[str, str, Callable[[], Answer]]] = [
     ("gzip of 4 GiB", "larger than", lambda: Answer([bomb(b"<p>", b" ")], encoding="gzip")),
     ("endless body", "larger than", lambda: Answer(endless(b"<p>", b"a "))),
@@ -174,7 +179,7 @@ def measure(
 ) -> bool:
     line = [sys.executable, "-c", MEASURE, sys.executable, "-m", "sitecomb", command, *arguments]
     line += ["-o", "out.jsonl", "--summary", "summary.json"]
-    line += {"parse": [], "urls": ["--delay=0"], "crawl": ["--delay=0", "--engine=static"]}[command]
+    line += ["--delay=0", "--engine=static"] * (command == "crawl")
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
         process = subprocess.Popen(line, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
@@ -227,6 +232,20 @@ def walk_indexes(name: str, cause: str, width: int) -> bool:
     return measure(name, cause, "urls", f"{SITE}/sitemap.xml")
 
 
+def walk_endless_index(name: str, child: bytes | None) -> bool:
+    def route(path: str) -> Answer | None:
+        if path != "/sitemap.xml":
+            body = LIST if path == "/list.txt" else child if path.endswith(".xml") else None
+            return Answer([body], "text/plain") if body else None
+        children = itertools.chain(["list.txt"], (f"{n}.xml" for n in itertools.count()))
+        rows = (f"<sitemap><loc>{SITE}/{child}</loc></sitemap>".encode() for child in children)
+        chunks = iter(lambda: b"".join(itertools.islice(rows, 1000)), None)
+        return Answer(itertools.chain([b"<sitemapindex>"], chunks), "text/xml")
+
+    Handler.route = route
+    return measure(name, "seem endless", "urls", f"{SITE}/sitemap.xml")
+
+
 def follow_calendar(name: str) -> bool:
     def route(path: str) -> Answer | None:
         if path == "/list.txt":
@@ -255,6 +274,7 @@ def main() -> None:
             passed += read_sitemap(case)
     passed += [crawl_page(*page) for page in PAGES if is_wanted(f"page: {page[0]}")]
     passed += [walk_indexes(*indexes) for indexes in INDEXES if is_wanted(indexes[0])]
+    passed += [walk_endless_index(*index) for index in ENDLESS_INDEXES if is_wanted(index[0])]
     if is_wanted(name := "site: endless calendar"):
         passed.append(follow_calendar(name))
     sys.exit(not all(passed))

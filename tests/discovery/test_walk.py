@@ -1,3 +1,4 @@
+import re
 import threading
 import time
 from datetime import date
@@ -107,6 +108,39 @@ def test_indexes_of_sitemaps_that_give_nothing_new_are_given_up(site, leaf):
     paths, summary = list_urls(site.url, sitemap_url="/sitemap.xml", max_barren_sitemaps=40)
     assert (paths, codes(summary)[-1]) == (["/first", "/last"], "endless-index")
     assert len(site.requests) < 60
+
+
+@pytest.mark.parametrize("leaf", [Reply(status=404), Reply("<urlset/>")], ids=["dead", "empty"])
+def test_less_patience_is_shown_under_an_index_that_the_protocol_forbids(site, leaf):
+    site.index(["/first.xml", *(f"/{n}" for n in range(50_000))])
+    site.sitemap(["/first"], at="/first.xml")
+    site.routes["*"] = leaf
+    paths, summary = list_urls(site.url, sitemap_url="/sitemap.xml")
+    assert (paths, codes(summary)[-1]) == (["/first"], "endless-index")
+    assert "50 sitemaps in a row" in summary.problems[-1].message
+    assert len(site.requests) < 60
+
+
+def test_an_index_without_end_is_cut_and_its_first_children_are_read(site, monkeypatch):
+    monkeypatch.setattr("sitecomb.discovery.endless._WIDEST", 10)
+    site.index(["/first.xml", *(f"/{n}" for n in range(20_000))])
+    site.sitemap(["/first"], at="/first.xml")
+    limits = {"max_sitemaps": 30_000, "max_barren_sitemaps": 5}
+    paths, summary = list_urls(site.url, sitemap_url="/sitemap.xml", **limits)
+    assert (paths, codes(summary)[0], summary.complete) == (["/first"], "endless-index", False)
+    assert re.search(r"named [34],\d{3} sitemaps", summary.problems[0].message)
+
+
+def test_less_patience_is_shown_under_more_indexes_than_real_sites_have(site):
+    between_good_sitemaps(site, "/e")
+    site.routes["*"] = lambda h: (
+        Reply(status=404)
+        if h.path.endswith(".xml")
+        else index_of(f"{site.url}{h.path}/{n}" for n in [*(f"{n}.xml" for n in range(20)), "x"])
+    )
+    paths, summary = list_urls(site.url, sitemap_url="/sitemap.xml")
+    assert (paths, codes(summary)[-1]) == (["/first", "/last"], "endless-index")
+    assert len(site.requests) < 110
 
 
 def test_a_large_site_is_not_taken_for_an_endless_one(site):

@@ -94,7 +94,7 @@ class Walk:
             if complaint := self._patience.complaint(sitemap):
                 await self._give_up(sitemap, complaint)
                 continue
-            for each in due:
+            for each in due[:1] if self._patience.is_unreal(sitemap) else due:
                 if each.url not in self._downloads:
                     self._downloads[each.url] = self._open(each)
             self._queue.finish(sitemap.url, was_sitemap=False)
@@ -171,6 +171,9 @@ class Walk:
                 if children:
                     has_children = True
                     await self._enqueue_children(sitemap, children)
+                    if excess := self._patience.excess(sitemap, len(self._queue) - known):
+                        self._note(sitemap, excess)
+                        break
                 if not pages:
                     continue
                 if not first and not sitemap.included:
@@ -178,9 +181,9 @@ class Walk:
                 first, last = first or pages[0].loc, pages[-1].loc
                 if sitemap.included:
                     yield pages
-        self._patience.named(sitemap, self._numbered - named)
+        self._patience.named(sitemap, len(self._queue) - known)
         if first:
-            self._patience.gave_pages(first, last)
+            self._patience.gave_pages(sitemap, first, last)
             return
         # An index whose children the filters all left out is no sign of anything.
         if self._numbered > named or self._is_full or not has_children:
