@@ -78,6 +78,7 @@ def _audit(url: object, options: dict[str, Any]) -> tuple[AsyncGenerator[list[Fi
 
 
 def _crawl(url: str, options: dict[str, Any], report: Report) -> AsyncGenerator[list[Page]]:
-    from sitecomb.crawler.sites import Job, crawl_sites  # `urls` does without SQL and Lexbor.
+    from sitecomb.crawler.job import Job
+    from sitecomb.crawler.sites import crawl_sites  # `urls` does without SQL and Lexbor.
 
     return crawl_sites([Job(Start.read(url), CrawlOptions.of(options), report)])

@@ -14,7 +14,8 @@ from pathlib import Path
 import pytest
 
 import sitecomb
-from sitecomb.crawler.sites import Job, crawl_sites
+from sitecomb.crawler.job import Job
+from sitecomb.crawler.sites import crawl_sites
 from sitecomb.crawler.workers import Workers
 from sitecomb.discovery.start import Start
 from sitecomb.net import hosts, pacing

@@ -28,7 +28,7 @@ from sitecomb.records import Page
 from sitecomb.report import Report
 
 if TYPE_CHECKING:
-    from sitecomb.crawler.sites import Job
+    from sitecomb.crawler.job import Job
 
 CRAWL_FLAGS = (
     OutputOptions,
@@ -82,7 +82,7 @@ class Crawl:
             pass
 
     def run(self) -> Status:
-        from sitecomb.crawler.sites import Job
+        from sitecomb.crawler.job import Job
         from sitecomb.streams import Batches
 
         destination, summary = self.asked.destinations()

@@ -15,7 +15,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from sitecomb.cluster.joining import ClusterError, cpu_nodes, joined
 from sitecomb.cluster.worker import ACTOR, Crawled
-from sitecomb.crawler.section import Job
+from sitecomb.crawler.job import Job
 from sitecomb.crawler.sites import by_site, settle
 from sitecomb.errors import SitecombError
 from sitecomb.options.cluster import ClusterOptions

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import ray
 
 from sitecomb.cluster.custody import LeasedHosts
-from sitecomb.crawler.section import Commons, Job
+from sitecomb.crawler.job import Commons, Job
 from sitecomb.crawler.site_run import SiteRun
 from sitecomb.crawler.workers import Workers
 from sitecomb.discovery.start import Start

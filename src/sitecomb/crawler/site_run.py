@@ -6,8 +6,9 @@ import dataclasses
 import time
 from collections.abc import AsyncGenerator
 
+from sitecomb.crawler.job import Commons, Job
 from sitecomb.crawler.ledger import Ledger
-from sitecomb.crawler.section import Commons, Job, crawl_section
+from sitecomb.crawler.section import crawl_section
 from sitecomb.crawler.webhook import post_waiting
 from sitecomb.errors import FetchError, NothingToTake
 from sitecomb.records import Page

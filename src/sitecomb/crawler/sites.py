@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
 
-from sitecomb.crawler.section import Commons, Job
+from sitecomb.crawler.job import Commons, Job
 from sitecomb.crawler.site_run import SiteRun
 from sitecomb.crawler.workers import Workers
 from sitecomb.errors import OptionsError
@@ -14,8 +14,6 @@ from sitecomb.records import Page
 from sitecomb.store.database import open_store
 from sitecomb.store.locks import holder_in
 from sitecomb.store.sites import finish_runs
-
-__all__ = ["Job", "by_site", "crawl_sites", "settle"]
 
 
 async def crawl_sites(

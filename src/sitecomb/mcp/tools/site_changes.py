@@ -11,7 +11,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from sitecomb import stored
-from sitecomb.crawler.sites import Job, crawl_sites
+from sitecomb.crawler.job import Job
+from sitecomb.crawler.sites import crawl_sites
 from sitecomb.discovery.start import Start
 from sitecomb.errors import StoreError
 from sitecomb.locations import origin_of

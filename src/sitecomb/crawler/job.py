@@ -1,0 +1,43 @@
+"""What a crawl is given: a start URL with its options, and what it shares with other crawls."""
+
+from dataclasses import dataclass
+
+from sitecomb.crawler.workers import Workers
+from sitecomb.discovery.start import Start
+from sitecomb.errors import SitecombError
+from sitecomb.host_map import HostMap
+from sitecomb.locations import Origin
+from sitecomb.net.network import Network
+from sitecomb.options.runs import CrawlOptions
+from sitecomb.records import DIFFERENCES, Page
+from sitecomb.report import Report
+from sitecomb.store.database import Store
+
+
+@dataclass
+class Job:
+    start: Start
+    options: CrawlOptions
+    report: Report
+    failure: SitecombError | None = None
+
+    @property
+    def origin(self) -> Origin:
+        """The site as the store knows it. A staging site's history is not production's."""
+        return HostMap(self.options.map_host).real(self.start.origin)
+
+    @property
+    def has_results(self) -> bool:
+        return not self.failure or self.report.summary.urls > self.report.summary.failed
+
+    def wanted(self, pages: list[Page]) -> list[Page]:
+        return [p for p in pages if p.change in DIFFERENCES] if self.options.changed_only else pages
+
+
+@dataclass(frozen=True)
+class Commons:
+    """What crawls that run side by side share."""
+
+    store: Store
+    workers: Workers
+    network: Network
