@@ -52,6 +52,10 @@ def driving(ray, *words, command="crawl", **how):
     with launch(command, *flags, *pace, *words, env=environment, **how) as driver:
         try:
             yield driver
+        except Exception:
+            driver.kill()
+            print("The driver said:", driver.communicate()[1])
+            raise
         finally:
             driver.kill()
 

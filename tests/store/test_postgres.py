@@ -11,6 +11,7 @@ import threading
 import traceback
 from collections import Counter
 from pathlib import Path
+from urllib.parse import quote
 
 import psycopg
 import pytest
@@ -18,7 +19,7 @@ import pytest
 import sitecomb
 from sitecomb.store import schema
 from sitecomb.store.database import open_store
-from tests.support.postgres import PASSWORD
+from tests.support.postgres import PASSWORD, Postgres
 from tests.support.running import (
     by_path,
     crawl,
@@ -116,6 +117,9 @@ def test_a_copy_overwrites_nothing(db, site, nightly):
         ("postgresql://crawler:{secret}/a@{server}/x", "%2F"),
         ("postgresql://crawler:{secret}?a@{server}/x", "%3F"),
         ("postgresql://crawler:5432?{secret}@{server}/x", "%3F"),
+        ("postgresql://crawler:{secret}@127.0.0.1:{dead},127.0.0.2:{dead}/x", "Connection refused"),
+        ("postgresql://crawler:x{secret}@{server},127.0.0.1:{dead}/x", "authentication failed"),
+        ("postgresql://crawler:{secret},a/x", "is written"),
         ("postgresql://crawler:{secret}/x", "is written"),
         ("postgresql:/crawler:{secret}@{server}/x", "is written"),
         ("host=127.0.0.1 password={secret}", "postgresql:// URL"),
@@ -186,6 +190,31 @@ def test_a_crawl_sits_out_a_restart(db, site, postgres, how):
     assert execute(db, "SELECT count(*), count(DISTINCT key) FROM changes") == [(200, 200)]
     assert set(by_path(sitecomb.export(db))) == set(PAGES)
     assert {Counter(site.requested)[path] for path in PAGES} == {1}
+
+
+def test_a_crawl_carries_on_at_a_standby_that_takes_over(site, postgres):
+    site.publish(PAGES)
+    with Postgres("fsync=off") as primary, Postgres("fsync=off", standby_of=primary) as standby:
+        db = primary.new_database().replace("@", f"@127.0.0.1:{standby.port},")
+        page = site.routes[PAGES[100]]
+
+        def fail_over(handler):
+            primary.stop(signal.SIGQUIT)
+            standby.execute("SELECT pg_promote(wait => false)")
+            return page
+
+        site.routes[PAGES[100]] = fail_over
+        pages, summary = crawl(site.url, db=db)
+
+        assert (outcomes(pages), summary.complete) == (dict.fromkeys(PAGES, "added"), True)
+        assert execute(db, "SELECT count(*), count(DISTINCT key) FROM changes") == [(200, 200)]
+    assert {Counter(site.requested)[path] for path in PAGES} == {1}
+
+
+def test_a_socket_may_stand_for_the_host(site, tmp_path):
+    folder = quote(str(tmp_path), safe="")
+    with pytest.raises(sitecomb.StoreError, match=f"crawler@{tmp_path}/x: No such file"):
+        crawl(site.url, db=f"postgresql://crawler@{folder}/x")
 
 
 @on_postgres

@@ -21,11 +21,12 @@ def find_programs():
     """Debian keeps the server off the PATH."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     initdb = shutil.which("initdb") or (debian and debian[-1])
-    return Path(initdb).parent if initdb else None
+    return Path(initdb).resolve().parent if initdb else None
 
 
 class Postgres:
-    def __init__(self, *settings):
+    def __init__(self, *settings, standby_of=None):
+        self._primary = standby_of
         self._settings = [word for setting in settings for word in ("-c", setting)]
         self._programs = find_programs()
         self._folder = Path(tempfile.mkdtemp(prefix="postgres-"))
@@ -42,6 +43,9 @@ class Postgres:
         self.port = self._reserved.getsockname()[1]
 
     def __enter__(self):
+        if self._primary:
+            self._copy_primary()
+            return self
         (self._folder / "password").write_text(PASSWORD)
         flags = "-D data -U admin --pwfile password -A password -E UTF8 --locale C.UTF-8 --no-sync"
         command = [self._programs / "initdb", *flags.split()]
@@ -91,6 +95,17 @@ class Postgres:
         with psycopg.connect(self.url("postgres", "admin"), autocommit=True) as connection:
             cursor = connection.execute(statement)
             return cursor.fetchall() if cursor.description else None
+
+    def _copy_primary(self):
+        source = self._primary.url("postgres", "admin")
+        flags = "-D data --write-recovery-conf --checkpoint fast --no-sync"
+        command = [self._programs / "pg_basebackup", "-d", source, *flags.split()]
+        subprocess.run(command, check=True, **self._as_owner)
+        self.start()
+        self._primary.execute("ALTER SYSTEM SET synchronous_standby_names = '*'")
+        self._primary.execute("SELECT pg_reload_conf()")
+        in_step = "SELECT 1 FROM pg_stat_replication WHERE sync_state = 'sync'"
+        wait_until(lambda: self._primary.execute(in_step))
 
     def _answers(self):
         assert self.process.poll() is None, (self._folder / "log").read_text()

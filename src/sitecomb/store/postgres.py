@@ -16,8 +16,9 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 from sqlalchemy.engine import ExceptionContext
 
-from sitecomb.errors import OptionsError, StoreError
+from sitecomb.errors import StoreError
 from sitecomb.store.database import OUTAGE_SECONDS, AnySelect, Outage, Store, retrying
+from sitecomb.store.postgres_url import name_of, read_url
 
 T = TypeVar("T")
 
@@ -40,17 +41,16 @@ SELECT set_config(name, 'lz4', false) FROM pg_settings
 WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)
 """
 _LASTING_REFUSAL = re.compile("password|authentication|pg_hba|does not exist")
-_SHOWN_PARAMETERS = ("host", "port", "dbname", "user", "service")
-_URL = re.compile(r"postgres(?:ql)?(?:\+\w+)?://(?:[^@/?#]*@)?[^@#]*", re.IGNORECASE)
+_PREAMBLE = re.compile(r"^.*(?:failed: (?:FATAL: +)?|connection is bad: )|^- host: .*: ")
 
 _log = logging.getLogger("sitecomb.store")
 
 
 class PostgresStore(Store):
     def __init__(self, written: str, lease: float) -> None:
-        url = _read_url(written)
+        url = read_url(written)
         super().__init__(
-            _name_of(url),
+            name_of(url),
             url.set(drivername="postgresql+psycopg", query={**_LINK, **url.query}),
             client_encoding="utf8",
             pool_size=_WRITERS + 2,
@@ -192,29 +192,12 @@ class PostgresStore(Store):
         raise StoreError(f"{self.name} failed: {cause}") from None
 
 
-def _read_url(written: str) -> sa.URL:
-    """No complaint quotes it: where it is malformed, the password could be any part."""
-    with contextlib.suppress(ValueError, sa.exc.ArgumentError):
-        if _URL.fullmatch(written) and written.isprintable():
-            return sa.make_url("postgresql://" + written.partition("://")[2])
-    raise OptionsError(
-        "a PostgreSQL store is written postgresql://USER:PASSWORD@HOST:PORT/DATABASE,"
-        " with any @ / ? or # in the password as %40 %2F %3F or %23"
-    )
-
-
-def _name_of(url: sa.URL) -> str:
-    shown = {name: value for name, value in url.query.items() if name in _SHOWN_PARAMETERS}
-    return str(
-        sa.URL.create("postgresql", url.username, None, url.host, url.port, url.database, shown)
-    )
-
-
 def _id(lock: str) -> sa.ColumnElement[int]:
     return sa.func.hashtextextended(f"{SCHEMA} {lock}", 0)
 
 
 def _cause_of(error: psycopg.Error) -> str:
-    """The first line, without libpq's account of where it tried."""
-    line = (error.diag.message_primary or str(error)).partition("\n")[0]
-    return re.sub(r"^.*(?:failed: (?:FATAL: +)?|connection is bad: )", "", line)
+    """The first line for each address that was tried, without libpq's account of which."""
+    first, *others = (error.diag.message_primary or str(error)).split("\n")
+    lines = [line for line in others if line.startswith("- host: ")] or [first]
+    return "; ".join(dict.fromkeys(_PREAMBLE.sub("", line) for line in lines))
