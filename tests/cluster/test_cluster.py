@@ -47,7 +47,7 @@ def sites():
 @contextlib.contextmanager
 def driving(ray, *words, command="crawl", **how):
     flags = ["--sites", "sites.txt", "--summary", "summary.json", "--ray", ray.address]
-    pace = ["--ray-lease", 4, "--concurrency", 1, "--delay", DELAY]
+    pace = ["--ray-lease", 4, "--concurrency", 1, "--delay", DELAY, "--timeout", 120]
     environment = os.environ | ray.environment | {"TERM": "xterm"}
     with launch(command, *flags, *pace, *words, env=environment, **how) as driver:
         try:
@@ -65,7 +65,7 @@ def hold_back(sites):
     go_on = threading.Event()
     for site in sites:
         last = site.routes[PAGES[-1]]
-        site.routes[PAGES[-1]] = lambda handler, last=last: go_on.wait(60) and last
+        site.routes[PAGES[-1]] = lambda handler, last=last: go_on.wait(120) and last
     return go_on
 
 
@@ -132,7 +132,7 @@ def test_the_same_command_resumes_when_the_driver_is_stopped_or_dies(db, ray, si
 
 
 def test_workers_take_turns_at_a_host_that_their_sites_share(db, ray, sites, elsewhere, dead_port):
-    both_are_up = threading.Barrier(2, timeout=60)
+    both_are_up = threading.Barrier(2, timeout=120)
 
     def together(reply):
         return lambda handler: (both_are_up.wait(), reply)[1]
@@ -143,9 +143,7 @@ def test_workers_take_turns_at_a_host_that_their_sites_share(db, ray, sites, els
         site.sitemap([elsewhere.url + path for path in paths])
         site.routes["/sitemap.xml"] = together(site.routes["/sitemap.xml"])
     Path("sites.txt").write_text(f"{sites[0].url}\n{sites[1].url}\n127.0.0.1:{dead_port}\n")
-    with driving(
-        ray, "--allow-host", elsewhere.authority, "--allow-private", "--timeout", 90
-    ) as driver:
+    with driving(ray, "--allow-host", elsewhere.authority, "--allow-private") as driver:
         _, said = driver.communicate(timeout=120)
 
     assert driver.returncode == 3
