@@ -41,8 +41,8 @@ def nested(site):
 
 
 def huge(site):
-    title = f"<title>{'tea ' * 6000}</title>"
-    body = site.urlset(f"/{n}" for n in range(2200)).replace("</url>", f"{title}</url>")
+    comment = f"<!--{'tea ' * 6000}-->"
+    body = site.urlset(f"/{n}" for n in range(2200)).replace("</url>", f"{comment}</url>")
     site.serve(MAP, gzip.compress(body.encode(), 1))
 
 
@@ -108,6 +108,7 @@ CASES = {
         "nothing",
     ),
     "duplicate-url": (lambda site: site.sitemap(["/a~", "/a%7e"]), {}, "/a%7e", "/a~'"),
+    "invalid-tag": (entry("<modified>2020-05-12</modified>"), {}, MAP, "'<modified>'"),
     "invalid-lastmod": (entry("<lastmod>12 May 2020</lastmod>"), {}, "/a", "'12 May 2020'"),
     "future-lastmod": (entry("<lastmod>2999-01-01</lastmod>"), {}, "/a", "'2999-01-01'"),
     "uniform-lastmod": (

@@ -33,6 +33,7 @@ CODES = {
     "sitemap-as-page": Code("warning", "Name it in an index or in robots.txt, not among pages."),
     "empty-sitemap": Code("warning", "Fill the sitemap, or stop naming it."),
     "duplicate-url": Code("warning", "List each URL once."),
+    "invalid-tag": Code("warning", "Spell and place the tag as its schema does, or leave it out."),
     "invalid-lastmod": Code("warning", "Write 2026-05-12 or 2026-05-12T09:30:00+02:00."),
     "future-lastmod": Code("warning", "Give the time of the last change, with its true zone."),
     "uniform-lastmod": Code("warning", "Give each page's own last change, or no lastmod."),

@@ -1,10 +1,11 @@
 """The faults of a sitemap as a whole."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from sitecomb.auditor.fields import Fault
+from sitecomb.auditor.findings import FEWEST_FOLDED
 from sitecomb.auditor.opening import NAMESPACE, faults_of_opening
+from sitecomb.auditor.proofreader import Proofreader
 from sitecomb.discovery.reading import Reading
 from sitecomb.errors import FetchError
 from sitecomb.problems import Problem
@@ -12,26 +13,32 @@ from sitecomb.sitemap.settings import MAX_BYTES, MAX_ENTRIES
 
 HOST_DOWN = "host-down None"
 """The cause of the failures that follow from a host's outage."""
+OF_THE_PROTOCOL = ("urlset", "sitemapindex")
 
 _MAX_NEWS = 1000
 # The entry's own finding says it better.
 _TOLD_BY_THE_ENTRY = {"relative-loc", "loc-not-absolute"}
+# The strict reading gets past these, so what it finds after them is a fault of its own.
+_OF_TEXT = {"raw-ampersand", "html-entity", *_TOLD_BY_THE_ENTRY}
 _LONGEST_END_TAG = 32
 _OUR_LIMITS = {"too-large": "--max-sitemap-bytes", "too-many-entries": "--max-sitemap-entries"}
 _OUR_REFUSALS = {"private-address", "proxy", "crawl-delay", "too-large"}
 _SAME_FOR_ALL = {"gone", "not-a-sitemap", "redirect-loop", "bad-url"}
 
 
-def faults_of_content(reading: Reading, entries: int, news: int) -> Iterator[Fault]:
-    if reading.format in ("urlset", "sitemapindex"):
+def faults_of_markup(reading: Reading, proofreader: Proofreader) -> Iterator[Fault]:
+    kinds: dict[str, list[Problem]] = {}
+    for problem in _without_effects_of_cut(reading.problems):
+        kinds.setdefault(problem.code, []).append(problem)
+    if reading.format in OF_THE_PROTOCOL:
         yield from faults_of_opening(reading.opening)
-    problems = _without_effects_of_cut(reading.problems)
-    times = Counter(problem.code for problem in problems)
-    for problem in problems:
-        if problem.code not in _TOLD_BY_THE_ENTRY:
-            # Damage that comes once in a file is the template's, and may be in every file.
-            cause = problem.code if times[problem.code] == 1 else ""
-            yield _fault_of_problem(problem)._replace(cause=cause)
+        yield from proofreader.faults(is_damaged=bool(kinds.keys() - _OF_TEXT))
+    for code, problems in kinds.items():
+        if code not in _TOLD_BY_THE_ENTRY:
+            yield from _faults_of_kind(problems)
+
+
+def faults_of_size(reading: Reading, entries: int, news: int) -> Iterator[Fault]:
     if entries > MAX_ENTRIES:
         yield Fault(
             "too-many-entries", f"it has {entries:,} entries, and the most is {MAX_ENTRIES:,}"
@@ -75,6 +82,19 @@ def _without_effects_of_cut(problems: list[Problem]) -> list[Problem]:
         return problem.code in ("damaged-loc", "missing-loc") and problem is problems[-1]
 
     return [problem for problem in problems if not is_effect(problem)]
+
+
+def _faults_of_kind(problems: list[Problem]) -> list[Fault]:
+    """Damage that comes once in a file, or all through it, may be the template of every file."""
+    first, last = problems[0], problems[-1]
+    if 1 < len(problems) < FEWEST_FOLDED:
+        return [_fault_of_problem(problem) for problem in problems]
+    code, message, _ = _fault_of_problem(first)
+    if last is not first and last.position is None:  # The parser's count of those it left out.
+        message += f"; {last.message.rpartition(', ')[2]}"
+    elif last is not first:
+        message += f"; {len(problems)} in all"
+    return [Fault(code, message, first.code)]
 
 
 def _fault_of_problem(problem: Problem) -> Fault:

@@ -10,6 +10,7 @@ from sitecomb.auditor.dates import Dates
 from sitecomb.auditor.fields import Fault
 from sitecomb.auditor.findings import Findings
 from sitecomb.auditor.keys import key_of
+from sitecomb.auditor.proofreader import Proofreader
 from sitecomb.auditor.wording import quoted
 from sitecomb.discovery.reading import Observer, Reading
 from sitecomb.discovery.selection import Selection
@@ -35,6 +36,7 @@ class _Turn:
     row: SitemapRow
     last_finding: int
     began: float = field(default_factory=time.time)
+    proofreader: Proofreader = field(default_factory=Proofreader)
     entries: int = 0
     news: int = 0
     dates: Dates = field(default_factory=Dates)
@@ -84,6 +86,11 @@ class Inspector(Observer):
         row = SitemapRow(self._read + 1, sitemap.url, sitemap.root, parent, reading.final_url)
         self._turn = _Turn(reading, row, self._findings.rows.last)
 
+    def hear(self, chunk: bytes) -> None:
+        assert self._turn is not None
+        if self._turn.reading.format in (None, *documents.OF_THE_PROTOCOL):
+            self._turn.proofreader.feed(chunk)
+
     def see(self, pages: Sequence[UrlEntry], children: Sequence[Entry]) -> None:
         assert self._turn is not None
         self._turn.entries += len(pages) + len(children)
@@ -115,8 +122,9 @@ class Inspector(Observer):
         for code in ("dead-sitemap", "unread-sitemap"):
             total = self._failed + self._listing
             self._findings.fold(code, total, "sitemaps of pages", site_url)
-        self._findings.fold("damaged-sitemap", self._report.summary.sitemaps, "sitemaps", site_url)
-        for code in ("damaged-sitemap", "uniform-lastmod"):
+        for code in ("damaged-sitemap", "invalid-tag"):
+            self._findings.fold(code, self._report.summary.sitemaps, "sitemaps", site_url)
+        for code in ("damaged-sitemap", "invalid-tag", "uniform-lastmod"):
             self._findings.fold(code, self._listing, "sitemaps of pages", site_url)
         for code in _OF_DATES:
             self._findings.fold_entries(code, self._dated, site_url, of_dates=True)
@@ -234,7 +242,10 @@ class Inspector(Observer):
             return
         # What a filter left out was not shown to us, and is no sign of an empty sitemap.
         entries = turn.entries if sitemap.included else turn.entries or 1
-        for fault in documents.faults_of_content(reading, entries, turn.news):
+        for fault in (
+            *documents.faults_of_markup(reading, turn.proofreader),
+            *documents.faults_of_size(reading, entries, turn.news),
+        ):
             add(fault.code, row.url, row.url, fault.message, fault.cause or None)
         if sitemap.page:
             message = f"{quoted(row.url)} is a sitemap, and is listed as a page"
