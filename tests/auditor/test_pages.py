@@ -80,6 +80,42 @@ def test_a_fault_of_every_page_is_one_finding(site, answer, code, complete):
     assert (brief(site, findings), summary.complete) == ([(code, "/")], complete)
 
 
+NOINDEX = Reply(b"", headers={"X-Robots-Tag": "noindex"})
+
+
+def test_a_small_site_that_is_all_noindex_is_one_finding_but_a_small_sample_is_not(site):
+    announce(site)
+    site.sitemap(MANY[:3])
+    site.routes |= dict.fromkeys(MANY, NOINDEX)
+    assert faults(site, check_pages=True) == [("noindex", "/")]
+    assert len(faults(site, sample=2)) == 2
+
+
+def test_a_dead_page_does_not_split_the_fault_of_all_the_others(site):
+    announce(site)
+    site.sitemap(["/dead", *MANY])
+    site.routes |= dict.fromkeys(MANY, NOINDEX)
+    assert faults(site, check_pages=True) == [("page-error", "/dead"), ("noindex", "/")]
+
+
+@pytest.mark.parametrize("code", ["redirect", "canonical-elsewhere"])
+def test_a_fault_that_spares_only_the_front_page_is_one_finding(site, code):
+    announce(site)
+    site.sitemap(["/", *MANY])
+    site.page("*", head=canonical("/"))
+    for path in MANY if code == "redirect" else ():
+        site.redirect(path, path + "/")
+    [finding] = audit(site.url, check_pages=True)[0]
+    assert (finding.code, finding.message[:7]) == (code, "all 12 ")
+    site.page("/0")
+    assert len(faults(site, check_pages=True)) == 11
+
+
+def test_pages_that_were_asked_for_and_never_listed_are_said_to_be_unchecked(site):
+    site.page("/")
+    assert audit(site.url, check_pages=True)[1].not_checked == ["the pages, as no sitemap gave any"]
+
+
 def test_a_host_that_goes_down_is_one_finding(site):
     announce(site)
     site.sitemap([f"/{n}" for n in range(500)])
@@ -121,10 +157,9 @@ def linked(site):
 
 
 def test_links_show_only_pages_that_belong_in_a_sitemap_and_true_orphans(linked):
-    assert faults(linked, follow_links=True) == [
-        ("unlisted-page", "/hub"),
-        ("orphan-page", "/orphan"),
-    ]
+    findings, summary = audit(linked.url, follow_links=True)
+    assert brief(linked, findings) == [("unlisted-page", "/hub"), ("orphan-page", "/orphan")]
+    assert summary.unlisted_links == 1
     assert not {"/private", "/logo.png"} & set(linked.requested)
 
 

@@ -44,6 +44,12 @@ def test_every_format_holds_the_same_findings(flawed):
     assert list(book["Findings"].values) == [tuple(FIELDS), *(tuple(r.values()) for r in records)]
 
 
+def test_among_several_reports_a_named_type_is_for_those_with_no_suffix(flawed):
+    audit(flawed.url, output=["report.html", "findings"], output_type="jsonl")
+    assert Path("report.html").read_text().lstrip().startswith("<!DOCTYPE html>")
+    assert len(read_jsonl("findings")) == 5
+
+
 def test_a_report_that_cannot_be_written_is_refused_before_any_request(flawed):
     with pytest.raises(sitecomb.OptionsError, match=r"\.html, \.json"):
         sitecomb.audit(flawed.url, output="report.pdf")

@@ -251,6 +251,79 @@ def test_a_fault_of_every_sitemap_is_one_finding(site):
     assert faults(site) == [("damaged-sitemap", "/"), ("uniform-lastmod", "/")]
 
 
+@pytest.mark.parametrize(
+    ("dates", "expected"),
+    [
+        ({"/a": "soon", "/b": "soon"}, ["/"]),
+        ({"/a": "soon", "/b": "later"}, ["/a", "/b"]),
+        ({"/a": "soon", "/b": "soon", "/c": None}, ["/a", "/b"]),
+        ({"/a": "soon"}, ["/a"]),
+    ],
+)
+def test_a_small_sites_fault_is_one_finding_if_nothing_is_lost_by_it(site, dates, expected):
+    announce(site)
+    site.sitemap(dates)
+    assert faults(site) == [("invalid-lastmod", url) for url in expected]
+
+
+def test_space_before_each_of_a_few_sitemaps_is_one_finding(site):
+    announce(site)
+    site.index(["/a.xml"])
+    site.sitemap(["/a"], at="/a.xml")
+    for path in ("/sitemap.xml", "/a.xml"):
+        site.serve(path, ' <?xml version="1.0"?>' + site.routes[path].body)
+    [finding] = audit(site.url)[0]
+    assert finding.message.startswith("both sitemaps, such as ")
+
+
+def test_a_urls_repeats_in_one_sitemap_are_one_finding(site):
+    announce(site)
+    site.sitemap(["/a", "/b", "/a", "/a", "/a"])
+    [finding] = audit(site.url)[0]
+    assert finding.message == f"'{site.url}/a' is already in this sitemap (4 times in all)"
+    site.sitemap(MANY * 2)
+    assert faults(site) == [("duplicate-url", "/")]
+
+
+def test_a_child_that_is_no_url_is_one_finding(site):
+    announce(site)
+    site.index(["/a.xml", "ftp://shop.test/b.xml"])
+    site.sitemap(["/a"], at="/a.xml")
+    assert faults(site) == [("invalid-url", "ftp://shop.test/b.xml")]
+
+
+@pytest.mark.parametrize(
+    ("codes", "said"),
+    [
+        (["en-GB", "zh-Hant-TW", "es-419", "fil", "iw", "x-default"], None),
+        (["en-UK"], "hreflang 'en-UK' does not end in a region of ISO 3166-1"),
+        (["jp"], "hreflang 'jp' does not start with a language of ISO 639-1"),
+        (["de", "DE"], "hreflang 'DE' names both 'https://a.test/0' and 'https://a.test/1'"),
+    ],
+)
+def test_an_hreflang_must_mean_one_real_language(site, codes, said):
+    announce(site)
+    links = {code: f"https://a.test/{n}" for n, code in enumerate(codes)}
+    serve_urlset(site, {"/a": alternates(site, **links)})
+    assert [finding.message for finding in audit(site.url)[0]] == ([said] if said else [])
+
+
+@pytest.mark.parametrize(
+    ("markup", "said"),
+    [
+        (NEWS.replace("2026", "2999"), "publication_date '2999-03-02' is in the future"),
+        ("<lastmod>2020-05-12T09:30:00</lastmod>", "is not a W3C date: a time needs a zone"),
+        ("<lastmod>2020-13-01</lastmod>", "is not a W3C date"),
+        ("<image:image/>" * 3, "image loc is missing (the first of 3 with faults)"),
+    ],
+)
+def test_a_message_says_what_is_wrong(site, markup, said):
+    announce(site)
+    serve_urlset(site, {"/a": markup})
+    [finding] = audit(site.url)[0]
+    assert finding.message.endswith(said)
+
+
 def test_a_second_copy_of_a_sitemap_is_one_finding(site):
     site.robots(f"Sitemap: {site.url}/a.xml", f"Sitemap: {site.url}/b.xml")
     for name in ("/a.xml", "/b.xml"):

@@ -52,6 +52,8 @@ async def check(case: Case, scratch: sqlite3.Connection) -> Counter[str]:
         pages = Pages(case, hosts, Visits(scratch))
         await pages.check()
         statuses += pages.statuses
+    elif options.asks_for_pages and not is_elsewhere:
+        case.leave_unchecked("the pages, as no sitemap gave any")
     return statuses
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from sitecomb.auditor.wording import quoted
 from sitecomb.locations import origin_of
-from sitecomb.sitemap import Entry, UrlEntry
+from sitecomb.sitemap import Entry, News, UrlEntry
+from sitecomb.sitemap.dates import is_w3c_date
 from sitecomb.sitemap.fields import Extension
 from sitecomb.sitemap.settings import MAX_URL_LENGTH
 
@@ -42,7 +43,8 @@ def judge_lastmod(entry: Entry, now: float) -> tuple[int | None, list[Fault]]:
     written, moment, faults = entry.raw_lastmod or "", entry.lastmod, []
     if not entry.valid_lastmod:
         pattern = re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "9", written))
-        message = f"lastmod {quoted(written)} is not a W3C date"
+        why = ": a time needs a zone" if is_w3c_date(f"{written}Z") else ""
+        message = f"lastmod {quoted(written)} is not a W3C date{why}"
         faults.append(Fault("invalid-lastmod", message, pattern))
     if moment is None:
         return None, faults
@@ -50,6 +52,14 @@ def judge_lastmod(entry: Entry, now: float) -> tuple[int | None, list[Fault]]:
     if seconds > now + _HOUR and (seconds > now + _FARTHEST_ZONE or _ZONED_TIME.search(written)):
         faults.append(Fault("future-lastmod", f"lastmod {quoted(written)} is in the future"))
     return seconds, faults
+
+
+def fault_of_news_date(news: News, now: float) -> Fault | None:
+    moment = news.publication_date
+    if moment is None or moment.timestamp() <= now + _FARTHEST_ZONE:
+        return None
+    message = f"news publication_date {quoted(moment.date().isoformat())} is in the future"
+    return Fault("invalid-news", message, "future")
 
 
 def faults_of_hints(entry: UrlEntry) -> Iterator[Fault]:
@@ -73,5 +83,5 @@ def fault_of_extensions(name: str, extensions: Sequence[Extension]) -> Fault | N
         else f"{field} {quoted(text)} is not valid"
         for field, text in faulty[0].items()
     ]
-    more = f", and {len(faulty) - 1:,} more of this page's have faults" if faulty[1:] else ""
+    more = f" (the first of {len(faulty):,} with faults)" if faulty[1:] else ""
     return Fault(f"invalid-{name}", f"{name} {'; '.join(flaws)}{more}", " ".join(faulty[0]))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from sitecomb.auditor import documents, fields
+from sitecomb.auditor import documents, fields, languages
 from sitecomb.auditor.dates import Dates
 from sitecomb.auditor.fields import Fault
 from sitecomb.auditor.findings import Findings
@@ -122,12 +122,13 @@ class Inspector(Observer):
         for code in ("dead-sitemap", "unread-sitemap"):
             total = self._failed + self._listing
             self._findings.fold(code, total, "sitemaps of pages", site_url)
+        sitemaps = self._report.summary.sitemaps
         for code in ("damaged-sitemap", "invalid-tag"):
-            self._findings.fold(code, self._report.summary.sitemaps, "sitemaps", site_url)
+            self._findings.fold(code, sitemaps, "sitemaps", site_url, are_all=True)
         for code in ("damaged-sitemap", "invalid-tag", "uniform-lastmod"):
             self._findings.fold(code, self._listing, "sitemaps of pages", site_url)
         for code in _OF_DATES:
-            self._findings.fold_entries(code, self._dated, site_url, of_dates=True)
+            self._findings.fold_entries(code, self.pages, site_url, dated=self._dated)
         for code in _OF_ENTRIES:
             self._findings.fold_entries(code, self.pages, site_url)
 
@@ -189,6 +190,10 @@ class Inspector(Observer):
                 kind |= mark
                 if fault := fields.fault_of_extensions(name, extensions):
                     self._add(turn, page, fault)
+        if news and (fault := fields.fault_of_news_date(news, turn.began)):
+            self._add(turn, page, fault)
+        if fault := languages.fault_of_languages(page.alternates):
+            self._add(turn, page, fault)
         turn.news += news is not None
         self._see_alternates(turn, page, key, is_taken=True)
         return kind
@@ -234,6 +239,8 @@ class Inspector(Observer):
         if reading.error:
             self._failed += not row.pages
             row.error = reading.error.code
+        # A child that is no URL has its entry's finding.
+        if reading.error and (origin_of(row.url) or not sitemap.parent or reading.format):
             code, message, cause = documents.fault_of_failure(reading.error)
             add(
                 code, row.url, sitemap.parent, f"{quoted(row.url)} cannot be read: {message}", cause

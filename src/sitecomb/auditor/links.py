@@ -114,6 +114,7 @@ class Links:
             source = f"{visit.referrer} links to it" if visit.referrer else "it is the front page"
             message = f"{quoted(url)} is not listed, and {source}"
             case.findings.add("unlisted-page", url, None, message)
+            case.summary.unlisted_links += 1
 
     def _follow(self, url: str, referrer: str, depth: int) -> None:
         origin, key = origin_of(url), key_of(url)

@@ -16,7 +16,7 @@ from sitecomb.auditor.wording import quoted
 from sitecomb.crawler.scope import Scope
 from sitecomb.crawler.sweep import sweep
 from sitecomb.crawler.workers import Workers
-from sitecomb.locations import Origin, origin_of
+from sitecomb.locations import Origin, origin_of, split
 from sitecomb.net.hosts import may_pass
 from sitecomb.report import counted
 from sitecomb.store.audit import Visit, Visits
@@ -39,6 +39,9 @@ class Pages:
         self._skipped = Counter[str]()
         self._unseen = Counter[str]()
         self._down: set[Origin | None] = set()
+        self._served = 0
+        """How many listed pages came with no error and no redirect."""
+        self._is_front_sound = False
         self._last_answered = 0
         """The number of the last finding before the failures that are going on."""
 
@@ -107,7 +110,10 @@ class Pages:
             self._unseen[error.code] += 1
         if not faults and not error:
             self._visits.mark_sound(visit.key)
-        is_redirect = faults and faults[0].code.startswith("redirect")
+            self._is_front_sound |= split(visit.url)[1] in ("", "/")
+        is_loop = error and error.code == "redirect-loop"
+        is_redirect = is_loop or (faults and faults[0].code.startswith("redirect"))
+        self._served += not (error or is_redirect)
         self.statuses["Redirect" if is_redirect else str(answer.status or "No answer")] += 1
 
     def _faults(self, answer: Answer) -> Iterator[Fault]:
@@ -146,10 +152,22 @@ class Pages:
             findings.add("page-error", f"{origin}/", None, message)
             self._last_answered = findings.rows.last
 
+    def _fold(self, *, are_all: bool) -> None:
+        case, checked, fold = self._case, self._case.summary.pages_checked, self._case.findings.fold
+        for code in _CODES:
+            fold(code, checked, "pages that were requested", case.url, are_all=are_all)
+        # A dead page cannot show what the template says.
+        for code in ("noindex", "canonical-elsewhere"):
+            fold(code, self._served, "pages that were served", case.url)
+        # A missing slash, or one canonical URL for all, spares the front page.
+        if self._is_front_sound:
+            others = "pages besides the front page"
+            fold("redirect", checked - 1, f"requested {others}", case.url)
+            fold("canonical-elsewhere", self._served - 1, f"served {others}", case.url)
+
     def _conclude(self, *, is_sample: bool) -> None:
         case, checked = self._case, self._case.summary.pages_checked
-        for code in _CODES:
-            case.findings.fold(code, checked, "pages that were requested", case.url)
+        self._fold(are_all=checked == case.listings.count())
         if is_sample:
             case.leave_unchecked(f"the pages outside a sample of {case.options.sample:,}")
         for why, count in self._skipped.items():

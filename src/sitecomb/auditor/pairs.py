@@ -1,6 +1,7 @@
 """The faults that show only between two entries."""
 
 import itertools
+from collections.abc import Iterator
 
 from sitecomb.auditor.case import Case
 from sitecomb.auditor.wording import quoted
@@ -14,18 +15,27 @@ _QUOTED_ALTERNATES = 3
 def check_duplicates(case: Case) -> None:
     for _, listings in itertools.groupby(case.listings.repeated(), lambda listed: listed.key):
         firsts: dict[int, Listed] = {}
-        previous = None
-        for listed in listings:
-            first = firsts.setdefault(listed.kind, listed)
-            if previous and previous.sitemap == listed.sitemap:
-                first = previous
-            if first is not listed:
-                where = "this sitemap" if first.sitemap == listed.sitemap else first.sitemap
-                spelt = "" if first.url == listed.url else f", as {quoted(first.url)}"
-                message = f"{quoted(listed.url)} is already in {where}{spelt}"
-                case.findings.add("duplicate-url", listed.url, listed.sitemap, message, where)
-            previous = listed
+        for _, in_sitemap in itertools.groupby(listings, lambda listed: listed.sitemap):
+            _report_duplicates(case, in_sitemap, firsts)
     case.findings.fold_entries("duplicate-url", case.entries, case.url)
+    if case.findings.rows.count("duplicate-url"):
+        case.findings.fold("duplicate-url", case.listings.count(), "URLs", case.url)
+
+
+def _report_duplicates(case: Case, in_sitemap: Iterator[Listed], firsts: dict[int, Listed]) -> None:
+    """`firsts` has the URL's first listing of each kind, in the sitemaps before this one."""
+    listed = next(in_sitemap)
+    if (first := firsts.setdefault(listed.kind, listed)) is not listed:
+        _report_duplicate(case, listed, first, first.sitemap)
+    if again := next(in_sitemap, None):
+        _report_duplicate(case, again, listed, "this sitemap", sum(1 for _ in in_sitemap))
+
+
+def _report_duplicate(case: Case, again: Listed, first: Listed, where: str, more: int = 0) -> None:
+    spelt = "" if first.url == again.url else f", as {quoted(first.url)}"
+    times = f" ({more + 2:,} times in all)" if more else ""
+    message = f"{quoted(again.url)} is already in {where}{spelt}{times}"
+    case.findings.add("duplicate-url", again.url, again.sitemap, message, where)
 
 
 def check_alternates(case: Case, covered: set[Origin]) -> None:

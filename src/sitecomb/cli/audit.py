@@ -83,7 +83,8 @@ def _lines(
             continue
         for finding in examples[code]:
             url, message = clipped(finding.url), finding.message
-            yield f"  {message}" if repr(url) in message else f"  {url}: {message}"
+            names_it = repr(url) in message and not message.startswith("it ")
+            yield f"  {message}" if names_it else f"  {url}: {message}"
         if count > _EXAMPLES:
             yield f"  and {count - _EXAMPLES:,} more; -o report.html shows them"
     if summary.codes and summary.not_checked and not brief:

@@ -29,7 +29,8 @@ class Reports:
 
     def __init__(self, options: AuditOptions, audited: Path | None) -> None:
         paths = cast("tuple[str, ...]", options.output) or ("-",) * bool(options.output_type)
-        self._types = {path: _type_of(path, options.output_type) for path in paths}
+        named = options.output_type
+        self._types = {path: _type_of(path, named, is_alone=len(paths) == 1) for path in paths}
         self._files: dict[str, AtomicFile] = {}
         self._opened = contextlib.ExitStack()
         kept = {os.path.realpath(path) for path in (audited, options.db) if path}
@@ -60,8 +61,8 @@ class Reports:
                 file.commit()
 
 
-def _type_of(path: str, named: str | None) -> str:
-    suffix = "json" if path == "-" else Path(path).suffix[1:].lower()
+def _type_of(path: str, named: str | None, *, is_alone: bool) -> str:
+    suffix = (named or "json") if path == "-" else Path(path).suffix[1:].lower()
     if not named and suffix not in REPORT_TYPES:
         known = ", ".join(f".{name}" for name in REPORT_TYPES)
         raise OptionsError(
@@ -69,4 +70,4 @@ def _type_of(path: str, named: str | None) -> str:
         )
     if path == "-" and named == "xlsx" and sys.stdout.isatty():
         raise OptionsError("xlsx is not for a terminal; use -o report.xlsx")
-    return named or suffix
+    return named if named and (is_alone or suffix not in REPORT_TYPES) else suffix

@@ -65,6 +65,14 @@ class FindingRows:
         cause, number, url, sitemap, message, _, sitemaps = row
         return Alike(cause, number, url, sitemap if sitemaps == 1 else None, message)
 
+    def say_the_same(self, code: str, cause: str) -> bool:
+        """Whether the messages differ in nothing but each one's own URL."""
+        query = """
+            SELECT count(DISTINCT replace(message, url, '')) FROM findings
+            WHERE code = ? AND cause = ?
+        """
+        return bool(self._run(query, (code, cause)).fetchone()[0] == 1)
+
     def take_whole_sitemaps(self, code: str, fewest: int, *, of_dates: bool) -> Iterator[Alike]:
         """Remove the findings that all of a sitemap's entries, or dates, have for one cause."""
         self._run("DROP TABLE IF EXISTS wholes", ())
