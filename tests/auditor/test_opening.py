@@ -68,6 +68,22 @@ def test_other_sound_spellings_raise_no_alarm(document):
     assert messages(document.encode()) == []
 
 
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+@pytest.mark.parametrize("start", ["", '<?xml version="1.0" encoding="UTF-16"?>'])
+def test_utf_16_is_one_finding_declared_or_not(start, encoding, pack):
+    document = pack((start + urlset()).encode(encoding))
+    assert messages(document) == ["its encoding is 'UTF-16', and must be UTF-8"]
+
+
+def test_a_charset_in_the_header_does_not_excuse_the_bytes(site):
+    announce(site)
+    body = urlset(loc=f"{site.url}/thé").encode("latin-1")
+    site.serve("/sitemap.xml", body, "text/xml; charset=iso-8859-1")
+    [finding] = audit(site.url)[0]
+    assert (finding.code, "'é'" in finding.message) == ("damaged-sitemap", True)
+
+
 def test_each_fault_of_every_sitemaps_template_is_one_finding(site):
     announce(site)
     site.index([f"/{n}.xml" for n in range(5)])

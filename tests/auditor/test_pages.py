@@ -57,6 +57,7 @@ def test_headers_and_stubs_count_as_tags_and_redirects_do(site, elsewhere):
         ("redirect", "/stub"),
     ]
     assert any("'X-Robots-Tag: noindex'" in finding.message for finding in findings)
+    assert any(f"without end: '{site.url}/loop' -> " in finding.message for finding in findings)
     assert (elsewhere.requested, "/private" in site.requested, summary.complete) == (
         [],
         False,
@@ -188,6 +189,16 @@ def test_no_page_is_called_unlisted_unless_every_sitemap_was_read(linked):
     summary = audit(linked.url, follow_links=True)[1]
     assert "unlisted-page" not in summary.codes
     assert any("the sitemaps miss" in sentence for sentence in summary.not_checked)
+
+
+def test_the_later_pages_of_a_listed_archive_need_no_entry(site):
+    announce(site)
+    sequels = ["/page/2/", "/blog/page/2/", "/shop?page=2"]
+    missed = ["/news/page/2/", "/book/page/2"]
+    listed = ["/", "/blog/", "/shop", "/book", "/book/page/1"]
+    site.sitemap(listed)
+    site.page("*", links=[*listed, *sequels, *missed])
+    assert set(faults(site, follow_links=True)) == {("unlisted-page", path) for path in missed}
 
 
 def test_an_endless_calendar_ends(site):

@@ -1,5 +1,6 @@
 """Following links, for the pages that the sitemaps miss and the pages that nothing links to."""
 
+import re
 import sys
 
 from sitecomb.auditor.case import Case
@@ -15,6 +16,7 @@ from sitecomb.report import counted
 from sitecomb.store.audit import Visit, Visits
 
 _RECENT_LINKS = 20_000
+_NUMBERED = re.compile(r"(.*)(/page/|\?paged?=)(\d{1,9})(/?)")
 
 
 class Links:
@@ -110,11 +112,21 @@ class Links:
             return
         # The end of a redirect is reported once, whichever link leads there first.
         is_first = key == visit.key or self._visits.claim(key)
-        if is_first and not self._scope.selection.objection(url):
+        if is_first and not self._scope.selection.objection(url) and not self._is_sequel(url):
             source = f"{visit.referrer} links to it" if visit.referrer else "it is the front page"
             message = f"{quoted(url)} is not listed, and {source}"
             case.findings.add("unlisted-page", url, None, message)
             case.summary.unlisted_links += 1
+
+    def _is_sequel(self, url: str) -> bool:
+        """Generators list only the first page of an archive, and search engines want no more."""
+        if not (found := _NUMBERED.fullmatch(url)):
+            return False
+        start, mark, number, end = found.groups()
+        has = self._case.listings.has
+        neighbours = (f"{start}{mark}{int(number) + step}{end}" for step in (-1, 1))
+        is_archive = has(key_of(start)) or has(key_of(f"{start}/"))
+        return is_archive and not any(has(key_of(each)) for each in neighbours)
 
     def _follow(self, url: str, referrer: str, depth: int) -> None:
         origin, key = origin_of(url), key_of(url)

@@ -1,6 +1,5 @@
 """The faults in a sitemap's first lines, which our parser forgives and search engines do not."""
 
-import contextlib
 import re
 from collections.abc import Iterator
 
@@ -11,7 +10,7 @@ from sitecomb.sitemap import namespaces
 from sitecomb.sitemap.charsets import Decoder
 from sitecomb.sitemap.compression import Unpacker
 from sitecomb.sitemap.elements import read_attributes
-from sitecomb.sitemap.reporting import Halt, Reporter
+from sitecomb.sitemap.reporting import Reporter
 from sitecomb.sitemap.sources import Inlet
 
 NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
@@ -29,18 +28,21 @@ _UTF8 = ("utf-8", "utf8", "us-ascii", "ascii")
 
 
 def faults_of_opening(opening: bytes) -> Iterator[Fault]:
-    text = _text_of(opening)
-    for message in (*_flaws_of_declaration(text), *_flaws_of_root(_COMMENT.sub("", text))):
+    data, text = _read(opening)
+    # UTF-16 and UTF-32 pad the first character with zeros, after any byte order mark.
+    flaws = _flaws_of_declaration(text, is_wide=b"\0" in data[:4])
+    for message in (*flaws, *_flaws_of_root(_COMMENT.sub("", text))):
         yield Fault("damaged-sitemap", message, message)
 
 
-def _flaws_of_declaration(text: str) -> Iterator[str]:
+def _flaws_of_declaration(text: str, *, is_wide: bool) -> Iterator[str]:
+    encoding = "UTF-16" if is_wide else "UTF-8"
     if found := _DECLARATION.match(text):
         if found[1]:
             yield f"{quoted(found[1])} comes before the XML declaration, which must be first"
-        encoding = read_attributes(found[2]).get("encoding", "utf-8")
-        if encoding.lower() not in _UTF8:
-            yield f"its encoding is {quoted(encoding)}, and must be UTF-8"
+        encoding = read_attributes(found[2]).get("encoding", encoding)
+    if encoding.lower() not in _UTF8:
+        yield f"its encoding is {quoted(encoding)}, and must be UTF-8"
 
 
 def _flaws_of_root(text: str) -> Iterator[str]:
@@ -60,11 +62,10 @@ def _flaws_of_root(text: str) -> Iterator[str]:
             yield f"xmlns:{prefix} is {quoted(uri)}, and must be {right}"
 
 
-def _text_of(opening: bytes) -> str:
-    inlet, reporter = Inlet(), Reporter(None, lambda problem: None, strict=False)
-    inlet.put(opening, last=True)
-    decoder, parts = Decoder(Unpacker(inlet, OPENING_BYTES, reporter), inlet, reporter), []
-    with contextlib.suppress(Halt):
-        while text := decoder.read():
-            parts.append(text)
-    return "".join(parts)
+def _read(opening: bytes) -> tuple[bytes, str]:
+    """Its bytes without gzip, and its text."""
+    packed, plain, reporter = Inlet(), Inlet(), Reporter(None, lambda problem: None, strict=False)
+    packed.put(opening, last=True)
+    data = b"".join(iter(Unpacker(packed, OPENING_BYTES, reporter).read, b""))
+    plain.put(data, last=True)
+    return data, "".join(iter(Decoder(plain, plain, reporter).read, ""))

@@ -122,10 +122,11 @@ class Pages:
         route = " -> ".join(map(quoted, hops))
         if error and error.code not in (*_NOT_FOLLOWED, *_OUR_TROUBLES):
             cause = f"{error.code} {error.status}"
-            if error.code == "redirect-loop":
-                route = " -> ".join(map(quoted, list(dict.fromkeys(hops))[:3]))
             lead = f"it redirects to {route}, which fails: " if hops else ""
-            yield Fault("page-error", lead + error.message, cause)
+            message = lead + error.message
+            if error.code == "redirect-loop":
+                message = f"it redirects without end: {' -> '.join(map(quoted, hops[:3]))} -> …"
+            yield Fault("page-error", message, cause)
         elif hops and key_of(hops[-1]) != key:  # Some redirect to themselves, to set a cookie.
             if len(hops) > 1:
                 yield Fault("redirect-chain", f"it redirects {len(hops)} times: {route}")

@@ -10,6 +10,7 @@ from sitecomb.auditor.fields import Fault
 from sitecomb.auditor.tags import DOCUMENT, MISSPELT, fault_of_tag
 from sitecomb.auditor.wording import quoted
 from sitecomb.errors import NotASitemap
+from sitecomb.problems import Problem
 from sitecomb.sitemap import namespaces
 from sitecomb.sitemap.charsets import Decoder
 from sitecomb.sitemap.compression import Unpacker
@@ -32,7 +33,7 @@ _TAG_NAME = re.compile(rb"</?[\w:.?!-]{0,50}")
 
 class Proofreader:
     def __init__(self) -> None:
-        self._inlet, reporter = Inlet(), Reporter(None, lambda problem: None, strict=False)
+        self._inlet, reporter = Inlet(), Reporter(None, self._note_problem, strict=False)
         self._decoder = Decoder(Unpacker(self._inlet, MAX_BYTES, reporter), self._inlet, reporter)
         self._names: dict[str, str] = {}
         self._expat = expat.ParserCreate("utf-8", "\n", self._names)
@@ -71,6 +72,11 @@ class Proofreader:
                 yield Fault(fault.code, message, fault.message)
         if self._error and not is_damaged:
             yield self._error
+
+    def _note_problem(self, problem: Problem) -> None:
+        """Our parser believes a charset in the HTTP header, and the protocol allows only UTF-8."""
+        if problem.code == "wrong-charset" and not self._error:
+            self._error = Fault("damaged-sitemap", problem.message, problem.code)
 
     def _parse(self, text: str) -> None:
         # Leading space and bad references are reported elsewhere, and must not hide what follows.
