@@ -377,6 +377,23 @@ def test_a_shut_site_is_one_finding_and_no_page_is_requested(site):
     assert (list(summary.codes), summary.pages_checked) == (["site-disallowed", "not-in-robots"], 2)
 
 
+def test_a_search_engines_own_rules_count_too(site):
+    site.publish(MANY)
+    announce(site, "Disallow: /2$", "User-agent: Googlebot-Image", "Disallow: /")
+    assert faults(site) == [("disallowed", "/2")]
+
+    announce(site, "Disallow: /2$", "User-agent: bingbot/2.0", "Disallow: /1$", "Disallow: /2$")
+    assert sorted(finding.message for finding in audit(site.url)[0]) == [
+        "robots.txt disallows '/1' to Bingbot",
+        "robots.txt disallows '/2'",
+    ]
+
+    announce(site, "Allow: /", "User-agent: Googlebot", "Disallow: /")
+    [finding], summary = audit(site.url, check_pages=True)
+    assert (finding.code, summary.pages_checked) == ("site-disallowed", len(MANY))
+    assert "the whole site to Googlebot" in finding.message
+
+
 def test_a_staging_site_is_told_of_map_host_and_production_is_left_alone(site, elsewhere):
     announce(site)
     site.sitemap([elsewhere.url + path for path in MANY])

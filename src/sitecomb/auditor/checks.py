@@ -34,7 +34,7 @@ async def check(case: Case, scratch: sqlite3.Connection) -> Counter[str]:
         await reach.check()
         report_silent_hosts(case, hosts)
         if not (options.ignore_robots and options.asks_for_pages):
-            statuses += {"Disallowed": reach.disallowed.total()}
+            statuses += {"Disallowed": reach.closed_to_us}
     if not case.has_location and _names_other_files(case, hosts):
         case.blind_spot = "robots.txt names other sitemaps, which were not read"
 

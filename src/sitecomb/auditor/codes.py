@@ -10,6 +10,9 @@ class Code(NamedTuple):
     remedy: str
 
 
+SEARCH_ENGINES = ("Googlebot", "Bingbot")
+"""A rule against one of these is as much a fault as one against all bots."""
+
 CODES = {
     "no-sitemap": Code("error", "Publish a sitemap, and name it in robots.txt."),
     "site-disallowed": Code("error", "Remove the rule, unless this site is meant to be hidden."),

@@ -2,9 +2,10 @@
 
 import asyncio
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sitecomb.auditor.case import Case
+from sitecomb.auditor.codes import SEARCH_ENGINES
 from sitecomb.auditor.wording import quoted
 from sitecomb.crawler.scope import Scope
 from sitecomb.errors import FetchError
@@ -15,6 +16,7 @@ from sitecomb.report import counted
 MOST_HOSTS = 200
 """Only so many are asked for their robots.txt."""
 MOST_OTHER_HOSTS = 20
+OURS = ""
 
 _OUR_REFUSALS = ("private-address", "proxy")
 
@@ -27,11 +29,25 @@ class Host:
     """Whether its pages may be requested: it is the site's, or it has taken the sitemap on."""
     is_main_twin: bool
     """Whether it has the most entries of those that differ only in scheme and `www.`."""
-    robots: Robots | None = None
     error: FetchError | None = None
     is_in_scope: bool = False
-    is_shut: bool = False
-    """Whether robots.txt disallows all that it does not name."""
+    rules: dict[str, Robots] = field(default_factory=dict)
+    """Under OURS, and under the name of each search engine that has rules of its own."""
+
+    @property
+    def robots(self) -> Robots | None:
+        return self.rules.get(OURS)
+
+    def refuses(self, url: str) -> str | None:
+        """The first whose rules disallow it."""
+        for whom, rules in self.rules.items():
+            if not rules.allows(url):
+                return whom
+        return None
+
+    def is_shut_to(self, whom: str) -> bool:
+        """Whether robots.txt disallows all that it does not name."""
+        return not self.rules[whom].allows(f"{self.origin}/~any~page")
 
 
 def hosts_of(case: Case) -> dict[Origin, Host]:
@@ -76,10 +92,12 @@ async def ask_for_robots(case: Case, hosts: dict[Origin, Host]) -> None:
 
     async def ask(host: Host) -> None:
         try:
-            host.robots = await case.fetcher.robots(host.origin)
-            host.is_shut = not host.robots.allows(f"{host.origin}/~any~page")
+            ours = await case.fetcher.robots(host.origin)
         except FetchError as error:
             host.error = error
+        else:
+            theirs = map(ours.for_agent, SEARCH_ENGINES)
+            host.rules = {OURS: ours} | {r.agent: r for r in theirs if r.agent != "*"}
 
     others = [host for host in hosts.values() if not host.is_ours][:MOST_OTHER_HOSTS]
     await asyncio.gather(*map(ask, [*(host for host in hosts.values() if host.is_ours), *others]))

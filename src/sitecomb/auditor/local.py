@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import quote, unquote
 
-from sitecomb.auditor.overhearing import OverheardWalk
 from sitecomb.discovery.reading import Body, Sitemap
+from sitecomb.discovery.walk import Walk
 from sitecomb.errors import OptionsError, SitecombError
 from sitecomb.locations import origin_of, path_of, without_credentials
 from sitecomb.options.audit import AuditOptions
@@ -76,7 +76,7 @@ def _location(base_url: str | None, name: str) -> str | None:
     return url if is_file else f"{url.rstrip('/')}/{quote(name, errors='replace')}"
 
 
-class LocalWalk(OverheardWalk):
+class LocalWalk(Walk):
     """Takes an index's children from beside it, and from the network only if that was asked for."""
 
     file: LocalFile
@@ -90,11 +90,11 @@ class LocalWalk(OverheardWalk):
         else:
             self.absent += 1
 
-    def _body_of(self, sitemap: Sitemap) -> Body:
+    def _open(self, sitemap: Sitemap) -> Body:
         if sitemap.parent is None:
             return _File(self.file.path, sitemap.url)
         path = self.file.beside(sitemap.url)
-        return _File(path, sitemap.url) if path else super()._body_of(sitemap)
+        return _File(path, sitemap.url) if path else super()._open(sitemap)
 
     async def _is_allowed(self, url: str) -> bool:
         is_remote = self._options.may_request and origin_of(url)

@@ -6,7 +6,7 @@ from collections import Counter
 
 from sitecomb.auditor.announcements import is_among
 from sitecomb.auditor.case import Case
-from sitecomb.auditor.hosts import Host
+from sitecomb.auditor.hosts import OURS, Host
 from sitecomb.auditor.wording import quoted
 from sitecomb.locations import Origin, even_escapes, origin_of, path_of, split
 from sitecomb.report import counted
@@ -17,12 +17,16 @@ _BETWEEN_PAUSES = 5000
 
 class Reach:
     def __init__(self, case: Case, hosts: dict[Origin, Host], unannounced: set[str]) -> None:
-        self.disallowed = Counter[Origin]()
+        self._disallowed = Counter[tuple[Origin, str]]()
         self._unasked = 0
         self._case = case
         self._hosts = hosts
         self._unannounced = unannounced
         self._roots = {row.url: row for row in case.listings.roots()}
+
+    @property
+    def closed_to_us(self) -> int:
+        return sum(count for (_, whom), count in self._disallowed.items() if whom == OURS)
 
     async def check(self) -> None:
         case, done = self._case, 0
@@ -39,12 +43,11 @@ class Reach:
         if self._unasked:
             urls = counted(self._unasked, "URL")
             case.leave_unchecked(f"the scope and the robots.txt rules of {urls}, on too many hosts")
-        for origin, count in self.disallowed.items():
-            if self._hosts[origin].is_shut and 2 * count > self._hosts[origin].entries:
-                case.findings.rows.discard("disallowed", cause=str(origin))
-                report_shut(
-                    case, origin, f"{count:,} of {self._hosts[origin].entries:,} listed URLs"
-                )
+        for (origin, whom), count in self._disallowed.items():
+            host = self._hosts[origin]
+            if host.is_shut_to(whom) and 2 * count > host.entries:
+                case.findings.rows.discard("disallowed", cause=f"{origin} {whom}")
+                report_shut(case, origin, f"{count:,} of {host.entries:,} listed URLs", whom)
         for code in ("out-of-scope", "disallowed"):
             case.findings.fold_entries(code, case.entries, case.url)
 
@@ -64,10 +67,9 @@ class Reach:
             self._unasked += 1
         elif host:
             host.is_in_scope = True
-            if host.robots and not host.robots.allows(url):
-                self.disallowed[origin] += 1
-                message = f"robots.txt disallows {quoted(split(url)[1])}"
-                add("disallowed", url, sitemap.url, message, str(origin))
+            if (whom := host.refuses(url)) is not None:
+                self._disallowed[origin, whom] += 1
+                add("disallowed", url, sitemap.url, _refusal(url, whom), f"{origin} {whom}")
 
     def _objection(self, sitemap: SitemapRow, origin: Origin) -> str | None:
         """Why `sitemap` may not list the URLs of `origin`, if it may not."""
@@ -105,8 +107,8 @@ class Reach:
         for url, root in self._roots.items():
             origin = origin_of(url)
             host = self._hosts.get(origin) if origin and root.format else None
-            if host and host.robots and not host.is_shut and not host.robots.allows(url):
-                message = f"robots.txt disallows {quoted(split(url)[1])}, the sitemap itself"
+            if host and (whom := host.refuses(url)) is not None and not host.is_shut_to(whom):
+                message = f"{_refusal(url, whom)}, the sitemap itself"
                 self._case.findings.add("disallowed", url, url, message)
 
     def _check_children(self) -> None:
@@ -125,9 +127,17 @@ class Reach:
                 )
 
 
-def report_shut(case: Case, origin: Origin, victims: str) -> None:
-    message = f"robots.txt shuts the whole site, as 'Disallow: /' does: {victims}"
+def report_shut(case: Case, origin: Origin, victims: str, whom: str = OURS) -> None:
+    message = f"robots.txt shuts the whole site{_to(whom)}, as 'Disallow: /' does: {victims}"
     case.findings.add("site-disallowed", f"{origin}/robots.txt", None, message)
+
+
+def _refusal(url: str, whom: str) -> str:
+    return f"robots.txt disallows {quoted(split(url)[1])}{_to(whom)}"
+
+
+def _to(whom: str) -> str:
+    return "" if whom == OURS else f" to {whom}"
 
 
 def _serves(host: Host, twin: Origin) -> bool:

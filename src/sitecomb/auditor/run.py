@@ -12,7 +12,6 @@ from sitecomb.auditor.findings import Findings
 from sitecomb.auditor.gaps import note_blind_spots, report_unfound
 from sitecomb.auditor.inspector import Inspector
 from sitecomb.auditor.local import LocalFile, LocalWalk
-from sitecomb.auditor.overhearing import OverheardWalk
 from sitecomb.auditor.records import AuditSummary, Finding
 from sitecomb.auditor.reports import Reports, Results
 from sitecomb.discovery.arrival import arrive
@@ -21,6 +20,7 @@ from sitecomb.discovery.search import Search
 from sitecomb.discovery.selection import Selection, nothing_to_take
 from sitecomb.discovery.site import Site
 from sitecomb.discovery.start import Start
+from sitecomb.discovery.walk import Walk
 from sitecomb.errors import FetchError, NotASitemap
 from sitecomb.locations import Origin, origin_of
 from sitecomb.net.addresses import Named
@@ -88,9 +88,7 @@ class Run:
         copies = stack.enter_context(sitemap_copies(self._start, options)) if self._start else None
         selection = Selection(site, options)
         inspector = Inspector(listings, findings, selection, options.max_pages, report)
-        kind = LocalWalk if file else OverheardWalk
-        walk = kind(fetcher, options, scratch, copies, report, inspector)
-        walk.listener = inspector.hear
+        walk = (LocalWalk if file else Walk)(fetcher, options, scratch, copies, report, inspector)
         if file and isinstance(walk, LocalWalk):
             walk.file, site.named_sitemaps = file, [file.url]
         search = Search(site, fetcher, walk, report)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
+from sitecomb.auditor.codes import SEARCH_ENGINES
 from sitecomb.content.charset import clean, to_utf8
 from sitecomb.content.links import all_links, binding_rules, links_to_follow, says_nofollow
 from sitecomb.content.media import media_of
@@ -13,7 +14,6 @@ from sitecomb.content.tree import parse
 from sitecomb.content.urls import Resolver
 from sitecomb.crawler.shells import shape_of
 
-_SEARCH_ENGINES = ("googlebot", "bingbot")
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")
 _CANONICAL = re.compile(r"""(?i);\s*rel\s*=\s*(?:"[^"]*|'[^']*)?\bcanonical\b""")
 
@@ -56,7 +56,7 @@ def read_page(
     head, shape = read_head(tree), shape_of(utf8)
     resolver = Resolver(clean(url), head.base)
     signals.is_html = True
-    for name in ("robots", agent.lower(), *_SEARCH_ENGINES):
+    for name in ("robots", *_bots(agent)):
         if not signals.noindex and (content := _noindex(head.meta.get(name, ()), agent)):
             signals.noindex = f'<meta name="{name}" content="{content}">'
     if head.canonical.strip() and (canonical := resolver.absolute(head.canonical)):
@@ -72,9 +72,13 @@ def read_page(
     return signals
 
 
+def _bots(agent: str) -> list[str]:
+    return [bot.lower() for bot in (agent, *SEARCH_ENGINES)]
+
+
 def _noindex(values: Iterable[str], agent: str) -> str | None:
     """The first of `values` that keeps the page from us, from all bots, or from a great engine."""
-    bots = (agent.lower(), *_SEARCH_ENGINES)
+    bots = _bots(agent)
     for value in values:
         if any({"noindex", "none"}.intersection(binding_rules(value, bot)) for bot in bots):
             return value

@@ -76,6 +76,9 @@ class Observer:
     def begin(self, reading: Reading) -> None:
         """Called again if the body starts afresh, which voids the entries that it had given."""
 
+    def hear(self, chunk: bytes) -> None:
+        """The sitemap's next bytes as they came, unless they have passed a limit."""
+
     def see(self, pages: Sequence[UrlEntry], children: Sequence[Entry]) -> None:
         pass
 

@@ -216,6 +216,7 @@ class Walk:
                         await asyncio.sleep(0)
                     if parser.done:
                         break
+                    self._observer.hear(chunk)
                 # Not reached if the body broke off: a list's last line would be half a URL.
                 if entries := parser.close():
                     reading.format = parser.format

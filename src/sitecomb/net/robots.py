@@ -29,23 +29,28 @@ class Robots:
         """Why a file that may exist was taken as missing."""
         if len(body) >= MAX_BYTES:
             body = body.rpartition(b"\n")[0]  # Half a rule would be a wider rule.
+        self._body = body
         utf16 = body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = body.decode("utf-16" if utf16 else "utf-8-sig", "replace")
         # Protego would give us the group of any prefix of our name, and miss `sitecomb/1.0`.
         ours = rf"(?i)(user[- ]?agent[ \t]*:[ \t]*){product_token}(?![\w-])[^\r\n]*"
         text, groups = re.subn(ours, rf"\g<1>{product_token}", text)
-        self._agent = product_token if groups else "*"
+        self.agent = product_token if groups else "*"
+        """Whose rules these are."""
         self._rules = Protego.parse(text)
+
+    def for_agent(self, product_token: str) -> "Robots":
+        return Robots(self.url, product_token, self._body)
 
     def allows(self, url: str) -> bool:
         key = url_key(url)
         # A server resolves `/a/../private`, so the rules must see that form too.
         resolved = str(yarl.URL(key)) if "/." in key else key
-        return all(self._rules.can_fetch(form, self._agent) for form in {key, resolved})
+        return all(self._rules.can_fetch(form, self.agent) for form in {key, resolved})
 
     @property
     def crawl_delay(self) -> float:
-        return self._rules.crawl_delay(self._agent) or 0.0
+        return self._rules.crawl_delay(self.agent) or 0.0
 
     @property
     def sitemaps(self) -> list[str]:
