@@ -194,7 +194,7 @@ def test_no_page_is_called_unlisted_unless_every_sitemap_was_read(linked):
 def test_the_later_pages_of_a_listed_archive_need_no_entry(site):
     announce(site)
     sequels = ["/page/2/", "/blog/page/2/", "/shop?page=2"]
-    missed = ["/news/page/2/", "/book/page/2"]
+    missed = ["/news/page/2/", "/book/page/2", "/book/page/70"]
     listed = ["/", "/blog/", "/shop", "/book", "/book/page/1"]
     site.sitemap(listed)
     site.page("*", links=[*listed, *sequels, *missed])

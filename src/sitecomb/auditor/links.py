@@ -124,9 +124,10 @@ class Links:
             return False
         start, mark, number, end = found.groups()
         has = self._case.listings.has
-        neighbours = (f"{start}{mark}{int(number) + step}{end}" for step in (-1, 1))
+        # Where others of the series are listed, the numbers are pages in their own right.
+        others = (f"{start}{mark}{n}{end}" for n in (1, 2, int(number) - 1, int(number) + 1))
         is_archive = has(key_of(start)) or has(key_of(f"{start}/"))
-        return is_archive and not any(has(key_of(each)) for each in neighbours)
+        return is_archive and not any(has(key_of(each)) for each in others)
 
     def _follow(self, url: str, referrer: str, depth: int) -> None:
         origin, key = origin_of(url), key_of(url)
