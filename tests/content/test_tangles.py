@@ -1,6 +1,6 @@
 import pytest
 
-from sitecomb.content import extract, rehearsal, urls
+from sitecomb.content import extract, rehearsal, tangles, urls
 from sitecomb.content.rehearsal import MAX_ATTRIBUTES
 from sitecomb.content.tangles import FLAT_DEPTH
 from sitecomb.content.tree import parse
@@ -16,6 +16,26 @@ def test_deep_containers_are_flattened_and_what_follows_keeps_its_place():
     assert [block.text for block in deep] == ["a"] * 5000
     assert len(list(deep[-1].box.chain())) < FLAT_DEPTH + 5
     assert [box.tag for box in end.box.chain()] == ["h2", "main", "body"]
+
+
+def test_containers_that_a_cell_closes_are_not_taken_for_deep():
+    html = f"<table>{'<tr><td><div>a</td><td>b</td><td>c</td></tr>' * 700}</table><ul><li>End</ul>"
+    assert parse(html.encode()).css_first("ul > li").text() == "End"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<svg><title>A</title><svg><path d='M0'/></svg><style><![CDATA[a>b{}]]></style></svg>",
+        "<math><mi>a</mi></math><script><!--<script>a<b</script>--></script>",
+        f"<img src='data:{'a' * 5_000_000}'>",
+        "<div><p>a</p></div>" * 2000,
+    ],
+    ids=len,
+)
+def test_an_ordinary_page_is_not_rehearsed(html, monkeypatch):
+    monkeypatch.setattr(tangles, "rehearse", pytest.fail)
+    parse(html.encode())
 
 
 def test_styles_left_open_do_not_multiply():
@@ -45,8 +65,24 @@ def numbered(pattern, count):
 
 @pytest.mark.parametrize(
     "start",
-    ["", "<p>a</p>" * 999, "<title><!--</title>", "<!-->", "<script>'<a b=\"'</script>"],
-    ids=len,
+    [
+        "",
+        "<p>a</p>" * 999,
+        "<title><!--</title>",
+        "<!-->",
+        "<script>'<a b=\"'</script>",
+        "<script></scripts><!--</script>",
+        "<script><!--<script></script><!--</script>",
+        "<script><!--<script>--></script>",
+        "<script><!--><script></script>",
+        "<script\v>",
+        "<svg><title>",
+        "<svg><script/></svg>",
+        "<svg><svg></svg><style>",
+        "<svg><![CDATA[><!--]]>",
+        "<math><style>",
+    ],
+    ids=lambda start: start[:45],
 )
 def test_attributes_are_counted_wherever_they_stand(start):
     with pytest.raises(ExtractError, match="more than 10,000 attributes"):

@@ -22,7 +22,6 @@ def _names(listing: bytes) -> frozenset[bytes]:
 
 
 VOID = _names(b"area base br col embed frame hr img input link meta source track wbr")
-RAW_TEXT = _names(b"iframe noembed noframes script style textarea title xmp")
 STYLES = _names(b"a b big code em font i nobr s small strike strong tt u")
 _TABLE_PARTS = _names(b"caption colgroup tbody td tfoot th thead tr")
 _ROOMS = _names(b"applet caption marquee object td template th")
@@ -41,15 +40,36 @@ _ENDS_FOREIGN = _BLOCKS | STYLES | _names(b"ruby span sub sup var")
 _SAME = {b"th": b"td", b"dt": b"dd", b"thead": b"tbody", b"tfoot": b"tbody"}
 _SAME |= {b"h%d" % level: b"h1" for level in range(2, 7)}
 
-ATTRIBUTE = rb"""[\s/]*+[^\s>/][^\s>/=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
+
+def html_pattern(pattern: bytes) -> re.Pattern[bytes]:
+    r"""Write `\s` only inside brackets. Python's has the vertical tab, which HTML's has not."""
+    return re.compile(pattern.replace(rb"\s", rb" \t\n\f\r"), re.I | re.S)
+
+
+def _raw_text(name: bytes) -> bytes:
+    """What an element of raw text holds."""
+    bracket = rb"<(?!/%b[\s/>])" % name
+    if name != b"script":
+        return rb"[^<]*+(?:%b[^<]*+)*+" % bracket
+    # Inside `<!--`, a script may write another, and the end tag of that one ends nothing.
+    escaped = rb"[^<>]++|(?<!--)>|%b" % bracket
+    inner = rb"<script[\s/>](?:%b)*+(?:</script|)" % escaped
+    return rb"[^<]*+(?:%b(?:!--(?:%b|%b)*+|)[^<]*+)*+" % (bracket, inner, escaped)
+
+
+RAW_TEXT = {
+    name: _raw_text(name)
+    for name in sorted(_names(b"iframe noembed noframes script style textarea title xmp"))
+}
+ATTRIBUTE = rb"""[\s/]*+[^\s>/][^\s>/=]*+(?:[\s]*+=[\s]*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
 COMMENT = rb"!--(?:-?>|.*?(?:--!?>|\Z))|(?:[!?]|/(?![a-z]))[^>]*+"
-_ATTRIBUTE = re.compile(ATTRIBUTE + b"()")
-_TAG = re.compile(
+_ATTRIBUTE = html_pattern(ATTRIBUTE + b"()")
+_TAG = html_pattern(
     rb"<(?:(/?)([a-z][^\s/>]*+)((?:%b){0,%d}+)([\s/]*+)|%b)"
-    % (ATTRIBUTE, MAX_ATTRIBUTES + 1, COMMENT),
-    re.I | re.S,
+    % (ATTRIBUTE, MAX_ATTRIBUTES + 1, COMMENT)
 )
-_END_OF_RAW_TEXT = {name: re.compile(rb"</%b[\s/>]|\Z" % name, re.I) for name in RAW_TEXT}
+_RAW_TEXT = {name: html_pattern(pattern) for name, pattern in RAW_TEXT.items()}
+_CDATA = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)", re.S)
 
 
 class Forecast(NamedTuple):
@@ -89,10 +109,12 @@ def _tags(page: bytes, elements: "_OpenElements") -> Iterator[re.Match[bytes]]:
     while tag := _TAG.search(page, at):
         at = tag.end()
         if name := tag[2]:
-            raw_text = not tag[1] and _END_OF_RAW_TEXT.get(name.lower())
-            if raw_text and not elements.are_foreign() and (end := raw_text.search(page, at)):
-                at = end.start()
+            raw_text = not tag[1] and _RAW_TEXT.get(name.lower())
+            if raw_text and not elements.are_foreign() and (text := raw_text.match(page, at)):
+                at = text.end()
             yield tag
+        elif elements.are_foreign() and (cdata := _CDATA.match(page, tag.start())):
+            at = cdata.end()
 
 
 class _Attributes:
