@@ -195,6 +195,9 @@ def test_a_prefix_means_what_it_is_bound_to():
         (f"User-agent: *\nSitemap: {SITE}/sitemap.xml\n", "text that is no list of URLs"),
         ("Prose.\n" * 9 + SITE, "text that is no list of URLs"),
         ("%PDF-1.7", "a PDF file"),
+        (f"{{\\rtf1\\ansi\n{SITE}/a\\par\n}}", "rich text"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "an Excel workbook"),
+        (urlset(A).replace("<", "&lt;").replace(">", "&gt;"), "brackets are escaped"),
         ("\x01\x02\x03\x04\x05", "binary data"),
     ],
 )

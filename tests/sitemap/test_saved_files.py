@@ -3,6 +3,7 @@
 import pytest
 
 from sitecomb.errors import NotASitemap
+from sitecomb.sitemap import sniffing
 from tests.sitemap.reading import SITE, read, url, urlset
 
 TABLE = f'title,url,lastmod\nÉ,{SITE}/é,2026-05-13\n"B, b","{SITE}/b,c",2026-02-25\n'
@@ -34,6 +35,10 @@ def test_windows_encodings_and_line_ends(kind, encoding):
         f"sep=;\nURL;DATE\n{SITE}/é;13.05.2026\n{SITE}/b,c;25.02.2026",
         f"Address\tLast updated\n{SITE}/é\t5/13/2026\n{SITE}/b,c\t25 Feb 2026",
         f"loc|lastmod|sitemap\n{SITE}/é|2026/05/13|{SITE}/map.xml\n{SITE}/b,c|20260225|",
+        f"Page,Date,URL,Last modification\nÉ,2020,{SITE}/é,2026-05-13\n"
+        f'B,2020,"{SITE}/b,c",2026-02-25',
+        f"Image URL;Target URL;Updated\n{SITE}/i;{SITE}/é;2026-05-13\n;{SITE}/b,c;2026-02-25",
+        f"Landing page;Date\n{SITE}/é;2026-05-13\n{SITE}/b,c;2026-02-25",
     ],
 )
 def test_a_table_is_read_by_its_header(table, size):
@@ -50,19 +55,61 @@ def test_a_row_with_no_header_gives_its_url(row):
     assert (reading.paths, reading.codes) == (["/a"], {"bad-line"})
 
 
-@pytest.mark.parametrize(
-    "path", ["/@52.1,13.4", "/a;id=7", "/a|b", f"/w_9,{SITE}/i", "/Doe, J.pdf"]
-)
+@pytest.mark.parametrize("path", ["/@52.1,13.4", "/a;id=7", "/a|b"])
 def test_a_separator_in_a_url_is_kept(path):
     reading = read(f"Pages, May 2026\n{SITE}{path}")
     assert (reading.paths, len(reading.problems)) == ([path], 1)
 
 
-@pytest.mark.parametrize("text", ["{},A,2026-05-13", "url,title\n{},b,A"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{},A,2026-05-13",
+        "url,title\n{},b,A",
+        "url,lastmod\n{};2026-05-13",
+        "Seite;Titel\n{};Start",
+        "{0},{0}",
+        "{},0.8",
+        "{};weekly",
+        "{}/Doe, J.pdf",
+    ],
+)
 def test_a_line_that_may_be_a_row_or_a_url_is_named(text):
     reading = read(text.format(f"{SITE}/a"))
     assert reading.entries[0].loc == text.format(f"{SITE}/a").splitlines()[-1]
     assert reading.problems[-1].message.startswith("read as one URL, as no header")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"{{}}{gap}{{}}" for gap in (", ", "; ", "\u2028", "\x85", "\v", "\0")),
+        "\u200e{}\u200e\n{}\u202c\n",
+        "{} # the first\n{}",
+        "{} 2026-05-13 daily 0.8 {} 2026-05-14 0.5",
+    ],
+)
+def test_what_parts_urls_is_no_part_of_them(text):
+    reading = read(text.format(f"{SITE}/a", f"{SITE}/b"))
+    assert (reading.paths, reading.losses) == (["/a", "/b"], set())
+
+
+def test_a_row_whose_url_has_no_scheme_is_a_loss():
+    reading = read(f"title,url\nA,{SITE}/a\nB,www.example.com")
+    assert (reading.paths, reading.losses) == (["/a"], {"bad-line"})
+
+
+def test_a_line_that_was_appended_in_utf16_is_a_loss():
+    _, [problem] = read(f"{SITE}/a\n".encode() + f"{SITE}/b\r\n".encode("utf-16-le"))
+    assert problem.lossy
+    assert problem.message.endswith(f"UTF-16, unlike the file's start: '{SITE}/b'")
+
+
+def test_each_line_above_a_list_is_judged_once_however_it_arrives(monkeypatch):
+    judged = []
+    monkeypatch.setattr(sniffing, "header_in", judged.append)
+    assert read(f"# a\n# b\n{SITE}/a", size=1).paths == ["/a"]
+    assert judged == ["# a", "# b"]
 
 
 def test_a_cell_that_cannot_be_read_is_named():

@@ -10,7 +10,7 @@ from sitecomb.sitemap.progress import Progress
 from sitecomb.sitemap.references import PADDING
 from sitecomb.sitemap.reporting import Halt, Reporter
 from sitecomb.sitemap.settings import Format, Settings
-from sitecomb.sitemap.sniffing import not_a_sitemap, sniff
+from sitecomb.sitemap.sniffing import Sniffer, not_a_sitemap
 from sitecomb.sitemap.sources import Inlet
 from sitecomb.sitemap.textlist import TextReader
 from sitecomb.sitemap.xmlreader import XmlReader
@@ -25,6 +25,7 @@ class Pipeline:
         self.unpacker = Unpacker(inlet, settings.max_bytes, reporter)
         self._decoder = Decoder(self.unpacker, inlet, reporter)
         self._reader: TextReader | XmlReader | None = None
+        self._sniffer = Sniffer(settings.base_url)
         self._head = ""  # Held until it shows which reader is needed.
         self._position = 0
         self._room = settings.max_entries
@@ -66,7 +67,7 @@ class Pipeline:
             except Halt:
                 self.done = True
                 return None
-            if head and (kind := sniff(head, settings.base_url, final=decoder.ended)):
+            if head and (kind := self._sniffer.sniff(head, final=decoder.ended)):
                 self._head = ""
                 reader = TextReader if kind == "text" else XmlReader
                 return reader(decoder, head, self._position, settings, self._reporter)

@@ -8,16 +8,18 @@ from sitecomb.sitemap.entry import Rules, UrlEntry
 from sitecomb.sitemap.fields import read_decimal
 from sitecomb.sitemap.locator import Locator
 from sitecomb.sitemap.progress import Progress
-from sitecomb.sitemap.references import PADDING
 from sitecomb.sitemap.reporting import Halt, Reporter, quote
-from sitecomb.sitemap.rows import EMPTY_ROW, Header, header_in, may_be_a_row, urls_in
+from sitecomb.sitemap.rows import CELL_PADDING, EMPTY_ROW, Header, header_in, may_be_a_row, urls_in
 from sitecomb.sitemap.settings import Format, Settings
 
 _LINE = re.compile(r"([^\r\n]*+)[\r\n]++")
-_PLAIN_URL = re.compile(r'https?://[^\s<",;|\x00-\x1f\u200b\ufeff\ufffd]++')
-_HOLDS_URL = re.compile(r"(?i)://|^www\.|^[\w-]+(\.[\w-]+){1,8}/")
+_PLAIN_URL = re.compile(
+    r'https?://[^\s<",;|\x00-\x1f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ufffd]++'
+)
+_HOLDS_URL = re.compile(r'(?i)://|(?:^|[\s,;|"])(?:www\.|[\w-]++(?:\.[\w-]++){1,8}/)')
 _ROOM_FOR_PADDING = 65_536
 _CHARACTERS_PER_PIECE = 16
+_LONGEST_TITLE = 1000
 
 
 class TextReader:
@@ -43,6 +45,7 @@ class TextReader:
         self._plain_lines = 0  # They are counted in runs, which is quicker.
         self._has_entries = False
         self._header: Header | None = None
+        self._title = ""  # The last line above the list, which may be a header in unknown words.
         self._open_row = ""  # The start of a row that has a line end inside its quotes.
 
     def runs(self) -> Iterator[Iterable[UrlEntry]]:
@@ -118,6 +121,8 @@ class TextReader:
             if (priority := fields.get("priority")) and read_decimal(priority) is None:
                 message = f"a priority is not a number such as 0.5: {quote(priority)}"
                 self._reporter.repair("bad-line", message, self._line_position)
+            if header.separator not in row and may_be_a_row(fields["loc"]):
+                self._note_doubt(row)
             return self._entries([fields["loc"]], fields)
         if row == line:
             return self._read_loose_line(row)
@@ -126,7 +131,7 @@ class TextReader:
         return []
 
     def _read_loose_line(self, whole_line: str) -> list[UrlEntry]:
-        line, position = whole_line.strip(PADDING + "\x1a"), self._line_position
+        line, position = whole_line.strip(CELL_PADDING + "\x1a"), self._line_position
         if not line.strip(EMPTY_ROW) or line.startswith("#"):
             return []
         urls = urls_in(line, self._base_url)
@@ -134,15 +139,28 @@ class TextReader:
             self._header = header
             self._reporter.repair("bad-line", f"read as a table's header: {quote(line)}", position)
         elif not urls:
-            message = f"skipped a line that is not a URL: {quote(line)}"
-            lossy = bool(_HOLDS_URL.search(line))
-            self._reporter.report("bad-line", message, position, lossy=lossy)
+            self._skip(line)
+        elif any(may_be_a_row(url, self._title) for url in urls) or (
+            self._header and urls == [line]
+        ):
+            self._note_doubt(line)
         elif urls != [line]:
             self._reporter.repair("bad-line", f"a line is more than a URL: {quote(line)}", position)
-        elif self._header or may_be_a_row(line):
-            message = f"read as one URL, as no header such as 'url,lastmod' fits it: {quote(line)}"
-            self._reporter.repair("bad-line", message, position)
         return self._entries(urls, {})
+
+    def _skip(self, line: str) -> None:
+        if not self._has_entries:
+            self._title = line[:_LONGEST_TITLE]
+        # PowerShell's `>>` appends UTF-16 to a file in any encoding.
+        cause = "UTF-16, unlike the file's start" if ":\0/\0/" in line else "not a URL"
+        line = line.replace("\0", "")
+        message = f"skipped a line that is {cause}: {quote(line)}"
+        lossy = bool(_HOLDS_URL.search(line))
+        self._reporter.report("bad-line", message, self._line_position, lossy=lossy)
+
+    def _note_doubt(self, line: str) -> None:
+        message = f"read as one URL, as no header such as 'url,lastmod' fits it: {quote(line)}"
+        self._reporter.repair("bad-line", message, self._line_position)
 
     def _entries(self, urls: list[str], fields: dict[str, str]) -> list[UrlEntry]:
         lastmod, *hints = (
