@@ -60,6 +60,15 @@ def test_a_config_as_people_save_it(encoding):
     assert read_config("c.toml") == Config({"format": "text"}, [("a.example", {"max_pages": 2})])
 
 
+@pytest.mark.parametrize(
+    ("name", "key", "value"),
+    [("header", "a", "b"), ("data", "a", "css:b"), ("map_host", "a.example", "https://b.example")],
+)
+def test_pairs_may_be_a_table(name, key, value):
+    Path("c.toml").write_text(f"{name} = {{'{key}' = '{value}'}}")
+    assert read_config("c.toml").settings == {name: {key: value}}
+
+
 def test_the_clusters_options_belong_in_it_too():
     Path("c.toml").write_text("ray-workers = 3")
     assert read_config("c.toml").settings == {"ray_workers": 3}
@@ -76,6 +85,10 @@ def test_a_database_url_is_no_path(db):
     [
         (r'output = "C:\temp\new.jsonl"', "single quotes"),
         (r'output = "C:\Users\ann.jsonl"', "single quotes"),
+        (r'db = "C:\temp\new.db"', "single quotes"),
+        ("exclude = {staff = '/staff/**'}", "not a table"),
+        pytest.param("exclude = " + "[" * 3000, "nested too deeply", id="brackets"),
+        pytest.param("delay = " + "9" * 5000, "too long", id="digits"),
         ("changed-only = True", "in lower case"),
         ("query = “tea”", "straight quotes"),
         ("delay =\xa01", "no-break"),

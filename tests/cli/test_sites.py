@@ -64,6 +64,16 @@ def test_a_lone_url_is_not_split(url):
     assert read_sites("sites.txt") == ([url], [])
 
 
+def test_marks_of_direction_are_no_part_of_a_site():
+    Path("sites.txt").write_text(f"{A}\u202c\n\u200e{B}\u200e\n", "utf-8")
+    assert read_sites("sites.txt") == ([A, B], [])
+
+
+def test_a_home_folder_that_does_not_exist_is_named():
+    with pytest.raises(sitecomb.OptionsError, match="cannot read ~no-such-user/sites"):
+        read_sites("~no-such-user/sites.txt")
+
+
 def test_a_comma_in_a_url_is_no_separator():
     Path("sites.txt").write_text("example.com/a,b\nexample.org\nexample.net\n")
     assert read_sites("sites.txt")[0][0] == "example.com/a,b"
@@ -80,6 +90,8 @@ def test_a_row_that_names_no_site_is_reported():
     [
         (b"", "lists no site"),
         (b'a.example,"open\nb.example,x\n', "quote"),
+        (b"a.example\n" + "b.example\r\n".encode("utf-16-le"), "mixes encodings"),
+        (b"a.example\0b.example\nc.example", "is not text"),
         (b"PK\x03\x04", "save it as text or CSV"),
         (b"a.example,b.example\nc.example,d.example", "several columns"),
         (b"Old URL,New URL\na.example,b.example", "several columns"),

@@ -23,6 +23,7 @@ from sitecomb.options.watching import ScheduleOptions, SitesOptions
 Settings = dict[str, Any]
 
 _PATHS = {"db", "output", "summary", "sites", "ca_file"}
+_TABLES = {"header", "data", "map_host"}
 _SEVERAL_IN_ONE = re.compile(r"[,;\s]\s*(?:/|\*|https?://)")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -120,10 +121,13 @@ def _why_not(key: str, value: object, allowed: Iterable[str]) -> str:
 def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
     """Raises ValueError also for what the option would take, but the writer cannot have meant."""
     spec = spec_of(field)
+    is_path = field.name in _PATHS or spec.metavar == "PATH"
+    if isinstance(value, dict) and field.name not in _TABLES:
+        raise ValueError("takes a value or a [list], not a table")
     for text in _texts(value):
         if "\ufffd" in text:
             raise ValueError(NOT_UNICODE)
-        if spec.metavar in ("PATH", "FILE") and re.search(r"[\x00-\x1f]", text):
+        if is_path and re.search(r"[\x00-\x1f]", text):
             raise ValueError(f"has a control character; {BACKSLASH}")
         if spec.metavar == "GLOB" and _SEVERAL_IN_ONE.search(text):
             raise ValueError('has several globs in one text; write them as ["/a/**", "/b/**"]')

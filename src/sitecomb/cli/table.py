@@ -5,8 +5,10 @@ import io
 import re
 from typing import NamedTuple
 
+from sitecomb.sitemap.rows import CELL_PADDING
+
 _SEPARATORS = "\t;,|"
-_PADDING = " \t\xa0\u200b\ufeff'\"“”‘’<>`"
+_PADDING = CELL_PADDING + "'\"“”‘’<>`"
 # `#` alone heads a column of numbers, and `#1` is one of them.
 _COMMENT = re.compile(r"\s*(?:#(?!\d*\s*$)|```)")
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")

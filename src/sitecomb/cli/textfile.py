@@ -28,13 +28,18 @@ def read_text(path: str) -> str:
         raw = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
     except OSError as error:
         raise OptionsError(f"cannot read {path}: {error.strerror}") from error
+    except RuntimeError as error:
+        raise OptionsError(f"cannot read {path}: there is no such home folder") from error
     if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise OptionsError(f"{path} is a workbook or an archive; save it as text or CSV")
     try:
         text = raw.decode(_encoding(raw))
     except UnicodeDecodeError:
         text = _OF_ONE_CODE_PAGE.sub("\ufffd", raw.decode("cp1252", "replace"))
-    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.lstrip("\ufeff").rstrip("\0\x1a")
+    if "\0" in text:  # PowerShell's `>>` appends UTF-16 to a file in any encoding.
+        raise OptionsError(f"{path} mixes encodings or is not text; save it as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _encoding(raw: bytes) -> str:

@@ -33,3 +33,5 @@ def read_toml(path: str) -> dict[str, Any]:
         )
         hint = next((f"; {hint}" for slip, hint in _SLIPS.items() if re.search(slip, line)), "")
         raise OptionsError(f"{path} is not valid TOML: {error}{hint}") from error
+    except (ValueError, RecursionError) as error:
+        raise OptionsError(f"{path} has a value that is too long or nested too deeply") from error
