@@ -114,6 +114,12 @@ def test_what_would_multiply_is_refused(html, cause, monkeypatch):
         extract(html, "https://e.com/")
 
 
+def test_a_long_address_does_not_count_against_links_that_leave_it(monkeypatch):
+    monkeypatch.setattr(urls, "MAX_LONG_URLS", 50_000)
+    html = numbered("<a href=/{0}>a</a><a href=https://f.com/{0}>b</a>", 100)
+    assert len(extract(html, f"https://e.com/?{'a' * 2000}").links) == 200
+
+
 def test_the_attributes_of_all_tags_are_counted(monkeypatch):
     monkeypatch.setattr(rehearsal, "MAX_ALL_ATTRIBUTES", 50_000)
     with pytest.raises(ExtractError, match="the page has more than 50,000 attributes"):

@@ -46,7 +46,10 @@ class Resolver:
         if (length := len(reference) + self._base_length) > _LONG_URL:
             if reference.startswith("data:"):
                 return None
-            self._spend(length)
+            if reference.startswith(("/", "http://", "https://")):  # It takes no path of the base.
+                length = len(reference) + len(self._origin)
+            if length > _LONG_URL:
+                self._spend(length)
         if ordinary := _ORDINARY.fullmatch(reference):
             if ordinary[1]:
                 return reference
