@@ -94,6 +94,12 @@ def test_what_parts_urls_is_no_part_of_them(text):
     assert (reading.paths, reading.losses) == (["/a", "/b"], set())
 
 
+def test_the_search_for_a_date_does_not_run_to_the_end_of_a_line():
+    """From each of its spaces, that took quadratic time."""
+    path = "/a 2026-05-13 " + "1" * 40
+    assert read(SITE + path).paths == [path]
+
+
 def test_a_row_whose_url_has_no_scheme_is_a_loss():
     reading = read(f"title,url\nA,{SITE}/a\nB,www.example.com")
     assert (reading.paths, reading.losses) == (["/a"], {"bad-line"})

@@ -17,7 +17,7 @@ EMPTY_ROW = CELL_PADDING + ',;|"\x1a'  # DOS ends a file with Ctrl-Z.
 
 _URL = re.compile(r"""(["']?)((?i:https?)://[^\s<][^<]*|/(?:/?[\w%~][^\s<]*)?)\1""")
 # The loose forms are left for `re` to compile and cache, as most programs never meet one.
-_DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:[ T]\d[\d:.+ APMZ-]*)?"
+_DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:[ T]\d[\d:.+ APMZ-]{0,30})?"
 _CHANGEFREQ = r"(?:always|hourly|daily|weekly|monthly|yearly|never)"
 _PRIORITY = r"[01]\.\d\d?"
 # What parts a URL from the next, from a note, or from its fields as a browser shows them. A plain
