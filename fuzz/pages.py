@@ -87,4 +87,4 @@ def check(data: bytes) -> None:
 
 
 if __name__ == "__main__":
-    harness.run("pages", check, (page.encode() for page in PAGES), WORDS)
+    harness.run("pages", check, [page.encode() for page in PAGES], WORDS)

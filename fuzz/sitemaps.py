@@ -5,43 +5,66 @@ without the fast path. Every field of every entry can be read and written as JSO
 """
 
 import gzip
+import importlib
 import pickle
+import sys
 import zlib
-from unittest import mock
+from collections.abc import Iterable
+from functools import cache
+from itertools import pairwise
+from types import ModuleType
+from typing import Any
 
 import atheris
 import harness
 import msgspec
 
-with atheris.instrument_imports(include=["sitecomb"]):
-    from sitecomb import SitecombError, SitemapParser, UrlEntry
-    from sitecomb.sitemap import Entry, regular
 
+def fresh_parser() -> ModuleType:
+    for name in [name for name in sys.modules if name.startswith("sitecomb")]:
+        del sys.modules[name]
+    return importlib.import_module("sitecomb.sitemap")
+
+
+# Instrumented code is three times as slow, so only the reading that guides the fuzzer uses it.
+PLAIN, GENERAL = fresh_parser(), fresh_parser()
+GENERAL.regular.DEPTH = float("inf")
+with atheris.instrument_imports(include=["sitecomb"]):
+    WATCHED = fresh_parser()
+
+# An input's time grows with its length, and the fuzzer fills whatever room it has.
+MAX_LENGTH = 256
 SITE = "https://e.com"
 NAMESPACES = {name: f"google.com/schemas/sitemap-{name}" for name in ("image", "video", "news")}
 NAMESPACES["xhtml"] = "w3.org/1999/xhtml"
 LOC = f"<loc>{SITE}/a?b&amp;c</loc>"
 FIELDS = "<lastmod>2026-05-12T09:30:00+02:00</lastmod><changefreq>daily</changefreq>"
+VIDEO_FIELDS = [
+    "<video:duration>60</video:duration><video:rating>4.5</video:rating>",
+    "<video:price currency='EUR'>1.99</video:price>",
+    "<video:view_count>7</video:view_count><video:live>no</video:live>",
+    "<video:restriction relationship='allow'>DE</video:restriction>",
+    "<video:tvshow><video:season_number>1</video:season_number></video:tvshow>",
+]
 EXTENSIONS = [
     f"{FIELDS}<priority>0.5</priority>",
     f"<!-- é --><image:image><image:loc><![CDATA[{SITE}/i]]></image:loc></image:image>",
     f'<xhtml:link rel="alternate" hreflang="de" href="{SITE}/de"/>',
-    "<video:video><video:duration>60</video:duration><video:rating>4.5</video:rating>"
-    "<video:price currency='EUR'>1.99</video:price><video:view_count>7</video:view_count>"
-    "<video:restriction relationship='allow'>DE</video:restriction><video:tvshow>"
-    "<video:season_number>1</video:season_number></video:tvshow></video:video>",
-    "<news:news><news:publication><news:name>N</news:name></news:publication>"
-    "<news:publication_date>Tue, 12 May 2026 2:20 pm EST</news:publication_date></news:news>",
+    *(f"<video:video>{fields}</video:video>" for fields in VIDEO_FIELDS),
+    "<news:news><news:publication><news:name>N</news:name></news:publication></news:news>",
+    "<news:news><news:publication_date>12 May 2026 2:20 pm EST</news:publication_date></news:news>",
 ]
 
 
 def urlset(content: str) -> str:
     """It declares only what it uses, as short seeds run faster."""
     used = (f' xmlns:{name}="{uri}"' for name, uri in NAMESPACES.items() if name in content)
-    return f"<urlset{''.join(used)}><url>{LOC}{content}</url>\n<url>{LOC}</url></urlset>"
+    return f"<urlset{''.join(used)}><url>{LOC}{content}</url></urlset>"
 
 
+SHORT = f"<urlset><url>{LOC}</url>\n<url><loc>/é</loc></url></urlset>"
 DOCUMENTS = [
+    SHORT,
     *map(urlset, EXTENSIONS),
     f"<sitemapindex>\n <sitemap>\n  {LOC}<lastmod>25/12/2026</lastmod></sitemap></sitemapindex>",
     f'<s:urlset xmlns:s="urn:x"><s:url><s:loc>{SITE}/a</s:loc></s:url></s:urlset>',
@@ -56,9 +79,11 @@ DOCUMENTS = [
 ]
 SEEDS = [
     *(document.encode() for document in DOCUMENTS),
-    DOCUMENTS[1].encode("utf-16"),
-    f'<?xml version="1.0" encoding="latin-1"?>{DOCUMENTS[1]}'.encode("latin-1"),
-    gzip.compress(DOCUMENTS[0].encode(), 0),
+    SHORT.encode("utf-16"),
+    f'<?xml version="1.0" encoding="latin-1"?>{SHORT}'.encode("latin-1"),
+    f'<?xml version="1.0" encoding="latin-1"?>{SHORT}'.encode(),
+    f'<?xml version="1.0" encoding="shift_jis"?>{SHORT}'.replace("é", "東京").encode("shift_jis"),
+    gzip.compress(SHORT.encode(), 0),
 ]
 WORDS = """
     <url> </url> <loc> </loc> <lastmod> </lastmod> <priority> </priority> <urlset> </urlset>
@@ -67,41 +92,69 @@ WORDS = """
     <![CDATA[ ]]> <!-- --> <? ?> <!DOCTYPE␣ ␣xmlns=" ␣xmlns:image=" ␣xml:base=" ␣href="
     &amp; &lt; &# &#x &#xD83C; &#0; &eacute; https:// http://[::1]:80 // ../ %2e www. é 東 🎉 ² ٣
     \ufeff \ufffd \u200b shift_jis gbk utf-16 9999-12-31T23:59:60 -23:59 24:00 1e9 nan "" ,https://
+    \udc81 \udce9 \u2028 \u200e ␣#␣ daily &lt;loc&gt;
 """
 
 
-def read(data: bytes, size: int) -> tuple[list[Entry], set[tuple[str, bool]]] | None:
+def read(sitemap: ModuleType, pieces: Iterable[bytes]) -> object:
+    """What a copy of the parser finds, as values that compare with another copy's."""
     found, problems = [], []
-    parser = SitemapParser(base_url=f"{SITE}/map.xml", scope=SITE, on_problem=problems.append)
+    parser = sitemap.SitemapParser(
+        base_url=f"{SITE}/map.xml", scope=SITE, on_problem=problems.append
+    )
     try:
-        for start in range(0, len(data), size):
-            found += parser.feed(data[start : start + size])
+        for piece in pieces:
+            found += parser.feed(piece)
         found += parser.close()
-    except SitecombError as error:
+    except sitemap.parser.SitecombError as error:
         str(error).encode()
         return None
     msgspec.json.encode(problems)
-    return found, {(problem.code, problem.lossy) for problem in problems}
+    if sitemap is WATCHED:
+        for entry in found:
+            use(entry)
+    entries = [(entry.kind, attributes(entry, "raw"), entry.as_record()) for entry in found]
+    return entries, {(problem.code, problem.lossy) for problem in problems}
 
 
-def use(entry: Entry) -> None:
+@cache
+def names(kind: type, prefix: str) -> list[str]:
+    return [name for name in dir(kind) if name.startswith(prefix)]
+
+
+def attributes(value: object, prefix: str) -> list[object]:
+    return [getattr(value, name) for name in names(type(value), prefix)]
+
+
+def cut_up(data: bytes, dice: int) -> list[bytes]:
+    """Each piece costs as much as a tag, so most inputs get only a few small ones, in one place."""
+    size, start = 1 + dice % 8, dice // 256 % (len(data) + 1)
+    is_all_cut = dice // 8 % 32 == 0
+    cuts = range(0, len(data), size) if is_all_cut else range(start, start + 3 * size, size)
+    return [data[a:b] for a, b in pairwise([0, *cuts, len(data)])]
+
+
+def use(entry: Any) -> None:
     parts = [entry]
-    if isinstance(entry, UrlEntry):
+    if entry.kind == "url":
         parts += [*entry.images, *entry.videos, *entry.alternates, *filter(None, [entry.news])]
-    verdicts = [getattr(part, name) for part in parts for name in dir(part) if name[:5] == "valid"]
+    verdicts = [attributes(part, "valid") for part in parts]
     msgspec.json.encode([entry.as_record(), repr(entry), verdicts])
     assert pickle.loads(pickle.dumps(entry)) == entry
 
 
 def check(data: bytes) -> None:
-    whole = read(data, len(data) + 1)
-    for entry in whole[0] if whole else ():
-        use(entry)
-    size = 1 + zlib.crc32(data) % 64
-    assert read(data, size) == whole, f"pieces of {size} bytes give another result"
-    with mock.patch.object(regular, "DEPTH", float("inf")):
-        assert read(gzip.compress(data, 0), 4096) == whole, "the general path gives another result"
+    """The input's checksum picks how it is read again, so that a finding can be replayed."""
+    dice, way = divmod(zlib.crc32(data), 64)
+    dice, is_long = dice // 32, dice % 32 == 0
+    if is_long:  # Past the samples that settle an encoding, and the problems that are shown.
+        data += data[len(data) // 4 :] * 7
+    whole = read(WATCHED, [data])
+    pieces = cut_up(gzip.compress(data, 0) if way < 8 else data, dice)
+    path = "general" if way % 2 else "fast"
+    again = read(GENERAL if way % 2 else PLAIN, pieces)
+    assert again == whole, f"the {path} path gives another result from {pieces}"
 
 
 if __name__ == "__main__":
-    harness.run("sitemaps", check, SEEDS, WORDS)
+    harness.run("sitemaps", check, SEEDS, WORDS, MAX_LENGTH)
