@@ -29,6 +29,7 @@ A, B, C = SITES
         f"{A};\n{B}\n# 2024, off.example\n{C},\n",
         f"{A}\tthe manual\n{B}\n{C}\n",
         f"sites.csv\nOur sites\nin May\nby Ann\nName;URL\na;{A}\nName;URL\nb;{B}\nc;{C}\nTotal;3",
+        f"Name,URL\nShop\0\0,{A}\0\nb,{B}\nc,{C}\0",
         f"Sites\na,{A}\nb,{B}\nc,{C}\n",
         f"LOGO URL,WEBSITE\n{A}a.png,{A}\n{A}b.png,{B}\n{A}c.png,{C}\n",
     ],

@@ -11,6 +11,8 @@ NOT_UNICODE = "has letters in an unknown encoding; save the file as UTF-8"
 
 # Windows' code pages agree on these, and on no letter.
 _OF_ONE_CODE_PAGE = re.compile("[^\0-\x7f\xa0“”‘’•]")
+# PowerShell's `>>` appends UTF-16 to a file in any encoding. Zeros after a word only pad it.
+_ZEROS_IN_A_WORD = re.compile(r"\w\0++\w")
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -36,9 +38,9 @@ def read_text(path: str) -> str:
         text = raw.decode(_encoding(raw))
     except UnicodeDecodeError:
         text = _OF_ONE_CODE_PAGE.sub("\ufffd", raw.decode("cp1252", "replace"))
-    text = text.lstrip("\ufeff").rstrip("\0\x1a")
-    if "\0" in text:  # PowerShell's `>>` appends UTF-16 to a file in any encoding.
+    if _ZEROS_IN_A_WORD.search(text):
         raise OptionsError(f"{path} mixes encodings or is not text; save it as UTF-8")
+    text = text.replace("\0", "").lstrip("\ufeff").rstrip("\x1a")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
