@@ -2,7 +2,7 @@ import asyncio
 import contextlib
 import functools
 import os
-import sys
+import resource
 import threading
 import time
 from pathlib import Path
@@ -26,19 +26,13 @@ def sites():
         yield sites
 
 
-def crawl_all(*, open_files=None):
-    def limit():
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_NOFILE, open_files)
-
+def crawl_all(*, open_files):
     flags = ["--sites", "sites.txt", "-o", "p.jsonl", "--delay", 0, "--retries", 0]
-    result = run("crawl", *flags, "--timeout", 100, preexec_fn=limit if open_files else None)
+    result = run("crawl", *flags, "--timeout", 100, limits={resource.RLIMIT_NOFILE: open_files})
     assert result.returncode == 0, result.stderr
     return [record["change"] for record in read_jsonl("p.jsonl")]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="has no limit on open files to set")
 def test_slow_sites_hold_up_no_other_even_where_few_files_may_be_open(sites):
     *slow, last = sites
     reached, in_time = threading.Event(), []
@@ -49,7 +43,6 @@ def test_slow_sites_hold_up_no_other_even_where_few_files_may_be_open(sites):
     assert in_time == [True] * 39
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="has no limit on open files to set")
 def test_sites_take_turns_where_that_limit_cannot_be_raised(sites):
     for site in sites:
         site.publish(["/a", "/b", "/c"])

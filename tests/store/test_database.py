@@ -105,10 +105,9 @@ def test_a_full_disk_is_named_and_harms_nothing(site, nightly):
     nightly()
     site.publish(paths)
 
-    def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
-
-    result = run("crawl", site.url, "--delay", 0, preexec_fn=limit_files)
+    result = run(
+        "crawl", site.url, "--delay", 0, limits={resource.RLIMIT_FSIZE: (400_000, 400_000)}
+    )
 
     assert result.returncode == 1
     assert "the disk is full" in result.stderr

@@ -6,6 +6,7 @@ the package, start from nothing.
 
 import multiprocessing
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -22,12 +23,13 @@ _forks.set_forkserver_preload(
 )
 
 
-def run_forked(arguments, typed):
+def run_forked(arguments, typed, limits):
     with tempfile.TemporaryDirectory() as folder:
         stdin, stdout, stderr = (Path(folder, name) for name in _STREAMS)
         for file, text in ((stdin, typed), (stdout, ""), (stderr, "")):
             file.write_text(text, "utf-8")
-        process = _forks.Process(target=_command, args=(arguments, dict(os.environ), folder))
+        setting = (dict(os.environ), folder, limits)
+        process = _forks.Process(target=_command, args=(arguments, *setting))
         process.start()
         process.join(_SECONDS)
         status = process.exitcode
@@ -37,10 +39,12 @@ def run_forked(arguments, typed):
     return subprocess.CompletedProcess(arguments, status, output, said)
 
 
-def _command(arguments, environment, folder):
+def _command(arguments, environment, folder, limits):
     os.environ.clear()
     os.environ.update(environment)
     for name, mode in _STREAMS.items():
         os.dup2(os.open(Path(folder, name), mode), getattr(sys, name).fileno())
+    for limit in limits.items():
+        resource.setrlimit(*limit)
     sys.argv = ["sitecomb", *arguments]
     main()

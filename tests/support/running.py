@@ -14,8 +14,8 @@ COMMAND = [sys.executable, "-m", "sitecomb"]
 QUICK = {"delay": 0, "retries": 0}
 
 
-def run(*arguments, input=""):
-    result = run_forked([*map(str, arguments)], input)
+def run(*arguments, input="", limits=None):
+    result = run_forked([*map(str, arguments)], input, limits or {})
     assert "Traceback" not in result.stderr
     return result
 
