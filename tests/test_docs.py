@@ -34,7 +34,7 @@ def examples(page):
             for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
                 command, *shown = re.split(r"(?<!\\)\n", step, maxsplit=1)
                 yield ["bash", "-o", "pipefail", "-c", command], "".join(shown)
-        elif named := re.match(r"# ([\w.-]+)\n", text):
+        elif named := re.match(r"# ([\w-]+\.\w+)\n", text):
             yield ["bash", "-c", f"cat > {named[1]} <<'END'\n{text}END"], ""
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from sitecomb.auditor.proofreader import Proofreader
 from tests.auditor.auditing import NEWS, announce, audit, brief, serve_urlset, urlset
-from tests.support.server import NAMESPACE, Reply
+from tests.support.server import NAMESPACE, Reply, breaks_off
 
 PAGE = "https://shop.test/"
 DATE = "<lastmod>2020-05-12</lastmod>"
@@ -83,14 +83,8 @@ def test_other_namespaces_are_not_judged():
 
 def test_a_body_that_comes_again_is_proofread_once(site):
     body = site.urlset({"/a": {"title": "Tea"}, "/b": None})
-
-    def breaks_off(handler):
-        handler.begin(200, {"Content-Length": len(body)})
-        handler.wfile.write(body[:-30].encode())
-        site.closing.wait(0.1)
-
     announce(site)
-    site.routes["/sitemap.xml"] = [breaks_off, Reply(body)]
+    site.routes["/sitemap.xml"] = [breaks_off(body, -30), Reply(body)]
     [finding] = audit(site.url, retries=1)[0]
     assert finding.message == "'<title>' is no tag of <url> (at line 2)"
 

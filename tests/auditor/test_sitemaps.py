@@ -8,7 +8,7 @@ import trustme
 
 import sitecomb
 from tests.auditor.auditing import NEWS, alternates, announce, audit, brief, faults, serve_urlset
-from tests.support.server import Reply, Site
+from tests.support.server import Reply, Site, breaks_off
 from tests.support.stores import on_both_databases
 
 pytestmark = pytest.mark.usefixtures("names")
@@ -217,14 +217,8 @@ def test_an_index_that_names_itself_or_a_child_twice(site):
 
 def test_a_body_that_comes_again_is_judged_once(site):
     body = site.urlset({"/a": {"priority": 7}, "/b": None})
-
-    def breaks_off(handler):
-        handler.begin(200, {"Content-Length": len(body)})
-        handler.wfile.write(body[:-30].encode())
-        site.closing.wait(0.1)
-
     announce(site)
-    site.routes["/sitemap.xml"] = [breaks_off, Reply(body)]
+    site.routes["/sitemap.xml"] = [breaks_off(body, -30), Reply(body)]
     assert faults(site, retries=1) == [("invalid-priority", "/a")]
 
 

@@ -1,28 +1,18 @@
 import re
 import threading
-import time
 from datetime import date
 
 import pytest
 
 import sitecomb
 from tests.support.running import QUICK, codes, list_urls
-from tests.support.server import Reply, html
+from tests.support.server import Reply, breaks_off, html
 
 
 def children(site, count):
     site.index([f"/m/{n}.xml" for n in range(count)])
     for n in range(count):
         site.sitemap([f"/{n}/a", f"/{n}/b"], at=f"/m/{n}.xml")
-
-
-def breaks_off(body, at):
-    def answer(handler):
-        handler.begin(200, {"Content-Length": len(body)})
-        handler.wfile.write(body[:at].encode())
-        time.sleep(0.1)
-
-    return answer
 
 
 def test_children_are_fetched_together_and_come_out_in_order(site):

@@ -38,6 +38,15 @@ def html(title, text=None, links=(), head="", footer=""):
     )
 
 
+def breaks_off(body, at):
+    def answer(handler):
+        handler.begin(200, {"Content-Length": len(body)})
+        handler.wfile.write(body[:at].encode())
+        time.sleep(0.1)
+
+    return answer
+
+
 class Site(ThreadingHTTPServer):
     """`routes` maps a path to a Reply, to a list of them whose last repeats, or to a function of
     the handler that returns one or writes its own answer."""
