@@ -7,6 +7,7 @@ import os
 import pty
 import re
 import signal
+import socket
 import threading
 from collections import Counter
 from pathlib import Path
@@ -129,6 +130,18 @@ def test_the_same_command_resumes_when_the_driver_is_stopped_or_dies(db, ray, si
         driver.communicate(timeout=120)
     assert driver.returncode == 0
     assert_each_page_is_stored_once(db, sites)
+
+
+def test_ray_says_nothing_of_the_sites_that_a_stopped_driver_leaves(db, ray):
+    with contextlib.ExitStack() as stack:
+        silent = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(600)]
+        ports = [server.getsockname()[1] for server in silent]
+        Path("sites.txt").write_text("".join(f"http://127.0.0.1:{port}\n" for port in ports))
+        with driving(ray, "--ray-workers", 1, "--sites-at-once", 600, "--ray-lease", 60) as driver:
+            silent[0].settimeout(120)
+            stack.enter_context(silent[0].accept()[0])
+            driver.terminate()
+            assert driver.communicate(timeout=60) == ("", "sitecomb: terminated\n")
 
 
 def test_workers_take_turns_at_a_host_that_their_sites_share(db, ray, sites, elsewhere, dead_port):

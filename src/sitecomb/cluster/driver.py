@@ -6,7 +6,7 @@ Ray places the workers, starts them again when they or their nodes die, and repe
 import asyncio
 import contextlib
 import itertools
-from collections.abc import AsyncGenerator, Iterator, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Iterator, Sequence
 from typing import Any
 
 import ray
@@ -80,6 +80,7 @@ class _Member:
         ).remote(options, lease, __version__)
         self._lease = lease
         self._crawling: dict[int, list[Job]] = {}
+        self._abandoned: list[Awaitable[object]] = []
         self._follower = asyncio.create_task(self._follow())
 
     async def serve(self, waiting: Sites) -> None:
@@ -87,8 +88,11 @@ class _Member:
         for number, jobs in waiting:
             self._crawling[number] = jobs
             try:
-                sections = [(job.start, job.options) for job in jobs]
-                crawled: Crawled | SitecombError = await self._actor.crawl.remote(number, sections)
+                call = self._actor.crawl.remote(number, [(job.start, job.options) for job in jobs])
+                crawled: Crawled | SitecombError = await call
+            except asyncio.CancelledError:
+                self._abandoned.append(call)
+                raise
             except RayError as error:
                 _fail(jobs, f"its worker failed: {str(error).strip().splitlines()[-1]}")
                 if isinstance(error, RayActorError):
@@ -107,6 +111,11 @@ class _Member:
         self._follower.cancel()
         with contextlib.suppress(RayError, TimeoutError):
             await asyncio.wait_for(self._actor.stop.remote(), _STOP_SECONDS)
+        # As it shuts down, Ray would repeat each call that is still open, and print an error.
+        ray.kill(self._actor)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_STOP_SECONDS):
+                await asyncio.gather(*self._abandoned, return_exceptions=True)
 
     async def _follow(self) -> None:
         is_up = False  # It may take any time to start.
