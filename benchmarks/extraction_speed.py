@@ -18,7 +18,7 @@ from pathlib import Path
 import trafilatura
 
 from sitecomb import extract
-from sitecomb.errors import ExtractError
+from sitecomb.core.errors import ExtractError
 from training.wcxb import Sample, read_samples
 
 GOAL = 4

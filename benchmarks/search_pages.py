@@ -20,7 +20,7 @@ from loopback import Site, serving
 from mcp import Client
 
 from sitecomb.mcp.server import build_server
-from sitecomb.options.mcp import McpOptions
+from sitecomb.options.commands import McpOptions
 
 POSTGRES = Path("/usr/share/doc/postgresql-doc-15/html")
 MANUALS = {

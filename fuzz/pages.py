@@ -16,7 +16,7 @@ with atheris.instrument_imports(include=["sitecomb"]):
     import sitecomb.content.filters  # noqa: F401 - loaded on first use, too late to be instrumented
     from sitecomb.content import convert, extract
     from sitecomb.content.rehearsal import rehearse
-    from sitecomb.errors import ExtractError
+    from sitecomb.core.errors import ExtractError
     from sitecomb.options.content import ContentOptions
 
 URL = "https://example.com/shop/tea"

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from sitecomb.crawler.workers import Workers
+from sitecomb.pages.workers import Workers
 from tests.support.postgres import Postgres, find_programs
 from tests.support.running import crawl
 from tests.support.server import Site
@@ -42,7 +42,7 @@ def _warm_workers(request, monkeypatch, lasting_workers):
             Workers.close(lasting_workers.pop())
     else:
         lasting_workers[:] = lasting_workers or [LastingWorkers()]
-        monkeypatch.setattr("sitecomb.crawler.sites.Workers", lambda: lasting_workers[0])
+        monkeypatch.setattr("sitecomb.crawler.run.Workers", lambda: lasting_workers[0])
 
 
 @pytest.fixture

@@ -1,70 +1,43 @@
-"""The table in docs/limits.md is true to the code.
+"""docs/limits.md gives the default of every limit that a user can set."""
 
-A comment beside each value names its sources: constants, and `options.NAME` for a default.
-"""
-
-import pkgutil
+import dataclasses
+import inspect
 import re
 from pathlib import Path
 
 import pytest
 
-from sitecomb.cli.flags import flag_of
-from sitecomb.options.audit import AuditOptions
-from sitecomb.options.mcp import McpOptions
-from sitecomb.options.reading import SearchOptions
-from sitecomb.options.runs import CrawlOptions
-from sitecomb.options.watching import SitesOptions
+import sitecomb
+from sitecomb.options.commands import McpOptions, SitesOptions
 from tests.support.commands import COMMANDS
 
-ROOT = Path(__file__).parents[1]
-ROWS = re.findall(
-    r"^\| ([^|]+) \| ([^|]+) <!-- ([^|]+) --> \| ([^|]+) \|",
-    (ROOT / "docs/limits.md").read_text(),
-    re.MULTILINE,
-)
-SOURCES = {source for row in ROWS for source in row[2].split()}
-GROUPS = (CrawlOptions, AuditOptions, SitesOptions, SearchOptions, McpOptions)
-UNITS = {"": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "h": 3600}
-FLAGS = {
-    flag for command in COMMANDS.values() for parameter in command.params for flag in parameter.opts
-}
+PAGE = (Path(__file__).parents[1] / "docs/limits.md").read_text()
+ROWS = re.findall(r"^\| [^|]+ \| ([^|]+) \| `(--[a-z-]+)`[^|]* \|", PAGE, re.MULTILINE)
+UNITS = {"": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
+FLAGS = {flag for command in COMMANDS.values() for option in command.params for flag in option.opts}
 
 
-def value_of(source):
-    if source.count(".") == 1 and source.startswith("options."):
-        name = source.removeprefix("options.")
-        return next(getattr(group, name) for group in GROUPS if hasattr(group, name))
-    return pkgutil.resolve_name(f"sitecomb.{source}")
+def defaults_of(flag):
+    """A flag may have another default in another command."""
+    name = flag.removeprefix("--").replace("-", "_")
+    functions = (sitecomb.entries, sitecomb.crawl, sitecomb.audit, sitecomb.search)
+    keywords = [inspect.signature(f).parameters.get(name) for f in functions]
+    fields = [f for group in (McpOptions, SitesOptions) for f in dataclasses.fields(group)]
+    return {each.default for each in (*keywords, *fields) if each and each.name == name}
 
 
 def figure_in(text):
-    if text == "None":
+    if text.startswith("None"):
         return None
-    number, unit = re.match(r"([\d,.]+)(?: ([KMG]iB|h)\b)?", text).groups("")
+    number, unit = re.match(r"([\d,.]+)(?: ([KMG]iB)\b)?", text).groups("")
     return float(number.replace(",", "")) * UNITS[unit]
 
 
-@pytest.mark.parametrize(("limit", "value", "sources", "flag"), ROWS, ids=[row[0] for row in ROWS])
-def test_a_row_gives_the_value_and_the_flag(limit, value, sources, flag):
-    assert list(map(figure_in, value.split("; "))) == list(map(value_of, sources.split()))
-    named = set(re.findall(r"--[a-z-]+", flag))
-    options = [source for source in sources.split() if source.startswith("options.")]
-    assert {flag_of(source.rpartition(".")[2]) for source in options} <= named <= FLAGS
-    assert named or flag == "Fixed"
+@pytest.mark.parametrize(("value", "flag"), ROWS, ids=[flag for _, flag in ROWS])
+def test_a_row_gives_the_default_of_its_flag(value, flag):
+    assert figure_in(value) in defaults_of(flag)
 
 
-def test_every_flag_of_a_limit_is_in_the_table():
-    named = {flag for row in ROWS for flag in re.findall(r"--[a-z-]+", row[3])}
-    assert {flag for flag in FLAGS if re.search("max-|limit|timeout", flag)} <= named
-
-
-def test_every_public_constant_of_a_limit_is_in_the_table():
-    package = ROOT / "src/sitecomb"
-    constants = {
-        ".".join([*path.relative_to(package).with_suffix("").parts, name]).replace(".__init__", "")
-        for path in package.rglob("*.py")
-        for name in re.findall(r"^((?:MAX|MOST|LONGEST)_\w+) =", path.read_text(), re.MULTILINE)
-    }
-    assert constants
-    assert constants <= SOURCES
+def test_every_flag_of_a_limit_is_on_the_page():
+    named = set(re.findall(r"--[a-z-]+", PAGE))
+    assert {flag for flag in FLAGS if re.search("max-|limit|timeout", flag)} <= named <= FLAGS

@@ -47,7 +47,7 @@ __all__ = [
 _HOMES = {
     "auditor.records": ("AuditSummary", "Finding"),
     "content": ("Extraction", "extract"),
-    "errors": (
+    "core.errors": (
         "ExtractError",
         "FetchError",
         "NotASitemap",
@@ -59,9 +59,9 @@ _HOMES = {
         "SitemapWarning",
         "StoreError",
     ),
-    "live": ("aaudit", "acrawl", "audit", "aurls", "crawl", "urls"),
-    "problems": ("Problem",),
-    "records": ("Hit", "Page", "Summary"),
+    "api.crawling": ("aaudit", "acrawl", "audit", "aurls", "crawl", "urls"),
+    "core.problems": ("Problem",),
+    "core.records": ("Hit", "Page", "Summary"),
     "sitemap": (
         "Alternate",
         "Image",
@@ -72,13 +72,15 @@ _HOMES = {
         "Video",
         "entries",
     ),
-    "stored": ("changes", "export", "search"),
+    "api.querying": ("changes", "export", "search"),
 }
 
 if TYPE_CHECKING:
+    from sitecomb.api.crawling import aaudit, acrawl, audit, aurls, crawl, urls
+    from sitecomb.api.querying import changes, export, search
     from sitecomb.auditor.records import AuditSummary, Finding
     from sitecomb.content import Extraction, extract
-    from sitecomb.errors import (
+    from sitecomb.core.errors import (
         ExtractError,
         FetchError,
         NotASitemap,
@@ -90,9 +92,8 @@ if TYPE_CHECKING:
         SitemapWarning,
         StoreError,
     )
-    from sitecomb.live import aaudit, acrawl, audit, aurls, crawl, urls
-    from sitecomb.problems import Problem
-    from sitecomb.records import Hit, Page, Summary
+    from sitecomb.core.problems import Problem
+    from sitecomb.core.records import Hit, Page, Summary
     from sitecomb.sitemap import (
         Alternate,
         Image,
@@ -103,7 +104,6 @@ if TYPE_CHECKING:
         Video,
         entries,
     )
-    from sitecomb.stored import changes, export, search
 else:
 
     def __getattr__(name: str) -> object:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from sitecomb.options.watching import ScheduleOptions
+from sitecomb.options.commands import ScheduleOptions
 from tests.support.running import launch, read_jsonl, run, wait_until
 from tests.support.server import Reply
 from tests.support.stores import on_both_databases

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from sitecomb.cluster.custody import LeasedHosts
-from sitecomb.net.pacing import Pace
+from sitecomb.net.throttle import Pace
 from sitecomb.store import leases
 from sitecomb.store.database import open_store
 from tests.support.stores import execute, on_postgres

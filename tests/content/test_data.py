@@ -4,7 +4,7 @@ import json
 import pytest
 
 from sitecomb.content import convert, extract
-from sitecomb.errors import OptionsError
+from sitecomb.core.errors import OptionsError
 from sitecomb.options.content import ContentOptions
 
 URL = "https://e.com/mug"

@@ -5,7 +5,7 @@ import msgspec
 import pytest
 
 from sitecomb.content import Conversion, convert, extract
-from sitecomb.errors import ExtractError, OptionsError
+from sitecomb.core.errors import ExtractError, OptionsError
 from sitecomb.options.content import ContentOptions
 
 FORMATS = ("markdown", "text", "html")

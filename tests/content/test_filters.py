@@ -5,7 +5,7 @@ import pytest
 
 from sitecomb.content import convert, extract
 from sitecomb.content.filters.bm25 import score
-from sitecomb.errors import OptionsError
+from sitecomb.core.errors import OptionsError
 from sitecomb.options.content import ContentOptions
 
 MANUAL = """<h1>Widget</h1><p>The widget is a small thing for the home.

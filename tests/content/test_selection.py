@@ -1,7 +1,7 @@
 import pytest
 
 from sitecomb.content import convert, extract
-from sitecomb.errors import OptionsError
+from sitecomb.core.errors import OptionsError
 from sitecomb.options.content import ContentOptions
 
 PAGE = """<title>T</title><nav><a href=/menu>Menu</a></nav>

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import sitecomb
-from sitecomb.crawler.shells import shape_of
-from sitecomb.net.browser.finding import usual_places
+from sitecomb.content.js_detection import shape_of
+from sitecomb.net.browser.chrome import usual_places
 from tests.support.processes import descendants, is_running
 from tests.support.running import QUICK, crawl, differences, launch, outcomes, wait_until
 from tests.support.server import Reply

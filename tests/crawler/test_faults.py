@@ -14,13 +14,13 @@ from pathlib import Path
 import pytest
 
 import sitecomb
+from sitecomb.core.stats import Report
 from sitecomb.crawler.job import Job
-from sitecomb.crawler.sites import crawl_sites
-from sitecomb.crawler.workers import Workers
-from sitecomb.discovery.start import Start
-from sitecomb.net import hosts, pacing
+from sitecomb.crawler.run import crawl_sites
+from sitecomb.discovery.seed import Start
+from sitecomb.net import hosts, throttle
 from sitecomb.options.runs import CrawlOptions
-from sitecomb.report import Report
+from sitecomb.pages.workers import Workers
 from tests.support.faulty import FAULTS, FaultySite
 from tests.support.running import by_path, codes, launch, read_jsonl
 from tests.support.server import tag_of
@@ -184,7 +184,7 @@ class Trial:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_runs_converge_on_the_clean_result(seed, monkeypatch):
     monkeypatch.setattr(hosts, "_FIRST_BACKOFF", 0.01)
-    monkeypatch.setattr(pacing, "_FIRST_PENALTY", 0.002)
+    monkeypatch.setattr(throttle, "_FIRST_PENALTY", 0.002)
     way = WAYS[seed % len(WAYS)]
     with FaultySite(seed) as site, contextlib.closing(Workers()) as workers:
         trial = Trial(site, way, seed, workers)

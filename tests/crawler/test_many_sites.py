@@ -9,9 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from sitecomb.crawler.sweep import sweep
-from sitecomb.crawler.turns import Share, Turns
-from sitecomb.crawler.workers import Workers
+from sitecomb.pages.bounded_map import sweep
+from sitecomb.pages.workers import Share, Turns, Workers
 from tests.support.running import read_jsonl, run
 from tests.support.server import Reply, Site, html
 

@@ -92,7 +92,7 @@ def test_pages_that_only_look_like_a_notice_do_change(site, nightly):
 
 
 def test_a_page_that_was_once_served_as_an_image_is_asked_for_again(site, nightly, monkeypatch):
-    monkeypatch.setattr("sitecomb.crawler.delta.spot_checks", lambda trusted: 0)
+    monkeypatch.setattr("sitecomb.crawler.freshness.spot_checks", lambda trusted: 0)
     site.publish(DATED)
     nightly()
     site.sitemap(DATED | {"/a": "2024-02-02"})

@@ -53,8 +53,8 @@ def test_a_page_that_crashes_or_hangs_its_worker_costs_only_itself(site, monkeyp
         f"c.convert = lambda b, *a, **k: {fault} if b'/bad' in b else real(b, *a, **k)\n"
         "worker.MAX_SECONDS = 3; worker.serve()"
     )
-    monkeypatch.setattr("sitecomb.crawler.workers._COMMAND", command)
-    monkeypatch.setattr("sitecomb.crawler.workers.MAX_SECONDS", 3)
+    monkeypatch.setattr("sitecomb.pages.workers._COMMAND", command)
+    monkeypatch.setattr("sitecomb.pages.workers.MAX_SECONDS", 3)
     site.publish(["/a", "/bad", "/b"])
     pages, _ = crawl(site.url)
     assert outcomes(pages) == {"/a": "added", "/bad": "failed conversion", "/b": "added"}

@@ -1,7 +1,7 @@
 import pytest
 
 from sitecomb import OptionsError
-from sitecomb.discovery.start import Start
+from sitecomb.discovery.seed import Start
 
 
 def test_a_host_name_is_no_longer_than_dns_allows():

@@ -112,7 +112,7 @@ def test_less_patience_is_shown_under_an_index_that_the_protocol_forbids(site, l
 
 
 def test_an_index_without_end_is_cut_and_its_first_children_are_read(site, monkeypatch):
-    monkeypatch.setattr("sitecomb.discovery.endless._WIDEST", 10)
+    monkeypatch.setattr("sitecomb.discovery.loop_guard._WIDEST", 10)
     site.index(["/first.xml", *(f"/{n}" for n in range(20_000))])
     site.sitemap(["/first"], at="/first.xml")
     limits = {"max_sitemaps": 30_000, "max_barren_sitemaps": 5}

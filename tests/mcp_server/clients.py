@@ -6,9 +6,9 @@ import json
 from anyio.from_thread import start_blocking_portal
 from mcp import Client
 
-from sitecomb.locations import split
+from sitecomb.core.urls import split
 from sitecomb.mcp.server import build_server
-from sitecomb.options.mcp import McpOptions
+from sitecomb.options.commands import McpOptions
 
 PARAGRAPH = "Tea is steeped in hot water for some minutes, and then it is poured into a cup. " * 3
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from sitecomb.errors import StoreError
+from sitecomb.core.errors import StoreError
 from sitecomb.store.cache import Entry, PageCache
 from tests.mcp_server.clients import in_process
 

@@ -1,6 +1,6 @@
 import random
 
-from sitecomb.store.shelf import Shelf
+from sitecomb.store.directory import Shelf
 from tests.mcp_server.clients import PARAGRAPH, in_process, paths
 
 

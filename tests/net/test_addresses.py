@@ -1,7 +1,7 @@
 import pytest
 
-from sitecomb.locations import origin_of
-from sitecomb.net.addresses import Named, is_public
+from sitecomb.core.urls import origin_of
+from sitecomb.net.ssrf import Named, is_public
 from tests.support.running import codes, crawl, list_urls, outcomes
 
 NOT_PUBLIC = """

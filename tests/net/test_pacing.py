@@ -9,12 +9,12 @@ import aiohttp
 import pytest
 
 import sitecomb
-from sitecomb.discovery.listing import list_urls
-from sitecomb.discovery.start import Start
-from sitecomb.net.network import Network
-from sitecomb.net.pacing import Pace, retry_after
+from sitecomb.core.stats import Report
+from sitecomb.discovery.discover import list_urls
+from sitecomb.discovery.seed import Start
+from sitecomb.net.session import Network
+from sitecomb.net.throttle import Pace, retry_after
 from sitecomb.options.runs import UrlsOptions
-from sitecomb.report import Report
 from tests.support.running import crawl, outcomes
 from tests.support.server import Reply
 

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 import sitecomb
-from sitecomb.errors import OptionsError
+from sitecomb.core.errors import OptionsError
 from tests.output.writing import NOON, SITE, TABLES, entries, export, opened, page, read
 
 

@@ -10,15 +10,15 @@ import openpyxl
 import pyarrow.parquet as pq
 import pytest
 
-from sitecomb.errors import OptionsError, OutputError
+from sitecomb.core.errors import OptionsError, OutputError
 from sitecomb.output import parquet, workbook
 from tests.output.writing import FILES, SITE, entries, export, files_in, opened, page, read
 from tests.support.memory import peak_memory
 
 WRITE_URLS = """
 import os, resource, sys
-from sitecomb.errors import OutputError
-from sitecomb.options.output import OutputOptions
+from sitecomb.core.errors import OutputError
+from sitecomb.options.commands import OutputOptions
 from sitecomb.output import open_output
 from sitecomb.sitemap import UrlEntry
 

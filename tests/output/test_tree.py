@@ -11,7 +11,7 @@ import pytest
 import yaml
 from markdown_it import MarkdownIt
 
-from sitecomb.errors import OutputError
+from sitecomb.core.errors import OutputError
 from tests.output.writing import NOON, SITE, export, files_in, opened, page
 from tests.support.memory import peak_memory
 
@@ -205,9 +205,9 @@ KILL_AT_EVERY_STEP = """
 import itertools, os, shutil, sys
 import msgspec
 import sitecomb.output.tree
-from sitecomb.options.output import OutputOptions
+from sitecomb.options.commands import OutputOptions
 from sitecomb.output import open_output
-from sitecomb.records import Page
+from sitecomb.core.records import Page
 
 pages = msgspec.json.decode(sys.stdin.read(), type=list[Page])
 for last in itertools.count():

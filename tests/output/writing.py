@@ -8,9 +8,9 @@ from pathlib import Path
 import openpyxl
 import pyarrow.parquet as pq
 
-from sitecomb.options.output import OutputOptions
+from sitecomb.core.records import Page
+from sitecomb.options.commands import OutputOptions
 from sitecomb.output import open_output
-from sitecomb.records import Page
 from sitecomb.sitemap import UrlEntry
 
 SITE = "https://example.com"

@@ -5,7 +5,7 @@ import zlib
 
 import pytest
 
-from sitecomb.errors import NotASitemap
+from sitecomb.core.errors import NotASitemap
 from sitecomb.sitemap import entries
 from tests.sitemap.reading import SITE, read, url, urlset
 

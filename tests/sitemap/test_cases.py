@@ -2,7 +2,7 @@
 
 import pytest
 
-from sitecomb.errors import NotASitemap
+from sitecomb.core.errors import NotASitemap
 from sitecomb.sitemap import entries
 from tests.sitemap.reading import CASES, bytes_of, read
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sitecomb.errors import NotASitemap
+from sitecomb.core.errors import NotASitemap
 from sitecomb.sitemap import SitemapParser
 from tests.sitemap.reading import CORE, OPENING, SITE, read, url, urlset
 

@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from sitecomb.errors import OptionsError, SitecombError, SitemapError, SitemapWarning
+from sitecomb.core.errors import OptionsError, SitecombError, SitemapError, SitemapWarning
 from sitecomb.sitemap import SitemapParser, entries
 from tests.sitemap.reading import OPENING, SITE, read, url, urlset
 

@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from sitecomb.errors import NotASitemap
+from sitecomb.core.errors import NotASitemap
 from sitecomb.sitemap import SitemapParser, compression, entries, progress
 from sitecomb.sitemap.parser import BatchParser
 from tests.sitemap.reading import OPENING, SITE, read, url, urlset

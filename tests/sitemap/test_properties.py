@@ -8,7 +8,7 @@ import msgspec
 import pytest
 from lxml import etree
 
-from sitecomb.errors import NotASitemap
+from sitecomb.core.errors import NotASitemap
 from sitecomb.sitemap import regular
 from tests.sitemap.reading import CASES, CORE, NAMESPACES, SITE, bytes_of, read, urlset
 

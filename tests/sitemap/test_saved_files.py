@@ -2,7 +2,7 @@
 
 import pytest
 
-from sitecomb.errors import NotASitemap
+from sitecomb.core.errors import NotASitemap
 from sitecomb.sitemap import sniffing
 from tests.sitemap.reading import SITE, read, url, urlset
 

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import sitecomb
-from sitecomb.locations import split
+from sitecomb.core.urls import split
 from tests.support.forking import run_forked
 
 COMMAND = [sys.executable, "-m", "sitecomb"]

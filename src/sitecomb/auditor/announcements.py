@@ -5,8 +5,8 @@ import contextlib
 from sitecomb.auditor.case import Case
 from sitecomb.auditor.keys import key_of
 from sitecomb.auditor.wording import quoted
-from sitecomb.errors import FetchError, NotASitemap
-from sitecomb.locations import Origin, origin_of, split, url_key
+from sitecomb.core.errors import FetchError, NotASitemap
+from sitecomb.core.urls import Origin, origin_of, split, url_key
 from sitecomb.net.response import Response
 from sitecomb.net.robots import Robots
 from sitecomb.sitemap import Entry

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from sitecomb.auditor.findings import Findings
 from sitecomb.auditor.records import AuditSummary
+from sitecomb.core.stats import Report
 from sitecomb.discovery.site import Site
 from sitecomb.net.fetcher import Fetcher
-from sitecomb.options.audit import AuditOptions
-from sitecomb.report import Report
+from sitecomb.options.runs import AuditOptions
 from sitecomb.store.audit import Listings
 
 

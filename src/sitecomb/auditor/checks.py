@@ -14,7 +14,7 @@ from sitecomb.auditor.hosts import (
     report_silent_hosts,
 )
 from sitecomb.auditor.reach import Reach
-from sitecomb.locations import Origin, path_of
+from sitecomb.core.urls import Origin, path_of
 from sitecomb.store.audit import Visits
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sitecomb.options.audit import Severity
+from sitecomb.options.runs import Severity
 
 
 class Code(NamedTuple):

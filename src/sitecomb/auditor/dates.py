@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from sitecomb.auditor.wording import quoted
-from sitecomb.locations import split
+from sitecomb.core.urls import split
 
 _FEWEST_ALIKE = 10
 # A generator that asks the clock at each entry spreads its dates this far.

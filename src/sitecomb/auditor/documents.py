@@ -6,9 +6,9 @@ from sitecomb.auditor.fields import Fault
 from sitecomb.auditor.findings import FEWEST_FOLDED
 from sitecomb.auditor.opening import NAMESPACE, faults_of_opening
 from sitecomb.auditor.proofreader import Proofreader
-from sitecomb.discovery.reading import Reading
-from sitecomb.errors import FetchError
-from sitecomb.problems import Problem
+from sitecomb.core.errors import FetchError
+from sitecomb.core.problems import Problem
+from sitecomb.discovery.observer import Reading
 from sitecomb.sitemap.settings import MAX_BYTES, MAX_ENTRIES
 
 HOST_DOWN = "host-down None"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sitecomb.auditor.wording import quoted
-from sitecomb.locations import origin_of
+from sitecomb.core.urls import origin_of
 from sitecomb.sitemap import Entry, News, UrlEntry
 from sitecomb.sitemap.dates import is_w3c_date
 from sitecomb.sitemap.fields import Extension

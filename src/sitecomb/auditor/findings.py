@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from sitecomb.auditor.codes import CODES
 from sitecomb.auditor.records import AuditSummary, Finding
 from sitecomb.auditor.wording import clipped
-from sitecomb.options.audit import SEVERITIES
+from sitecomb.core.stats import counted
+from sitecomb.options.runs import SEVERITIES
 from sitecomb.output.text import encodable
-from sitecomb.report import counted
 from sitecomb.store.audit import Alike, FindingRows
 
 FEWEST_FOLDED = 5

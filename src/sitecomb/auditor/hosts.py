@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from sitecomb.auditor.case import Case
 from sitecomb.auditor.codes import SEARCH_ENGINES
 from sitecomb.auditor.wording import quoted
-from sitecomb.crawler.scope import Scope
-from sitecomb.errors import FetchError
-from sitecomb.locations import Origin, origin_of
+from sitecomb.core.errors import FetchError
+from sitecomb.core.stats import counted
+from sitecomb.core.urls import Origin, origin_of
+from sitecomb.discovery.scope import Scope
 from sitecomb.net.robots import Robots
-from sitecomb.report import counted
 
 MOST_HOSTS = 200
 """Only so many are asked for their robots.txt."""

@@ -12,10 +12,10 @@ from sitecomb.auditor.findings import Findings
 from sitecomb.auditor.keys import key_of
 from sitecomb.auditor.proofreader import Proofreader
 from sitecomb.auditor.wording import quoted
-from sitecomb.discovery.reading import Observer, Reading
-from sitecomb.discovery.selection import Selection
-from sitecomb.locations import Origin, origin_of, without_credentials
-from sitecomb.report import Report, counted
+from sitecomb.core.stats import Report, counted
+from sitecomb.core.urls import Origin, origin_of, without_credentials
+from sitecomb.discovery.observer import Observer, Reading
+from sitecomb.discovery.scope import Selection
 from sitecomb.sitemap import Entry, UrlEntry
 from sitecomb.store.audit import OF_CHILD, Listing, Listings, SitemapRow
 

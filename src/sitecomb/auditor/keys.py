@@ -2,7 +2,7 @@
 
 from hashlib import blake2b
 
-from sitecomb.locations import url_key
+from sitecomb.core.urls import url_key
 
 
 def key_of(url: str) -> int:

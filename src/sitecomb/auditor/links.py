@@ -8,11 +8,11 @@ from sitecomb.auditor.hosts import Host
 from sitecomb.auditor.keys import key_of
 from sitecomb.auditor.probe import Answer
 from sitecomb.auditor.wording import quoted
-from sitecomb.crawler.plan import MAX_LINK_DEPTH
-from sitecomb.crawler.scope import Scope
-from sitecomb.crawler.traps import Traps
-from sitecomb.locations import Origin, origin_of, without_credentials
-from sitecomb.report import counted
+from sitecomb.core.stats import counted
+from sitecomb.core.urls import Origin, origin_of, without_credentials
+from sitecomb.crawler.scheduler import MAX_LINK_DEPTH
+from sitecomb.discovery.scope import Scope
+from sitecomb.discovery.traps import Traps
 from sitecomb.store.audit import Visit, Visits
 
 _RECENT_LINKS = 20_000

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sitecomb.auditor.fields import Fault
 from sitecomb.auditor.wording import quoted
-from sitecomb.discovery.reading import OPENING_BYTES
+from sitecomb.discovery.observer import OPENING_BYTES
 from sitecomb.sitemap import namespaces
 from sitecomb.sitemap.charsets import Decoder
 from sitecomb.sitemap.compression import Unpacker

@@ -13,12 +13,12 @@ from sitecomb.auditor.keys import key_of
 from sitecomb.auditor.links import Links
 from sitecomb.auditor.probe import Answer, Probe
 from sitecomb.auditor.wording import quoted
-from sitecomb.crawler.scope import Scope
-from sitecomb.crawler.sweep import sweep
-from sitecomb.crawler.workers import Workers
-from sitecomb.locations import Origin, origin_of, split
+from sitecomb.core.stats import counted
+from sitecomb.core.urls import Origin, origin_of, split
+from sitecomb.discovery.scope import Scope
 from sitecomb.net.hosts import may_pass
-from sitecomb.report import counted
+from sitecomb.pages.bounded_map import sweep
+from sitecomb.pages.workers import Workers
 from sitecomb.store.audit import Visit, Visits
 
 _CODES = ("page-error", "noindex", "redirect-chain", "redirect", "canonical-elsewhere")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from sitecomb.auditor.case import Case
 from sitecomb.auditor.wording import quoted
-from sitecomb.locations import Origin, origin_of
-from sitecomb.report import counted
+from sitecomb.core.stats import counted
+from sitecomb.core.urls import Origin, origin_of
 from sitecomb.store.audit.listings import Listed
 
 _QUOTED_ALTERNATES = 3

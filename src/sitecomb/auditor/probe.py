@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 from sitecomb.auditor.signals import Signals, read_headers, read_page
 from sitecomb.content.media import is_text, media_of
-from sitecomb.crawler.workers import Workers
-from sitecomb.errors import ExtractError, FetchError
+from sitecomb.core.errors import ExtractError, FetchError
 from sitecomb.net.challenges import refuse_challenge
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.response import Reply, Response, content_type_of
+from sitecomb.pages.workers import Workers
 from sitecomb.store.audit import Visit
 
 

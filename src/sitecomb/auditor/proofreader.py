@@ -9,8 +9,8 @@ from xml.parsers import expat
 from sitecomb.auditor.fields import Fault
 from sitecomb.auditor.tags import DOCUMENT, MISSPELT, fault_of_tag
 from sitecomb.auditor.wording import quoted
-from sitecomb.errors import NotASitemap
-from sitecomb.problems import Problem
+from sitecomb.core.errors import NotASitemap
+from sitecomb.core.problems import Problem
 from sitecomb.sitemap import namespaces
 from sitecomb.sitemap.charsets import Decoder
 from sitecomb.sitemap.compression import Unpacker

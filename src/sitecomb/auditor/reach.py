@@ -8,8 +8,8 @@ from sitecomb.auditor.announcements import is_among
 from sitecomb.auditor.case import Case
 from sitecomb.auditor.hosts import OURS, Host
 from sitecomb.auditor.wording import quoted
-from sitecomb.locations import Origin, even_escapes, origin_of, path_of, split
-from sitecomb.report import counted
+from sitecomb.core.stats import counted
+from sitecomb.core.urls import Origin, even_escapes, origin_of, path_of, split
 from sitecomb.store.audit import SitemapRow
 
 _BETWEEN_PAUSES = 5000

@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
-from sitecomb.options.audit import SEVERITIES, Severity
-from sitecomb.records import Summary
+from sitecomb.core.records import Summary
+from sitecomb.options.runs import SEVERITIES, Severity
 
 
 class Finding(msgspec.Struct, frozen=True, gc=False):

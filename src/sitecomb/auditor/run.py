@@ -11,26 +11,25 @@ from sitecomb.auditor.checks import check
 from sitecomb.auditor.findings import Findings
 from sitecomb.auditor.gaps import note_blind_spots, report_unfound
 from sitecomb.auditor.inspector import Inspector
-from sitecomb.auditor.local import LocalFile, LocalWalk
 from sitecomb.auditor.records import AuditSummary, Finding
 from sitecomb.auditor.reports import Reports, Results
-from sitecomb.discovery.arrival import arrive
-from sitecomb.discovery.listing import sitemap_copies
-from sitecomb.discovery.search import Search
-from sitecomb.discovery.selection import Selection, nothing_to_take
-from sitecomb.discovery.site import Site
-from sitecomb.discovery.start import Start
-from sitecomb.discovery.walk import Walk
-from sitecomb.errors import FetchError, NotASitemap
-from sitecomb.locations import Origin, origin_of
-from sitecomb.net.addresses import Named
+from sitecomb.core.errors import FetchError, NotASitemap
+from sitecomb.core.stats import Report
+from sitecomb.core.urls import Origin, origin_of
+from sitecomb.discovery.discover import sitemap_copies
+from sitecomb.discovery.local import LocalFile, LocalWalk
+from sitecomb.discovery.locate import Search
+from sitecomb.discovery.scope import Selection, nothing_to_take
+from sitecomb.discovery.seed import Start
+from sitecomb.discovery.site import Site, arrive
+from sitecomb.discovery.traversal import Walk
 from sitecomb.net.fetcher import Fetcher
-from sitecomb.net.network import Network
-from sitecomb.options.audit import AuditOptions
+from sitecomb.net.session import Network
+from sitecomb.net.ssrf import Named
 from sitecomb.options.fields import InvalidOption
-from sitecomb.report import Report
+from sitecomb.options.runs import AuditOptions
 from sitecomb.store.audit import FindingRows, Listings
-from sitecomb.store.scratch import scratch_database
+from sitecomb.store.scratch.database import scratch_database
 
 _NOWHERE = Origin("https", "", None)
 

@@ -1,6 +1,6 @@
 """Small pieces of an audit's messages."""
 
-from sitecomb.locations import without_credentials
+from sitecomb.core.urls import without_credentials
 
 _LONGEST_QUOTE = 300
 

@@ -14,13 +14,12 @@ from sitecomb.cli.console import progress_bar, say, summary_file
 from sitecomb.cli.flags import command, pick
 from sitecomb.cli.settings import Asked
 from sitecomb.cli.status import Status
-from sitecomb.discovery.start import Start
-from sitecomb.errors import OptionsError
-from sitecomb.options.audit import SEVERITIES, AuditOptions, VerdictOptions
-from sitecomb.options.output import SummaryOptions
-from sitecomb.options.watching import ConfigOptions
+from sitecomb.core.errors import OptionsError
+from sitecomb.core.stats import counted
+from sitecomb.discovery.seed import Start
+from sitecomb.options.commands import ConfigOptions, SummaryOptions
+from sitecomb.options.runs import SEVERITIES, AuditOptions, VerdictOptions
 from sitecomb.output import printable
-from sitecomb.report import counted
 
 _EXAMPLES = 3
 
@@ -32,8 +31,8 @@ def audit(url: str, **flags: Any) -> Status:
 
     URL is a site, a section, a sitemap, a local file, or - for standard input.
     """
+    from sitecomb.api.iterators import Batches
     from sitecomb.auditor.run import Run
-    from sitecomb.streams import Batches
 
     asked, of_site = Asked(flags, own_output=True), {}
     with contextlib.suppress(OptionsError):  # A file is no site.

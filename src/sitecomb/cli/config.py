@@ -11,14 +11,18 @@ from typing import Any
 
 from sitecomb.cli.textfile import NOT_UNICODE
 from sitecomb.cli.toml import BACKSLASH, read_toml
-from sitecomb.discovery.start import Start
-from sitecomb.errors import OptionsError
-from sitecomb.options.browser import ChromeOptions
-from sitecomb.options.cluster import ClusterOptions
+from sitecomb.core.errors import OptionsError
+from sitecomb.discovery.seed import Start
+from sitecomb.options.commands import (
+    ClusterOptions,
+    OutputOptions,
+    ScheduleOptions,
+    SitesOptions,
+    SummaryOptions,
+)
 from sitecomb.options.fields import Options, spec_of
-from sitecomb.options.output import OutputOptions, SummaryOptions
+from sitecomb.options.network import ChromeOptions
 from sitecomb.options.runs import CrawlOptions, is_postgres
-from sitecomb.options.watching import ScheduleOptions, SitesOptions
 
 Settings = dict[str, Any]
 

@@ -14,12 +14,12 @@ import msgspec
 
 from sitecomb.cli.flags import flag_of
 from sitecomb.cli.status import Terminated
-from sitecomb.errors import SitecombError
-from sitecomb.options.output import SummaryOptions
+from sitecomb.core.errors import SitecombError
+from sitecomb.core.records import Change, Summary
+from sitecomb.core.stats import Report, counted
+from sitecomb.options.commands import SummaryOptions
 from sitecomb.output import AtomicFile, printable
 from sitecomb.output.files import writing_to
-from sitecomb.records import Change, Summary
-from sitecomb.report import Report, counted
 
 _SHOWN_LOSSES = 10
 _SHOWN_REMARKS = 2

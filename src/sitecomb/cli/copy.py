@@ -5,7 +5,7 @@ import click
 from sitecomb.cli.console import progress_bar, say
 from sitecomb.cli.flags import command
 from sitecomb.cli.status import Status
-from sitecomb.report import Report, counted
+from sitecomb.core.stats import Report, counted
 
 
 @command()

@@ -15,17 +15,20 @@ from sitecomb.cli.flags import command
 from sitecomb.cli.settings import Asked
 from sitecomb.cli.sitelist import read_sites
 from sitecomb.cli.status import Status
-from sitecomb.discovery.start import Start
-from sitecomb.errors import OptionsError
-from sitecomb.extras import install_line
-from sitecomb.options.cluster import ClusterOptions
-from sitecomb.options.output import OutputOptions, SummaryOptions
+from sitecomb.core.errors import OptionsError, install_line
+from sitecomb.core.problems import Problem
+from sitecomb.core.records import Page
+from sitecomb.core.stats import Report
+from sitecomb.discovery.seed import Start
+from sitecomb.options.commands import (
+    ClusterOptions,
+    ConfigOptions,
+    OutputOptions,
+    SitesOptions,
+    SummaryOptions,
+)
 from sitecomb.options.runs import DEFAULT_DB, CrawlOptions, is_postgres
-from sitecomb.options.watching import ConfigOptions, SitesOptions
 from sitecomb.output import Output, open_output
-from sitecomb.problems import Problem
-from sitecomb.records import Page
-from sitecomb.report import Report
 
 if TYPE_CHECKING:
     from sitecomb.crawler.job import Job
@@ -82,8 +85,8 @@ class Crawl:
             pass
 
     def run(self) -> Status:
+        from sitecomb.api.iterators import Batches
         from sitecomb.crawler.job import Job
-        from sitecomb.streams import Batches
 
         destination, summary = self.asked.destinations()
         # Whole pages would flood a terminal, and a cluster's never come here.
@@ -112,7 +115,7 @@ class Crawl:
             from sitecomb.cluster.driver import crawl_on_cluster
 
             return crawl_on_cluster(jobs, cluster, at_once)
-        from sitecomb.crawler.sites import crawl_sites
+        from sitecomb.crawler.run import crawl_sites
 
         return crawl_sites(
             jobs,
@@ -126,7 +129,7 @@ class Crawl:
 
     def _commit(self, output: Output, jobs: "list[Job]") -> None:
         if output.wants_removals:
-            from sitecomb.stored import removed_pages
+            from sitecomb.api.querying import removed_pages
 
             db = str(self.sites[0][1].db)
             for url in {job.origin.site: str(job.origin) for job in jobs}.values():

@@ -17,7 +17,7 @@ def demo() -> Status:
 
     The site is served on loopback, crawled, edited and crawled again. No file is left behind.
     """
-    from sitecomb import stored
+    from sitecomb.api import querying
     from sitecomb.cli.demo_site import DemoSite
 
     with tempfile.TemporaryDirectory() as folder, DemoSite() as site:
@@ -26,8 +26,8 @@ def demo() -> Status:
 
         _heading(f"$ sitecomb crawl {site.url} -o pages.jsonl")
         first = crawl.run()
-        show_changes(stored.changes(db))
-        shown = max(stored.export(db), key=lambda page: len(page.content or ""))
+        show_changes(querying.changes(db))
+        shown = max(querying.export(db), key=lambda page: len(page.content or ""))
         _heading(f"\n{shown.url} as markdown:\n")
         click.echo(shown.content)
 
@@ -37,7 +37,7 @@ def demo() -> Status:
         )
         second = crawl.run()
         _heading("\n$ sitecomb changes --diff")
-        show_changes(stored.changes(db, diff=True))
+        show_changes(querying.changes(db, diff=True))
     return max(first, second)
 
 

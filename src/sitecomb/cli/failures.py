@@ -7,7 +7,7 @@ import click
 from sitecomb.cli.console import complain, say
 from sitecomb.cli.flags import flag_of
 from sitecomb.cli.status import Status
-from sitecomb.errors import OptionsError, SitecombError
+from sitecomb.core.errors import OptionsError, SitecombError
 from sitecomb.options.fields import InvalidOption
 
 

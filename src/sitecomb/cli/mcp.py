@@ -4,9 +4,8 @@ from importlib.util import find_spec
 from typing import Any
 
 from sitecomb.cli.flags import command, pick
-from sitecomb.errors import OptionsError
-from sitecomb.extras import install_line
-from sitecomb.options.mcp import McpOptions
+from sitecomb.core.errors import OptionsError, install_line
+from sitecomb.options.commands import McpOptions
 
 
 @command(McpOptions)

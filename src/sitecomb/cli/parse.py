@@ -10,10 +10,10 @@ import click
 from sitecomb.cli.console import reporting
 from sitecomb.cli.flags import command, given, pick
 from sitecomb.cli.status import Status
-from sitecomb.discovery.bad_dates import noting_bad_dates
-from sitecomb.errors import OptionsError
+from sitecomb.core.errors import OptionsError
+from sitecomb.discovery.discover import noting_bad_dates
+from sitecomb.options.commands import OutputOptions, SummaryOptions
 from sitecomb.options.fields import Options, one_of, option, switch, text, whole_number
-from sitecomb.options.output import OutputOptions, SummaryOptions
 from sitecomb.output import open_output
 from sitecomb.sitemap import entries
 

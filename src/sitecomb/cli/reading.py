@@ -12,14 +12,12 @@ from sitecomb.cli.console import say
 from sitecomb.cli.flags import command, given
 from sitecomb.cli.settings import Asked
 from sitecomb.cli.status import Status
+from sitecomb.core.records import Difference, Page
+from sitecomb.core.stats import counted
+from sitecomb.options.commands import ConfigOptions, OutputOptions
 from sitecomb.options.content import ContentOptions
-from sitecomb.options.output import OutputOptions
-from sitecomb.options.reading import ChangesOptions, ReadingOptions, SearchOptions
-from sitecomb.options.runs import DEFAULT_DB
-from sitecomb.options.watching import ConfigOptions
+from sitecomb.options.runs import DEFAULT_DB, ChangesOptions, ReadingOptions, SearchOptions
 from sitecomb.output import open_output, printable
-from sitecomb.records import Difference, Page
-from sitecomb.report import counted
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -27,15 +25,15 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 @command(OutputOptions, ChangesOptions, ReadingOptions, ConfigOptions)
 def changes(**flags: Any) -> Status:
     """List the pages that a run added, changed or removed."""
-    from sitecomb import stored
+    from sitecomb.api import querying
 
     asked, db, site = _asked(flags)
     options, (destination, _) = asked.options(ChangesOptions), asked.destinations()
-    pages = stored.changes(db, site=site, **dataclasses.asdict(options))
+    pages = querying.changes(db, site=site, **dataclasses.asdict(options))
     if destination == OutputOptions() and (options.diff or sys.stdout.isatty()):
         count = show_changes(pages)
     else:
-        columns, extra = stored.data_columns(db, site), ["diff"] if options.diff else []
+        columns, extra = querying.data_columns(db, site), ["diff"] if options.diff else []
         with open_output(
             destination, default_type="jsonl", kind="page", data_columns=columns, extra_fields=extra
         ) as output:
@@ -51,12 +49,12 @@ def export(**flags: Any) -> Status:
 
     With a Content flag, each page is converted again from its stored HTML.
     """
-    from sitecomb import stored
+    from sitecomb.api import querying
 
     asked, db, site = _asked(flags)
     names = {field.name for field in dataclasses.fields(ContentOptions)}
     content = {name: value for name, value in given(flags).items() if name in names}
-    columns = ContentOptions(**content).data_columns if content else stored.data_columns(db, site)
+    columns = ContentOptions(**content).data_columns if content else querying.data_columns(db, site)
     destination, _ = asked.destinations()
     tally = collections.Counter[str]()
 
@@ -71,7 +69,7 @@ def export(**flags: Any) -> Status:
         destination, default_type="jsonl", kind="page", data_columns=columns
     ) as output:
         output.write(
-            tallied(stored.export(db, site=site, removed=output.wants_removals, **content))
+            tallied(querying.export(db, site=site, removed=output.wants_removals, **content))
         )
         output.commit()
     say(counted(tally.total() - tally["removed"], "page"))
@@ -82,11 +80,11 @@ def export(**flags: Any) -> Status:
 @click.argument("query", nargs=-1, required=True)
 def search(query: tuple[str, ...], **flags: Any) -> Status:
     """Search the stored pages for words and "quoted phrases"."""
-    from sitecomb import stored
+    from sitecomb.api import querying
 
     asked, db, site = _asked(flags)
     destination, _ = asked.destinations()
-    hits = stored.search(" ".join(query), db, site=site, limit=asked.options(SearchOptions).limit)
+    hits = querying.search(" ".join(query), db, site=site, limit=asked.options(SearchOptions).limit)
     if destination == OutputOptions() and sys.stdout.isatty():
         for hit in hits:
             click.secho(printable(hit.title or hit.url), bold=True)

@@ -8,9 +8,9 @@ from typing import Any
 
 from sitecomb.cli.config import Config, Settings, read_config
 from sitecomb.cli.flags import Group, given, pick
-from sitecomb.discovery.start import Start
-from sitecomb.errors import OptionsError
-from sitecomb.options.output import OutputOptions, SummaryOptions
+from sitecomb.core.errors import OptionsError
+from sitecomb.discovery.seed import Start
+from sitecomb.options.commands import OutputOptions, SummaryOptions
 
 
 class Asked:

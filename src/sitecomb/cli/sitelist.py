@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from sitecomb.cli.table import Row, readings
 from sitecomb.cli.textfile import NOT_UNICODE, read_text
-from sitecomb.discovery.start import Start
-from sitecomb.errors import OptionsError
-from sitecomb.locations import masked
-from sitecomb.problems import Problem
+from sitecomb.core.errors import OptionsError
+from sitecomb.core.problems import Problem
+from sitecomb.core.urls import masked
+from sitecomb.discovery.seed import Start
 
 _HEADINGS = ("url", "sitemap", "website", "site", "domain", "host", "homepage", "address", "link")
 _HEADING = re.compile(rf"(?:(?:start|base|web|site|website)[ _-]?)?({'|'.join(_HEADINGS)})s?:?")

@@ -4,7 +4,7 @@ import enum
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sitecomb.records import Summary
+    from sitecomb.core.records import Summary
 
 
 class Terminated(BaseException):

@@ -5,7 +5,7 @@ import re
 import sys
 from pathlib import Path
 
-from sitecomb.errors import OptionsError
+from sitecomb.core.errors import OptionsError
 
 NOT_UNICODE = "has letters in an unknown encoding; save the file as UTF-8"
 

@@ -5,7 +5,7 @@ import tomllib
 from typing import Any
 
 from sitecomb.cli.textfile import NOT_UNICODE, read_text
-from sitecomb.errors import OptionsError
+from sitecomb.core.errors import OptionsError
 
 BACKSLASH = "a backslash needs 'single quotes', as in 'C:\\data\\pages.jsonl'"
 

@@ -9,10 +9,9 @@ from sitecomb.cli.console import progress_bar, reporting
 from sitecomb.cli.flags import command
 from sitecomb.cli.settings import Asked
 from sitecomb.cli.status import Status
-from sitecomb.discovery.start import Start
-from sitecomb.options.output import OutputOptions, SummaryOptions
+from sitecomb.discovery.seed import Start
+from sitecomb.options.commands import ConfigOptions, OutputOptions, SummaryOptions
 from sitecomb.options.runs import UrlsOptions
-from sitecomb.options.watching import ConfigOptions
 from sitecomb.output import open_output
 
 
@@ -23,8 +22,8 @@ def urls(url: str, **flags: Any) -> Status:
 
     URL is a site, a bare host name, a section of a site, or a sitemap.
     """
-    from sitecomb.discovery.listing import list_urls
-    from sitecomb.streams import Batches
+    from sitecomb.api.iterators import Batches
+    from sitecomb.discovery.discover import list_urls
 
     start, asked = Start.read(url), Asked(flags, own_output=True)
     options = asked.options(UrlsOptions, asked.settings_of(start))

@@ -13,9 +13,9 @@ from sitecomb.cli.crawl import CRAWL_FLAGS, Crawl
 from sitecomb.cli.flags import command
 from sitecomb.cli.settings import Asked
 from sitecomb.cli.status import Status, Terminated
-from sitecomb.errors import OptionsError, SitecombError, StoreError
+from sitecomb.core.errors import OptionsError, SitecombError, StoreError
+from sitecomb.options.commands import ScheduleOptions
 from sitecomb.options.runs import DEFAULT_DB, StoreOptions
-from sitecomb.options.watching import ScheduleOptions
 
 # A long sleep would not notice that the machine was suspended.
 _LONGEST_NAP = 30.0

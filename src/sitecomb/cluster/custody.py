@@ -7,8 +7,8 @@ import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
-from sitecomb.errors import StoreError
-from sitecomb.net.pacing import Pace
+from sitecomb.core.errors import StoreError
+from sitecomb.net.throttle import Pace
 from sitecomb.store import leases
 from sitecomb.store.database import Store
 

@@ -15,13 +15,13 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from sitecomb.cluster.joining import ClusterError, cpu_nodes, joined
 from sitecomb.cluster.worker import ACTOR, Crawled
+from sitecomb.core.errors import SitecombError
+from sitecomb.core.records import Page
+from sitecomb.core.stats import Progress
 from sitecomb.crawler.job import Job
-from sitecomb.crawler.sites import by_site, settle
-from sitecomb.errors import SitecombError
-from sitecomb.options.cluster import ClusterOptions
+from sitecomb.crawler.run import by_site, settle
+from sitecomb.options.commands import ClusterOptions
 from sitecomb.options.runs import CrawlOptions
-from sitecomb.records import Page
-from sitecomb.report import Progress
 from sitecomb.store.database import open_store
 from sitecomb.store.sites import StoredRun, finish_runs
 from sitecomb.version import __version__

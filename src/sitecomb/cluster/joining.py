@@ -10,7 +10,7 @@ from pathlib import Path
 
 import ray
 
-from sitecomb.errors import SitecombError
+from sitecomb.core.errors import SitecombError
 
 _CONNECT_SECONDS = 10
 

@@ -6,20 +6,20 @@ from typing import Any, NamedTuple
 
 import ray
 
+from sitecomb.api.iterators import make_room_for_lookups
 from sitecomb.cluster.custody import LeasedHosts
+from sitecomb.core.errors import OptionsError, SitecombError
+from sitecomb.core.stats import Progress, Report
 from sitecomb.crawler.job import Commons, Job
-from sitecomb.crawler.site_run import SiteRun
-from sitecomb.crawler.workers import Workers
-from sitecomb.discovery.start import Start
-from sitecomb.errors import OptionsError, SitecombError
+from sitecomb.crawler.run import SiteRun
+from sitecomb.discovery.seed import Start
 from sitecomb.net.browser.chrome import Chrome
-from sitecomb.net.network import Network
+from sitecomb.net.session import Network
 from sitecomb.options.runs import CrawlOptions
-from sitecomb.report import Progress, Report
+from sitecomb.pages.workers import Workers
 from sitecomb.store.database import open_store, retrying
 from sitecomb.store.locks import Holder, holder_in
 from sitecomb.store.sites import StoredRun
-from sitecomb.streams import make_room_for_lookups
 from sitecomb.version import __version__
 
 Sections = list[tuple[Start, CrawlOptions]]

@@ -21,9 +21,9 @@ from sitecomb.content.outline import outline
 from sitecomb.content.selection import narrow
 from sitecomb.content.tabs import label_panes
 from sitecomb.content.tree import check_size, parse
-from sitecomb.content.urls import Resolver
 from sitecomb.content.writers import write
-from sitecomb.errors import OptionsError
+from sitecomb.core.errors import OptionsError
+from sitecomb.core.resolver import Resolver
 from sitecomb.options.content import ContentFilter, ContentOptions, Format
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from sitecomb.content.charset import clean
-from sitecomb.errors import ExtractError
+from sitecomb.core.errors import ExtractError
 
 MAX_VALUES = 500_000
 _MAX_NESTING = 32

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from selectolax.lexbor import LexborHTMLParser
 
 from sitecomb.content.metadata import Head
-from sitecomb.content.urls import Resolver
+from sitecomb.core.resolver import Resolver
 
 _REFRESH = re.compile(r"""\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.S)
 # These rules take a value after a colon, and so look like the name of a bot.

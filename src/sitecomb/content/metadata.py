@@ -8,7 +8,7 @@ from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitecomb.content import jsonld
-from sitecomb.content.urls import Resolver
+from sitecomb.core.resolver import Resolver
 
 # The names of <meta> elements, the most trusted first.
 _DESCRIPTION = ("description", "og:description", "twitter:description", "dc.description")

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sitecomb.errors import ExtractError
+from sitecomb.core.errors import ExtractError
 
 MAX_DEPTH = 32_000
 MAX_ATTRIBUTES = 10_000

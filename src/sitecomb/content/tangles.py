@@ -18,7 +18,7 @@ from sitecomb.content.rehearsal import (
     rehearse,
     weight_of,
 )
-from sitecomb.errors import ExtractError
+from sitecomb.core.errors import ExtractError
 
 FLAT_DEPTH = 512
 """Containers any deeper become paragraphs. Browsers stop nesting at this depth too."""

@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from sitecomb.content.rehearsal import VOID
 from sitecomb.content.tangles import untangled
-from sitecomb.errors import ExtractError
+from sitecomb.core.errors import ExtractError
 
 MAX_BYTES = 64 * 2**20
 MAX_TAGS = 1_000_000

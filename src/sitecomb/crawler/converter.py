@@ -9,9 +9,8 @@ import msgspec
 import zstandard
 
 from sitecomb.content import EXTRACTOR_VERSION, convert
-from sitecomb.crawler.turns import Share
-from sitecomb.crawler.workers import Workers
 from sitecomb.options.content import ContentOptions
+from sitecomb.pages.workers import Share, Workers
 from sitecomb.store.rows import Body, Version, pack_links
 
 

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-from sitecomb.crawler.workers import Workers
-from sitecomb.discovery.start import Start
-from sitecomb.errors import SitecombError
-from sitecomb.host_map import HostMap
-from sitecomb.locations import Origin
-from sitecomb.net.network import Network
+from sitecomb.core.errors import SitecombError
+from sitecomb.core.host_map import HostMap
+from sitecomb.core.records import DIFFERENCES, Page
+from sitecomb.core.stats import Report
+from sitecomb.core.urls import Origin
+from sitecomb.discovery.seed import Start
+from sitecomb.net.session import Network
 from sitecomb.options.runs import CrawlOptions
-from sitecomb.records import DIFFERENCES, Page
-from sitecomb.report import Report
+from sitecomb.pages.workers import Workers
 from sitecomb.store.database import Store
 
 

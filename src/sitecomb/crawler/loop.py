@@ -6,18 +6,18 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from contextlib import aclosing
 from dataclasses import dataclass
 
-from sitecomb.crawler import delta
-from sitecomb.crawler.ledger import Ledger
-from sitecomb.crawler.plan import Plan
-from sitecomb.crawler.roots import Roots
-from sitecomb.crawler.sweep import sweep
+from sitecomb.core.records import Page
+from sitecomb.core.stats import Report
+from sitecomb.crawler import freshness
+from sitecomb.crawler.recorder import Ledger
+from sitecomb.crawler.removals import Roots
+from sitecomb.crawler.scheduler import Plan
 from sitecomb.crawler.visit import Visitor
 from sitecomb.options.runs import CrawlOptions
-from sitecomb.records import Page
-from sitecomb.report import Report
-from sitecomb.store.frontier import Candidate, Frontier, Stage
+from sitecomb.pages.bounded_map import sweep
 from sitecomb.store.pages import Outcome
 from sitecomb.store.rows import PageState, StoredPage
+from sitecomb.store.scratch.frontier import Candidate, Frontier, Stage
 
 _TAKEN_AT_ONCE = 32
 
@@ -39,7 +39,7 @@ class Loop:
         self.looked_at = 0
         self.found_content = False
         self._taken = 0
-        self._trusts_lastmod = not delta.is_distrusted(self.ledger.run)
+        self._trusts_lastmod = not freshness.is_distrusted(self.ledger.run)
         self._has_said_so = False
 
     @property
@@ -70,18 +70,18 @@ class Loop:
                 yield functools.partial(_settled, refusal)
                 continue
             self._taken += 1
-            if delta.is_done_already(candidate, stored, self.ledger.run):
+            if freshness.is_done_already(candidate, stored, self.ledger.run):
                 yield functools.partial(self.visitor.recall, candidate, stored)
-            elif not self.options.revalidate and delta.lastmod_vouches(candidate, stored):
+            elif not self.options.revalidate and freshness.lastmod_vouches(candidate, stored):
                 self.frontier.trust(candidate.key, stored.state.checked_at or 0)
             else:
                 yield functools.partial(self.visitor.ask, candidate, stored)
 
     async def _spot_checks(self) -> AsyncGenerator[Job]:
         if self._trusts_lastmod:
-            self.frontier.sample(delta.spot_checks(self.frontier.count(Stage.TRUSTED)))
+            self.frontier.sample(freshness.spot_checks(self.frontier.count(Stage.TRUSTED)))
         elif self.frontier.count(Stage.TRUSTED):
-            self._distrust(f"it hid a change within the last {delta.DISTRUST_DAYS} days")
+            self._distrust(f"it hid a change within the last {freshness.DISTRUST_DAYS} days")
         for candidate, stored in self._take(Stage.SAMPLED):
             yield functools.partial(self.visitor.ask, candidate, stored)
 

@@ -5,15 +5,15 @@ import contextlib
 import re
 from collections.abc import Awaitable, Callable
 
-from sitecomb.crawler.engines import Engines
+from sitecomb.core.conditional import Validators
+from sitecomb.core.errors import ExtractError, FetchError
+from sitecomb.core.urls import url_digest
 from sitecomb.discovery.site import Site
-from sitecomb.errors import ExtractError, FetchError
-from sitecomb.locations import url_digest
 from sitecomb.net.hosts import may_pass
 from sitecomb.net.response import Reply
+from sitecomb.pages.loader import Engines
 from sitecomb.store.pages import Pages
 from sitecomb.store.rows import PageState, Version
-from sitecomb.validators import Validators
 
 _LONGEST_NOTICE = 2000
 _FEWEST_WITNESSES, _MOST_WITNESSES = 2, 3

@@ -7,29 +7,26 @@ from collections.abc import AsyncGenerator
 
 from msgspec.structs import replace
 
-from sitecomb.crawler.absent import Absentees
+from sitecomb.core.errors import ExtractError, FetchError, NothingToTake, SitecombError
+from sitecomb.core.records import Page
+from sitecomb.core.stats import Report
 from sitecomb.crawler.converter import Converter
-from sitecomb.crawler.engines import Engines
 from sitecomb.crawler.job import Commons, Job
-from sitecomb.crawler.ledger import Ledger
 from sitecomb.crawler.loop import Loop
-from sitecomb.crawler.plan import Plan
-from sitecomb.crawler.roots import Roots
-from sitecomb.crawler.scope import Scope
+from sitecomb.crawler.recorder import Ledger
+from sitecomb.crawler.removals import Absentees, Roots
+from sitecomb.crawler.scheduler import Plan
 from sitecomb.crawler.visit import Visitor, convert_reply, removal
-from sitecomb.discovery.arrival import arrive
-from sitecomb.discovery.search import Search
-from sitecomb.discovery.selection import nothing_to_take
-from sitecomb.discovery.site import Site
-from sitecomb.discovery.walk import Walk
-from sitecomb.errors import ExtractError, FetchError, NothingToTake, SitecombError
+from sitecomb.discovery.locate import Search
+from sitecomb.discovery.scope import Scope, nothing_to_take
+from sitecomb.discovery.site import Site, arrive
+from sitecomb.discovery.traversal import Walk
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.response import Reply
-from sitecomb.records import Page
-from sitecomb.report import Report
-from sitecomb.store.frontier import Frontier
+from sitecomb.pages.loader import Engines
 from sitecomb.store.rows import unpack_links
-from sitecomb.store.scratch import scratch_database
+from sitecomb.store.scratch.database import scratch_database
+from sitecomb.store.scratch.frontier import Frontier
 from sitecomb.store.sitemaps import SitemapCopies
 from sitecomb.store.sites import name_site
 

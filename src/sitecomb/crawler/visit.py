@@ -6,21 +6,21 @@ import time
 
 from msgspec.structs import replace
 
+from sitecomb.core.conditional import Validators
+from sitecomb.core.errors import ExtractError, FetchError
+from sitecomb.core.records import Change
+from sitecomb.core.urls import origin_of, url_digest, url_key
 from sitecomb.crawler.converter import Converted, Converter
-from sitecomb.crawler.delta import lastmod_vouches
-from sitecomb.crawler.engines import Engines
+from sitecomb.crawler.freshness import lastmod_vouches
 from sitecomb.crawler.maintenance import Maintenance
-from sitecomb.crawler.scope import Scope
+from sitecomb.discovery.scope import Scope
 from sitecomb.discovery.site import Site
-from sitecomb.errors import ExtractError, FetchError
-from sitecomb.locations import origin_of, url_digest, url_key
 from sitecomb.net.response import Reply
-from sitecomb.records import Change
-from sitecomb.store.frontier import Candidate, Frontier, Listing, Stage
+from sitecomb.pages.loader import Engines
 from sitecomb.store.pages import Outcome, Pages
 from sitecomb.store.rows import PageState, StoredPage, Version
+from sitecomb.store.scratch.frontier import Candidate, Frontier, Listing, Stage
 from sitecomb.store.sites import StoredRun
-from sitecomb.validators import Validators
 
 _REMOVING = {"gone", "robots", "redirect"}
 _SKIPPING = {*_REMOVING, "other-site", "not-text", "bad-url", "excluded"}

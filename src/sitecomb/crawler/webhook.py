@@ -13,12 +13,12 @@ from typing import IO
 
 import msgspec
 
-from sitecomb.discovery.start import Start
-from sitecomb.errors import FetchError, unusable_temporary_folder
-from sitecomb.net.addresses import Named
+from sitecomb.core.errors import FetchError, unusable_temporary_folder
+from sitecomb.core.stats import Report
+from sitecomb.discovery.seed import Start
 from sitecomb.net.client import Ask, Client
+from sitecomb.net.ssrf import Named
 from sitecomb.options.runs import CrawlOptions
-from sitecomb.report import Report
 from sitecomb.store.changes import NetChange, net_changes
 from sitecomb.store.database import Store, retrying
 from sitecomb.store.outbox import Waiting, mark_posted, waiting_runs

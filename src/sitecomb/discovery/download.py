@@ -8,13 +8,12 @@ import zlib
 from collections.abc import AsyncIterator, Mapping
 from typing import TYPE_CHECKING
 
-from sitecomb.errors import FetchError
+from sitecomb.core.conditional import Validators
+from sitecomb.core.errors import FetchError
 from sitecomb.net.challenges import HEAD_BYTES
 from sitecomb.net.fetcher import Fetcher
-from sitecomb.net.pacing import http_date
-from sitecomb.net.response import Response, content_type_of
-from sitecomb.net.spool import Spool
-from sitecomb.validators import Validators
+from sitecomb.net.response import Response, Spool, content_type_of
+from sitecomb.net.throttle import http_date
 
 if TYPE_CHECKING:
     from sitecomb.store.sitemaps import SitemapCopies

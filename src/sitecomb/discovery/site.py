@@ -1,12 +1,23 @@
 """What a site is: its hosts, and the section that a path narrows it to."""
 
+import contextlib
+import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 
-from sitecomb.errors import FetchError
-from sitecomb.host_map import HostMap
-from sitecomb.locations import Origin, even_escapes, origin_of, path_of, split
+from sitecomb.core.errors import FetchError, NotASitemap
+from sitecomb.core.host_map import HostMap
+from sitecomb.core.stats import Report
+from sitecomb.core.urls import Origin, even_escapes, origin_of, path_of, split
+from sitecomb.discovery.seed import Start
+from sitecomb.net.challenges import refuse_challenge
+from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.response import Reply
+from sitecomb.net.session import Network
+from sitecomb.net.ssrf import Named
+from sitecomb.options.fields import InvalidOption
+from sitecomb.options.runs import UrlsOptions
+from sitecomb.sitemap import SitemapParser
 
 # Other endings are as likely a folder: /docs/3.11, /packages/vue.js.
 _PAGE_FILE = re.compile(
@@ -99,3 +110,121 @@ def is_index(target: str, section: str) -> bool:
 
 def _lies_in(url: str, section: str) -> bool:
     return (even_escapes(path_of(url)) + "/").startswith(section)
+
+
+_SITEMAP_FILE = re.compile(r"\.(?:xml|gz|rss|atom)$|sitemap[^/]*\.txt$", re.IGNORECASE)
+# Not `certificate`: falling back to http would hand the site to whoever forged it.
+_NO_HTTPS = {"connection", "tls", "bad-response"}
+_HTTPS_IN_DOUBT = {"timeout", "proxy"}  # Too little to send a password in the clear on.
+_BARE_HOST = re.compile(r"(?:[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}|[^/]+:\d+)/", re.IGNORECASE)
+_SNIFFED_BYTES = 64 * 1024
+
+
+@contextlib.asynccontextmanager
+async def arrive(
+    start: Start, options: UrlsOptions, report: Report, network: Network
+) -> AsyncIterator[tuple[Site, Fetcher]]:
+    """Find the site that the user meant, and give it with a fetcher that trusts it."""
+    sitemaps = [_sitemap_location(written, start) for written in options.sitemap_url]
+    if auth := options.auth or _auth_in_urls(start, sitemaps):
+        options = dataclasses.replace(options, auth=auth)
+    _note_idle_globs(options, report)
+
+    def named() -> Named:
+        others = (sitemap.origin for sitemap in sitemaps)
+        return Named(start.origin, others) if network.trusts_named_hosts else Named()
+
+    async with contextlib.aclosing(
+        Fetcher(options, named(), report.summary, network.hosts, network.custody)
+    ) as fetcher:
+        if start.bare:
+            start = await _choose_scheme(start, fetcher)
+            fetcher.rename(named())
+        site = await _locate(start, options, fetcher)
+        if len(site.places) > 1:
+            report.remark(
+                "moved", f"it has moved to {site.start_url}, which is taken too", start.url
+            )
+        yield site, fetcher
+
+
+def _sitemap_location(written: str, start: Start) -> Start:
+    """A full URL, one with a bare host name, or a path on the site."""
+    if "://" in written:
+        return Start.read(written)
+    if _BARE_HOST.match(written):
+        return Start.read(f"{start.origin.scheme}://{written}")
+    folder = "" if written.startswith("/") else path_of(start.url).rpartition("/")[0] + "/"
+    return Start.read(f"{start.origin}{folder}{written}")
+
+
+def _auth_in_urls(start: Start, sitemaps: list[Start]) -> str | None:
+    if any(s.auth and not Named(start.origin).gets_secrets(s.origin) for s in sitemaps):
+        raise InvalidOption("sitemap_url", "has a password, which goes only to the site itself")
+    return next((each.auth for each in (start, *sitemaps) if each.auth), None)
+
+
+def _note_idle_globs(options: UrlsOptions, report: Report) -> None:
+    for glob in (*options.exclude, *options.sitemap_exclude):
+        if "/" not in glob and "**" not in glob:
+            hint = f"**{glob.lstrip('*')}"
+            report.remark("idle-glob", f"{glob} can match no URL, as * stops at /; try {hint}")
+
+
+async def _choose_scheme(start: Start, fetcher: Fetcher) -> Start:
+    try:
+        await fetcher.robots(start.origin)
+    except FetchError as error:
+        has_secrets = fetcher.options.auth or fetcher.options.header
+        if error.code in _NO_HTTPS or (error.code in _HTTPS_IN_DOUBT and not has_secrets):
+            return Start.read(f"http://{start.origin.authority}{start.target}")
+    return start
+
+
+async def _locate(start: Start, options: UrlsOptions, fetcher: Fetcher) -> Site:
+    site = Site(start.origin, start.target, fetcher.host_map, whole=options.whole_site)
+    if options.sitemap_url:
+        site.named_sitemaps = [_sitemap_location(url, start).url for url in options.sitemap_url]
+        return site
+    if not _SITEMAP_FILE.search(path_of(start.url)):
+        await _visit_start_page(site, fetcher)
+        if start.target == "/" or not _is_sitemap(start.url, site.start_page):
+            return site
+    site = Site(start.origin, "/", fetcher.host_map, whole=True)
+    site.named_sitemaps = [start.url]
+    return site
+
+
+async def _visit_start_page(site: Site, fetcher: Fetcher) -> None:
+    await fetcher.allows(site.start_url)  # An unreachable host ends the run here.
+    hops = [site.start_url]
+    try:
+        site.start_page = await fetcher.fetch(
+            site.start_url,
+            lambda response: response.whole(fetcher.options.max_page_bytes),
+            on_redirect=hops.append,
+        )
+        refuse_challenge(site.start_page)
+    except FetchError as error:
+        site.start_page = error
+        # /docs and /docs/index.html mean /docs/, though a server may know only that.
+        section = site.places[0][1]
+        is_respelt = is_index(target := split(site.start_url)[1], section) and target != section
+        if is_respelt and error.code in ("gone", "blocked", "robots"):
+            site.start_url = f"{site.origin}{section}"
+            return await _visit_start_page(site, fetcher)
+        if error.status is None and error.code != "robots":
+            return None  # Where it led could not be reached, so that is not where the site is.
+    return site.moved_to(hops[-1])
+
+
+def _is_sitemap(url: str, page: Reply | FetchError | None) -> bool:
+    if not isinstance(page, Reply):
+        return page is not None and page.code == "too-large" and "sitemap" in url.lower()
+    parser = SitemapParser(on_problem=lambda problem: None)
+    try:
+        entries = parser.feed(page.body[:_SNIFFED_BYTES]) + parser.close()
+    except NotASitemap:
+        return False
+    # Prose can start with a URL too.
+    return parser.format != "text" or " " not in "".join(entry.loc for entry in entries[:1])

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args, get_origin
 
-from sitecomb.discovery.start import Start
-from sitecomb.errors import OptionsError, SitecombError
-from sitecomb.locations import without_credentials
+from sitecomb.core.errors import OptionsError, SitecombError
+from sitecomb.core.urls import without_credentials
+from sitecomb.discovery.seed import Start
 from sitecomb.mcp.budget import clip
-from sitecomb.options.browser import Engine
 from sitecomb.options.fields import Options, Reader, option, spec_of
+from sitecomb.options.network import Engine
 
 LONGEST_URL = 4096
 REQUIRED = ""

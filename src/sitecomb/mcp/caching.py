@@ -12,8 +12,8 @@ import msgspec
 import zstandard
 
 from sitecomb.content import EXTRACTOR_VERSION
-from sitecomb.errors import StoreError
-from sitecomb.locations import origin_of, path_of
+from sitecomb.core.errors import StoreError
+from sitecomb.core.urls import origin_of, path_of
 from sitecomb.mcp.budget import Record, length
 from sitecomb.mcp.reader import Reader, Visit
 from sitecomb.mcp.reading import Reading

@@ -4,17 +4,17 @@ import math
 from dataclasses import dataclass
 from typing import get_args
 
-from sitecomb.crawler.engines import NeedsScripts
-from sitecomb.errors import FetchError
+from sitecomb.core.errors import FetchError
 from sitecomb.mcp import budget
 from sitecomb.mcp.arguments import Arguments, engine_name, number, offset_argument, words
 from sitecomb.mcp.budget import Record, clip, length
 from sitecomb.mcp.reader import Visit
 from sitecomb.mcp.reading import OutputFormat, Reading, Recipe
 from sitecomb.mcp.service import Call
-from sitecomb.options.browser import Engine
 from sitecomb.options.content import ContentFilter
 from sitecomb.options.fields import Reader, option, switch
+from sitecomb.options.network import Engine
+from sitecomb.pages.loader import NeedsScripts
 
 LONGEST_TITLE = 300
 FORMATS = (

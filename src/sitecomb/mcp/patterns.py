@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from urllib.parse import parse_qsl, urlencode
 
-from sitecomb.locations import escape, split
+from sitecomb.core.urls import escape, split
 
 _REMEMBERED_STEPS = 4096
 

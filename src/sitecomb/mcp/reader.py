@@ -7,15 +7,15 @@ import itertools
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable
 from dataclasses import dataclass
 
-from sitecomb.crawler.engines import Engines, OnRedirect
-from sitecomb.errors import ExtractError, FetchError
+from sitecomb.core.errors import ExtractError, FetchError
 from sitecomb.mcp.budget import Record
 from sitecomb.mcp.reading import Reading, Recipe, read
 from sitecomb.mcp.service import Call
-from sitecomb.net.addresses import Named
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.response import Reply
-from sitecomb.options.browser import Engine
+from sitecomb.net.ssrf import Named
+from sitecomb.options.network import Engine
+from sitecomb.pages.loader import Engines, OnRedirect
 
 _AHEAD = 24
 """How many pages may be done while an earlier one is waited for."""

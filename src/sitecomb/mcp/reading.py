@@ -14,7 +14,7 @@ from sitecomb.content.filters.report import FilterReport
 from sitecomb.content.media import media_of
 from sitecomb.content.metadata import language_of, read_head
 from sitecomb.content.tree import parse
-from sitecomb.content.urls import Resolver
+from sitecomb.core.resolver import Resolver
 from sitecomb.options.content import ContentFilter, ContentOptions
 
 OutputFormat = Literal["markdown", "text", "structured", "markdown-clean"]

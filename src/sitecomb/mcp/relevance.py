@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from sitecomb.content.filters.bm25 import score
 from sitecomb.content.filters.passages import Passage, of_markdown
 from sitecomb.content.filters.words import fold, stem
-from sitecomb.locations import split
+from sitecomb.core.urls import split
 
 _WORD = re.compile(r"[^\W_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")

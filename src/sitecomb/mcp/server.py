@@ -15,13 +15,13 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from sitecomb.errors import OptionsError, SitecombError
+from sitecomb.core.errors import OptionsError, SitecombError
 from sitecomb.mcp.arguments import Refusal, schema_of
 from sitecomb.mcp.budget import clip, dump
 from sitecomb.mcp.service import Call, Service
 from sitecomb.mcp.tools import TOOLS
 from sitecomb.mcp.tools.tool import Tool
-from sitecomb.options.mcp import McpOptions
+from sitecomb.options.commands import McpOptions
 from sitecomb.version import __version__
 
 T = TypeVar("T")

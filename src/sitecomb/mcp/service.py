@@ -14,18 +14,18 @@ from typing import Any, ParamSpec, TypeVar
 
 import platformdirs
 
-from sitecomb.crawler.workers import Workers
-from sitecomb.host_map import HostMap
+from sitecomb.core.host_map import HostMap
+from sitecomb.core.stats import Report
 from sitecomb.mcp.arguments import LONGEST_URL
 from sitecomb.mcp.budget import Record, clip
 from sitecomb.net.browser.chrome import Chrome
-from sitecomb.net.network import Network
-from sitecomb.options.mcp import McpOptions
-from sitecomb.options.requests import RequestOptions
+from sitecomb.net.session import Network
+from sitecomb.options.commands import McpOptions
+from sitecomb.options.network import RequestOptions
 from sitecomb.options.runs import CrawlOptions
-from sitecomb.report import Report
+from sitecomb.pages.workers import Workers
 from sitecomb.store.cache import PageCache
-from sitecomb.store.shelf import Shelf
+from sitecomb.store.directory import Shelf
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -3,20 +3,19 @@
 import contextlib
 from collections.abc import AsyncGenerator, AsyncIterator
 
-from sitecomb.crawler.scope import Scope
-from sitecomb.discovery.arrival import arrive
-from sitecomb.discovery.search import Search
-from sitecomb.discovery.site import Site
-from sitecomb.discovery.start import Start
-from sitecomb.discovery.walk import Walk
-from sitecomb.errors import FetchError
-from sitecomb.locations import without_credentials
+from sitecomb.core.errors import FetchError
+from sitecomb.core.urls import without_credentials
+from sitecomb.discovery.locate import Search
+from sitecomb.discovery.scope import Scope
+from sitecomb.discovery.seed import Start
+from sitecomb.discovery.site import Site, arrive
+from sitecomb.discovery.traversal import Walk
 from sitecomb.mcp.patterns import Pattern
 from sitecomb.mcp.service import Call
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.sitemap import UrlEntry
-from sitecomb.store.scratch import SeenUrls, scratch_database
+from sitecomb.store.scratch.database import SeenUrls, scratch_database
 
 
 class Sitemaps:

@@ -15,10 +15,10 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from sitecomb.errors import SitecombError
-from sitecomb.locations import Origin
+from sitecomb.core.errors import SitecombError
+from sitecomb.core.urls import Origin
 from sitecomb.mcp.server import build_server
-from sitecomb.options.mcp import McpOptions
+from sitecomb.options.commands import McpOptions
 
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
 _GRACE_SECONDS = 1

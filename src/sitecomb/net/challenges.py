@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from sitecomb.errors import FetchError
+from sitecomb.core.errors import FetchError
 from sitecomb.net.response import Reply
 
 HEAD_BYTES = 16 * 1024

@@ -17,15 +17,15 @@ import yarl
 from aiohttp.http_exceptions import HttpProcessingError
 from multidict import CIMultiDict
 
-from sitecomb.errors import FetchError
-from sitecomb.host_map import HostMap, Route
-from sitecomb.locations import Origin, escape, split
-from sitecomb.net.addresses import Named, PrivateAddress, public_socket, require_public, stands_for
+from sitecomb.core.errors import FetchError
+from sitecomb.core.host_map import HostMap, Route
+from sitecomb.core.urls import Origin, escape, split
 from sitecomb.net.framing import FramedResponse
-from sitecomb.net.pacing import Pace
 from sitecomb.net.response import Response
+from sitecomb.net.ssrf import Named, PrivateAddress, public_socket, require_public, stands_for
+from sitecomb.net.throttle import Pace
 from sitecomb.options.fields import InvalidOption
-from sitecomb.options.requests import RequestOptions
+from sitecomb.options.network import RequestOptions
 
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 # Content-Security-Policy headers outgrow the default of 8 KiB.

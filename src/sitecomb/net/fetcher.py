@@ -10,19 +10,19 @@ from urllib.parse import urljoin
 
 import aiohttp
 
-from sitecomb.errors import FetchError
-from sitecomb.host_map import HostMap
-from sitecomb.locations import Origin, escape, origin_of, without_credentials
+from sitecomb.core.conditional import Validators
+from sitecomb.core.errors import FetchError
+from sitecomb.core.host_map import HostMap
+from sitecomb.core.records import Summary
+from sitecomb.core.urls import Origin, escape, origin_of, without_credentials
 from sitecomb.net import robots
-from sitecomb.net.addresses import Named
 from sitecomb.net.client import Ask, Client, wire_url
 from sitecomb.net.hosts import Host, Hosts, Reader
-from sitecomb.net.pacing import Custody
 from sitecomb.net.response import Response
 from sitecomb.net.robots import Robots
-from sitecomb.options.requests import RequestOptions
-from sitecomb.records import Summary
-from sitecomb.validators import Validators
+from sitecomb.net.ssrf import Named
+from sitecomb.net.throttle import Custody
+from sitecomb.options.network import RequestOptions
 
 T = TypeVar("T")
 

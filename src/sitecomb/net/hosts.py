@@ -10,15 +10,15 @@ from functools import partial
 from http import HTTPStatus
 from typing import TypeVar
 
-from sitecomb.errors import FetchError
-from sitecomb.locations import Origin
+from sitecomb.core.errors import FetchError
+from sitecomb.core.records import Summary
+from sitecomb.core.urls import Origin
 from sitecomb.net.challenges import HEAD_BYTES, announces_challenge, may_be_challenge
 from sitecomb.net.client import Ask, Client, wire_url
-from sitecomb.net.endings import DoubtfulEnd, EndCheck, Endings
-from sitecomb.net.pacing import Custody, Pace, retry_after
 from sitecomb.net.response import Response
-from sitecomb.options.requests import RequestOptions
-from sitecomb.records import Summary
+from sitecomb.net.throttle import Custody, Pace, retry_after
+from sitecomb.net.truncation import DoubtfulEnd, EndCheck, Endings
+from sitecomb.options.network import RequestOptions
 
 T = TypeVar("T")
 Reader = Callable[[Response], Awaitable[T]]

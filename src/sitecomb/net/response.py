@@ -1,16 +1,17 @@
 """A server's answer: as it arrives, and read whole."""
 
 import re
+import tempfile
 import zlib
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from typing import Self
 
 from multidict import CIMultiDictProxy
 
-from sitecomb.errors import FetchError
-from sitecomb.net.endings import EDGE_BYTES, GZIP_MAGIC, EndCheck, has_end_tag
+from sitecomb.core.errors import FetchError, unusable_temporary_folder
 from sitecomb.net.framing import FramedResponse
-from sitecomb.net.spool import Spool
+from sitecomb.net.truncation import EDGE_BYTES, GZIP_MAGIC, EndCheck, has_end_tag
 
 _PIECE = 64 * 1024
 _HELD_IN_MEMORY = 2 * 2**20
@@ -149,3 +150,33 @@ async def _inflate(
 
 def _is_zlib(head: bytes) -> bool:
     return head[0] == 0x78 and int.from_bytes(head[:2]) % 31 == 0
+
+
+class Spool:
+    def __init__(self, held_in_memory: int) -> None:
+        self.size = 0
+        self._file = tempfile.SpooledTemporaryFile(held_in_memory)  # noqa: SIM115
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._file.close()
+
+    def clear(self) -> None:
+        self._file.truncate(0)
+        self.size = 0
+
+    def read(self, offset: int, size: int) -> bytes:
+        self._file.seek(offset)
+        return self._file.read(size)
+
+    def write(self, chunk: bytes) -> None:
+        try:
+            self._file.seek(self.size)
+            self.size += self._file.write(chunk)
+        except OSError as error:
+            raise unusable_temporary_folder(error.strerror) from error

@@ -8,8 +8,8 @@ from urllib.parse import urljoin
 import yarl
 from protego import Protego
 
-from sitecomb.errors import FetchError
-from sitecomb.locations import origin_of, url_key
+from sitecomb.core.errors import FetchError
+from sitecomb.core.urls import origin_of, url_key
 
 MAX_BYTES = 2**20
 

@@ -2,13 +2,14 @@
 
 import dataclasses
 import difflib
+import inspect
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, cast
 
-from sitecomb.errors import OptionsError
+from sitecomb.core.errors import OptionsError
 
 T = TypeVar("T")
 
@@ -141,3 +142,28 @@ def several(read_one: Reader) -> Reader:
         return tuple(map(read_one, cast("Iterable[object]", value) if many else [value]))
 
     return read
+
+
+P = ParamSpec("P")
+R = TypeVar("R")
+U = TypeVar("U")
+U_contra = TypeVar("U_contra", contravariant=True)
+R_co = TypeVar("R_co", covariant=True)
+
+
+class TakesUrl(Protocol[U_contra, P, R_co]):
+    def __call__(self, url: U_contra, *args: P.args, **kwargs: P.kwargs) -> R_co: ...
+
+
+def keywords_of(
+    options: Callable[P, object],
+) -> Callable[[Callable[Concatenate[U, ...], R]], TakesUrl[U, P, R]]:
+    """Decorate a `function(url, **options)`."""
+
+    def decorate(function: Callable[Concatenate[U, ...], R]) -> TakesUrl[U, P, R]:
+        signature = inspect.signature(function)
+        parameters = [signature.parameters["url"], *inspect.signature(options).parameters.values()]
+        cast("Any", function).__signature__ = signature.replace(parameters=parameters)
+        return cast("TakesUrl[U, P, R]", function)
+
+    return decorate

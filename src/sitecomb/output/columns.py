@@ -4,8 +4,8 @@ import difflib
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
+from sitecomb.core.records import Page
 from sitecomb.options.fields import InvalidOption
-from sitecomb.records import Page
 from sitecomb.sitemap import News
 
 Record = dict[str, Any]

@@ -8,9 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from sitecomb.errors import OptionsError
-from sitecomb.extras import install_line
-from sitecomb.options.output import FILE_TYPES, OutputOptions
+from sitecomb.core.errors import OptionsError, install_line
+from sitecomb.options.commands import FILE_TYPES, OutputOptions
 from sitecomb.output.columns import Column, Columns, Kind
 from sitecomb.output.csv import Csv
 from sitecomb.output.files import AtomicFile, writing_to

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from sitecomb.errors import OutputError
+from sitecomb.core.errors import OutputError
 
 
 @contextlib.contextmanager

@@ -4,7 +4,7 @@ import re
 import zlib
 from typing import Protocol
 
-from sitecomb.errors import NotASitemap
+from sitecomb.core.errors import NotASitemap
 from sitecomb.sitemap.reporting import Reporter
 from sitecomb.sitemap.settings import MAX_BYTES
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from sitecomb.errors import OptionsError, SitecombError
+from sitecomb.core.errors import OptionsError, SitecombError
 from sitecomb.sitemap.entry import Entry
 from sitecomb.sitemap.pipeline import Pipeline
 from sitecomb.sitemap.reporting import ProblemHandler, Reporter

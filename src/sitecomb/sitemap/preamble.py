@@ -1,6 +1,6 @@
 """What comes before the root: declarations, junk, or the whole of some other document."""
 
-from sitecomb.errors import NotASitemap
+from sitecomb.core.errors import NotASitemap
 from sitecomb.sitemap import namespaces
 from sitecomb.sitemap.elements import read_attributes
 from sitecomb.sitemap.references import PADDING

@@ -4,8 +4,8 @@ import sys
 import warnings
 from collections.abc import Callable
 
-from sitecomb.errors import OptionsError, SitemapError, SitemapWarning
-from sitecomb.problems import Problem
+from sitecomb.core.errors import OptionsError, SitemapError, SitemapWarning
+from sitecomb.core.problems import Problem
 
 ProblemHandler = Callable[[Problem], object]
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from sitecomb.errors import OptionsError
+from sitecomb.core.errors import OptionsError
 from sitecomb.sitemap.locs import split_url
 
 Kind = Literal["url", "sitemap"]

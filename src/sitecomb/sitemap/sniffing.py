@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from sitecomb.errors import NotASitemap
+from sitecomb.core.errors import NotASitemap
 from sitecomb.sitemap.rows import CELL_PADDING, EMPTY_ROW, Header, header_in, urls_in
 
 _WINDOW = 8192

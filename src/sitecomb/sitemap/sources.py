@@ -5,7 +5,7 @@ import os
 import re
 from typing import Protocol, TypeAlias
 
-from sitecomb.errors import OptionsError, SitecombError
+from sitecomb.core.errors import OptionsError, SitecombError
 
 # Small enough that all of the parser, with this much text in hand, stays within 16 KiB.
 _READ_SIZE = 3072

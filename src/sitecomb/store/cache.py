@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from sitecomb.errors import StoreError
+from sitecomb.core.errors import StoreError
 
 FORMAT = 1
 """In the file's name, so that servers of different versions can share a folder."""

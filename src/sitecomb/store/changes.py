@@ -5,8 +5,8 @@ from typing import NamedTuple, TypeVarTuple
 
 import sqlalchemy as sa
 
-from sitecomb.errors import StoreError
-from sitecomb.records import Page
+from sitecomb.core.errors import StoreError
+from sitecomb.core.records import Page
 from sitecomb.store.database import stream
 from sitecomb.store.history import net_change
 from sitecomb.store.pages import HAS_CONTENT, STATE, VERSION, stored_page

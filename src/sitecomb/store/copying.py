@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import sqlalchemy as sa
 
-from sitecomb.errors import StoreError
+from sitecomb.core.errors import StoreError
 from sitecomb.store import schema
 from sitecomb.store.database import Store
 

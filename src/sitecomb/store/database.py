@@ -15,11 +15,10 @@ import msgspec
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from sitecomb.errors import OptionsError, StoreError
-from sitecomb.extras import install_line
+from sitecomb.api.iterators import stopping
+from sitecomb.core.errors import OptionsError, StoreError, install_line
 from sitecomb.options.runs import LEASE_SECONDS, is_postgres
 from sitecomb.store import schema
-from sitecomb.streams import stopping
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import sqlalchemy as sa
 
-from sitecomb.records import Hit
+from sitecomb.core.records import Hit
 from sitecomb.store.pages import HAS_CONTENT
 from sitecomb.store.schema import contents, pages, sites
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import sqlalchemy as sa
 
-from sitecomb.records import Change
+from sitecomb.core.records import Change
 from sitecomb.store.database import Store, fetch, retrying
 from sitecomb.store.rows import Version
 from sitecomb.store.schema import changes, pages, runs, sitemaps

@@ -11,7 +11,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from sitecomb.errors import StoreError
+from sitecomb.core.errors import StoreError
 from sitecomb.store.database import Store, retrying
 from sitecomb.store.schema import sites
 

@@ -8,7 +8,7 @@ import msgspec
 import sqlalchemy as sa
 from msgspec.structs import asdict
 
-from sitecomb.records import DIFFERENCES, Change
+from sitecomb.core.records import DIFFERENCES, Change
 from sitecomb.store.database import Store, fetch, retrying
 from sitecomb.store.rows import Body, PageState, StoredPage, Version
 from sitecomb.store.schema import bodies, changes, contents, pages, sites

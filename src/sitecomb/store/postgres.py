@@ -16,7 +16,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 from sqlalchemy.engine import ExceptionContext
 
-from sitecomb.errors import StoreError
+from sitecomb.core.errors import StoreError
 from sitecomb.store.database import OUTAGE_SECONDS, AnySelect, Outage, Store, retrying
 from sitecomb.store.postgres_url import name_of, read_url
 

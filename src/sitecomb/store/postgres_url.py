@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import sqlalchemy as sa
 
-from sitecomb.errors import OptionsError
+from sitecomb.core.errors import OptionsError
 
 _SHOWN_PARAMETERS = ("host", "port", "dbname", "user", "service")
 _URL = re.compile(

@@ -7,7 +7,7 @@ from typing import Any, Self
 import msgspec
 import zstandard
 
-from sitecomb.records import Change, Page
+from sitecomb.core.records import Change, Page
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 

@@ -4,10 +4,10 @@ import time
 
 import sqlalchemy as sa
 
-from sitecomb.locations import url_digest
+from sitecomb.core.conditional import Validators
+from sitecomb.core.urls import url_digest
 from sitecomb.store.database import Store, retrying
 from sitecomb.store.schema import sitemaps
-from sitecomb.validators import Validators
 
 
 class SitemapCopies:

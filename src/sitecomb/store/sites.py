@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from sitecomb.errors import StoreError
-from sitecomb.locations import Origin
+from sitecomb.core.errors import StoreError
+from sitecomb.core.urls import Origin
 from sitecomb.store.database import Store, retrying
 from sitecomb.store.schema import runs, sites
 

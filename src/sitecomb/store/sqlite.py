@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.engine import ExceptionContext
 
-from sitecomb.errors import StoreError
+from sitecomb.core.errors import StoreError
 from sitecomb.store.database import AnySelect, Store, Transaction, no_store_at
 
 T = TypeVar("T")

@@ -10,8 +10,8 @@ from typing import cast
 from sitecomb.auditor.reports.html import write_html
 from sitecomb.auditor.reports.results import Results
 from sitecomb.auditor.reports.tables import write_csv, write_json, write_jsonl, write_xlsx
-from sitecomb.errors import OptionsError
-from sitecomb.options.audit import REPORT_TYPES, AuditOptions
+from sitecomb.core.errors import OptionsError
+from sitecomb.options.runs import REPORT_TYPES, AuditOptions
 from sitecomb.output.files import AtomicFile, writing_to
 
 _WRITERS = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sitecomb.auditor.codes import CODES
 from sitecomb.auditor.reports.results import Results
-from sitecomb.options.audit import SEVERITIES
+from sitecomb.options.runs import SEVERITIES
 from sitecomb.store.audit import SitemapRow
 
 SHOWN_SITEMAPS = 500

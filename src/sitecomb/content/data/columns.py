@@ -16,7 +16,7 @@ from sitecomb.content.data.numbers import decimal_mark, read_number
 from sitecomb.content.data.schema import Schema, as_text
 from sitecomb.content.habits import names
 from sitecomb.content.metadata import Head, language_of
-from sitecomb.content.urls import Resolver
+from sitecomb.core.resolver import Resolver
 from sitecomb.options.content import Column, ColumnType, column
 
 Scalar = str | int | float | bool | None

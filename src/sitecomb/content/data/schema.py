@@ -11,7 +11,7 @@ from sitecomb.content.data import vocabulary
 from sitecomb.content.data.elements import text_of, value_attribute
 from sitecomb.content.data.things import Stated, Thing, Value, read_things, term
 from sitecomb.content.metadata import Head
-from sitecomb.content.urls import Resolver
+from sitecomb.core.resolver import Resolver
 
 Path = tuple[str, ...]
 

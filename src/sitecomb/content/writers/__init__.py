@@ -1,10 +1,10 @@
 """An outline to a string, in each of the formats."""
 
 from sitecomb.content.outline import Group
-from sitecomb.content.urls import Resolver
 from sitecomb.content.writers.html import HtmlWriter
 from sitecomb.content.writers.markdown import MarkdownWriter
 from sitecomb.content.writers.text import write_text
+from sitecomb.core.resolver import Resolver
 from sitecomb.options.content import Format
 
 

@@ -5,8 +5,8 @@ from html import escape
 
 from sitecomb.content.blocks import CODE, EMPHASIS, IMAGE, MATHS, STRONG, STRUCK, Block, Line, Run
 from sitecomb.content.outline import Group, Part, Table, items_of
-from sitecomb.content.urls import Resolver
 from sitecomb.content.writers.spans import LINK, nest, tidy
+from sitecomb.core.resolver import Resolver
 
 _SPAN_TAGS = {STRONG: "strong", EMPHASIS: "em", STRUCK: "del"}
 _GROUP_TAGS = {"quote": "blockquote", "definitions": "dl", "term": "dt", "definition": "dd"}

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from sitecomb.content.blocks import STRONG, Block, Box
 from sitecomb.content.outline import Group, Part, Table, blocks_in, items_of
-from sitecomb.content.urls import Resolver
 from sitecomb.content.writers.inline import backticks_around, escape, escape_start, write_line
 from sitecomb.content.writers.spans import tidy
+from sitecomb.core.resolver import Resolver
 
 _CLOSING_HASHES = re.compile(r"(?<!\S)#+$")
 # Only these may begin on the line after a paragraph; any other list needs a blank line first.

@@ -8,7 +8,7 @@ from typing import Final
 from msgspec import Struct
 
 from sitecomb.content.blocks import EMPHASIS, IMAGE, MATHS, STRONG, STRUCK, Line, Run
-from sitecomb.content.urls import Resolver
+from sitecomb.core.resolver import Resolver
 
 LINK: Final = 64
 _NESTING = (LINK, STRUCK, STRONG, EMPHASIS)

@@ -5,11 +5,11 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 
-from sitecomb.crawler.scope import Scope
+from sitecomb.core.host_map import HostMap
+from sitecomb.core.urls import url_key, without_credentials
+from sitecomb.discovery.scope import Scope
+from sitecomb.discovery.seed import Start
 from sitecomb.discovery.site import Site
-from sitecomb.discovery.start import Start
-from sitecomb.host_map import HostMap
-from sitecomb.locations import url_key, without_credentials
 from sitecomb.mcp.arguments import count, url_argument, words
 from sitecomb.mcp.budget import Record
 from sitecomb.mcp.caching import visit_and_keep

@@ -5,8 +5,8 @@ from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass
 from typing import get_args
 
-from sitecomb.discovery.start import Start
-from sitecomb.errors import FetchError
+from sitecomb.core.errors import FetchError
+from sitecomb.discovery.seed import Start
 from sitecomb.mcp.arguments import Refusal, number, url_argument, web_address, words
 from sitecomb.mcp.budget import Record, clip, dump
 from sitecomb.mcp.caching import CacheMode, CachePolicy, CacheScope

@@ -4,9 +4,9 @@ from collections import Counter
 from contextlib import aclosing
 from dataclasses import dataclass
 
-from sitecomb.discovery.start import Start
-from sitecomb.errors import FetchError
-from sitecomb.locations import split
+from sitecomb.core.errors import FetchError
+from sitecomb.core.urls import split
+from sitecomb.discovery.seed import Start
 from sitecomb.mcp import budget
 from sitecomb.mcp.arguments import Arguments, count, offset_argument, web_address, words
 from sitecomb.mcp.budget import Record

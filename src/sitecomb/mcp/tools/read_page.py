@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import get_args
 
-from sitecomb.errors import FetchError
+from sitecomb.core.errors import FetchError
 from sitecomb.mcp import budget
 from sitecomb.mcp.arguments import (
     LONGEST_URL,

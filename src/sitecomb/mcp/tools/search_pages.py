@@ -9,9 +9,9 @@ from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from sitecomb.discovery.start import Start
-from sitecomb.errors import FetchError
-from sitecomb.locations import origin_of, url_key
+from sitecomb.core.errors import FetchError
+from sitecomb.core.urls import origin_of, url_key
+from sitecomb.discovery.seed import Start
 from sitecomb.mcp import budget
 from sitecomb.mcp.arguments import (
     REQUIRED,

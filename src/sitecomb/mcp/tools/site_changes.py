@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from sitecomb import stored
+from sitecomb.api import querying
+from sitecomb.core.errors import StoreError
+from sitecomb.core.records import DIFFERENCES, Difference, Page
+from sitecomb.core.urls import origin_of
 from sitecomb.crawler.job import Job
-from sitecomb.crawler.sites import crawl_sites
-from sitecomb.discovery.start import Start
-from sitecomb.errors import StoreError
-from sitecomb.locations import origin_of
+from sitecomb.crawler.run import crawl_sites
+from sitecomb.discovery.seed import Start
 from sitecomb.mcp import budget
 from sitecomb.mcp.arguments import EngineArguments, count, offset_argument
 from sitecomb.mcp.budget import Record, clip
@@ -24,11 +25,10 @@ from sitecomb.mcp.pages import LONGEST_TITLE
 from sitecomb.mcp.reading import Reading
 from sitecomb.mcp.service import Call
 from sitecomb.mcp.tools.tool import tool
-from sitecomb.options.browser import Engine
 from sitecomb.options.fields import InvalidOption, option
-from sitecomb.records import DIFFERENCES, Difference, Page
+from sitecomb.options.network import Engine
 from sitecomb.store.cache import PageCache
-from sitecomb.store.shelf import discard, last_finished_run
+from sitecomb.store.directory import discard, last_finished_run
 
 _KEPT_RUNS = 20
 _CHANGES_AT_ONCE = 100
@@ -123,7 +123,7 @@ def _read(
 ) -> tuple[Counter[str], list[Record]]:
     """The count of each kind of change, and the changes from `offset` on."""
     counts, records = Counter[str](), list[Record]()
-    changes = stored.changes(db, run=run, after_run=None if run else after_run, diff=True)
+    changes = querying.changes(db, run=run, after_run=None if run else after_run, diff=True)
     for number, page in enumerate(changes):
         counts[page.change] += 1
         if offset <= number < offset + _CHANGES_AT_ONCE and isinstance(page, Difference):

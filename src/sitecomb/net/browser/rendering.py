@@ -9,9 +9,9 @@ from typing import Any
 from multidict import CIMultiDict, CIMultiDictProxy
 from playwright.async_api import Error, Page
 
-from sitecomb.errors import FetchError
+from sitecomb.core.errors import FetchError
 from sitecomb.net.browser.chrome import Chrome, Crashed, Profile
-from sitecomb.net.browser.traffic import Assets, Traffic
+from sitecomb.net.browser.intercept import Assets, Traffic
 from sitecomb.net.client import wire_url
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.response import Reply

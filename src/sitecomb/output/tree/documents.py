@@ -10,7 +10,7 @@ from sitecomb.output.columns import Record
 from sitecomb.output.text import encodable, printable
 from sitecomb.output.tree.manifest import Listing
 from sitecomb.output.tree.names import OTHER_HOSTS, host_of
-from sitecomb.store.diskmap import sorted_on_disk
+from sitecomb.store.scratch.diskmap import sorted_on_disk
 
 # Nothing here may move while a page stands still. `modified` does, on sites that stamp today.
 _METADATA = ("description", "language", "author", "published")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sitecomb.output.files import scratch_folder
 from sitecomb.output.tree.names import folded
-from sitecomb.store.diskmap import DiskMap
+from sitecomb.store.scratch.diskmap import DiskMap
 
 # Enough for the front matter's first lines, with the longest URL that anyone allows.
 _OPENING_BYTES = 2**16

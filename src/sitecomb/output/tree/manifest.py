@@ -6,11 +6,11 @@ from typing import Literal
 
 import msgspec
 
-from sitecomb.errors import OutputError
-from sitecomb.locations import url_key
+from sitecomb.core.errors import OutputError
+from sitecomb.core.urls import url_key
 from sitecomb.output.text import as_json
 from sitecomb.output.tree.names import folded, names_for
-from sitecomb.store.diskmap import DiskMap, sorted_on_disk
+from sitecomb.store.scratch.diskmap import DiskMap, sorted_on_disk
 
 MANIFEST_NAME = ".sitecomb-manifest.jsonl"
 

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import msgspec
 
-from sitecomb.errors import OutputError
-from sitecomb.locations import url_key
+from sitecomb.core.errors import OutputError
+from sitecomb.core.urls import url_key
 from sitecomb.output.columns import Record
 from sitecomb.output.text import encodable
 from sitecomb.output.tree import documents
@@ -23,7 +23,7 @@ from sitecomb.output.tree.folder import Folder, editing
 from sitecomb.output.tree.manifest import MANIFEST_NAME, Listing, Manifest, read_lines
 from sitecomb.output.tree.names import INDEX_NAMES, host_of, names_for
 from sitecomb.output.writer import Writer
-from sitecomb.store.diskmap import DiskMap
+from sitecomb.store.scratch.diskmap import DiskMap
 
 
 class _News(msgspec.Struct, array_like=True):

@@ -10,7 +10,7 @@ import re
 import unicodedata
 from urllib.parse import unquote
 
-from sitecomb.locations import escape, even_escapes, origin_of, split, url_key
+from sitecomb.core.urls import escape, even_escapes, origin_of, split, url_key
 
 OTHER_HOSTS = "_sites"
 INDEX_NAMES = ("llms.txt", "llms-sitecomb.txt")

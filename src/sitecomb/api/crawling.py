@@ -1,0 +1,83 @@
+"""The public functions that go to a site."""
+
+from collections.abc import AsyncGenerator
+from os import PathLike
+from typing import Any
+
+from sitecomb.api.iterators import AsyncStream, Stream
+from sitecomb.auditor.records import AuditSummary, Finding
+from sitecomb.core.records import Page
+from sitecomb.core.stats import Report
+from sitecomb.discovery.discover import list_urls
+from sitecomb.discovery.seed import Start
+from sitecomb.options.fields import keywords_of
+from sitecomb.options.runs import AuditOptions, CrawlOptions, UrlsOptions
+from sitecomb.sitemap import UrlEntry
+
+
+class Audit(Stream[Finding]):
+    summary: AuditSummary
+
+
+class AsyncAudit(AsyncStream[Finding]):
+    summary: AuditSummary
+
+
+@keywords_of(UrlsOptions)
+def urls(url: str, **options: Any) -> Stream[UrlEntry]:
+    """Every page that a site's sitemaps list, once each, as they arrive.
+
+    `url` is a site, a bare host name, a section of a site, or a sitemap.
+    """
+    report = Report()
+    return Stream(list_urls(Start.read(url), UrlsOptions.of(options), report), report)
+
+
+@keywords_of(UrlsOptions)
+def aurls(url: str, **options: Any) -> AsyncStream[UrlEntry]:
+    """`urls`, for `async for`."""
+    report = Report()
+    return AsyncStream(list_urls(Start.read(url), UrlsOptions.of(options), report), report)
+
+
+@keywords_of(CrawlOptions)
+def crawl(url: str, **options: Any) -> Stream[Page]:
+    """Fetch and convert a site's pages. With `db`, a later call asks only for what has changed."""
+    report = Report()
+    return Stream(_crawl(url, options, report), report)
+
+
+@keywords_of(CrawlOptions)
+def acrawl(url: str, **options: Any) -> AsyncStream[Page]:
+    """`crawl`, for `async for`."""
+    report = Report()
+    return AsyncStream(_crawl(url, options, report), report)
+
+
+@keywords_of(AuditOptions)
+def audit(url: str | PathLike[str], **options: Any) -> Audit:
+    """The faults of a site's sitemaps, the gravest first. They come once all has been checked.
+
+    `url` is a site, a section of a site, a sitemap, or a local file.
+    """
+    return Audit(*_audit(url, options))
+
+
+@keywords_of(AuditOptions)
+def aaudit(url: str | PathLike[str], **options: Any) -> AsyncAudit:
+    """`audit`, for `async for`."""
+    return AsyncAudit(*_audit(url, options))
+
+
+def _audit(url: object, options: dict[str, Any]) -> tuple[AsyncGenerator[list[Finding]], Report]:
+    from sitecomb.auditor.run import Run
+
+    run = Run(url, AuditOptions.of(options))
+    return run.batches(), run.report
+
+
+def _crawl(url: str, options: dict[str, Any], report: Report) -> AsyncGenerator[list[Page]]:
+    from sitecomb.crawler.job import Job
+    from sitecomb.crawler.run import crawl_sites  # `urls` does without SQL and Lexbor.
+
+    return crawl_sites([Job(Start.read(url), CrawlOptions.of(options), report)])

@@ -1,0 +1,159 @@
+"""The public functions that read a store, with no network."""
+
+import collections
+import contextlib
+import difflib
+import os
+import sys
+from collections.abc import Generator, Iterator
+from concurrent.futures import Future
+from typing import TYPE_CHECKING, Any
+
+from sitecomb.core.errors import ExtractError, OptionsError
+from sitecomb.core.records import Difference, Hit, Page
+from sitecomb.discovery.seed import Start
+from sitecomb.options.content import ContentOptions
+from sitecomb.options.runs import DEFAULT_DB, ChangesOptions, SearchOptions
+from sitecomb.store import changes as history
+from sitecomb.store import fulltext
+from sitecomb.store.database import Connection, open_store
+from sitecomb.store.export import Holding, data_names, holdings
+from sitecomb.store.pages import stored_body
+from sitecomb.store.sites import find_site
+
+if TYPE_CHECKING:
+    from sitecomb.crawler.converter import Converted
+
+Db = str | os.PathLike[str]
+
+
+def changes(
+    db: Db = DEFAULT_DB,
+    *,
+    site: str | None = None,
+    run: int | None = None,
+    after_run: int | None = None,
+    keep_undone: bool = False,
+    diff: bool = False,
+) -> Iterator[Page]:
+    """The pages that each site's latest run, or `run`, added, changed or removed.
+
+    `after_run` gives the net change of each page since that run instead, and `keep_undone` the
+    pages whose changes cancel out too. With `diff`, each page has a `diff`: its change as a
+    unified diff.
+    """
+    options = ChangesOptions(run=run, after_run=after_run, keep_undone=keep_undone, diff=diff)
+    return _changes(db, site, options)
+
+
+def export(
+    db: Db = DEFAULT_DB, *, site: str | None = None, removed: bool = False, **options: Any
+) -> Iterator[Page]:
+    """Every stored page, and with `removed` those that have been removed too.
+
+    With any of the options of `extract`, each is converted again from its stored HTML.
+    """
+    return _export(db, site, removed, ContentOptions.of(options) if options else None)
+
+
+def search(
+    query: str, db: Db = DEFAULT_DB, *, site: str | None = None, limit: int = 10
+) -> list[Hit]:
+    """The stored pages that best match words and "quoted phrases", best first."""
+    limit = SearchOptions(limit=limit).limit
+    if not isinstance(query, str) or not (terms := fulltext.terms_of(query)):
+        raise OptionsError(f"the query must have a word in it, and {query!r} has none")
+    with _reading(db, site) as (connection, site_id):
+        return fulltext.find(connection, terms, site_id, limit)
+
+
+def removed_pages(db: Db, site: str) -> Iterator[Page]:
+    """All that have ever been removed, for a tree that may have missed the run that did it."""
+    with _reading(db, site) as (connection, site_id):
+        for held in holdings(connection, site_id, present=False, removed=True):
+            yield held.page.record(held.site, held.run, held.change)
+
+
+def data_columns(db: Db, site: str | None) -> list[str]:
+    """The names that stored pages have in their `data`, for a table's header."""
+    with _reading(db, site) as (connection, site_id):
+        return data_names(connection, site_id)
+
+
+@contextlib.contextmanager
+def _reading(db: Db, site: str | None) -> Iterator[tuple[Connection, int | None]]:
+    with open_store(db, create=False) as store, store.reading() as connection:
+        yield connection, find_site(connection, Start.read(site).origin) if site else None
+
+
+def _changes(db: Db, site: str | None, options: ChangesOptions) -> Iterator[Page]:
+    with _reading(db, site) as (connection, site_id):
+        runs: history.RunIds = history.latest_runs(site_id)
+        if options.run is not None:
+            runs = history.numbered_run(connection, options.run, site_id)
+        if options.after_run is not None:
+            runs = history.runs_after(connection, options.after_run, site_id)
+        seen = sys.maxsize if options.keep_undone else options.after_run or 0
+        for change in history.net_changes(connection, runs, seen_up_to=seen):
+            page = change.page
+            if change.before and page.change == "removed":
+                page.title = change.before.title
+            yield Difference(**page.as_record(), diff=_diff(change)) if options.diff else page
+
+
+def _diff(change: history.NetChange) -> str:
+    def lines(title: str | None, data: dict[str, Any], content: str | None) -> list[str]:
+        fields = [f"{name}: {value}" for name, value in {"title": title, **data}.items()]
+        return [] if content is None else [*fields, "", *content.split("\n")]
+
+    page, before = change.page, change.before
+    old = lines(before.title, before.data, before.content) if before else []
+    new = lines(page.title, page.data, page.content)
+    return "\n".join(difflib.unified_diff(old, new, page.url, page.url, lineterm=""))
+
+
+def _export(
+    db: Db, site: str | None, removed: bool, options: ContentOptions | None
+) -> Iterator[Page]:
+    with contextlib.closing(_held(db, site, removed)) as held:
+        if options:
+            yield from _converted_again(held, options)
+        else:
+            yield from (h.page.record(h.site, h.run, h.change) for _, h in held)
+
+
+def _held(db: Db, site: str | None, removed: bool) -> Generator[tuple[Connection, Holding]]:
+    """Only the loop holds the query, so that however reading stops, it ends before the store."""
+    with _reading(db, site) as (connection, site_id):
+        for holding in holdings(connection, site_id, present=True, removed=removed):
+            yield connection, holding
+
+
+def _converted_again(
+    held: Iterator[tuple[Connection, Holding]], options: ContentOptions
+) -> Iterator[Page]:
+    from sitecomb.crawler.converter import Converter
+    from sitecomb.pages.workers import Workers
+
+    ahead = collections.deque[tuple[Holding, "Future[Converted] | None"]]()
+    with contextlib.closing(Workers()) as workers:
+        converter = Converter(workers, options)
+        for connection, holding in held:
+            state, version, conversion = holding.page.state, holding.page.version, None
+            if version and version.recipe != converter.recipe:
+                body = stored_body(connection, holding.site_id, state.key)
+                conversion = converter.convert_again(state.final_url or state.url, body)
+            ahead.append((holding, conversion))
+            if len(ahead) > 4 * workers.size:
+                yield _record(*ahead.popleft())
+        yield from (_record(*pair) for pair in ahead)
+
+
+def _record(holding: Holding, conversion: "Future[Converted] | None") -> Page:
+    page = holding.page
+    try:
+        page.version = conversion.result().version if conversion else page.version
+    except ExtractError as error:
+        page.state.reason = "conversion"
+        return page.record(holding.site, holding.run, "failed", str(error))
+    return page.record(holding.site, holding.run, holding.change)

@@ -1,0 +1,76 @@
+"""Every error that sitecomb raises.
+
+SitecombError
+├── OptionsError     an argument cannot be used
+├── SitemapError     a sitemap is damaged, and `strict` was asked for
+├── NotASitemap      the input is something else
+├── ExtractError     a page cannot be converted
+├── FetchError       a site or a sitemap cannot be fetched
+├── NothingToTake    the site has pages, but none that the options admit
+├── StoreError       the store cannot be opened, read or written
+└── OutputError      the results cannot be written
+"""
+
+from sitecomb.core.problems import Problem
+
+
+class SitecombError(Exception):
+    """The root of all errors that sitecomb raises."""
+
+
+class OptionsError(SitecombError, ValueError):
+    """An argument cannot be used."""
+
+
+class SitemapError(SitecombError):
+    """A sitemap is damaged or passes a limit, and `strict` was asked for."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self.problem = problem
+
+
+class NotASitemap(SitecombError):
+    """The input is no sitemap, index, URL list or feed."""
+
+
+class ExtractError(SitecombError):
+    """A page cannot be converted."""
+
+
+class FetchError(SitecombError):
+    """A URL cannot be fetched. `code` is a stable name for the cause, such as `timeout`."""
+
+    def __init__(self, code: str, message: str, status: int | None = None) -> None:
+        super().__init__(code, message, status)
+        self.code = code
+        self.message = message
+        self.status = status
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class NothingToTake(SitecombError):
+    """The site has pages, but none that the options admit."""
+
+
+class StoreError(SitecombError):
+    """The store cannot be opened, read or written."""
+
+
+class OutputError(SitecombError):
+    """The results cannot be written."""
+
+
+class SitemapWarning(UserWarning):
+    """A sitemap may have lost entries, and no `on_problem` handler was there to hear of it."""
+
+
+def unusable_temporary_folder(cause: object) -> StoreError:
+    return StoreError(f"cannot use the temporary folder (TMPDIR): {cause}")
+
+
+def install_line(extra: str) -> str:
+    # In any other folder, the same line fails or installs some other project.
+    return f"""pip install ".[{extra}]" in sitecomb's source folder"""

@@ -1,0 +1,97 @@
+"""What a run hands to its caller."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+import msgspec
+
+from sitecomb.core.problems import Problem
+
+Change = Literal["added", "changed", "unchanged", "removed", "failed", "skipped"]
+
+DIFFERENCES = ("added", "changed", "removed")
+
+
+class Page(msgspec.Struct, kw_only=True):
+    """One page of a site, as a run left it."""
+
+    site: str
+    run: int
+    url: str
+    """As the site wrote it."""
+    final_url: str | None = None
+    """Where its redirects ended."""
+    status: int | None = None
+    change: Change
+    reason: str | None = None
+    """Why it was removed, failed or skipped, as a stable code."""
+    error: str | None = None
+    title: str | None = None
+    content: str | None = None
+    metadata: dict[str, Any] = {}
+    data: dict[str, Any] = {}
+    content_hash: str | None = None
+    """SHA-256, in hex, of `content`."""
+    sitemap: str | None = None
+    lastmod: datetime | None = None
+    priority: float | None = None
+    alternates: list[dict[str, Any]] = []
+    fetched_at: datetime | None = None
+    """When the body last came."""
+    checked_at: datetime | None = None
+    """When the server was last asked."""
+    engine: str | None = None
+
+    def as_record(self) -> dict[str, Any]:
+        return msgspec.structs.asdict(self)
+
+
+class Summary(msgspec.Struct, kw_only=True):
+    """How a run went. It fills as the run goes on."""
+
+    url: str | None = None
+    """Where the run started."""
+    run: int | None = None
+    complete: bool = False
+    """True once the run has ended and no problem may have lost data."""
+    urls: int = 0
+    """How many URLs were taken."""
+    added: int = 0
+    changed: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    failed: int = 0
+    skipped: int = 0
+    requests: int = 0
+    sitemaps: int = 0
+    """How many sitemaps were read."""
+    unlisted_links: int = 0
+    """How many linked pages the sitemaps leave out."""
+    left_out: dict[str, int] = {}
+    """How many listed URLs each filter turned away."""
+    fill_rates: dict[str, float] = {}
+    """For each `data` column, the share of the pages with content that have a value."""
+    problems: list[Problem] = []
+    """The first hundred of each code."""
+    problem_counts: dict[str, int] = {}
+    sites: "list[Summary]" = []
+    """When several sites were crawled: the summary of each, of which this is the sum."""
+
+
+class Difference(Page, kw_only=True):
+    """A page that was added, changed or removed, with the change as a unified diff."""
+
+    diff: str
+
+
+class Hit(msgspec.Struct):
+    """A stored page that matches a search. A higher `score` is a better match."""
+
+    site: str
+    url: str
+    title: str
+    snippet: str
+    score: float
+
+    def as_record(self) -> dict[str, Any]:
+        return msgspec.structs.asdict(self)

@@ -1,0 +1,127 @@
+"""The keeping of a run's summary."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple, get_args
+
+from sitecomb.core.errors import FetchError, SitecombError
+from sitecomb.core.problems import Problem
+from sitecomb.core.records import Change, Summary
+
+_KEPT_PER_CODE = 100
+_COUNTS = ("urls", *get_args(Change), "requests", "sitemaps", "unlisted_links")
+
+_log = logging.getLogger("sitecomb")
+
+
+class Progress(NamedTuple):
+    urls: int
+    failed: int
+    requests: int
+    expected: int | None
+
+
+class Report:
+    """Collects what happens in a run, in bounded memory."""
+
+    def __init__(self, whole: "Report | None" = None) -> None:
+        """`whole` is the report of several sites, of which this one is a part."""
+        self.summary = Summary()
+        self.expected: int | None = None
+        """How many URLs the run will take, as far as is known."""
+        self.parts: list[Report] = []
+        self._whole = whole
+        self._lossy = False
+        self._with_column = Counter[str]()
+        self._with_value = Counter[str]()
+        if whole:
+            whole.parts.append(self)
+            whole.summary.sites.append(self.summary)
+
+    def add(self, problem: Problem) -> None:
+        counts = self.summary.problem_counts
+        counts[problem.code] = counts.get(problem.code, 0) + 1
+        self._lossy |= problem.lossy
+        if is_kept := counts[problem.code] <= _KEPT_PER_CODE:
+            self.summary.problems.append(problem)
+        if self._whole:
+            self._whole.add(problem)
+        elif is_kept:
+            _log.log(logging.WARNING if problem.lossy else logging.INFO, "%s", problem)
+
+    def loss(self, code: str, message: str, url: str | None = None) -> None:
+        """Record something that makes the run partial."""
+        self.add(Problem(code, message, url=url))
+
+    def remark(self, code: str, message: str, url: str | None = None) -> None:
+        self.add(Problem(code, message, url=url, lossy=False))
+
+    def fail(self, error: SitecombError, url: str | None = None) -> None:
+        """Record the error that ended a run."""
+        name = re.sub(r"\B(?=[A-Z])", "-", type(error).__name__).lower()
+        self.loss(error.code if isinstance(error, FetchError) else name, str(error), url)
+        self.summary.complete = False
+
+    def leave_out(self, option: str, count: int = 1) -> None:
+        self.summary.left_out[option] = self.summary.left_out.get(option, 0) + count
+        if self._whole:
+            self._whole.leave_out(option, count)
+
+    def count_data(self, data: Mapping[str, object]) -> None:
+        for name, value in data.items():
+            self._count_column(name, 1, value is not None)
+
+    @property
+    def progress(self) -> Progress:
+        summary = self.summary
+        return Progress(summary.urls, summary.failed, summary.requests, self.expected)
+
+    def advance_to(self, progress: Progress) -> None:
+        """Follow a run in another process."""
+        self.summary.urls, self.summary.failed, self.summary.requests, self.expected = progress
+
+    def take_over(self, other: "Report") -> None:
+        """Take in the report of a run that has ended in another process."""
+        for name in ("run", *_COUNTS):
+            setattr(self.summary, name, getattr(other.summary, name))
+        self.expected = other.expected
+        for problem in other.summary.problems:
+            self.add(problem)
+        kept = Counter(problem.code for problem in other.summary.problems)
+        self._count_unkept(Counter(other.summary.problem_counts) - kept, other._lossy)
+        for option, count in other.summary.left_out.items():
+            self.leave_out(option, count)
+        for name, pages in other._with_column.items():
+            self._count_column(name, pages, other._with_value[name])
+
+    def _count_unkept(self, problems: Counter[str], lossy: bool) -> None:
+        self._lossy |= lossy
+        for code, count in problems.items():
+            self.summary.problem_counts[code] += count
+        if self._whole:
+            self._whole._count_unkept(problems, lossy)
+
+    def _count_column(self, name: str, pages: int, with_value: int) -> None:
+        self._with_column[name] += pages
+        self._with_value[name] += with_value
+        self.summary.fill_rates[name] = round(self._with_value[name] / self._with_column[name], 4)
+        if self._whole:
+            self._whole._count_column(name, pages, with_value)
+
+    def add_up(self) -> None:
+        """Bring the counts level with those of the parts."""
+        if self.parts:
+            for name in _COUNTS:
+                setattr(self.summary, name, sum(getattr(p.summary, name) for p in self.parts))
+            self.summary.run = max(part.summary.run or 0 for part in self.parts) or None
+            self.expected = sum(part.expected or 0 for part in self.parts) or None
+
+    def close(self) -> None:
+        self.add_up()
+        self.summary.complete = not self._lossy
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,43 @@
+"""When a stored page can stand without asking the server."""
+
+import math
+import time
+
+from sitecomb.store.rows import StoredPage
+from sitecomb.store.scratch.frontier import Candidate
+from sitecomb.store.sites import StoredRun
+
+DISTRUST_DAYS = 7
+
+_DAY = 86_400.0
+_SPOT_CHECK_SHARE = 0.02
+_FEWEST_SPOT_CHECKS = 20
+
+
+def lastmod_vouches(candidate: Candidate, stored: StoredPage) -> bool:
+    """Whether the sitemap says that the page is as it was when we last checked it."""
+    listing, state = candidate.listing, stored.state
+    if listing is None or listing.lastmod is None or listing.lastmod != state.lastmod:
+        return False
+    if state.checked_at is None or state.checked_at < (listing.settles or -math.inf):
+        return False
+    # A page that has content and was then served as something else has met with a fault.
+    return state.reason == (None if stored.version else "not-text")
+
+
+def is_done_already(candidate: Candidate, stored: StoredPage, run: StoredRun) -> bool:
+    """Whether this run checked the page before it was cut off, lately enough to count."""
+    state = stored.state
+    return (
+        state.checked_run == run.id
+        and (state.checked_at or 0) >= max(run.started_at, time.time() - _DAY / 2)
+        and state.lastmod == (candidate.listing.lastmod if candidate.listing else None)
+    )
+
+
+def is_distrusted(run: StoredRun) -> bool:
+    return run.lied_at is not None and time.time() - run.lied_at < DISTRUST_DAYS * _DAY
+
+
+def spot_checks(trusted: int) -> int:
+    return max(_FEWEST_SPOT_CHECKS, math.ceil(trusted * _SPOT_CHECK_SHARE))

@@ -1,0 +1,162 @@
+"""Root sitemaps as witnesses: which of them list a page, and which can say that it has gone.
+
+A stored page has a token for each root that listed it.
+"""
+
+import hashlib
+from collections.abc import Iterator
+
+from sitecomb.core.globs import Globs
+from sitecomb.core.host_map import HostMap
+from sitecomb.core.stats import Report
+from sitecomb.core.urls import url_key
+from sitecomb.discovery.scope import Scope
+from sitecomb.discovery.traversal import Walk
+from sitecomb.options.runs import CrawlOptions, UrlsOptions
+from sitecomb.store.pages import Pages
+from sitecomb.store.rows import PageState
+from sitecomb.store.scratch.frontier import Frontier, Stage
+
+
+def root_token(url: str, options: UrlsOptions) -> str:
+    """Read through sitemap filters, a root lists fewer pages, so its token names them too."""
+    filters = (sorted(options.sitemap_include), sorted(options.sitemap_exclude))
+    key = url_key(HostMap(options.map_host).real_url(url))
+    return _digest(key) + (f".{_digest(repr(filters))}" if any(filters) else "")
+
+
+def _digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()
+
+
+class Roots:
+    """What a finished walk has shown."""
+
+    def __init__(self, walk: Walk, options: UrlsOptions, *, searched: bool, credible: bool) -> None:
+        """`searched` means that the roots were looked for, not named. Roots that list nothing in
+        the section are not `credible`: they are more likely broken than right."""
+
+        def tokens(urls: set[str]) -> set[str]:
+            return {root_token(url, options) for url in urls}
+
+        self.second_reading: Roots | None = None
+        """Which must agree that a page has gone, as one walk misses a page that moves under it."""
+        self._walk = walk
+        self._damaged = tokens(walk.damaged_roots)
+        self._whole = tokens(walk.listing_roots) - self._damaged if credible else set()
+        self._hollow = tokens(walk.hollow_roots)
+        self._are_all = searched and not self._damaged
+
+    def merge(self, today: str, stored: str) -> str:
+        """The tokens of a page that is listed today. A root that was not heard keeps its say."""
+        unheard = () if self._are_all else (t for t in stored.split() if not _among(t, self._whole))
+        return " ".join(dict.fromkeys([*today.split(), *unheard]))
+
+    def have_dropped(self, tokens: str, sitemap: str | None) -> bool:
+        second = self.second_reading
+        return self.seem_to_drop(tokens, sitemap) and (
+            not second or second.seem_to_drop(tokens, sitemap)
+        )
+
+    def seem_to_drop(self, tokens: str, sitemap: str | None) -> bool:
+        """Whether every root that listed a page, last in `sitemap`, was read whole without it."""
+        return (
+            bool(tokens)
+            and all(_among(token, self._whole) for token in tokens.split())
+            and not self.may_be_emptied(tokens, sitemap)
+            and not self.may_be_lost(tokens, sitemap)
+        )
+
+    def may_be_emptied(self, tokens: str, sitemap: str | None) -> bool:
+        """Whether the page's sitemap is empty, or has given way to one that is."""
+        return sitemap in self._walk.empty_sitemaps or self._is_missing(
+            tokens, sitemap, self._hollow
+        )
+
+    def may_be_lost(self, tokens: str, sitemap: str | None) -> bool:
+        """Whether the page's sitemap, or an index above it, could not be read whole."""
+        return sitemap in self._walk.damaged_sitemaps or self._is_missing(
+            tokens, sitemap, self._damaged
+        )
+
+    def _is_missing(self, tokens: str, sitemap: str | None, roots: set[str]) -> bool:
+        is_under = any(_among(token, roots) for token in tokens.split())
+        return is_under and not self._walk.was_sitemap(sitemap or "")
+
+
+def _among(token: str, roots: set[str]) -> bool:
+    # A root that was read with no filter speaks for itself under any filter.
+    return token in roots or token.partition(".")[0] in roots
+
+
+class Absentees:
+    """In doubt, a page stays."""
+
+    def __init__(
+        self, scope: Scope, roots: Roots, frontier: Frontier, pages: Pages, options: CrawlOptions
+    ) -> None:
+        self._scope = scope
+        self._roots = roots
+        self._frontier = frontier
+        self._pages = pages
+        self._sitemap_include = Globs(options.sitemap_include)
+        self._sitemap_exclude = Globs(options.sitemap_exclude)
+
+    def report_vanished_sitemaps(self, report: Report, *, all_are: bool) -> None:
+        """To be called before any page is fetched, while the store shows the last run's listing."""
+        vanished = {
+            state.sitemap
+            for state, _ in self._absent()
+            if state.listed and (all_are or self._roots.may_be_emptied(state.roots, state.sitemap))
+        }
+        for sitemap in sorted(vanished, key=str):
+            report.loss("sitemap-vanished", "it no longer lists its pages, which are kept", sitemap)
+
+    def any_are_dropped(self) -> bool:
+        return next(self.to_remove(excluded_too=False), None) is not None
+
+    def any_are_in_dispute(self) -> bool:
+        """Whether the second reading of the sitemaps fails to confirm a removal."""
+        return any(
+            self._roots.seem_to_drop(state.roots, state.sitemap)
+            and not self._roots.have_dropped(state.roots, state.sitemap)
+            and not self._is_filtered(state, stage)
+            for state, stage in self._absent()
+        )
+
+    def to_ask_about(self) -> Iterator[str]:
+        """Pages that no sitemap speaks for, so that only the server can say if they are gone."""
+        for state, stage in self._absent():
+            if not (
+                self._is_filtered(state, stage)
+                or self._roots.have_dropped(state.roots, state.sitemap)
+                or self._roots.may_be_lost(state.roots, state.sitemap)
+            ):
+                yield state.url
+
+    def to_remove(self, *, excluded_too: bool) -> Iterator[tuple[bytes, str]]:
+        """The key of each page to remove, with the reason."""
+        for state, stage in self._absent():
+            if self._is_filtered(state, stage):
+                if excluded_too:
+                    yield state.key, "excluded"
+            elif self._roots.have_dropped(state.roots, state.sitemap):
+                yield state.key, "unlisted"
+
+    def _absent(self) -> Iterator[tuple[PageState, Stage | None]]:
+        for states in self._pages.with_content():
+            known = self._frontier.find([state.key for state in states])
+            for state in states:
+                stage = known[state.key][0] if state.key in known else None
+                is_absent = stage is None or stage > Stage.TAKEN
+                if is_absent and self._scope.selection.objection(state.url) != "section":
+                    yield state, stage
+
+    def _is_filtered(self, state: PageState, stage: Stage | None) -> bool:
+        if stage == Stage.FILTERED or self._scope.selection.objection(state.url):
+            return True
+        sitemap = state.sitemap
+        if sitemap is None or self._roots.have_dropped(state.roots, sitemap):
+            return False
+        left_out = bool(self._sitemap_include) and not self._sitemap_include.match(sitemap)
+        return left_out or self._sitemap_exclude.match(sitemap)

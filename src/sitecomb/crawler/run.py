@@ -1,0 +1,182 @@
+"""The run behind `crawl`: sites side by side, and what is done once their pages are delivered."""
+
+import asyncio
+import contextlib
+import dataclasses
+import time
+from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
+
+from sitecomb.core.errors import FetchError, NothingToTake, OptionsError
+from sitecomb.core.records import Page
+from sitecomb.crawler.job import Commons, Job
+from sitecomb.crawler.recorder import Ledger
+from sitecomb.crawler.section import crawl_section
+from sitecomb.crawler.webhook import post_waiting
+from sitecomb.net.browser.chrome import Chrome
+from sitecomb.net.session import Network
+from sitecomb.pages.workers import Workers
+from sitecomb.store.database import Store, open_store
+from sitecomb.store.history import prune
+from sitecomb.store.locks import Holder, SiteHeld, holder_in
+from sitecomb.store.scratch.database import scratch_database
+from sitecomb.store.sites import StoredRun, begin_run, finish_runs, register_site
+
+
+async def crawl_sites(
+    jobs: Sequence[Job],
+    *,
+    at_once: int = 1,
+    on_delivered: Callable[[], None] | None = None,
+    workers: Workers | None = None,
+    network: Network | None = None,
+) -> AsyncGenerator[list[Page]]:
+    """Crawl into the first job's store.
+
+    A run stays open, for the next crawl to resume, until the last page has been taken,
+    `on_delivered` has returned and the webhook has been tried. So no kill loses a change.
+    `workers` and `network` are for a caller that shares its own among crawls.
+    """
+    sites = [SiteRun(sections) for sections in by_site(jobs)]
+    with open_store(jobs[0].options.db) as store, holder_in(store) as holder:
+        async with contextlib.AsyncExitStack() as stack:
+            workers = workers or stack.enter_context(contextlib.closing(Workers()))
+            if network is None:
+                network = Network(chrome=Chrome(jobs[0].options))
+                stack.push_async_callback(network.aclose)
+            commons = Commons(store, workers, network)
+            batches = _merge((site.batches(commons, holder) for site in sites), at_once)
+            async for batch in await stack.enter_async_context(contextlib.aclosing(batches)):
+                yield batch
+        # With nothing to show, an earlier file is worth more than an empty one.
+        is_delivered = any(job.has_results for job in jobs)
+        if is_delivered and on_delivered:
+            on_delivered()
+        for site in sites:
+            await site.conclude()
+        if is_delivered:
+            finish_runs(store, [site.run for site in sites if site.run])
+
+    settle(jobs)
+
+
+def by_site(jobs: Sequence[Job]) -> list[list[Job]]:
+    sections: dict[str, list[Job]] = {}
+    for job in jobs:
+        job.report.summary.url = job.start.url
+        sections.setdefault(job.origin.site, []).append(job)
+    for name, group in sections.items():
+        if len({(j.options.webhook, j.options.keep_runs) for j in group}) > 1:
+            raise OptionsError(
+                f"the sections of {name} share a run, so they need the same webhook and keep_runs;"
+                " give each a store of its own to part them"
+            )
+    return list(sections.values())
+
+
+def settle(jobs: Sequence[Job]) -> None:
+    """A lone job's failure is raised; among many, reported."""
+    if len(jobs) == 1 and jobs[0].failure:
+        raise jobs[0].failure
+    for job in jobs:
+        if job.failure:
+            job.report.fail(job.failure, job.start.url)
+        job.report.close()
+
+
+async def _merge(
+    sources: Iterable[AsyncGenerator[list[Page]]], at_once: int
+) -> AsyncGenerator[list[Page]]:
+    """The batches of several sources as they come. None runs more than a batch ahead."""
+    waiting = iter(sources)
+    pulling: dict[asyncio.Future[list[Page] | None], AsyncGenerator[list[Page]]] = {}
+
+    def pull(source: AsyncGenerator[list[Page]]) -> None:
+        pulling[asyncio.ensure_future(anext(source, None))] = source
+
+    try:
+        while True:
+            while len(pulling) < at_once and (source := next(waiting, None)):
+                pull(source)
+            if not pulling:
+                return
+            done, _ = await asyncio.wait(pulling, return_when=asyncio.FIRST_COMPLETED)
+            for task in done:
+                if (batch := task.result()) is not None:
+                    yield batch
+                    pull(pulling[task])
+                del pulling[task]
+    finally:
+        for task in pulling:
+            task.cancel()
+        await asyncio.gather(*pulling, return_exceptions=True)
+        for source in pulling.values():
+            await source.aclose()
+
+
+_RETRY_SECONDS = 0.5
+
+
+class SiteRun:
+    def __init__(self, sections: list[Job]) -> None:
+        self.run: StoredRun | None = None
+        """None unless the site is ours."""
+        self._sections = sections
+        self._options = sections[0].options
+        self._store: Store | None = None
+
+    async def batches(
+        self, commons: Commons, holder: Holder, patience: float = 0
+    ) -> AsyncGenerator[list[Page]]:
+        """`patience` is how many seconds to wait for a site that another crawl holds."""
+        site_id = register_site(commons.store, self._sections[0].origin)
+        try:
+            self._store = await _take(holder, site_id, patience)
+            commons = dataclasses.replace(commons, store=self._store)
+            async with contextlib.aclosing(self._crawl(commons, site_id)) as batches:
+                async for batch in batches:
+                    yield batch
+        except SiteHeld as error:
+            self._give_way(error)
+
+    async def conclude(self) -> None:
+        if not (self.run and self._store):
+            return
+        site_id, report = self.run.site_id, self._sections[0].report
+        try:
+            if self._options.webhook:
+                await post_waiting(self._store, site_id, self._options, report)
+            if self._options.keep_runs:
+                prune(self._store, site_id, self._options.keep_runs)
+        except SiteHeld as error:
+            self._give_way(error)
+
+    async def _crawl(self, commons: Commons, site_id: int) -> AsyncGenerator[list[Page]]:
+        store, has_webhook = commons.store, bool(self._options.webhook)
+        purpose = repr([(job.options.revalidate, job.options.engine) for job in self._sections])
+        self.run = begin_run(store, site_id, purpose, has_webhook=has_webhook)
+        with scratch_database() as scratch:
+            ledger = Ledger(store, self.run, scratch)
+            for job in self._sections:
+                job.report.summary.run = self.run.number
+                try:
+                    async with contextlib.aclosing(crawl_section(job, commons, ledger)) as batches:
+                        async for batch in batches:
+                            yield job.wanted(batch)
+                except (FetchError, NothingToTake) as error:
+                    job.failure = error
+            for batch in ledger.undelivered(self._sections[0].report):
+                yield batch
+
+    def _give_way(self, error: SiteHeld) -> None:
+        self.run = None
+        for job in self._sections:
+            job.failure = error
+
+
+async def _take(holder: Holder, site_id: int, patience: float) -> Store:
+    deadline = time.monotonic() + patience
+    while time.monotonic() < deadline:
+        with contextlib.suppress(SiteHeld):
+            return holder.take(site_id)
+        await asyncio.sleep(_RETRY_SECONDS)
+    return holder.take(site_id)

@@ -1,0 +1,54 @@
+"""The URL that the user typed."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from sitecomb.core.errors import OptionsError
+from sitecomb.core.urls import Origin, is_host_name, masked, split
+
+_MISTYPED_SCHEME = re.compile(r"[a-z]+:(?!\d+(?:[/?#]|$))[^@]*$|https?:?[;/]|/|\.", re.IGNORECASE)
+_LONGEST_HOST = 253  # RFC 1035
+
+
+@dataclass(frozen=True)
+class Start:
+    origin: Origin
+    target: str
+    """The path and query."""
+    bare: bool
+    """No scheme was given, so `origin` has https, and http is the second choice."""
+    auth: str | None = None
+
+    @classmethod
+    def read(cls, typed: object) -> "Start":
+        if not isinstance(typed, str) or not typed.strip():
+            raise OptionsError(f"a URL such as https://example.com is needed, not {typed!r}")
+        url = typed.strip()
+        bare = "://" not in url.partition("?")[0]
+        if bare and url.endswith((".xml", ".gz", ".txt")) and Path(url).is_file():
+            raise OptionsError(f"{url} is a local file; `sitecomb parse` reads those")
+        full = f"https://{url}" if bare else url
+        origin, target = split(full)
+        if not origin or not is_host_name(origin.host) or (bare and _MISTYPED_SCHEME.match(url)):
+            raise OptionsError(
+                f"{masked(url)!r} is not an http or https URL; write it like https://example.com"
+            )
+        if (length := len(origin.host.removesuffix("."))) > _LONGEST_HOST:
+            raise OptionsError(
+                f"the host name {origin.host[:40]}... has {length} characters;"
+                f" DNS allows {_LONGEST_HOST}"
+            )
+        parts = urlsplit(full)
+        auth = unquote(f"{parts.username}:{parts.password or ''}") if parts.username else None
+        return cls(origin, "/" if target == "/robots.txt" else target, bare, auth)
+
+    @property
+    def url(self) -> str:
+        return f"{self.origin}{self.target}"
+
+    @property
+    def place(self) -> tuple[str, str]:
+        """The same for the usual spellings of one start."""
+        return self.origin.site, self.target.rstrip("/")

@@ -1,0 +1,81 @@
+"""Links without end: calendars, and every combination of filters and sort orders.
+
+The size of a site says nothing, so a trap is known by its pages, which bring no new wording.
+"""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from sitecomb.core.stats import Report
+from sitecomb.core.urls import split
+
+# One page in ten with words of its own keeps a family going.
+_CREDIT = 10
+# Where URLs look generated, repetition is believed that much sooner.
+_GENERATED_WEIGHT = 10
+_WORDINGS_KEPT = 50_000
+
+_DATE = re.compile(r"(?<!\d)(?:\d{4}[-/_.]\d\d?|(?:19|20)\d{6})(?!\d)")
+_NOT_WORDING = re.compile(r"\]\([^()\s]*|<[^<>]*>|[\da-f]{8,}")
+_WORD = re.compile(r"[^\W\d]+")
+
+
+class Family(NamedTuple):
+    """URLs that one part of a site makes."""
+
+    pattern: str
+    looks_generated: bool
+
+    @classmethod
+    def of(cls, url: str) -> "Family":
+        origin, target = split(url)
+        path, mark, query = target.partition("?")
+        segments = path.strip("/").split("/")
+        top = re.sub(r"\d+", "*", segments[0]) if mark or len(segments) > 1 else "*"
+        pattern = f"{origin}/{top}{'/**' * (len(segments) > 1)}{'?*' * bool(mark)}"
+        repeats_itself = len(segments) - len(set(segments)) > 1
+        return cls(pattern, repeats_itself or "&" in query or bool(_DATE.search(target)))
+
+
+class Traps:
+    """Judges pages that only links have led to, one depth after another."""
+
+    def __init__(self, limit: int, report: Report) -> None:
+        self._limit = limit
+        self._report = report
+        self._wordings: set[int] = set()
+        self._scores = Counter[Family]()
+        """Each family's repeats, less the credit for its other pages."""
+        self._full_at: dict[Family, int] = {}
+        self._reported: set[Family] = set()
+
+    def see(self, url: str, text: str, depth: int) -> None:
+        family = Family.of(url)
+        wording = hash((family, frozenset(_WORD.findall(_NOT_WORDING.sub(" ", text)))))
+        weight = _GENERATED_WEIGHT if family.looks_generated else 1
+        self._scores[family] += weight if wording in self._wordings else -weight * _CREDIT
+        if len(self._wordings) >= _WORDINGS_KEPT:
+            self._wordings.clear()
+            self._scores = +self._scores
+        self._wordings.add(wording)
+        if self._scores[family] >= self._limit:
+            self._full_at.setdefault(family, depth)
+        else:
+            self._full_at.pop(family, None)
+
+    def stops(self, url: str, depth: int) -> bool:
+        """Whether `url` is left out, which makes the run partial."""
+        if not self._full_at or (family := Family.of(url)) not in self._full_at:
+            return False
+        # Finishing the depth makes each run take the same pages, unless that depth is vast too.
+        if depth <= self._full_at[family] and self._scores[family] < 2 * self._limit:
+            return False
+        if family not in self._reported:
+            self._reported.add(family)
+            message = (
+                f"the links to {family.pattern} seem endless, as the pages only repeat each other;"
+                " --exclude leaves them out, and --max-similar-pages takes more"
+            )
+            self._report.loss("endless-links", message, url)
+        return True

@@ -1,0 +1,295 @@
+"""The walk from root sitemaps through their indexes, depth first, downloading ahead."""
+
+import asyncio
+import contextlib
+import re
+import sqlite3
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from sitecomb.core.errors import FetchError, NotASitemap
+from sitecomb.core.globs import Globs
+from sitecomb.core.problems import Problem
+from sitecomb.core.stats import Report
+from sitecomb.core.urls import path_of, without_credentials
+from sitecomb.discovery.download import Download, Editions, Restarted
+from sitecomb.discovery.loop_guard import Patience
+from sitecomb.discovery.observer import OPENING_BYTES, PLACE_BYTES, Body, Observer, Reading, Sitemap
+from sitecomb.net.challenges import may_be_challenge
+from sitecomb.net.fetcher import Fetcher
+from sitecomb.options.runs import SelectionOptions
+from sitecomb.sitemap import Entry, UrlEntry
+from sitecomb.sitemap.parser import BatchParser
+from sitecomb.store.scratch.sitemap_queue import SitemapQueue
+
+if TYPE_CHECKING:
+    from sitecomb.store.sitemaps import SitemapCopies
+
+_SITEMAP_NAME = re.compile(r"site_?-?map.*\.xml(?:\.gz)?$", re.IGNORECASE)
+_CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Page entries, and the root sitemap that led to them."""
+
+    root: str
+    entries: list[UrlEntry]
+
+
+class Walk:
+    def __init__(
+        self,
+        fetcher: Fetcher,
+        options: SelectionOptions,
+        scratch: sqlite3.Connection,
+        copies: "SitemapCopies | None",
+        report: Report,
+        observer: Observer | None = None,
+    ) -> None:
+        self.listing_roots: set[str] = set()
+        """The roots under which a page was listed."""
+        self.damaged_roots: set[str] = set()
+        """The roots under which an entry may have been lost."""
+        self.hollow_roots: set[str] = set()
+        """The roots under which a sitemap led to nothing."""
+        self.damaged_sitemaps: set[str] = set()
+        self.empty_sitemaps: set[str] = set()
+        self.editions = Editions()
+        self.last_failure: FetchError | None = None
+        self._fetcher = fetcher
+        self._options = options
+        self._copies = copies
+        self._report = report
+        self._include = Globs(options.sitemap_include)
+        self._exclude = Globs(options.sitemap_exclude)
+        self._queue = SitemapQueue[Sitemap](scratch)
+        self._downloads: dict[str, Body] = {}
+        self._observer = observer or Observer()
+        self._patience = Patience(options)
+        self._numbered = 0
+        self._is_full = False
+
+    async def aclose(self) -> None:
+        while self._downloads:
+            await self._downloads.popitem()[1].aclose()
+
+    def was_sitemap(self, url: str) -> bool:
+        return self._queue.was_sitemap(url)
+
+    async def batches(
+        self, roots: Sequence[str], *, guessed: bool = False
+    ) -> AsyncGenerator[Batch]:
+        """Walk `roots`. A guessed one that is no sitemap raises FetchError, and is no problem.
+
+        A root that robots.txt or the user names is an invitation, whatever the rules say.
+        """
+        for url in map(without_credentials, roots):
+            self._enqueue(Sitemap(url, url, None, b"", guessed, included=not self._include))
+        while due := self._queue.peek(self._fetcher.options.concurrency + 1):
+            sitemap = due[0]
+            if complaint := self._patience.complaint(sitemap):
+                await self._give_up(sitemap, complaint)
+                continue
+            for each in due[:1] if self._patience.is_unreal(sitemap) else due:
+                if each.url not in self._downloads:
+                    self._downloads[each.url] = self._open(each)
+            self._queue.finish(sitemap.url, was_sitemap=False)
+            reading = Reading(sitemap, sitemap.url)
+            try:
+                async with contextlib.aclosing(self._read(reading)) as pages:
+                    async for entries in pages:
+                        self.listing_roots.add(sitemap.root)
+                        yield Batch(sitemap.root, entries)
+            except FetchError as error:
+                if sitemap.page and _is_page_after_all(sitemap, error):
+                    reading.is_page = True
+                    yield Batch(sitemap.root, [sitemap.page])
+                elif guessed and not self.was_sitemap(sitemap.root):
+                    raise
+                else:
+                    reading.error = error
+                    self._patience.gave_none(sitemap)
+                    self.last_failure = FetchError(error.code, f"{sitemap.url}: {error}")
+                    self._note(sitemap, Problem(error.code, error.message, url=sitemap.url))
+            finally:
+                await self._downloads.pop(sitemap.url).aclose()
+                self._observer.end(reading)
+
+    def _enqueue(self, sitemap: Sitemap) -> None:
+        is_root = not sitemap.place
+        sitemap.included = sitemap.included or self._include.match(sitemap.url)
+        if self._exclude.match(sitemap.url) or not (
+            sitemap.included or is_root or "index" in path_of(sitemap.url).lower()
+        ):
+            self._report.leave_out("sitemaps")
+        elif self._numbered < self._options.max_sitemaps:
+            self._numbered += 1
+            sitemap.place += self._numbered.to_bytes(PLACE_BYTES)
+            self._queue.add(sitemap.url, sitemap.place, sitemap)
+        elif self._is_full:
+            self.damaged_roots.add(sitemap.root)
+        else:
+            self._is_full = True
+            message = (
+                "not read, nor any that is named later,"
+                f" as {self._numbered:,} sitemaps were named before it (--max-sitemaps)"
+            )
+            self._note(sitemap, Problem("too-many-sitemaps", message, url=sitemap.url))
+
+    async def _give_up(self, sitemap: Sitemap, complaint: Problem) -> None:
+        await self.aclose()  # Those that stay in the queue are begun again.
+        others = self._queue.drop(self._patience.give_up(sitemap)) - 1
+        unread = f"not read, nor {others:,} more" if others else "not read"
+        message = f"{unread}, as {complaint.message}"
+        self._note(sitemap, msgspec.structs.replace(complaint, message=message))
+        if self.last_failure:  # One dead child among a thousand is not the cause.
+            self.last_failure = FetchError(complaint.code, f"{sitemap.url}: {message}")
+
+    def _open(self, sitemap: Sitemap) -> Body:
+        return Download(
+            sitemap.url,
+            self._fetcher,
+            self._copies,
+            obey_robots=sitemap.obey_robots,
+            editions=self.editions,
+            max_bytes=self._options.max_sitemap_bytes,
+        )
+
+    async def _read(self, reading: Reading) -> AsyncGenerator[list[UrlEntry]]:
+        """Give the sitemap's pages and enqueue its children."""
+        sitemap, known, named = reading.sitemap, len(self._queue), self._numbered
+        first = last = ""
+        has_children = False
+        async with contextlib.aclosing(self._parse(reading)) as parsed:
+            async for entries in parsed:
+                pages, children = _set_children_aside(sitemap, entries)
+                self._observer.see(pages if sitemap.included else (), children)
+                if children:
+                    has_children = True
+                    await self._enqueue_children(sitemap, children)
+                    if excess := self._patience.excess(sitemap, len(self._queue) - known):
+                        self._note(sitemap, excess)
+                        break
+                if not pages:
+                    continue
+                if not first and not sitemap.included:
+                    self._report.leave_out("sitemaps")
+                first, last = first or pages[0].loc, pages[-1].loc
+                if sitemap.included:
+                    yield pages
+        self._patience.named(sitemap, len(self._queue) - known)
+        if first:
+            self._patience.gave_pages(sitemap, first, last)
+            return
+        # An index whose children the filters all left out is no sign of anything.
+        if self._numbered > named or self._is_full or not has_children:
+            self._patience.gave_none(sitemap, is_empty=not has_children)
+        if len(self._queue) == known:
+            self.empty_sitemaps.add(sitemap.url)
+            self.hollow_roots.add(sitemap.root)
+
+    async def _parse(self, reading: Reading) -> AsyncGenerator[list[Entry]]:
+        sitemap, problems = reading.sitemap, reading.problems
+        download = self._downloads[sitemap.url]
+        while True:
+            await download.begun()
+            reading.final_url, reading.opening = download.final_url, b""
+            self._observer.begin(reading)
+            parser = BatchParser(
+                base_url=download.final_url,
+                charset=download.charset,
+                on_problem=lambda problem: problems.append(_without_passwords(problem)),
+                max_bytes=self._options.max_sitemap_bytes,
+                max_entries=self._options.max_sitemap_entries,
+                max_url_length=self._options.max_url_length,
+            )
+            try:
+                async for chunk in download.chunks():
+                    reading.opening += chunk[: OPENING_BYTES - len(reading.opening)]
+                    for entries in parser.batches(chunk):
+                        reading.format = parser.format
+                        yield entries
+                        await asyncio.sleep(0)
+                    if parser.done:
+                        break
+                    self._observer.hear(chunk)
+                # Not reached if the body broke off: a list's last line would be half a URL.
+                if entries := parser.close():
+                    reading.format = parser.format
+                    yield entries
+            except Restarted:
+                problems.clear()
+                continue
+            except NotASitemap as error:
+                problems.clear()
+                if may_be_challenge(download.head):
+                    raise FetchError("blocked", "blocked by a bot challenge or firewall") from error
+                raise FetchError("not-a-sitemap", str(error)) from error
+            finally:
+                reading.format, reading.size = parser.format, parser.bytes_read
+                if parser.format and not self.was_sitemap(sitemap.url):
+                    self._queue.finish(sitemap.url, was_sitemap=True)
+                    self._report.summary.sitemaps += 1
+                for problem in problems:
+                    self._note(sitemap, msgspec.structs.replace(problem, url=sitemap.url))
+            if not any(problem.lossy for problem in problems):
+                download.keep_copy()
+            return
+
+    async def _enqueue_children(self, parent: Sitemap, children: list[Entry]) -> None:
+        obey_robots = parent.obey_robots or await self._is_allowed(parent.url)
+        for child in children:
+            url = without_credentials(child.loc)
+            page = child if isinstance(child, UrlEntry) else None
+            self._enqueue(
+                Sitemap(
+                    url, parent.root, parent.url, parent.place, obey_robots, parent.included, page
+                )
+            )
+
+    async def _is_allowed(self, url: str) -> bool:
+        """Rules that would forbid a named index cannot be meant for its children."""
+        try:
+            return await self._fetcher.allows(url)
+        except FetchError:
+            return True  # The children are then refused, each with the cause.
+
+    def _note(self, sitemap: Sitemap, problem: Problem) -> None:
+        if problem.lossy:
+            self.damaged_roots.add(sitemap.root)
+            self.damaged_sitemaps.add(sitemap.url)
+        self._report.add(problem)
+
+
+def _set_children_aside(
+    parent: Sitemap, entries: list[Entry]
+) -> tuple[list[UrlEntry], list[Entry]]:
+    pages: list[UrlEntry] = []
+    children: list[Entry] = []
+    for entry in entries:
+        entry.sitemap = parent.url
+        # Some sites list their sitemaps as pages.
+        if isinstance(entry, UrlEntry) and not (
+            ".xml" in entry.loc and _SITEMAP_NAME.search(path_of(entry.loc))
+        ):
+            pages.append(entry)
+        else:
+            children.append(entry)
+    return pages, children
+
+
+def _without_passwords(problem: Problem) -> Problem:
+    """The parser quotes what it could not read, and that may be a URL."""
+    return msgspec.structs.replace(problem, message=_CREDENTIALS.sub("", problem.message))
+
+
+def _is_page_after_all(sitemap: Sitemap, error: FetchError) -> bool:
+    """A missing one is taken for a lost sitemap only if it lay beside its root."""
+    is_beside_root = sitemap.url.rpartition("/")[0] == sitemap.root.rpartition("/")[0]
+    return error.code in ("not-a-sitemap", "robots") or (
+        error.code == "gone" and not is_beside_root
+    )

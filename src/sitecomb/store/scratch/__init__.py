@@ -1,0 +1,1 @@
+"""Temporary SQLite tables that keep a run's memory flat. They do without SQLAlchemy."""

@@ -1,0 +1,61 @@
+"""A run's private SQLite file, and the simpler of the tables that it keeps there."""
+
+import contextlib
+import sqlite3
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+import msgspec
+
+from sitecomb.core.errors import unusable_temporary_folder
+from sitecomb.core.urls import url_key
+
+T = TypeVar("T")
+
+# For the tables that each site of a crawl has. Beside a page's fetch, a cache miss is nothing.
+SMALL_CACHE = "PRAGMA cache_size = -256"
+
+
+@contextlib.contextmanager
+def scratch_database() -> Iterator[sqlite3.Connection]:
+    # The empty name gives a file that spills to disk, and vanishes even if we are killed.
+    with contextlib.closing(sqlite3.connect("")) as connection:
+        connection.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -16000")
+        try:
+            yield connection
+        except sqlite3.OperationalError as error:
+            raise unusable_temporary_folder(error) from error
+
+
+class SeenUrls:
+    """Remembers 64-bit hashes: at a million URLs, one run in 30 million sees two collide."""
+
+    def __init__(self, scratch: sqlite3.Connection) -> None:
+        self._scratch = scratch
+        self._batch = 0
+        scratch.execute("CREATE TABLE seen (hash INTEGER PRIMARY KEY, batch INTEGER)")
+
+    def fresh(self, items: list[T], urls: Iterable[str]) -> list[T]:
+        """The items whose URL is new, in order."""
+        first: dict[int, T] = {}
+        for mark, item in zip(map(hash, map(url_key, urls)), items, strict=True):
+            first.setdefault(mark, item)
+        self._batch += 1
+        marks = {"marks": msgspec.json.encode(sorted(first)).decode(), "batch": self._batch}
+        insert = "INSERT OR IGNORE INTO seen SELECT value, :batch FROM json_each(:marks)"
+        if self._scratch.execute(insert, marks).rowcount < len(first):
+            earlier = "SELECT hash FROM json_each(:marks), seen ON hash = value AND batch < :batch"
+            for (mark,) in self._scratch.execute(earlier, marks):
+                del first[mark]
+        return list(first.values())
+
+
+class KeySet:
+    def __init__(self, scratch: sqlite3.Connection) -> None:
+        self._scratch = scratch
+        scratch.execute(SMALL_CACHE)
+        scratch.execute("CREATE TABLE keys (key BLOB PRIMARY KEY) WITHOUT ROWID")
+
+    def add(self, key: bytes) -> bool:
+        """Whether it is new."""
+        return self._scratch.execute("INSERT OR IGNORE INTO keys VALUES (?)", (key,)).rowcount > 0
