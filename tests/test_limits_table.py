@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 
 import sitecomb
-from sitecomb.options.commands import McpOptions, SitesOptions
+from sitecomb.options.commands import ClusterOptions, McpOptions, SitesOptions
 from tests.support.commands import COMMANDS
 
 PAGE = (Path(__file__).parents[1] / "docs/limits.md").read_text()
 ROWS = re.findall(r"^\| [^|]+ \| ([^|]+) \| `(--[a-z-]+)`[^|]* \|", PAGE, re.MULTILINE)
+GROUPS = (ClusterOptions, McpOptions, SitesOptions)
 UNITS = {"": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
 FLAGS = {flag for command in COMMANDS.values() for option in command.params for flag in option.opts}
 
@@ -22,7 +23,7 @@ def defaults_of(flag):
     name = flag.removeprefix("--").replace("-", "_")
     functions = (sitecomb.entries, sitecomb.crawl, sitecomb.audit, sitecomb.search)
     keywords = [inspect.signature(f).parameters.get(name) for f in functions]
-    fields = [f for group in (McpOptions, SitesOptions) for f in dataclasses.fields(group)]
+    fields = [f for group in GROUPS for f in dataclasses.fields(group)]
     return {each.default for each in (*keywords, *fields) if each and each.name == name}
 
 
@@ -39,5 +40,5 @@ def test_a_row_gives_the_default_of_its_flag(value, flag):
 
 
 def test_every_flag_of_a_limit_is_on_the_page():
-    named = set(re.findall(r"--[a-z-]+", PAGE))
+    named = set(re.findall(r"--[a-z][a-z-]+", PAGE))
     assert {flag for flag in FLAGS if re.search("max-|limit|timeout", flag)} <= named <= FLAGS

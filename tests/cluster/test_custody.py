@@ -7,7 +7,7 @@ import time
 import pytest
 
 from sitecomb.cluster.custody import LeasedHosts
-from sitecomb.net.throttle import Pace
+from sitecomb.net.throttle import Throttle
 from sitecomb.store import leases
 from sitecomb.store.database import open_store
 from tests.support.stores import execute, on_postgres
@@ -37,7 +37,7 @@ def test_a_host_has_one_holder_until_its_lease_ends(db, store):
 
 def test_a_worker_that_slept_through_its_lease_asks_nothing_until_it_has_it_again(store):
     async def scenario():
-        pace = Pace(1, 0)
+        pace = Throttle(1, 0)
         async with contextlib.aclosing(LeasedHosts(store, "sleeper", 1)) as hosts:
 
             async def ask():
@@ -57,7 +57,7 @@ def test_a_worker_that_slept_through_its_lease_asks_nothing_until_it_has_it_agai
 
 def test_the_gap_that_a_host_asked_for_passes_to_the_next_worker(db, store):
     async def scenario():
-        pace = Pace(1, 0)
+        pace = Throttle(1, 0)
         async with (
             contextlib.aclosing(LeasedHosts(store, "first", 30)) as hosts,
             hosts.of("h" * 9000, pace),

@@ -1,11 +1,11 @@
 import pytest
 
 from sitecomb.content import extract, rehearsal, tangles
-from sitecomb.core import resolver as urls
 from sitecomb.content.rehearsal import MAX_ATTRIBUTES
 from sitecomb.content.tangles import FLAT_DEPTH
 from sitecomb.content.tree import parse
 from sitecomb.content.walk import cut
+from sitecomb.core import resolver as urls
 from sitecomb.core.errors import ExtractError
 
 NAMES = " ".join(f"name{n}" for n in range(MAX_ATTRIBUTES + 1))

@@ -57,7 +57,7 @@ def contents(pages):
     ],
 )
 def test_what_needs_scripts(page, reason):
-    assert shape_of(page.encode()).shortfall == reason
+    assert shape_of(page.encode()).render_reason == reason
 
 
 def test_static_fails_closed(site):

@@ -14,10 +14,10 @@ from pathlib import Path
 import pytest
 
 import sitecomb
-from sitecomb.core.stats import Report
+from sitecomb.core.stats import RunStats
 from sitecomb.crawler.job import Job
 from sitecomb.crawler.run import crawl_sites
-from sitecomb.discovery.seed import Start
+from sitecomb.discovery.seed import SeedUrl
 from sitecomb.net import hosts, throttle
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.pages.workers import Workers
@@ -147,7 +147,7 @@ class Trial:
 
     def run(self, **options):
         """What `sitecomb.crawl` does, but with workers that are running already."""
-        job = Job(Start.read(self.site.url), CrawlOptions(**LIMITS | options), Report())
+        job = Job(SeedUrl.read(self.site.url), CrawlOptions(**LIMITS | options), RunStats())
         pages = []
 
         async def take_all():

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from sitecomb.pages.bounded_map import sweep
+from sitecomb.pages.bounded_map import bounded_map
 from sitecomb.pages.workers import Share, Turns, Workers
 from tests.support.running import read_jsonl, run
 from tests.support.server import Reply, Site, html
@@ -62,7 +62,7 @@ def test_many_sites_hold_few_pages_each():
         await asyncio.sleep(0)
 
     async def crawl():
-        async for batch in sweep(jobs(), concurrency=3):
+        async for batch in bounded_map(jobs(), concurrency=3):
             held.append(held[-1] - len(batch))
 
     async def crawl_all():

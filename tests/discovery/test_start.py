@@ -1,11 +1,11 @@
 import pytest
 
 from sitecomb import OptionsError
-from sitecomb.discovery.seed import Start
+from sitecomb.discovery.seed import SeedUrl
 
 
 def test_a_host_name_is_no_longer_than_dns_allows():
     longest = "a." * 126 + "b"
-    assert Start.read(f"https://{longest}./").origin.host == f"{longest}."
+    assert SeedUrl.read(f"https://{longest}./").origin.host == f"{longest}."
     with pytest.raises(OptionsError, match="254 characters; DNS allows 253"):
-        Start.read(f"{longest}c")
+        SeedUrl.read(f"{longest}c")

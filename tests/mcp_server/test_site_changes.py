@@ -1,6 +1,6 @@
 import random
 
-from sitecomb.store.directory import Shelf
+from sitecomb.store.directory import StoreDirectory
 from tests.mcp_server.clients import PARAGRAPH, in_process, paths
 
 
@@ -76,7 +76,7 @@ def test_a_site_that_outgrows_the_cache_is_refused(site):
 
 
 def test_idle_stores_make_room(tmp_path):
-    shelf = Shelf(tmp_path, 250)
+    shelf = StoreDirectory(tmp_path, 250)
     stores = [shelf.path_of(name) for name in "abc"]
     for store in stores:
         store.parent.mkdir()

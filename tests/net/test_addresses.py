@@ -1,7 +1,7 @@
 import pytest
 
 from sitecomb.core.urls import origin_of
-from sitecomb.net.ssrf import Named, is_public
+from sitecomb.net.ssrf import TrustedHosts, is_public
 from tests.support.running import codes, crawl, list_urls, outcomes
 
 NOT_PUBLIC = """
@@ -28,7 +28,7 @@ def test_ranges(address):
     ],
 )
 def test_who_gets_secrets(named, other, expected):
-    assert Named(origin_of(named)).gets_secrets(origin_of(other)) == expected
+    assert TrustedHosts(origin_of(named)).gets_secrets(origin_of(other)) == expected
 
 
 @pytest.mark.parametrize("host", ["127.0.0.2", "intranet.test", "[::ffff:127.0.0.2]"])

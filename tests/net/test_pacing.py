@@ -9,11 +9,11 @@ import aiohttp
 import pytest
 
 import sitecomb
-from sitecomb.core.stats import Report
+from sitecomb.core.stats import RunStats
 from sitecomb.discovery.discover import list_urls
-from sitecomb.discovery.seed import Start
-from sitecomb.net.session import Network
-from sitecomb.net.throttle import Pace, retry_after
+from sitecomb.discovery.seed import SeedUrl
+from sitecomb.net.session import Session
+from sitecomb.net.throttle import Throttle, retry_after
 from sitecomb.options.runs import UrlsOptions
 from tests.support.running import crawl, outcomes
 from tests.support.server import Reply
@@ -129,9 +129,9 @@ def test_each_request_is_made_in_custody_of_its_host(site):
                 held.append((name, pace.gap, len(site.requests) - before))
 
     async def walk():
-        options, network = UrlsOptions(delay=0.05, concurrency=1), Network(custody=Keeper())
+        options, network = UrlsOptions(delay=0.05, concurrency=1), Session(custody=Keeper())
         return [
-            batch async for batch in list_urls(Start.read(site.url), options, Report(), network)
+            batch async for batch in list_urls(SeedUrl.read(site.url), options, RunStats(), network)
         ]
 
     assert asyncio.run(walk())
@@ -157,7 +157,7 @@ def test_a_host_that_keeps_asking_for_an_hour_is_left_alone(site):
 
 def test_the_gap_holds_after_a_request_that_was_held_up_as_it_left():
     async def scenario():
-        pace, sent = Pace(3, 0.05), []
+        pace, sent = Throttle(3, 0.05), []
 
         async def send(held_up):
             await pace.before_sending()

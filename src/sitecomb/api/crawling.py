@@ -7,9 +7,9 @@ from typing import Any
 from sitecomb.api.iterators import AsyncStream, Stream
 from sitecomb.auditor.records import AuditSummary, Finding
 from sitecomb.core.records import Page
-from sitecomb.core.stats import Report
+from sitecomb.core.stats import RunStats
 from sitecomb.discovery.discover import list_urls
-from sitecomb.discovery.seed import Start
+from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.fields import keywords_of
 from sitecomb.options.runs import AuditOptions, CrawlOptions, UrlsOptions
 from sitecomb.sitemap import UrlEntry
@@ -29,29 +29,29 @@ def urls(url: str, **options: Any) -> Stream[UrlEntry]:
 
     `url` is a site, a bare host name, a section of a site, or a sitemap.
     """
-    report = Report()
-    return Stream(list_urls(Start.read(url), UrlsOptions.of(options), report), report)
+    stats = RunStats()
+    return Stream(list_urls(SeedUrl.read(url), UrlsOptions.of(options), stats), stats)
 
 
 @keywords_of(UrlsOptions)
 def aurls(url: str, **options: Any) -> AsyncStream[UrlEntry]:
     """`urls`, for `async for`."""
-    report = Report()
-    return AsyncStream(list_urls(Start.read(url), UrlsOptions.of(options), report), report)
+    stats = RunStats()
+    return AsyncStream(list_urls(SeedUrl.read(url), UrlsOptions.of(options), stats), stats)
 
 
 @keywords_of(CrawlOptions)
 def crawl(url: str, **options: Any) -> Stream[Page]:
     """Fetch and convert a site's pages. With `db`, a later call asks only for what has changed."""
-    report = Report()
-    return Stream(_crawl(url, options, report), report)
+    stats = RunStats()
+    return Stream(_crawl(url, options, stats), stats)
 
 
 @keywords_of(CrawlOptions)
 def acrawl(url: str, **options: Any) -> AsyncStream[Page]:
     """`crawl`, for `async for`."""
-    report = Report()
-    return AsyncStream(_crawl(url, options, report), report)
+    stats = RunStats()
+    return AsyncStream(_crawl(url, options, stats), stats)
 
 
 @keywords_of(AuditOptions)
@@ -69,15 +69,15 @@ def aaudit(url: str | PathLike[str], **options: Any) -> AsyncAudit:
     return AsyncAudit(*_audit(url, options))
 
 
-def _audit(url: object, options: dict[str, Any]) -> tuple[AsyncGenerator[list[Finding]], Report]:
+def _audit(url: object, options: dict[str, Any]) -> tuple[AsyncGenerator[list[Finding]], RunStats]:
     from sitecomb.auditor.run import Run
 
     run = Run(url, AuditOptions.of(options))
-    return run.batches(), run.report
+    return run.batches(), run.stats
 
 
-def _crawl(url: str, options: dict[str, Any], report: Report) -> AsyncGenerator[list[Page]]:
+def _crawl(url: str, options: dict[str, Any], stats: RunStats) -> AsyncGenerator[list[Page]]:
     from sitecomb.crawler.job import Job
     from sitecomb.crawler.run import crawl_sites  # `urls` does without SQL and Lexbor.
 
-    return crawl_sites([Job(Start.read(url), CrawlOptions.of(options), report)])
+    return crawl_sites([Job(SeedUrl.read(url), CrawlOptions.of(options), stats)])

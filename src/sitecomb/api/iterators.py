@@ -5,30 +5,24 @@ import contextlib
 import threading
 import weakref
 from collections.abc import AsyncGenerator, Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import ContextVar
+from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Generic, Self, TypeVar
 
+from sitecomb.core.eventloop import enlarge_thread_pool, stopping
 from sitecomb.core.records import Summary
-from sitecomb.core.stats import Report
+from sitecomb.core.stats import RunStats
 
 T = TypeVar("T")
 _Answer = list[T] | Exception | None
 """A batch, the error that ended the run, or its end."""
 
-# A look-up of a host name holds a thread. With asyncio's handful, slow ones would hold up the rest.
-_MOST_THREADS = 256
-
-stopping = ContextVar[threading.Event | None]("stopping", default=None)
-"""Set once the run is to stop, for a wait that blocks the loop and so cannot be cancelled."""
-
 
 class AsyncStream(Generic[T]):
     """An async iterator over a run. Leaving `async with`, or `aclose`, stops the run."""
 
-    def __init__(self, batches: AsyncGenerator[list[T]], report: Report) -> None:
-        self.summary: Summary = report.summary
+    def __init__(self, batches: AsyncGenerator[list[T]], stats: RunStats) -> None:
+        self.summary: Summary = stats.summary
         self._pump = _Pump(batches)
         self._answers = asyncio.Queue[_Answer[T]]()
         self._task: asyncio.Task[None] | None = None
@@ -73,8 +67,8 @@ class AsyncStream(Generic[T]):
 class Stream(Generic[T]):
     """An iterator over a run. Leaving `with`, calling `close` or dropping it stops the run."""
 
-    def __init__(self, batches: AsyncGenerator[list[T]], report: Report) -> None:
-        self.summary: Summary = report.summary
+    def __init__(self, batches: AsyncGenerator[list[T]], stats: RunStats) -> None:
+        self.summary: Summary = stats.summary
         self._batches = Batches(batches)
         self._batch: Iterator[T] = iter(())
 
@@ -150,7 +144,7 @@ class _Engine(Generic[T]):
 
     def _run(self) -> None:
         async def serve() -> None:
-            make_room_for_lookups()
+            enlarge_thread_pool()
             stopping.set(self._stopping)
             task = asyncio.create_task(self._pump.serve(self._answers.put))
             self._started.set_result(task)
@@ -172,11 +166,6 @@ class _Pump(Generic[T]):
                     answer(await anext(self._batches, None))
                 except Exception as error:  # noqa: BLE001 - raised again for the caller
                     answer(error)
-
-
-def make_room_for_lookups() -> None:
-    """On a loop of our own."""
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MOST_THREADS))
 
 
 def _cancel(task: asyncio.Task[None]) -> None:

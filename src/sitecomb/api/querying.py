@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 from sitecomb.core.errors import ExtractError, OptionsError
 from sitecomb.core.records import Difference, Hit, Page
-from sitecomb.discovery.seed import Start
+from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.content import ContentOptions
 from sitecomb.options.runs import DEFAULT_DB, ChangesOptions, SearchOptions
 from sitecomb.store import changes as history
 from sitecomb.store import fulltext
 from sitecomb.store.database import Connection, open_store
-from sitecomb.store.export import Holding, data_names, holdings
+from sitecomb.store.export import ExportRow, data_names, export_rows
 from sitecomb.store.pages import stored_body
 from sitecomb.store.sites import find_site
 
@@ -70,7 +70,7 @@ def search(
 def removed_pages(db: Db, site: str) -> Iterator[Page]:
     """All that have ever been removed, for a tree that may have missed the run that did it."""
     with _reading(db, site) as (connection, site_id):
-        for held in holdings(connection, site_id, present=False, removed=True):
+        for held in export_rows(connection, site_id, present=False, removed=True):
             yield held.page.record(held.site, held.run, held.change)
 
 
@@ -83,7 +83,7 @@ def data_columns(db: Db, site: str | None) -> list[str]:
 @contextlib.contextmanager
 def _reading(db: Db, site: str | None) -> Iterator[tuple[Connection, int | None]]:
     with open_store(db, create=False) as store, store.reading() as connection:
-        yield connection, find_site(connection, Start.read(site).origin) if site else None
+        yield connection, find_site(connection, SeedUrl.read(site).origin) if site else None
 
 
 def _changes(db: Db, site: str | None, options: ChangesOptions) -> Iterator[Page]:
@@ -122,20 +122,20 @@ def _export(
             yield from (h.page.record(h.site, h.run, h.change) for _, h in held)
 
 
-def _held(db: Db, site: str | None, removed: bool) -> Generator[tuple[Connection, Holding]]:
+def _held(db: Db, site: str | None, removed: bool) -> Generator[tuple[Connection, ExportRow]]:
     """Only the loop holds the query, so that however reading stops, it ends before the store."""
     with _reading(db, site) as (connection, site_id):
-        for holding in holdings(connection, site_id, present=True, removed=removed):
+        for holding in export_rows(connection, site_id, present=True, removed=removed):
             yield connection, holding
 
 
 def _converted_again(
-    held: Iterator[tuple[Connection, Holding]], options: ContentOptions
+    held: Iterator[tuple[Connection, ExportRow]], options: ContentOptions
 ) -> Iterator[Page]:
     from sitecomb.crawler.converter import Converter
     from sitecomb.pages.workers import Workers
 
-    ahead = collections.deque[tuple[Holding, "Future[Converted] | None"]]()
+    ahead = collections.deque[tuple[ExportRow, "Future[Converted] | None"]]()
     with contextlib.closing(Workers()) as workers:
         converter = Converter(workers, options)
         for connection, holding in held:
@@ -149,7 +149,7 @@ def _converted_again(
         yield from (_record(*pair) for pair in ahead)
 
 
-def _record(holding: Holding, conversion: "Future[Converted] | None") -> Page:
+def _record(holding: ExportRow, conversion: "Future[Converted] | None") -> Page:
     page = holding.page
     try:
         page.version = conversion.result().version if conversion else page.version

@@ -7,7 +7,7 @@ from sitecomb.auditor.keys import key_of
 from sitecomb.auditor.wording import quoted
 from sitecomb.core.errors import FetchError, NotASitemap
 from sitecomb.core.urls import Origin, origin_of, split, url_key
-from sitecomb.net.response import Response
+from sitecomb.net.response import StreamingResponse
 from sitecomb.net.robots import Robots
 from sitecomb.sitemap import Entry
 from sitecomb.sitemap.parser import BatchParser
@@ -26,9 +26,9 @@ def is_among(case: Case, root: SitemapRow, named: list[str]) -> bool:
 
 async def unannounced_roots(case: Case, is_elsewhere: bool) -> set[str]:
     """Report the roots that robots.txt is known not to lead to, and give their URLs."""
-    origin, roots = case.site.places[0][0], case.listings.roots()
+    origin, roots = case.site.search_roots[0][0], case.listings.roots()
     try:
-        files = [await case.fetcher.robots(place) for place, _ in case.site.places]
+        files = [await case.fetcher.robots(place) for place, _ in case.site.search_roots]
     except FetchError:
         return set()
     named = [url for robots in files for url in robots.sitemaps]
@@ -99,7 +99,7 @@ async def _look_at_usual_place(case: Case, origin: Origin) -> None:
 async def _glance(case: Case, url: str, *, obey_robots: bool = False) -> list[Entry]:
     """A sitemap's first entries, or none if it cannot be read."""
 
-    async def read(response: Response) -> list[Entry]:
+    async def read(response: StreamingResponse) -> list[Entry]:
         parser = BatchParser(
             base_url=response.url, on_problem=lambda problem: None, max_entries=_GLANCED_ENTRIES
         )

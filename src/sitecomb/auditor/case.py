@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sitecomb.auditor.findings import Findings
 from sitecomb.auditor.records import AuditSummary
-from sitecomb.core.stats import Report
+from sitecomb.core.stats import RunStats
 from sitecomb.discovery.site import Site
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.options.runs import AuditOptions
@@ -18,7 +18,7 @@ class Case:
     options: AuditOptions
     listings: Listings
     findings: Findings
-    report: Report
+    stats: RunStats
     summary: AuditSummary
     entries: int
     """How many page entries were taken, repeats and all."""
@@ -38,4 +38,4 @@ class Case:
         """With `loss`, a problem's code, it was asked for and makes the audit partial."""
         self.summary.not_checked.append(sentence)
         if loss:
-            self.report.loss(loss, f"not checked: {sentence}")
+            self.stats.warning(loss, f"not checked: {sentence}")

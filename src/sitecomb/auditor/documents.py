@@ -8,7 +8,7 @@ from sitecomb.auditor.opening import NAMESPACE, faults_of_opening
 from sitecomb.auditor.proofreader import Proofreader
 from sitecomb.core.errors import FetchError
 from sitecomb.core.problems import Problem
-from sitecomb.discovery.observer import Reading
+from sitecomb.discovery.observer import SitemapResult
 from sitecomb.sitemap.settings import MAX_BYTES, MAX_ENTRIES
 
 HOST_DOWN = "host-down None"
@@ -26,7 +26,7 @@ _OUR_REFUSALS = {"private-address", "proxy", "crawl-delay", "too-large"}
 _SAME_FOR_ALL = {"gone", "not-a-sitemap", "redirect-loop", "bad-url"}
 
 
-def faults_of_markup(reading: Reading, proofreader: Proofreader) -> Iterator[Fault]:
+def faults_of_markup(reading: SitemapResult, proofreader: Proofreader) -> Iterator[Fault]:
     kinds: dict[str, list[Problem]] = {}
     for problem in _without_effects_of_cut(reading.problems):
         kinds.setdefault(problem.code, []).append(problem)
@@ -38,7 +38,7 @@ def faults_of_markup(reading: Reading, proofreader: Proofreader) -> Iterator[Fau
             yield from _faults_of_kind(problems)
 
 
-def faults_of_size(reading: Reading, entries: int, news: int) -> Iterator[Fault]:
+def faults_of_size(reading: SitemapResult, entries: int, news: int) -> Iterator[Fault]:
     if entries > MAX_ENTRIES:
         yield Fault(
             "too-many-entries", f"it has {entries:,} entries, and the most is {MAX_ENTRIES:,}"
@@ -59,11 +59,11 @@ def fault_of_failure(error: FetchError) -> Fault:
     return Fault(code, error.message, f"{error.code} {error.status}")
 
 
-def is_damaged(reading: Reading) -> bool:
+def is_damaged(reading: SitemapResult) -> bool:
     return bool(reading.error) or any(problem.lossy for problem in reading.problems)
 
 
-def may_hide_entries(reading: Reading) -> bool:
+def may_hide_entries(reading: SitemapResult) -> bool:
     """Whether a search engine might find entries there that we did not."""
     if reading.error and reading.error.code not in _SAME_FOR_ALL:
         return True

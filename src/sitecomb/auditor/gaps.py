@@ -9,7 +9,7 @@ _WALK_LIMITS = {"index-too-deep", "endless-index", "too-many-sitemaps"}
 
 
 async def report_unfound(case: Case) -> None:
-    origin = case.site.places[0][0]
+    origin = case.site.search_roots[0][0]
     for problem in case.summary.problems:
         is_barred = problem.code == "search-disallowed" and not case.summary.sitemaps
         if problem.code == "no-sitemap":
@@ -46,5 +46,5 @@ def note_blind_spots(case: Case, inspector: Inspector, absent: int) -> None:
         case.leave_unchecked(f"{counted(urls, 'URL')} outside the section or the filters")
     if inspector.is_full:
         case.blind_spot = "--max-pages cut the sitemaps short"
-        case.report.remark("max-pages", f"--max-pages stopped the audit at {inspector.pages:,}")
+        case.stats.info("max-pages", f"--max-pages stopped the audit at {inspector.pages:,}")
         case.leave_unchecked(f"the entries after the first {inspector.pages:,} (--max-pages)")

@@ -74,7 +74,7 @@ def report_other_host(case: Case, hosts: dict[Origin, Host]) -> bool:
     scope = Scope(case.site, case.options)
     if len({origin.site for origin in origins}) != 1 or scope.is_on_site(str(origins[0])):
         return False
-    host, here = origins[0].authority, case.fetcher.host_map.real(case.site.places[0][0])
+    host, here = origins[0].authority, case.fetcher.host_map.real(case.site.search_roots[0][0])
     message = (
         f"{what} is on {quoted(host)}; if this site stands in for it, give --map-host {host}={here}"
     )

@@ -12,9 +12,9 @@ from sitecomb.auditor.findings import Findings
 from sitecomb.auditor.keys import key_of
 from sitecomb.auditor.proofreader import Proofreader
 from sitecomb.auditor.wording import quoted
-from sitecomb.core.stats import Report, counted
+from sitecomb.core.stats import RunStats, counted
 from sitecomb.core.urls import Origin, origin_of, without_credentials
-from sitecomb.discovery.observer import Observer, Reading
+from sitecomb.discovery.observer import Observer, SitemapResult
 from sitecomb.discovery.scope import Selection
 from sitecomb.sitemap import Entry, UrlEntry
 from sitecomb.store.audit import OF_CHILD, Listing, Listings, SitemapRow
@@ -32,7 +32,7 @@ _OF_ENTRIES = (
 class _Turn:
     """What is known so far of the sitemap that is being read."""
 
-    reading: Reading
+    reading: SitemapResult
     row: SitemapRow
     last_finding: int
     began: float = field(default_factory=time.time)
@@ -52,7 +52,7 @@ class Inspector(Observer):
         findings: Findings,
         selection: Selection,
         max_pages: int | None,
-        report: Report,
+        stats: RunStats,
     ) -> None:
         self.is_full = False
         """Whether `max_pages` has turned an entry away."""
@@ -65,7 +65,7 @@ class Inspector(Observer):
         self._findings = findings
         self._selection = selection
         self._max_pages = max_pages
-        self._report = report
+        self._stats = stats
         self._turn: _Turn | None = None
         self._path: list[SitemapRow] = []
         """The indexes above the sitemap that is being read."""
@@ -74,7 +74,7 @@ class Inspector(Observer):
         self._dating = 0
         """How many sitemaps gave those dates."""
 
-    def begin(self, reading: Reading) -> None:
+    def begin(self, reading: SitemapResult) -> None:
         if turn := self._turn:
             self._listings.forget(turn.row.id)
             for code in turn.codes:
@@ -86,7 +86,7 @@ class Inspector(Observer):
         row = SitemapRow(self._read + 1, sitemap.url, sitemap.root, parent, reading.final_url)
         self._turn = _Turn(reading, row, self._findings.rows.last)
 
-    def hear(self, chunk: bytes) -> None:
+    def on_bytes(self, chunk: bytes) -> None:
         assert self._turn is not None
         if self._turn.reading.format in (None, *documents.OF_THE_PROTOCOL):
             self._turn.proofreader.feed(chunk)
@@ -97,7 +97,7 @@ class Inspector(Observer):
         self._see_pages(self._turn, pages)
         self._see_children(self._turn, children)
 
-    def end(self, reading: Reading) -> None:
+    def end(self, reading: SitemapResult) -> None:
         turn, self._turn = self._turn, None
         if turn is None:
             return
@@ -122,7 +122,7 @@ class Inspector(Observer):
         for code in ("dead-sitemap", "unread-sitemap"):
             total = self._failed + self._listing
             self._findings.fold(code, total, "sitemaps of pages", site_url)
-        sitemaps = self._report.summary.sitemaps
+        sitemaps = self._stats.summary.sitemaps
         for code in ("damaged-sitemap", "invalid-tag"):
             self._findings.fold(code, sitemaps, "sitemaps", site_url, are_all=True)
         for code in ("damaged-sitemap", "invalid-tag", "uniform-lastmod"):
@@ -142,8 +142,8 @@ class Inspector(Observer):
         selection, sitemap = self._selection, turn.row.id
         for page in pages:
             key = key_of(page.loc)
-            if not selection.takes_all and (objection := selection.objection_to_entry(page)):
-                self._report.leave_out(objection)
+            if not selection.takes_all and (reject_reason := selection.entry_reject_reason(page)):
+                self._stats.leave_out(reject_reason)
                 self._see_alternates(turn, page, key, is_taken=False)
                 listings.append((key, "", sitemap, None, 0, False))
                 continue
@@ -176,7 +176,7 @@ class Inspector(Observer):
             listings.append((key, without_credentials(page.loc), sitemap, lastmod, kind, True))
         self._listings.add(listings)
         turn.dates.add(seconds, example)
-        self._report.summary.urls = self.pages
+        self._stats.summary.urls = self.pages
 
     def _see_extensions(self, turn: _Turn, page: UrlEntry, key: int) -> int:
         kind, news = 0, page.news

@@ -34,7 +34,7 @@ class Links:
         self._met: set[str] = set()
         """Most links are a menu's, and come again on every page."""
         self._followed: set[str] = set()
-        self._traps = Traps(options.max_similar_pages, case.report)
+        self._traps = Traps(options.max_similar_pages, case.stats)
         self._is_cut = False
         self._unseen = self._scripted = 0
 
@@ -112,7 +112,7 @@ class Links:
             return
         # The end of a redirect is reported once, whichever link leads there first.
         is_first = key == visit.key or self._visits.claim(key)
-        if is_first and not self._scope.selection.objection(url) and not self._is_sequel(url):
+        if is_first and not self._scope.selection.reject_reason(url) and not self._is_sequel(url):
             source = f"{visit.referrer} links to it" if visit.referrer else "it is the front page"
             message = f"{quoted(url)} is not listed, and {source}"
             case.findings.add("unlisted-page", url, None, message)

@@ -16,8 +16,8 @@ from sitecomb.auditor.wording import quoted
 from sitecomb.core.stats import counted
 from sitecomb.core.urls import Origin, origin_of, split
 from sitecomb.discovery.scope import Scope
-from sitecomb.net.hosts import may_pass
-from sitecomb.pages.bounded_map import sweep
+from sitecomb.net.hosts import is_retryable
+from sitecomb.pages.bounded_map import bounded_map
 from sitecomb.pages.workers import Workers
 from sitecomb.store.audit import Visit, Visits
 
@@ -49,7 +49,7 @@ class Pages:
         case = self._case
         planned = sum(1 for _ in itertools.islice(self._plan(), case.options.sample))
         is_sample = planned == case.options.sample and planned < case.listings.count()
-        case.report.expected, case.summary.urls = planned, 0  # For the progress bar.
+        case.stats.expected, case.summary.urls = planned, 0  # For the progress bar.
         if self._links:
             self._links.begin()
         # One is enough, as nothing is converted.
@@ -57,7 +57,7 @@ class Pages:
             probe = Probe(case.fetcher, workers, self._is_ours, with_links=bool(self._links))
             while first := self._visits.take():
                 jobs = self._jobs(probe, first)
-                async with aclosing(sweep(jobs, case.options.concurrency)) as finished:
+                async with aclosing(bounded_map(jobs, case.options.concurrency)) as finished:
                     async for answers in finished:
                         for answer in answers:
                             self._judge(answer)
@@ -104,7 +104,7 @@ class Pages:
         faults = list(self._faults(answer))
         for code, message, cause in faults:
             case.findings.add(code, visit.url, visit.sitemap, message, cause)
-        if not error or not may_pass(error):
+        if not error or not is_retryable(error):
             self._last_answered = case.findings.rows.last
         if error and (answer.hides_the_page or (error.code == "robots" and not answer.hops)):
             self._unseen[error.code] += 1

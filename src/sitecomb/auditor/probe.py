@@ -10,7 +10,7 @@ from sitecomb.content.media import is_text, media_of
 from sitecomb.core.errors import ExtractError, FetchError
 from sitecomb.net.challenges import refuse_challenge
 from sitecomb.net.fetcher import Fetcher
-from sitecomb.net.response import Reply, Response, content_type_of
+from sitecomb.net.response import Response, StreamingResponse, content_type_of
 from sitecomb.pages.workers import Workers
 from sitecomb.store.audit import Visit
 
@@ -68,13 +68,13 @@ class Probe:
             answer.error = FetchError("conversion", str(error))
         return answer
 
-    async def _receive(self, response: Response) -> Reply:
+    async def _receive(self, response: StreamingResponse) -> Response:
         """A film or a PDF is judged by its headers, and a page that is too large by its start."""
         is_wanted = is_text(content_type_of(response.headers))
         body = await response.head(self._fetcher.options.max_page_bytes) if is_wanted else b""
-        return Reply(response.url, response.status, response.headers, body)
+        return Response(response.url, response.status, response.headers, body)
 
-    async def _read(self, reply: Reply) -> Signals:
+    async def _read(self, reply: Response) -> Signals:
         agent, robots = (
             self._fetcher.options.product_token,
             reply.headers.getall("X-Robots-Tag", []),

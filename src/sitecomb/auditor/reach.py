@@ -31,11 +31,11 @@ class Reach:
     async def check(self) -> None:
         case, done = self._case, 0
         for sitemap, rows in case.listings.urls_by_sitemap():
-            objection = functools.cache(functools.partial(self._objection, sitemap))
+            reject_reason = functools.cache(functools.partial(self._objection, sitemap))
             folder = self._folder(sitemap)
             for (url,) in rows:
                 if origin := origin_of(url):
-                    self._check(url, origin, sitemap, objection(origin), folder)
+                    self._check(url, origin, sitemap, reject_reason(origin), folder)
                 if (done := done + 1) % _BETWEEN_PAUSES == 0:
                     await asyncio.sleep(0)
         self._check_children()
@@ -52,11 +52,11 @@ class Reach:
             case.findings.fold_entries(code, case.entries, case.url)
 
     def _check(
-        self, url: str, origin: Origin, sitemap: SitemapRow, objection: str | None, folder: str
+        self, url: str, origin: Origin, sitemap: SitemapRow, reject_reason: str | None, folder: str
     ) -> None:
         add, host = self._case.findings.add, self._hosts.get(origin)
-        if objection:
-            add("out-of-scope", url, sitemap.url, f"{quoted(url)} {objection}", str(origin))
+        if reject_reason:
+            add("out-of-scope", url, sitemap.url, f"{quoted(url)} {reject_reason}", str(origin))
             return
         if folder != "/" and not (even_escapes(path_of(url)) + "/").startswith(folder):
             message = f"is outside {folder}, which is all that a sitemap there covers unless"
@@ -74,7 +74,7 @@ class Reach:
     def _objection(self, sitemap: SitemapRow, origin: Origin) -> str | None:
         """Why `sitemap` may not list the URLs of `origin`, if it may not."""
         root, host = self._roots[sitemap.root], self._hosts.get(origin)
-        home = self._case.site.places[0][0]
+        home = self._case.site.search_roots[0][0]
         homes = [home]
         if self._case.has_location:
             homes += filter(None, map(origin_of, (root.final_url, sitemap.final_url)))

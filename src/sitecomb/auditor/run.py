@@ -14,18 +14,18 @@ from sitecomb.auditor.inspector import Inspector
 from sitecomb.auditor.records import AuditSummary, Finding
 from sitecomb.auditor.reports import Reports, Results
 from sitecomb.core.errors import FetchError, NotASitemap
-from sitecomb.core.stats import Report
+from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import Origin, origin_of
 from sitecomb.discovery.discover import sitemap_copies
-from sitecomb.discovery.local import LocalFile, LocalWalk
-from sitecomb.discovery.locate import Search
+from sitecomb.discovery.local import LocalFile, LocalTraversal
+from sitecomb.discovery.locate import SitemapLocator
 from sitecomb.discovery.scope import Selection, nothing_to_take
-from sitecomb.discovery.seed import Start
-from sitecomb.discovery.site import Site, arrive
-from sitecomb.discovery.traversal import Walk
+from sitecomb.discovery.seed import SeedUrl
+from sitecomb.discovery.site import Site, open_site
+from sitecomb.discovery.traversal import SitemapTraversal
 from sitecomb.net.fetcher import Fetcher
-from sitecomb.net.session import Network
-from sitecomb.net.ssrf import Named
+from sitecomb.net.session import Session
+from sitecomb.net.ssrf import TrustedHosts
 from sitecomb.options.fields import InvalidOption
 from sitecomb.options.runs import AuditOptions
 from sitecomb.store.audit import FindingRows, Listings
@@ -43,11 +43,11 @@ class Run:
         if self._file and options.sitemap_url:
             raise InvalidOption("sitemap_url", "is for a site, and this is a local file")
         url = options.base_url if self._file else target
-        self._start = None if self._file and url is None else Start.read(url)
+        self._start = None if self._file and url is None else SeedUrl.read(url)
         self._options = options
         self._reports = Reports(options, self._file.path if self._file else None)
-        self.report = Report()
-        self.summary = self.report.summary = AuditSummary()
+        self.stats = RunStats()
+        self.summary = self.stats.summary = AuditSummary()
         self.summary.url = next(each.url for each in (self._file, self._start) if each)
 
     async def batches(self) -> AsyncGenerator[list[Finding]]:
@@ -64,7 +64,7 @@ class Run:
                     self._report_outage(f"{self._start.origin}/robots.txt", error, findings)
             findings.sum_up(self.summary)
             self.summary.urls = listings.count()
-            self.report.close()
+            self.stats.close()
             await self._reports.write(Results(self.summary, findings, listings, statuses))
             for batch in findings.batches():
                 yield batch
@@ -73,7 +73,7 @@ class Run:
         """It stops search engines as it stops us, so it is the site's fault and not the run's."""
         findings.add("robots-unavailable", url, None, error.message)
         self.summary.not_checked.append("the sitemaps and their pages")
-        self.report.loss(error.code, error.message, url)
+        self.stats.warning(error.code, error.message, url)
 
     async def _walk(
         self,
@@ -82,15 +82,17 @@ class Run:
         findings: Findings,
         stack: contextlib.AsyncExitStack,
     ) -> Case:
-        options, report, file = self._options, self.report, self._file
+        options, stats, file = self._options, self.stats, self._file
         site, fetcher = await self._arrive(stack)
         copies = stack.enter_context(sitemap_copies(self._start, options)) if self._start else None
         selection = Selection(site, options)
-        inspector = Inspector(listings, findings, selection, options.max_pages, report)
-        walk = (LocalWalk if file else Walk)(fetcher, options, scratch, copies, report, inspector)
-        if file and isinstance(walk, LocalWalk):
+        inspector = Inspector(listings, findings, selection, options.max_pages, stats)
+        walk = (LocalTraversal if file else SitemapTraversal)(
+            fetcher, options, scratch, copies, stats, inspector
+        )
+        if file and isinstance(walk, LocalTraversal):
             walk.file, site.named_sitemaps = file, [file.url]
-        search = Search(site, fetcher, walk, report)
+        search = SitemapLocator(site, fetcher, walk, stats)
         async with contextlib.aclosing(walk), contextlib.aclosing(search.batches()) as batches:
             async for _ in batches:
                 if inspector.is_full:
@@ -104,13 +106,13 @@ class Run:
             site.named_sitemaps = [self.summary.url or ""]
 
         case = Case(
-            *(site, fetcher, options, listings, findings, report, self.summary, inspector.pages),
+            *(site, fetcher, options, listings, findings, stats, self.summary, inspector.pages),
             has_location=self._start is not None,
             is_online=file is None or options.may_request,
         )
         inspector.conclude(case.url)
         await report_unfound(case)
-        note_blind_spots(case, inspector, walk.absent if isinstance(walk, LocalWalk) else 0)
+        note_blind_spots(case, inspector, walk.absent if isinstance(walk, LocalTraversal) else 0)
         return case
 
     def _require_something_read(
@@ -125,13 +127,13 @@ class Run:
             raise failure
 
     async def _arrive(self, stack: contextlib.AsyncExitStack) -> tuple[Site, Fetcher]:
-        options, network = self._options, Network()
+        options, network = self._options, Session()
         if self._start is None:
-            fetcher = Fetcher(options, Named(), self.summary, network.hosts, network.custody)
+            fetcher = Fetcher(options, TrustedHosts(), self.summary, network.hosts, network.custody)
             stack.push_async_callback(fetcher.aclose)
             return Site(_NOWHERE, "/", fetcher.host_map, whole=True), fetcher
         start = self._start
         if self._file:
             options = dataclasses.replace(options, sitemap_url=[self._file.url])
             start = dataclasses.replace(start, target="/")
-        return await stack.enter_async_context(arrive(start, options, self.report, network))
+        return await stack.enter_async_context(open_site(start, options, self.stats, network))

@@ -16,7 +16,7 @@ from sitecomb.cli.settings import Asked
 from sitecomb.cli.status import Status
 from sitecomb.core.errors import OptionsError
 from sitecomb.core.stats import counted
-from sitecomb.discovery.seed import Start
+from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.commands import ConfigOptions, SummaryOptions
 from sitecomb.options.runs import SEVERITIES, AuditOptions, VerdictOptions
 from sitecomb.output import printable
@@ -36,7 +36,7 @@ def audit(url: str, **flags: Any) -> Status:
 
     asked, of_site = Asked(flags, own_output=True), {}
     with contextlib.suppress(OptionsError):  # A file is no site.
-        of_site = asked.settings_of(Start.read(url))
+        of_site = asked.settings_of(SeedUrl.read(url))
     options, fail_on = asked.options(AuditOptions, of_site), pick(VerdictOptions, flags).fail_on
     summary_options = pick(SummaryOptions, flags)
     if summary_options.summary in flags["output"]:
@@ -44,8 +44,8 @@ def audit(url: str, **flags: Any) -> Status:
     run, started = Run(url, options), time.monotonic()
     summary, has_report = run.summary, bool(options.output or options.output_type)
     with (
-        summary_file(summary_options, run.report),
-        progress_bar(run.report, beside_data=False),
+        summary_file(summary_options, run.stats),
+        progress_bar(run.stats, beside_data=False),
         contextlib.closing(Batches(run.batches())) as batches,
     ):
         examples = _examples(batches)

@@ -12,7 +12,7 @@ from typing import Any
 from sitecomb.cli.textfile import NOT_UNICODE
 from sitecomb.cli.toml import BACKSLASH, read_toml
 from sitecomb.core.errors import OptionsError
-from sitecomb.discovery.seed import Start
+from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.commands import (
     ClusterOptions,
     OutputOptions,
@@ -68,7 +68,7 @@ def read_config(path: str) -> Config:
             raise OptionsError(f'{path}: each of [[sites]] needs a url = "..."')
         if "\ufffd" in url:
             raise OptionsError(f"{path}: a url {NOT_UNICODE}")
-        start, settings = Start.read(url), _settings(table, _PER_SITE, path, f"{path}, [[sites]]")
+        start, settings = SeedUrl.read(url), _settings(table, _PER_SITE, path, f"{path}, [[sites]]")
         if by_place.setdefault(start.place, settings) != settings:
             raise OptionsError(f"{path} has {start.url} twice, with different options")
         config.sites.append((url, settings))

@@ -16,7 +16,7 @@ from sitecomb.cli.flags import flag_of
 from sitecomb.cli.status import Terminated
 from sitecomb.core.errors import SitecombError
 from sitecomb.core.records import Change, Summary
-from sitecomb.core.stats import Report, counted
+from sitecomb.core.stats import RunStats, counted
 from sitecomb.options.commands import SummaryOptions
 from sitecomb.output import AtomicFile, printable
 from sitecomb.output.files import writing_to
@@ -42,33 +42,33 @@ class Notes(logging.Handler):
 
 
 @contextlib.contextmanager
-def reporting(options: SummaryOptions, noun: str) -> Iterator[Report]:
+def reporting(options: SummaryOptions, noun: str) -> Iterator[RunStats]:
     """Give a run its report, and at its end write the summary and tell it."""
-    report, started = Report(), time.monotonic()
-    with summary_file(options, report):
-        yield report
-    for line in _summary_lines(report.summary, noun, time.monotonic() - started):
+    stats, started = RunStats(), time.monotonic()
+    with summary_file(options, stats):
+        yield stats
+    for line in _summary_lines(stats.summary, noun, time.monotonic() - started):
         say(line)
 
 
 @contextlib.contextmanager
-def summary_file(options: SummaryOptions, report: Report) -> Iterator[None]:
+def summary_file(options: SummaryOptions, stats: RunStats) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         if options.summary:
             file = stack.enter_context(contextlib.closing(AtomicFile(options.summary)))
             # A run that fails is summed up too, or a scheduler would read the last run's file.
-            stack.callback(_write_summary, report.summary, file)
+            stack.callback(_write_summary, stats.summary, file)
         try:
             yield
         except SitecombError as error:
             # What went wrong on the way may be the real cause.
-            for problem in report.summary.problems[:_SHOWN_LOSSES]:
+            for problem in stats.summary.problems[:_SHOWN_LOSSES]:
                 if problem.lossy and problem.message not in str(error):
                     say(f"problem: {problem} [{problem.code}]")
-            report.fail(error)
+            stats.fail(error)
             raise
         except (KeyboardInterrupt, Terminated, BrokenPipeError):
-            report.loss("interrupted", "the run was stopped")
+            stats.warning("interrupted", "the run was stopped")
             raise
 
 
@@ -112,7 +112,7 @@ def _summary_lines(summary: Summary, noun: str, seconds: float) -> Iterator[str]
 
 
 @contextlib.contextmanager
-def progress_bar(report: Report, *, beside_data: bool) -> Iterator[None]:
+def progress_bar(stats: RunStats, *, beside_data: bool) -> Iterator[None]:
     """Follow the report on a terminal, unless the data is going to that terminal too."""
     if not sys.stderr.isatty() or (beside_data and sys.stdout.isatty()):
         yield
@@ -133,13 +133,13 @@ def progress_bar(report: Report, *, beside_data: bool) -> Iterator[None]:
     task, ended = bar.add_task("", total=None), threading.Event()
 
     def follow() -> None:
-        summary = report.summary
+        summary = stats.summary
         while not ended.wait(_REFRESH_SECONDS):
-            report.add_up()
+            stats.add_up()
             failed = f", {summary.failed:,} failed" if summary.failed else ""
             text = counted(summary.requests, "request") + failed
             bar.update(
-                task, completed=summary.urls, total=report.expected, description=text, refresh=True
+                task, completed=summary.urls, total=stats.expected, description=text, refresh=True
             )
 
     follower = threading.Thread(target=follow, daemon=True)

@@ -5,7 +5,7 @@ import click
 from sitecomb.cli.console import progress_bar, say
 from sitecomb.cli.flags import command
 from sitecomb.cli.status import Status
-from sitecomb.core.stats import Report, counted
+from sitecomb.core.stats import RunStats, counted
 
 
 @command()
@@ -19,15 +19,15 @@ def copy(source: str, target: str) -> Status:
     from sitecomb.store.copying import copy_store
     from sitecomb.store.database import open_store
 
-    report = Report()
+    stats = RunStats()
 
     def on_rows(done: int, total: int) -> None:
-        report.summary.urls, report.expected = done, total
+        stats.summary.urls, stats.expected = done, total
 
     with (
         open_store(source, create=False) as old,
         open_store(target) as new,
-        progress_bar(report, beside_data=False),
+        progress_bar(stats, beside_data=False),
     ):
         rows = copy_store(old, new, on_rows)
     nouns = {"sites": "site", "runs": "run", "contents": "page", "changes": "change"}

@@ -18,8 +18,8 @@ from sitecomb.cli.status import Status
 from sitecomb.core.errors import OptionsError, install_line
 from sitecomb.core.problems import Problem
 from sitecomb.core.records import Page
-from sitecomb.core.stats import Report
-from sitecomb.discovery.seed import Start
+from sitecomb.core.stats import RunStats
+from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.commands import (
     ClusterOptions,
     ConfigOptions,
@@ -59,7 +59,7 @@ class Crawl:
     """A crawl that has been checked, and can be run any number of times."""
 
     asked: Asked
-    sites: Sequence[tuple[Start, CrawlOptions]]
+    sites: Sequence[tuple[SeedUrl, CrawlOptions]]
     bad_rows: Sequence[Problem]
 
     @classmethod
@@ -67,12 +67,12 @@ class Crawl:
         sites_file = asked.options(SitesOptions).sites
         is_listed = sites_file and (not url or asked.has_flag("sites"))
         listed, bad_rows = read_sites(str(sites_file)) if is_listed else ([], [])
-        starts = [Start.read(each) for each in [*([] if url is None else [url]), *listed]]
+        starts = [SeedUrl.read(each) for each in [*([] if url is None else [url]), *listed]]
         if url is None and not asked.has_flag("sites"):
             starts += [start for start, _ in asked.configured_sites]
         if not starts:
             raise OptionsError("name a site: a URL, --sites FILE, or [[sites]] in --config")
-        distinct: dict[tuple[str, str], Start] = {}
+        distinct: dict[tuple[str, str], SeedUrl] = {}
         for start in starts:
             distinct.setdefault(start.place, start)
         sites = [(s, asked.options(CrawlOptions, asked.settings_of(s))) for s in distinct.values()]
@@ -94,20 +94,20 @@ class Crawl:
         is_wanted = destination != OutputOptions() or is_piped
         with (
             self._open(destination) as output,
-            reporting(summary, "page") as report,
-            progress_bar(report, beside_data=is_wanted and not destination.output),
+            reporting(summary, "page") as stats,
+            progress_bar(stats, beside_data=is_wanted and not destination.output),
         ):
             for problem in self.bad_rows:
-                report.add(problem)
+                stats.add(problem)
             is_one = len(self.sites) == 1
-            jobs = [Job(*site, report if is_one else Report(whole=report)) for site in self.sites]
+            jobs = [Job(*site, stats if is_one else RunStats(whole=stats)) for site in self.sites]
             with closing(Batches(self._pages(jobs, output))) as batches:
                 for batch in batches:
                     output.write(batch if is_wanted else ())
-            report.close()
+            stats.close()
         if not is_wanted:
             say("The pages are in the store; `sitecomb export -o pages.jsonl` writes them out.")
-        return Status.FAILED if all(job.failure for job in jobs) else Status.of(report.summary)
+        return Status.FAILED if all(job.failure for job in jobs) else Status.of(stats.summary)
 
     def _pages(self, jobs: "list[Job]", output: Output) -> AsyncGenerator[list[Page]]:
         at_once = self.asked.options(SitesOptions).sites_at_once

@@ -46,11 +46,11 @@ def parse(file: str, **flags: Any) -> Status:
     options = given(dataclasses.asdict(pick(ParseOptions, flags)))
     with (
         open_output(pick(OutputOptions, flags), default_type="txt") as output,
-        reporting(pick(SummaryOptions, flags), "URL") as report,
+        reporting(pick(SummaryOptions, flags), "URL") as stats,
     ):
         source = sys.stdin.buffer if file == "-" else Path(file)
-        found = entries(source, on_problem=report.add, **options)
-        report.summary.urls = output.write(noting_bad_dates(found, report))
+        found = entries(source, on_problem=stats.add, **options)
+        stats.summary.urls = output.write(noting_bad_dates(found, stats))
         output.commit()
-        report.close()
-    return Status.of(report.summary)
+        stats.close()
+    return Status.of(stats.summary)

@@ -9,7 +9,7 @@ from typing import Any
 from sitecomb.cli.config import Config, Settings, read_config
 from sitecomb.cli.flags import Group, given, pick
 from sitecomb.core.errors import OptionsError
-from sitecomb.discovery.seed import Start
+from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.commands import OutputOptions, SummaryOptions
 
 
@@ -20,7 +20,7 @@ class Asked:
         """A config file's output is the crawl's. With `own_output`, only flags name one."""
         self._flags = given(flags)
         config = read_config(flags["config"]) if flags.get("config") else Config()
-        self.configured_sites = [(Start.read(url), settings) for url, settings in config.sites]
+        self.configured_sites = [(SeedUrl.read(url), settings) for url, settings in config.sites]
         self._by_place = {start.place: settings for start, settings in self.configured_sites}
         self._general = defaults | config.settings
         if self._flags.keys() & {"every", "cron"}:
@@ -34,7 +34,7 @@ class Asked:
     def has_flag(self, name: str) -> bool:
         return name in self._flags
 
-    def settings_of(self, start: Start) -> Settings:
+    def settings_of(self, start: SeedUrl) -> Settings:
         """What the config file says of this very URL, or else of its whole site."""
         return self._by_place.get(start.place, self._by_place.get((start.origin.site, ""), {}))
 

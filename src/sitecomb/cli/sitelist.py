@@ -8,7 +8,7 @@ from sitecomb.cli.textfile import NOT_UNICODE, read_text
 from sitecomb.core.errors import OptionsError
 from sitecomb.core.problems import Problem
 from sitecomb.core.urls import masked
-from sitecomb.discovery.seed import Start
+from sitecomb.discovery.seed import SeedUrl
 
 _HEADINGS = ("url", "sitemap", "website", "site", "domain", "host", "homepage", "address", "link")
 _HEADING = re.compile(rf"(?:(?:start|base|web|site|website)[ _-]?)?({'|'.join(_HEADINGS)})s?:?")
@@ -148,7 +148,7 @@ def _is_site(cell: str) -> bool:
     if "\ufffd" in cell or _RUNS_ON.search(cell):
         return False
     try:
-        start = Start.read(cell)
+        start = SeedUrl.read(cell)
     except OptionsError:
         return False
     return not start.bare or (

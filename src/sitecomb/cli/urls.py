@@ -9,7 +9,7 @@ from sitecomb.cli.console import progress_bar, reporting
 from sitecomb.cli.flags import command
 from sitecomb.cli.settings import Asked
 from sitecomb.cli.status import Status
-from sitecomb.discovery.seed import Start
+from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.commands import ConfigOptions, OutputOptions, SummaryOptions
 from sitecomb.options.runs import UrlsOptions
 from sitecomb.output import open_output
@@ -25,16 +25,16 @@ def urls(url: str, **flags: Any) -> Status:
     from sitecomb.api.iterators import Batches
     from sitecomb.discovery.discover import list_urls
 
-    start, asked = Start.read(url), Asked(flags, own_output=True)
+    start, asked = SeedUrl.read(url), Asked(flags, own_output=True)
     options = asked.options(UrlsOptions, asked.settings_of(start))
     destination, summary = asked.destinations()
     with (
         open_output(destination, default_type="txt") as output,
-        reporting(summary, "URL") as report,
-        progress_bar(report, beside_data=not destination.output),
-        closing(Batches(list_urls(start, options, report))) as batches,
+        reporting(summary, "URL") as stats,
+        progress_bar(stats, beside_data=not destination.output),
+        closing(Batches(list_urls(start, options, stats))) as batches,
     ):
         for batch in batches:
             output.write(batch)
         output.commit()
-    return Status.of(report.summary)
+    return Status.of(stats.summary)

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
 from sitecomb.core.errors import StoreError
-from sitecomb.net.throttle import Pace
+from sitecomb.net.throttle import Throttle
 from sitecomb.store import leases
 from sitecomb.store.database import Store
 
@@ -20,7 +20,7 @@ _IDLE_SECONDS = 1.0
 
 @dataclass
 class _Lease:
-    pace: Pace
+    pace: Throttle
     waiting: int = 0
     in_flight: int = 0
     used_at: float = -math.inf
@@ -52,7 +52,7 @@ class LeasedHosts:
         await self._release(list(self._leases))
 
     @contextlib.asynccontextmanager
-    async def of(self, name: str, pace: Pace) -> AsyncIterator[None]:
+    async def of(self, name: str, pace: Throttle) -> AsyncIterator[None]:
         if (host := name[:_LONGEST_HOST]) not in self._leases:
             self._leases[host] = _Lease(pace)
             self._new_host.set()

@@ -100,8 +100,8 @@ class _Member:
             else:
                 if isinstance(crawled, SitecombError):
                     raise ClusterError(f"on a worker, {crawled}")
-                for job, (report, failure) in zip(jobs, crawled.sections, strict=True):
-                    job.report.take_over(report)
+                for job, (stats, failure) in zip(jobs, crawled.sections, strict=True):
+                    job.stats.take_over(stats)
                     job.failure = failure
                 self.runs += filter(None, [crawled.run])
             finally:
@@ -135,11 +135,11 @@ class _Member:
     def _advance(self, sites: dict[int, list[Progress]]) -> None:
         for number in sites.keys() & self._crawling.keys():
             for job, progress in zip(self._crawling[number], sites[number], strict=True):
-                job.report.advance_to(progress)
+                job.stats.advance_to(progress)
 
     def _note_loss(self, fate: str) -> None:
         for job, *_ in self._crawling.values():
-            job.report.remark("worker-lost", f"its worker {fate}, so it is resumed", job.start.url)
+            job.stats.info("worker-lost", f"its worker {fate}, so it is resumed", job.start.url)
 
 
 def _fail(jobs: list[Job], message: str) -> None:

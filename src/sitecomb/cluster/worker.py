@@ -6,30 +6,30 @@ from typing import Any, NamedTuple
 
 import ray
 
-from sitecomb.api.iterators import make_room_for_lookups
 from sitecomb.cluster.custody import LeasedHosts
 from sitecomb.core.errors import OptionsError, SitecombError
-from sitecomb.core.stats import Progress, Report
-from sitecomb.crawler.job import Commons, Job
+from sitecomb.core.eventloop import enlarge_thread_pool
+from sitecomb.core.stats import Progress, RunStats
+from sitecomb.crawler.job import Job, Resources
 from sitecomb.crawler.run import SiteRun
-from sitecomb.discovery.seed import Start
+from sitecomb.discovery.seed import SeedUrl
 from sitecomb.net.browser.chrome import Chrome
-from sitecomb.net.session import Network
+from sitecomb.net.session import Session
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.pages.workers import Workers
 from sitecomb.store.database import open_store, retrying
-from sitecomb.store.locks import Holder, holder_in
+from sitecomb.store.locks import LockOwner, lock_owner
 from sitecomb.store.sites import StoredRun
 from sitecomb.version import __version__
 
-Sections = list[tuple[Start, CrawlOptions]]
+Sections = list[tuple[SeedUrl, CrawlOptions]]
 
 
 class Crawled(NamedTuple):
     """All that the driver gets of a site. Its run is still open."""
 
     run: StoredRun | None
-    sections: list[tuple[Report, SitecombError | None]]
+    sections: list[tuple[RunStats, SitecombError | None]]
 
 
 class Worker:
@@ -40,12 +40,12 @@ class Worker:
         self._lease = lease
         self._version = version
         self._stack = contextlib.AsyncExitStack()
-        self._opened: tuple[Commons, Holder] | SitecombError | None = None
+        self._opened: tuple[Resources, LockOwner] | SitecombError | None = None
         self._running: dict[asyncio.Task[Crawled], tuple[int, list[Job]]] = {}
 
     async def crawl(self, number: int, sections: Sections) -> Crawled | SitecombError:
         """An error is one that would end a crawl on one machine too, such as the store's."""
-        jobs = [Job(start, options, Report()) for start, options in sections]
+        jobs = [Job(start, options, RunStats()) for start, options in sections]
         task = asyncio.create_task(self._crawl(jobs))
         self._running[task] = number, jobs
         try:
@@ -59,7 +59,7 @@ class Worker:
     @ray.method(concurrency_group="progress", max_task_retries=0)
     async def progress(self) -> dict[int, list[Progress]]:
         running = list(self._running.values())
-        return {number: [job.report.progress for job in jobs] for number, jobs in running}
+        return {number: [job.stats.progress for job in jobs] for number, jobs in running}
 
     @ray.method(max_task_retries=0)
     async def stop(self) -> None:
@@ -77,29 +77,29 @@ class Worker:
                 self._opened = error
         if isinstance(self._opened, SitecombError):
             raise self._opened
-        commons, holder = self._opened
+        resources, holder = self._opened
         site = SiteRun(jobs)
         # The site's last worker may have died with no word to the database.
-        batches = site.batches(commons, holder, patience=2 * self._lease)
+        batches = site.batches(resources, holder, patience=2 * self._lease)
         async with contextlib.aclosing(batches):
             async for _ in batches:
                 pass
         await site.conclude()
-        return Crawled(site.run, [(job.report, job.failure) for job in jobs])
+        return Crawled(site.run, [(job.stats, job.failure) for job in jobs])
 
-    def _open(self) -> tuple[Commons, Holder]:
+    def _open(self) -> tuple[Resources, LockOwner]:
         if self._version != __version__:
             raise OptionsError(f"a node has sitecomb {__version__}, and the driver {self._version}")
-        make_room_for_lookups()
+        enlarge_thread_pool()
         enter = self._stack.enter_context
         store = retrying(lambda: enter(open_store(self._options.db, lease=self._lease)))()
-        holder = enter(holder_in(store))
+        holder = enter(lock_owner(store))
         workers = enter(contextlib.closing(Workers(size=1)))
         hosts = LeasedHosts(store, holder.lock, self._lease)
         self._stack.push_async_callback(hosts.aclose)
-        network = Network(chrome=Chrome(self._options), custody=hosts)
+        network = Session(chrome=Chrome(self._options), custody=hosts)
         self._stack.push_async_callback(network.aclose)
-        return Commons(store, workers, network), holder
+        return Resources(store, workers, network), holder
 
 
 ACTOR: Any = ray.remote(concurrency_groups={"progress": 1})(Worker)  # type: ignore[call-overload]

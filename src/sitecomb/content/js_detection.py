@@ -44,7 +44,7 @@ _REFRESH = re.compile(
 
 
 @dataclass
-class Shape:
+class PageSignals:
     text: str = ""
     """What a reader sees, without white space. It stops growing at FULL_PAGE."""
     has_scripts: bool = False
@@ -60,7 +60,7 @@ class Shape:
         return len(self.text.encode(errors="replace"))
 
     @property
-    def shortfall(self) -> str | None:
+    def render_reason(self) -> str | None:
         """Why it needs rendering, if it does."""
         if self.letters >= FULL_PAGE:
             return None
@@ -74,8 +74,8 @@ class Shape:
     @property
     def is_placeholder(self) -> bool:
         """Whether it is plainly waiting for its content, and not just short."""
-        return bool(self.shortfall) and (
-            self.shortfall != "too-small" or self.letters <= PLACEHOLDER
+        return bool(self.render_reason) and (
+            self.render_reason != "too-small" or self.letters <= PLACEHOLDER
         )
 
     @property
@@ -84,14 +84,14 @@ class Shape:
         return self.refresh if self.letters < _SHORT_PAGE else None
 
 
-def shape_of(html: bytes) -> Shape:
+def shape_of(html: bytes) -> PageSignals:
     """A scan and not a parse, as most pages prove themselves within their first part."""
     is_utf16 = html[:2] in (b"\xff\xfe", b"\xfe\xff")
     return _scan(html.decode("utf-16" if is_utf16 else "utf-8", "replace"))
 
 
-def _scan(text: str) -> Shape:
-    shape, mount, at = Shape(), _MountPoint(), 0
+def _scan(text: str) -> PageSignals:
+    shape, mount, at = PageSignals(), _MountPoint(), 0
     for _ in range(_MOST_TOKENS):
         if len(shape.text) >= FULL_PAGE:
             break
@@ -117,7 +117,7 @@ def _scan(text: str) -> Shape:
             shape.has_scripts |= name == "body" and "onload" in tag.lower()
             shape.has_empty_mount_point |= mount.closes_empty(tag, name, len(shape.text))
     else:
-        return Shape(shape.text)
+        return PageSignals(shape.text)
     return shape
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Validators:
+class ConditionalHeaders:
     """What a server gave us for asking later whether the document at `url` has changed."""
 
     url: str
@@ -13,7 +13,7 @@ class Validators:
     last_modified: str | None = None
 
     @classmethod
-    def of(cls, url: str, headers: Mapping[str, str]) -> "Validators":
+    def of(cls, url: str, headers: Mapping[str, str]) -> "ConditionalHeaders":
         values = (headers.get(name, "") for name in ("ETag", "Last-Modified"))
         return cls(url, *(v if v and v.isascii() and v.isprintable() else None for v in values))
 

@@ -23,15 +23,15 @@ class Progress(NamedTuple):
     expected: int | None
 
 
-class Report:
+class RunStats:
     """Collects what happens in a run, in bounded memory."""
 
-    def __init__(self, whole: "Report | None" = None) -> None:
+    def __init__(self, whole: "RunStats | None" = None) -> None:
         """`whole` is the report of several sites, of which this one is a part."""
         self.summary = Summary()
         self.expected: int | None = None
         """How many URLs the run will take, as far as is known."""
-        self.parts: list[Report] = []
+        self.parts: list[RunStats] = []
         self._whole = whole
         self._lossy = False
         self._with_column = Counter[str]()
@@ -51,17 +51,17 @@ class Report:
         elif is_kept:
             _log.log(logging.WARNING if problem.lossy else logging.INFO, "%s", problem)
 
-    def loss(self, code: str, message: str, url: str | None = None) -> None:
+    def warning(self, code: str, message: str, url: str | None = None) -> None:
         """Record something that makes the run partial."""
         self.add(Problem(code, message, url=url))
 
-    def remark(self, code: str, message: str, url: str | None = None) -> None:
+    def info(self, code: str, message: str, url: str | None = None) -> None:
         self.add(Problem(code, message, url=url, lossy=False))
 
     def fail(self, error: SitecombError, url: str | None = None) -> None:
         """Record the error that ended a run."""
         name = re.sub(r"\B(?=[A-Z])", "-", type(error).__name__).lower()
-        self.loss(error.code if isinstance(error, FetchError) else name, str(error), url)
+        self.warning(error.code if isinstance(error, FetchError) else name, str(error), url)
         self.summary.complete = False
 
     def leave_out(self, option: str, count: int = 1) -> None:
@@ -82,7 +82,7 @@ class Report:
         """Follow a run in another process."""
         self.summary.urls, self.summary.failed, self.summary.requests, self.expected = progress
 
-    def take_over(self, other: "Report") -> None:
+    def take_over(self, other: "RunStats") -> None:
         """Take in the report of a run that has ended in another process."""
         for name in ("run", *_COUNTS):
             setattr(self.summary, name, getattr(other.summary, name))

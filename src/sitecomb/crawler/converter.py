@@ -11,11 +11,11 @@ import zstandard
 from sitecomb.content import EXTRACTOR_VERSION, convert
 from sitecomb.options.content import ContentOptions
 from sitecomb.pages.workers import Share, Workers
-from sitecomb.store.rows import Body, Version, pack_links
+from sitecomb.store.rows import Body, Extracted, pack_links
 
 
 class Converted(msgspec.Struct):
-    version: Version
+    version: Extracted
     body: Body
     links: bytes
 
@@ -57,5 +57,7 @@ def _convert(
         agent=agent,
     )
     body.packed = body.packed or zstandard.compress(html)
-    version = Version(page.fingerprint, recipe, page.title, page.metadata, page.data, page.content)
+    version = Extracted(
+        page.fingerprint, recipe, page.title, page.metadata, page.data, page.content
+    )
     return Converted(version, body, pack_links(page.follow))

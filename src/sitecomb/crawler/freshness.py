@@ -14,12 +14,12 @@ _SPOT_CHECK_SHARE = 0.02
 _FEWEST_SPOT_CHECKS = 20
 
 
-def lastmod_vouches(candidate: Candidate, stored: StoredPage) -> bool:
+def lastmod_unchanged(candidate: Candidate, stored: StoredPage) -> bool:
     """Whether the sitemap says that the page is as it was when we last checked it."""
     listing, state = candidate.listing, stored.state
     if listing is None or listing.lastmod is None or listing.lastmod != state.lastmod:
         return False
-    if state.checked_at is None or state.checked_at < (listing.settles or -math.inf):
+    if state.checked_at is None or state.checked_at < (listing.lastmod_end or -math.inf):
         return False
     # A page that has content and was then served as something else has met with a fault.
     return state.reason == (None if stored.version else "not-text")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from sitecomb.core.errors import SitecombError
 from sitecomb.core.host_map import HostMap
 from sitecomb.core.records import DIFFERENCES, Page
-from sitecomb.core.stats import Report
+from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import Origin
-from sitecomb.discovery.seed import Start
-from sitecomb.net.session import Network
+from sitecomb.discovery.seed import SeedUrl
+from sitecomb.net.session import Session
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.pages.workers import Workers
 from sitecomb.store.database import Store
@@ -16,9 +16,9 @@ from sitecomb.store.database import Store
 
 @dataclass
 class Job:
-    start: Start
+    start: SeedUrl
     options: CrawlOptions
-    report: Report
+    stats: RunStats
     failure: SitecombError | None = None
 
     @property
@@ -28,16 +28,16 @@ class Job:
 
     @property
     def has_results(self) -> bool:
-        return not self.failure or self.report.summary.urls > self.report.summary.failed
+        return not self.failure or self.stats.summary.urls > self.stats.summary.failed
 
     def wanted(self, pages: list[Page]) -> list[Page]:
         return [p for p in pages if p.change in DIFFERENCES] if self.options.changed_only else pages
 
 
 @dataclass(frozen=True)
-class Commons:
+class Resources:
     """What crawls that run side by side share."""
 
     store: Store
     workers: Workers
-    network: Network
+    network: Session

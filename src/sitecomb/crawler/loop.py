@@ -7,14 +7,14 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from sitecomb.core.records import Page
-from sitecomb.core.stats import Report
+from sitecomb.core.stats import RunStats
 from sitecomb.crawler import freshness
-from sitecomb.crawler.recorder import Ledger
-from sitecomb.crawler.removals import Roots
-from sitecomb.crawler.scheduler import Plan
+from sitecomb.crawler.recorder import Recorder
+from sitecomb.crawler.removals import SitemapCoverage
+from sitecomb.crawler.scheduler import Scheduler
 from sitecomb.crawler.visit import Visitor
 from sitecomb.options.runs import CrawlOptions
-from sitecomb.pages.bounded_map import sweep
+from sitecomb.pages.bounded_map import bounded_map
 from sitecomb.store.pages import Outcome
 from sitecomb.store.rows import PageState, StoredPage
 from sitecomb.store.scratch.frontier import Candidate, Frontier, Stage
@@ -27,19 +27,19 @@ Job = Callable[[], Awaitable[Outcome]]
 @dataclass
 class Loop:
     frontier: Frontier
-    plan: Plan
-    roots: Roots
+    plan: Scheduler
+    roots: SitemapCoverage
     visitor: Visitor
-    ledger: Ledger
+    recorder: Recorder
     options: CrawlOptions
-    report: Report
+    stats: RunStats
 
     def __post_init__(self) -> None:
         self.depth = 0
         self.looked_at = 0
         self.found_content = False
         self._taken = 0
-        self._trusts_lastmod = not freshness.is_distrusted(self.ledger.run)
+        self._trusts_lastmod = not freshness.is_distrusted(self.recorder.run)
         self._has_said_so = False
 
     @property
@@ -55,9 +55,9 @@ class Loop:
         """Work through the frontier, one depth after another, so that each page gets its least."""
         while self._budget and (depth := self.frontier.least_depth()) is not None:
             self.depth = depth
-            self.report.expected = min(self.known, self.options.max_pages or sys.maxsize)
+            self.stats.expected = min(self.known, self.options.max_pages or sys.maxsize)
             for jobs in (self._first_look, self._spot_checks, self._trusted):
-                async with aclosing(sweep(jobs(), self.options.concurrency)) as finished:
+                async with aclosing(bounded_map(jobs(), self.options.concurrency)) as finished:
                     async for outcomes in finished:
                         yield await self._commit(outcomes, only_news)
 
@@ -70,9 +70,9 @@ class Loop:
                 yield functools.partial(_settled, refusal)
                 continue
             self._taken += 1
-            if freshness.is_done_already(candidate, stored, self.ledger.run):
+            if freshness.is_done_already(candidate, stored, self.recorder.run):
                 yield functools.partial(self.visitor.recall, candidate, stored)
-            elif not self.options.revalidate and freshness.lastmod_vouches(candidate, stored):
+            elif not self.options.revalidate and freshness.lastmod_unchanged(candidate, stored):
                 self.frontier.trust(candidate.key, stored.state.checked_at or 0)
             else:
                 yield functools.partial(self.visitor.ask, candidate, stored)
@@ -95,13 +95,13 @@ class Loop:
         if not self._has_said_so:
             self._has_said_so = True
             message = f"the site's lastmod is not trusted, as {why}; every page is revalidated"
-            self.report.remark("lastmod-distrusted", message, url)
+            self.stats.info("lastmod-distrusted", message, url)
 
     def _take(self, stage: Stage) -> Iterator[tuple[Candidate, StoredPage]]:
         while candidates := self.frontier.take(
             stage, self.depth, self._budget if stage == Stage.WAITING else _TAKEN_AT_ONCE
         ):
-            known = self.ledger.pages.load([candidate.key for candidate in candidates])
+            known = self.recorder.pages.load([candidate.key for candidate in candidates])
             for candidate in candidates:
                 stored = known.get(candidate.key) or StoredPage(
                     PageState(candidate.key, candidate.url)
@@ -111,12 +111,12 @@ class Loop:
                 yield candidate, stored
 
     async def _commit(self, outcomes: list[Outcome], only_news: bool) -> list[Page]:
-        records = await self.ledger.commit(outcomes, self.report, only_news=only_news)
+        records = await self.recorder.commit(outcomes, self.stats, only_news=only_news)
         for outcome in outcomes:
             self.found_content |= outcome.change in ("added", "changed", "unchanged")
             # It stood aside for another page, which must have its place.
             self._taken -= outcome.page.state.reason == "redirect"
-            if outcome.belies_lastmod:
+            if outcome.lastmod_was_stale:
                 self._distrust("this page changed and its date did not", outcome.page.state.url)
             self.plan.lead_on(outcome.page, self.depth)
         return records

@@ -5,15 +5,15 @@ import contextlib
 import re
 from collections.abc import Awaitable, Callable
 
-from sitecomb.core.conditional import Validators
+from sitecomb.core.conditional import ConditionalHeaders
 from sitecomb.core.errors import ExtractError, FetchError
 from sitecomb.core.urls import url_digest
 from sitecomb.discovery.site import Site
-from sitecomb.net.hosts import may_pass
-from sitecomb.net.response import Reply
+from sitecomb.net.hosts import is_retryable
+from sitecomb.net.response import Response
 from sitecomb.pages.loader import Engines
 from sitecomb.store.pages import Pages
-from sitecomb.store.rows import PageState, Version
+from sitecomb.store.rows import Extracted, PageState
 
 _LONGEST_NOTICE = 2000
 _FEWEST_WITNESSES, _MOST_WITNESSES = 2, 3
@@ -34,7 +34,7 @@ class Maintenance:
         self,
         site: Site,
         engines: Engines,
-        convert: Callable[[Reply], Awaitable[Version]],
+        convert: Callable[[Response], Awaitable[Extracted]],
         pages: Pages,
         run_started_at: float,
     ) -> None:
@@ -50,7 +50,7 @@ class Maintenance:
         self._retitled: set[int] = set()
         self._verdicts: dict[int, bool] = {}
 
-    async def refuse(self, key: bytes, new: Version, old: Version | None) -> None:
+    async def refuse(self, key: bytes, new: Extracted, old: Extracted | None) -> None:
         """Raise FetchError if `new` is not the page of `key`, but the notice."""
         if len(new.content) > _LONGEST_NOTICE or (old and _look(old) == _look(new)):
             return
@@ -81,11 +81,11 @@ class Maintenance:
         for page in self._pages.load(keys).values():
             if page.version and (page.state.fetched_at or 0) < self._run_started_at:
                 self._verdicts[_look(page.version)] = False
-        if self._witnesses and isinstance(self._site.start_page, Reply):
+        if self._witnesses and isinstance(self._site.start_page, Response):
             with contextlib.suppress(ExtractError):
                 self._start_look = _look(await self._convert(self._site.start_page))
 
-    def _is_suspect(self, look: int, new: Version, old: Version | None) -> bool:
+    def _is_suspect(self, look: int, new: Extracted, old: Extracted | None) -> bool:
         if _WORDING.search(f"{new.title} {new.content}"):
             return True
         if old and old.title == new.title:
@@ -97,18 +97,18 @@ class Maintenance:
 
     async def _all_show(self, look: int, witnesses: list[PageState]) -> bool:
         for state in witnesses:
-            validators = Validators(state.final_url or "", state.etag, state.last_modified)
+            validators = ConditionalHeaders(state.final_url or "", state.etag, state.last_modified)
             try:
                 reply = await self._engines.fetch(state.url, validators=validators)
                 if reply.status == 304 or _look(await self._convert(reply)) != look:
                     return False
             except (FetchError, ExtractError) as error:
-                if isinstance(error, FetchError) and may_pass(error):
+                if isinstance(error, FetchError) and is_retryable(error):
                     message = f"it may be a maintenance notice, and {state.url} fails: {error}"
                     raise FetchError(error.code, message) from error
                 return False
         return True
 
 
-def _look(version: Version) -> int:
+def _look(version: Extracted) -> int:
     return hash(_TIME_OR_ID.sub("", f"{version.title}\n{version.content}"))

@@ -4,16 +4,16 @@ import sqlite3
 from collections.abc import Iterator
 
 from sitecomb.core.records import DIFFERENCES, Change, Page
-from sitecomb.core.stats import Report
+from sitecomb.core.stats import RunStats
 from sitecomb.store.database import Store
 from sitecomb.store.history import Undelivered
 from sitecomb.store.pages import Outcome, Pages
-from sitecomb.store.rows import StoredPage, Version
+from sitecomb.store.rows import Extracted, StoredPage
 from sitecomb.store.scratch.database import KeySet
 from sitecomb.store.sites import StoredRun
 
 
-class Ledger:
+class Recorder:
     """Delivers each page of one site's run once, with its net change since the last whole run."""
 
     def __init__(self, store: Store, run: StoredRun, scratch: sqlite3.Connection) -> None:
@@ -24,50 +24,50 @@ class Ledger:
         self._undelivered = Undelivered(store, run) if run.resumed else None
 
     async def commit(
-        self, outcomes: list[Outcome], report: Report, *, only_news: bool = False
+        self, outcomes: list[Outcome], stats: RunStats, *, only_news: bool = False
     ) -> list[Page]:
-        await self._store.aside(lambda: self.pages.save(outcomes))
+        await self._store.run_in_thread(lambda: self.pages.save(outcomes))
         net = self._net([outcome.page for outcome in outcomes])
         records = []
         for outcome in outcomes:
             change, state = outcome.change, outcome.page.state
             if change in ("failed", "skipped") and state.reason:
-                note = report.loss if change == "failed" else report.remark
+                note = stats.warning if change == "failed" else stats.info
                 note(state.reason, outcome.error or "skipped, as when last checked", state.url)
             if state.key in net:
                 cancelled: Change = "unchanged" if outcome.page.version else "skipped"
                 change = net[state.key] or (cancelled if change in DIFFERENCES else change)
             if not (only_news and change == "unchanged") and self._delivered.add(state.key):
-                records.append(self._deliver(outcome.page, change, report, outcome.error))
+                records.append(self._deliver(outcome.page, change, stats, outcome.error))
         return records
 
-    def undelivered(self, report: Report) -> Iterator[list[Page]]:
+    def undelivered(self, stats: RunStats) -> Iterator[list[Page]]:
         """The changes that were found before a cut, in pages that this run did not come to."""
         for keys in self._undelivered.keys() if self._undelivered else ():
             pages = self.pages.load([key for key in keys if self._delivered.add(key)])
             for key, change in self._net(list(pages.values())).items():
                 if change:
-                    yield [self._deliver(pages[key], change, report)]
+                    yield [self._deliver(pages[key], change, stats)]
 
     def _net(self, pages: list[StoredPage]) -> dict[bytes, Change | None]:
         versions = {page.state.key: page.version for page in pages}
         return self._undelivered.net(versions) if self._undelivered else {}
 
     def _deliver(
-        self, page: StoredPage, change: Change, report: Report, error: str | None = None
+        self, page: StoredPage, change: Change, stats: RunStats, error: str | None = None
     ) -> Page:
-        summary = report.summary
+        summary = stats.summary
         summary.urls += 1
         setattr(summary, change, getattr(summary, change) + 1)
         if page.version:
-            _take_stock(page.state.url, page.version, report)
+            _take_stock(page.state.url, page.version, stats)
         error = error if change == "failed" else None
         return page.record(self.run.site_url, self.run.number, change, error)
 
 
-def _take_stock(url: str, version: Version, report: Report) -> None:
-    report.count_data(version.data)
+def _take_stock(url: str, version: Extracted, stats: RunStats) -> None:
+    stats.count_data(version.data)
     if version.metadata.get("selected") == 0:
-        report.remark("nothing-selected", "--select matches nothing, so the content is empty", url)
+        stats.info("nothing-selected", "--select matches nothing, so the content is empty", url)
     for name, text in version.metadata.get("unread_data", {}).items():
-        report.remark("unread-data", f"{name} is empty, as {text!r:.60} is no plain number", url)
+        stats.info("unread-data", f"{name} is empty, as {text!r:.60} is no plain number", url)

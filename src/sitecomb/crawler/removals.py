@@ -8,10 +8,10 @@ from collections.abc import Iterator
 
 from sitecomb.core.globs import Globs
 from sitecomb.core.host_map import HostMap
-from sitecomb.core.stats import Report
+from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import url_key
 from sitecomb.discovery.scope import Scope
-from sitecomb.discovery.traversal import Walk
+from sitecomb.discovery.traversal import SitemapTraversal
 from sitecomb.options.runs import CrawlOptions, UrlsOptions
 from sitecomb.store.pages import Pages
 from sitecomb.store.rows import PageState
@@ -29,22 +29,24 @@ def _digest(text: str) -> str:
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()
 
 
-class Roots:
+class SitemapCoverage:
     """What a finished walk has shown."""
 
-    def __init__(self, walk: Walk, options: UrlsOptions, *, searched: bool, credible: bool) -> None:
+    def __init__(
+        self, walk: SitemapTraversal, options: UrlsOptions, *, searched: bool, credible: bool
+    ) -> None:
         """`searched` means that the roots were looked for, not named. Roots that list nothing in
         the section are not `credible`: they are more likely broken than right."""
 
         def tokens(urls: set[str]) -> set[str]:
             return {root_token(url, options) for url in urls}
 
-        self.second_reading: Roots | None = None
+        self.second_reading: SitemapCoverage | None = None
         """Which must agree that a page has gone, as one walk misses a page that moves under it."""
         self._walk = walk
         self._damaged = tokens(walk.damaged_roots)
         self._whole = tokens(walk.listing_roots) - self._damaged if credible else set()
-        self._hollow = tokens(walk.hollow_roots)
+        self._hollow = tokens(walk.roots_with_empty_children)
         self._are_all = searched and not self._damaged
 
     def merge(self, today: str, stored: str) -> str:
@@ -89,11 +91,16 @@ def _among(token: str, roots: set[str]) -> bool:
     return token in roots or token.partition(".")[0] in roots
 
 
-class Absentees:
+class Removals:
     """In doubt, a page stays."""
 
     def __init__(
-        self, scope: Scope, roots: Roots, frontier: Frontier, pages: Pages, options: CrawlOptions
+        self,
+        scope: Scope,
+        roots: SitemapCoverage,
+        frontier: Frontier,
+        pages: Pages,
+        options: CrawlOptions,
     ) -> None:
         self._scope = scope
         self._roots = roots
@@ -102,7 +109,7 @@ class Absentees:
         self._sitemap_include = Globs(options.sitemap_include)
         self._sitemap_exclude = Globs(options.sitemap_exclude)
 
-    def report_vanished_sitemaps(self, report: Report, *, all_are: bool) -> None:
+    def report_vanished_sitemaps(self, stats: RunStats, *, all_are: bool) -> None:
         """To be called before any page is fetched, while the store shows the last run's listing."""
         vanished = {
             state.sitemap
@@ -110,7 +117,9 @@ class Absentees:
             if state.listed and (all_are or self._roots.may_be_emptied(state.roots, state.sitemap))
         }
         for sitemap in sorted(vanished, key=str):
-            report.loss("sitemap-vanished", "it no longer lists its pages, which are kept", sitemap)
+            stats.warning(
+                "sitemap-vanished", "it no longer lists its pages, which are kept", sitemap
+            )
 
     def any_are_dropped(self) -> bool:
         return next(self.to_remove(excluded_too=False), None) is not None
@@ -149,11 +158,11 @@ class Absentees:
             for state in states:
                 stage = known[state.key][0] if state.key in known else None
                 is_absent = stage is None or stage > Stage.TAKEN
-                if is_absent and self._scope.selection.objection(state.url) != "section":
+                if is_absent and self._scope.selection.reject_reason(state.url) != "section":
                     yield state, stage
 
     def _is_filtered(self, state: PageState, stage: Stage | None) -> bool:
-        if stage == Stage.FILTERED or self._scope.selection.objection(state.url):
+        if stage == Stage.FILTERED or self._scope.selection.reject_reason(state.url):
             return True
         sitemap = state.sitemap
         if sitemap is None or self._roots.have_dropped(state.roots, sitemap):

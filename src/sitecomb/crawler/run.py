@@ -8,16 +8,16 @@ from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
 
 from sitecomb.core.errors import FetchError, NothingToTake, OptionsError
 from sitecomb.core.records import Page
-from sitecomb.crawler.job import Commons, Job
-from sitecomb.crawler.recorder import Ledger
+from sitecomb.crawler.job import Job, Resources
+from sitecomb.crawler.recorder import Recorder
 from sitecomb.crawler.section import crawl_section
 from sitecomb.crawler.webhook import post_waiting
 from sitecomb.net.browser.chrome import Chrome
-from sitecomb.net.session import Network
+from sitecomb.net.session import Session
 from sitecomb.pages.workers import Workers
 from sitecomb.store.database import Store, open_store
 from sitecomb.store.history import prune
-from sitecomb.store.locks import Holder, SiteHeld, holder_in
+from sitecomb.store.locks import LockOwner, SiteHeld, lock_owner
 from sitecomb.store.scratch.database import scratch_database
 from sitecomb.store.sites import StoredRun, begin_run, finish_runs, register_site
 
@@ -28,7 +28,7 @@ async def crawl_sites(
     at_once: int = 1,
     on_delivered: Callable[[], None] | None = None,
     workers: Workers | None = None,
-    network: Network | None = None,
+    network: Session | None = None,
 ) -> AsyncGenerator[list[Page]]:
     """Crawl into the first job's store.
 
@@ -37,14 +37,14 @@ async def crawl_sites(
     `workers` and `network` are for a caller that shares its own among crawls.
     """
     sites = [SiteRun(sections) for sections in by_site(jobs)]
-    with open_store(jobs[0].options.db) as store, holder_in(store) as holder:
+    with open_store(jobs[0].options.db) as store, lock_owner(store) as holder:
         async with contextlib.AsyncExitStack() as stack:
             workers = workers or stack.enter_context(contextlib.closing(Workers()))
             if network is None:
-                network = Network(chrome=Chrome(jobs[0].options))
+                network = Session(chrome=Chrome(jobs[0].options))
                 stack.push_async_callback(network.aclose)
-            commons = Commons(store, workers, network)
-            batches = _merge((site.batches(commons, holder) for site in sites), at_once)
+            resources = Resources(store, workers, network)
+            batches = _merge((site.batches(resources, holder) for site in sites), at_once)
             async for batch in await stack.enter_async_context(contextlib.aclosing(batches)):
                 yield batch
         # With nothing to show, an earlier file is worth more than an empty one.
@@ -62,7 +62,7 @@ async def crawl_sites(
 def by_site(jobs: Sequence[Job]) -> list[list[Job]]:
     sections: dict[str, list[Job]] = {}
     for job in jobs:
-        job.report.summary.url = job.start.url
+        job.stats.summary.url = job.start.url
         sections.setdefault(job.origin.site, []).append(job)
     for name, group in sections.items():
         if len({(j.options.webhook, j.options.keep_runs) for j in group}) > 1:
@@ -79,8 +79,8 @@ def settle(jobs: Sequence[Job]) -> None:
         raise jobs[0].failure
     for job in jobs:
         if job.failure:
-            job.report.fail(job.failure, job.start.url)
-        job.report.close()
+            job.stats.fail(job.failure, job.start.url)
+        job.stats.close()
 
 
 async def _merge(
@@ -125,14 +125,14 @@ class SiteRun:
         self._store: Store | None = None
 
     async def batches(
-        self, commons: Commons, holder: Holder, patience: float = 0
+        self, resources: Resources, holder: LockOwner, patience: float = 0
     ) -> AsyncGenerator[list[Page]]:
         """`patience` is how many seconds to wait for a site that another crawl holds."""
-        site_id = register_site(commons.store, self._sections[0].origin)
+        site_id = register_site(resources.store, self._sections[0].origin)
         try:
             self._store = await _take(holder, site_id, patience)
-            commons = dataclasses.replace(commons, store=self._store)
-            async with contextlib.aclosing(self._crawl(commons, site_id)) as batches:
+            resources = dataclasses.replace(resources, store=self._store)
+            async with contextlib.aclosing(self._crawl(resources, site_id)) as batches:
                 async for batch in batches:
                     yield batch
         except SiteHeld as error:
@@ -141,30 +141,32 @@ class SiteRun:
     async def conclude(self) -> None:
         if not (self.run and self._store):
             return
-        site_id, report = self.run.site_id, self._sections[0].report
+        site_id, stats = self.run.site_id, self._sections[0].stats
         try:
             if self._options.webhook:
-                await post_waiting(self._store, site_id, self._options, report)
+                await post_waiting(self._store, site_id, self._options, stats)
             if self._options.keep_runs:
                 prune(self._store, site_id, self._options.keep_runs)
         except SiteHeld as error:
             self._give_way(error)
 
-    async def _crawl(self, commons: Commons, site_id: int) -> AsyncGenerator[list[Page]]:
-        store, has_webhook = commons.store, bool(self._options.webhook)
+    async def _crawl(self, resources: Resources, site_id: int) -> AsyncGenerator[list[Page]]:
+        store, has_webhook = resources.store, bool(self._options.webhook)
         purpose = repr([(job.options.revalidate, job.options.engine) for job in self._sections])
         self.run = begin_run(store, site_id, purpose, has_webhook=has_webhook)
         with scratch_database() as scratch:
-            ledger = Ledger(store, self.run, scratch)
+            recorder = Recorder(store, self.run, scratch)
             for job in self._sections:
-                job.report.summary.run = self.run.number
+                job.stats.summary.run = self.run.number
                 try:
-                    async with contextlib.aclosing(crawl_section(job, commons, ledger)) as batches:
+                    async with contextlib.aclosing(
+                        crawl_section(job, resources, recorder)
+                    ) as batches:
                         async for batch in batches:
                             yield job.wanted(batch)
                 except (FetchError, NothingToTake) as error:
                     job.failure = error
-            for batch in ledger.undelivered(self._sections[0].report):
+            for batch in recorder.undelivered(self._sections[0].stats):
                 yield batch
 
     def _give_way(self, error: SiteHeld) -> None:
@@ -173,7 +175,7 @@ class SiteRun:
             job.failure = error
 
 
-async def _take(holder: Holder, site_id: int, patience: float) -> Store:
+async def _take(holder: LockOwner, site_id: int, patience: float) -> Store:
     deadline = time.monotonic() + patience
     while time.monotonic() < deadline:
         with contextlib.suppress(SiteHeld):

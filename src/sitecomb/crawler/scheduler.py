@@ -7,12 +7,12 @@ from datetime import timedelta
 import msgspec
 
 from sitecomb.core.errors import FetchError
-from sitecomb.core.stats import Report
+from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import url_digest, without_credentials
 from sitecomb.crawler.removals import root_token
 from sitecomb.discovery.discover import OtherHost
-from sitecomb.discovery.locate import Search
-from sitecomb.discovery.scope import Scope, vagueness
+from sitecomb.discovery.locate import SitemapLocator
+from sitecomb.discovery.scope import Scope, lastmod_precision
 from sitecomb.discovery.site import Site
 from sitecomb.discovery.traps import Traps
 from sitecomb.discovery.traversal import Batch
@@ -31,9 +31,9 @@ _OUTAGES = {
 }
 
 
-class Plan:
+class Scheduler:
     def __init__(
-        self, site: Site, scope: Scope, frontier: Frontier, options: CrawlOptions, report: Report
+        self, site: Site, scope: Scope, frontier: Frontier, options: CrawlOptions, stats: RunStats
     ) -> None:
         self.follows_links = options.follow_links
         self.is_cut_by_depth = False
@@ -43,41 +43,41 @@ class Plan:
         self._scope = scope
         self._frontier = frontier
         self._options = options
-        self._report = report
+        self._stats = stats
         self._max_depth = MAX_LINK_DEPTH if options.max_depth is None else options.max_depth
-        self._traps = Traps(options.max_similar_pages, report)
+        self._traps = Traps(options.max_similar_pages, stats)
         # Most of a page's links are the site's navigation, and this spares SQL nearly all of them.
         self._recent_links: set[str] = set()
 
-    async def read_sitemaps(self, search: Search, has_sitemap: Callable[[], bool]) -> None:
+    async def read_sitemaps(self, search: SitemapLocator, has_sitemap: Callable[[], bool]) -> None:
         """`has_sitemap` says whether the site is known to have one, read or not."""
         other_host = OtherHost(self._site)
         async with aclosing(search.batches()) as batches:
             async for batch in batches:
                 other_host.see(batch.entries)
-                self._add_listed(batch, self._report)
+                self._add_listed(batch, self._stats)
         if other_host.advice and not self._scope.is_allowed_host(other_host.origin):
-            self._report.remark("other-host", other_host.advice, self._site.start_url)
+            self._stats.info("other-host", other_host.advice, self._site.start_url)
         if self._site.named_sitemaps:
             if search.failure and not search.found_any:
                 raise search.failure
-        elif not self.lists_pages and "sitemaps" not in self._report.summary.left_out:
+        elif not self.lists_pages and "sitemaps" not in self._stats.summary.left_out:
             # Links would bring in pages that the sitemap leaves out, and those would stay.
             failure = None if self.follows_links else search.failure
             if failure and failure.code in _OUTAGES and has_sitemap():
                 raise FetchError(failure.code, f"{failure}; --follow-links crawls without it")
             self.follows_links = True
-            self._report.remark(
+            self._stats.info(
                 "following-links",
                 "no sitemap lists the pages here, so links are followed from the start page",
                 self._site.start_url,
             )
 
-    async def read_sitemaps_again(self, search: Search, report: Report) -> None:
-        """Add what the first reading missed. With a `report` of its own, nothing counts twice."""
+    async def read_sitemaps_again(self, search: SitemapLocator, stats: RunStats) -> None:
+        """Add what the first reading missed. With a `stats` of its own, nothing counts twice."""
         async with aclosing(search.batches()) as batches:
             async for batch in batches:
-                self._add_listed(batch, report)
+                self._add_listed(batch, stats)
 
     def is_trapped(self, candidate: Candidate) -> bool:
         return not candidate.listing and self._traps.stops(candidate.url, candidate.depth)
@@ -115,27 +115,27 @@ class Plan:
     def report_unfollowed(self) -> None:
         count = self._frontier.count(Stage.UNFOLLOWED)
         if count and not self.follows_links:
-            self._report.summary.unlisted_links = count
+            self._stats.summary.unlisted_links = count
         elif count:
             self.is_cut_by_depth = True
             # The default depth only guards against endless sites, so reaching it is a loss.
-            note = self._report.loss if self._options.max_depth is None else self._report.remark
+            note = self._stats.warning if self._options.max_depth is None else self._stats.info
             note("max-depth", f"{count:,} links lie deeper than {self._max_depth} (--max-depth)")
 
-    def _add_listed(self, batch: Batch, report: Report) -> None:
+    def _add_listed(self, batch: Batch, stats: RunStats) -> None:
         pages = []
         for entry in batch.entries:
             url = without_credentials(entry.loc)
-            objection = self._scope.selection.objection_to_entry(entry)
-            if objection:
-                report.leave_out(objection)
-            if objection == "section":
+            reject_reason = self._scope.selection.entry_reject_reason(entry)
+            if reject_reason:
+                stats.leave_out(reject_reason)
+            if reject_reason == "section":
                 continue
             if self._site.named_sitemaps:
                 self._site.adopt(url)
             if not self.lists_pages:
                 self.lists_pages = self._scope.is_on_site(url) and not self._site.is_start_page(url)
-            pages.append((url, _listing(entry), Stage.FILTERED if objection else Stage.WAITING))
+            pages.append((url, _listing(entry), Stage.FILTERED if reject_reason else Stage.WAITING))
         self._frontier.add_listed(root_token(batch.root, self._options), pages)
 
 
@@ -144,6 +144,6 @@ def _listing(entry: UrlEntry) -> Listing:
     listing = Listing(entry.sitemap, priority=entry.priority, alternates=alternates)
     if lastmod := entry.lastmod:
         listing.lastmod = lastmod.timestamp()
-        if span := vagueness(entry):
-            listing.settles = listing.lastmod + (span + _WESTERNMOST_ZONE).total_seconds()
+        if span := lastmod_precision(entry):
+            listing.lastmod_end = listing.lastmod + (span + _WESTERNMOST_ZONE).total_seconds()
     return listing

@@ -9,20 +9,20 @@ from msgspec.structs import replace
 
 from sitecomb.core.errors import ExtractError, FetchError, NothingToTake, SitecombError
 from sitecomb.core.records import Page
-from sitecomb.core.stats import Report
+from sitecomb.core.stats import RunStats
 from sitecomb.crawler.converter import Converter
-from sitecomb.crawler.job import Commons, Job
+from sitecomb.crawler.job import Job, Resources
 from sitecomb.crawler.loop import Loop
-from sitecomb.crawler.recorder import Ledger
-from sitecomb.crawler.removals import Absentees, Roots
-from sitecomb.crawler.scheduler import Plan
+from sitecomb.crawler.recorder import Recorder
+from sitecomb.crawler.removals import Removals, SitemapCoverage
+from sitecomb.crawler.scheduler import Scheduler
 from sitecomb.crawler.visit import Visitor, convert_reply, removal
-from sitecomb.discovery.locate import Search
+from sitecomb.discovery.locate import SitemapLocator
 from sitecomb.discovery.scope import Scope, nothing_to_take
-from sitecomb.discovery.site import Site, arrive
-from sitecomb.discovery.traversal import Walk
+from sitecomb.discovery.site import Site, open_site
+from sitecomb.discovery.traversal import SitemapTraversal
 from sitecomb.net.fetcher import Fetcher
-from sitecomb.net.response import Reply
+from sitecomb.net.response import Response
 from sitecomb.pages.loader import Engines
 from sitecomb.store.rows import unpack_links
 from sitecomb.store.scratch.database import scratch_database
@@ -36,14 +36,14 @@ _REMOVED_AT_ONCE = 64
 Batches = AsyncGenerator[list[Page]]
 
 
-async def crawl_section(job: Job, commons: Commons, ledger: Ledger) -> Batches:
+async def crawl_section(job: Job, resources: Resources, recorder: Recorder) -> Batches:
     if job.options.engine == "cdp":
-        commons.network.chrome.require()
+        resources.network.chrome.require()
     async with contextlib.AsyncExitStack() as stack:
-        arrival = arrive(job.start, job.options, job.report, commons.network)
+        arrival = open_site(job.start, job.options, job.stats, resources.network)
         site, fetcher = await stack.enter_async_context(arrival)
-        name_site(commons.store, ledger.run, fetcher.host_map.real(site.origin))
-        batches = _Section(job, commons, ledger, site, fetcher, stack).batches()
+        name_site(resources.store, recorder.run, fetcher.host_map.real(site.origin))
+        batches = _Section(job, resources, recorder, site, fetcher, stack).batches()
         async for batch in await stack.enter_async_context(contextlib.aclosing(batches)):
             yield batch
 
@@ -52,92 +52,98 @@ class _Section:
     def __init__(
         self,
         job: Job,
-        commons: Commons,
-        ledger: Ledger,
+        resources: Resources,
+        recorder: Recorder,
         site: Site,
         fetcher: Fetcher,
         stack: contextlib.AsyncExitStack,
     ) -> None:
-        self._options, self._report = job.options, job.report
-        self._ledger, self._site, self._fetcher, self._stack = ledger, site, fetcher, stack
+        self._options, self._stats = job.options, job.stats
+        self._recorder, self._site, self._fetcher, self._stack = recorder, site, fetcher, stack
         self._scratch = stack.enter_context(scratch_database())
         self._scope, self._frontier = Scope(site, job.options), Frontier(self._scratch)
-        self._plan = Plan(site, self._scope, self._frontier, job.options, job.report)
-        self._copies = SitemapCopies(commons.store, ledger.run.site_id)
-        self._engines = Engines(fetcher, commons.network.chrome, job.options.engine)
-        self._converter = Converter(commons.workers, job.options, job.options.product_token)
+        self._plan = Scheduler(site, self._scope, self._frontier, job.options, job.stats)
+        self._copies = SitemapCopies(resources.store, recorder.run.site_id)
+        self._engines = Engines(fetcher, resources.network.chrome, job.options.engine)
+        self._converter = Converter(resources.workers, job.options, job.options.product_token)
 
     async def batches(self) -> Batches:
-        plan, frontier, ledger = self._plan, self._frontier, self._ledger
-        roots, absentees = await self._read_sitemaps()
+        plan, frontier, recorder = self._plan, self._frontier, self._recorder
+        roots, removals = await self._read_sitemaps()
         visitor = Visitor(
             self._site,
             self._scope,
             self._engines,
             self._converter,
             frontier,
-            ledger.pages,
-            ledger.run,
+            recorder.pages,
+            recorder.run,
         )
-        loop = Loop(frontier, plan, roots, visitor, ledger, self._options, self._report)
+        loop = Loop(frontier, plan, roots, visitor, recorder, self._options, self._stats)
         async with contextlib.aclosing(loop.drain()) as batches:
             async for batch in batches:
                 yield batch
         plan.report_unfollowed()
         if left := loop.known - loop.looked_at:
-            self._report.remark("max-pages", f"--max-pages left out {left:,} of {loop.known:,}")
+            self._stats.info("max-pages", f"--max-pages left out {left:,} of {loop.known:,}")
         elif not self._site.named_sitemaps and loop.found_content and not plan.is_cut_by_depth:
-            frontier.revive(absentees.to_ask_about(), loop.depth)
+            frontier.revive(removals.to_ask_about(), loop.depth)
             async with contextlib.aclosing(loop.drain(only_news=not plan.follows_links)) as strays:
                 async for batch in strays:
                     yield batch
         # Filters that take nothing are mistyped, and must not empty the store.
         excluded_too = self._options.remove_excluded and loop.found_content
-        doomed = absentees.to_remove(excluded_too=excluded_too)
+        doomed = removals.to_remove(excluded_too=excluded_too)
         while reasons := dict(itertools.islice(doomed, _REMOVED_AT_ONCE)):
             yield await self._remove(reasons)
-        if not loop.found_content and (failure := _why_nothing(self._site, plan, self._report)):
+        if not loop.found_content and (failure := _why_nothing(self._site, plan, self._stats)):
             raise failure
 
-    async def _read_sitemaps(self) -> tuple[Roots, Absentees]:
+    async def _read_sitemaps(self) -> tuple[SitemapCoverage, Removals]:
         """Fill the frontier, and find what the sitemaps can say of the stored pages."""
-        plan, pages = self._plan, self._ledger.pages
-        walk, search = self._search(self._scratch, self._report)
+        plan, pages = self._plan, self._recorder.pages
+        walk, search = self._search(self._scratch, self._stats)
         await plan.read_sitemaps(search, lambda: bool(walk.last_failure) or pages.any_listed())
         if plan.follows_links:
             await self._seed()
         fell_back = plan.follows_links and not plan.lists_pages
         roots = self._roots_of(walk, credible=not fell_back)
-        absentees = Absentees(self._scope, roots, self._frontier, pages, self._options)
-        if walk.editions.are_mixed or absentees.any_are_dropped():
-            aside = Report()
+        removals = Removals(self._scope, roots, self._frontier, pages, self._options)
+        if walk.editions.changed_during_read or removals.any_are_dropped():
+            aside = RunStats()
             again, search = self._search(self._stack.enter_context(scratch_database()), aside)
             await plan.read_sitemaps_again(search, aside)
             roots.second_reading = self._roots_of(again, credible=not fell_back)
-            if absentees.any_are_in_dispute() or again.damaged_sitemaps - walk.damaged_sitemaps:
+            if removals.any_are_in_dispute() or again.damaged_sitemaps - walk.damaged_sitemaps:
                 cause = f" ({search.failure})" if search.failure else ""
                 message = f"a second reading of the sitemaps failed{cause}, so dropped pages stay"
-                self._report.loss("sitemap-unconfirmed", message, self._site.start_url)
-        if fell_back or walk.hollow_roots:
-            absentees.report_vanished_sitemaps(self._report, all_are=fell_back)
-        return roots, absentees
+                self._stats.warning("sitemap-unconfirmed", message, self._site.start_url)
+        if fell_back or walk.roots_with_empty_children:
+            removals.report_vanished_sitemaps(self._stats, all_are=fell_back)
+        return roots, removals
 
-    def _search(self, scratch: sqlite3.Connection, report: Report) -> tuple[Walk, Search]:
-        walk = Walk(self._fetcher, self._options, scratch, self._copies, report)
+    def _search(
+        self, scratch: sqlite3.Connection, stats: RunStats
+    ) -> tuple[SitemapTraversal, SitemapLocator]:
+        walk = SitemapTraversal(self._fetcher, self._options, scratch, self._copies, stats)
         self._stack.push_async_callback(walk.aclose)
-        return walk, Search(self._site, self._fetcher, walk, report, links_will_do=True)
+        return walk, SitemapLocator(
+            self._site, self._fetcher, walk, stats, can_fall_back_to_links=True
+        )
 
-    def _roots_of(self, walk: Walk, *, credible: bool) -> Roots:
-        return Roots(walk, self._options, searched=not self._site.named_sitemaps, credible=credible)
+    def _roots_of(self, walk: SitemapTraversal, *, credible: bool) -> SitemapCoverage:
+        return SitemapCoverage(
+            walk, self._options, searched=not self._site.named_sitemaps, credible=credible
+        )
 
     async def _seed(self) -> None:
         """Start the links from the start page, even one that the filters leave out."""
         page, url, plan = self._site.start_page, self._site.start_url, self._plan
         if isinstance(page, FetchError) and (plan.lists_pages or page.code == "gone"):
             return
-        if not self._scope.selection.objection(url):
+        if not self._scope.selection.reject_reason(url):
             self._frontier.add(plan.unmet([url]), depth=0)
-        elif isinstance(page, Reply):
+        elif isinstance(page, Response):
             with contextlib.suppress(ExtractError, FetchError):
                 page = await self._engines.complete(page, self._scope.require_on_site)
                 converted = await convert_reply(self._converter, page)
@@ -146,14 +152,14 @@ class _Section:
     async def _remove(self, reasons: dict[bytes, str]) -> list[Page]:
         outcomes = [
             removal(page, replace(page.state, reason=reasons[key], status=None, checked_run=None))
-            for key, page in self._ledger.pages.load(list(reasons)).items()
+            for key, page in self._recorder.pages.load(list(reasons)).items()
         ]
-        return await self._ledger.commit(outcomes, self._report)
+        return await self._recorder.commit(outcomes, self._stats)
 
 
-def _why_nothing(site: Site, plan: Plan, report: Report) -> SitecombError | None:
+def _why_nothing(site: Site, plan: Scheduler, stats: RunStats) -> SitecombError | None:
     """The error for a run that came to no page at all."""
-    summary = report.summary
+    summary = stats.summary
     if summary.removed:
         return None
     if summary.failed and (plan.lists_pages or site.named_sitemaps):

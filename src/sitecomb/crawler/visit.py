@@ -6,19 +6,19 @@ import time
 
 from msgspec.structs import replace
 
-from sitecomb.core.conditional import Validators
+from sitecomb.core.conditional import ConditionalHeaders
 from sitecomb.core.errors import ExtractError, FetchError
 from sitecomb.core.records import Change
 from sitecomb.core.urls import origin_of, url_digest, url_key
 from sitecomb.crawler.converter import Converted, Converter
-from sitecomb.crawler.freshness import lastmod_vouches
+from sitecomb.crawler.freshness import lastmod_unchanged
 from sitecomb.crawler.maintenance import Maintenance
 from sitecomb.discovery.scope import Scope
 from sitecomb.discovery.site import Site
-from sitecomb.net.response import Reply
+from sitecomb.net.response import Response
 from sitecomb.pages.loader import Engines
 from sitecomb.store.pages import Outcome, Pages
-from sitecomb.store.rows import PageState, StoredPage, Version
+from sitecomb.store.rows import Extracted, PageState, StoredPage
 from sitecomb.store.scratch.frontier import Candidate, Frontier, Listing, Stage
 from sitecomb.store.sites import StoredRun
 
@@ -87,10 +87,12 @@ class Visitor:
             if not stored.version or error.code in _REMOVING:
                 state.final_url = hops[-1]
             outcome = await self._without_content(stored, state, error)
-        outcome.belies_lastmod = outcome.change == "changed" and lastmod_vouches(candidate, stored)
+        outcome.lastmod_was_stale = outcome.change == "changed" and lastmod_unchanged(
+            candidate, stored
+        )
         return outcome
 
-    async def _fetch(self, candidate: Candidate, stored: StoredPage, hops: list[str]) -> Reply:
+    async def _fetch(self, candidate: Candidate, stored: StoredPage, hops: list[str]) -> Response:
         def on_redirect(url: str) -> None:
             hops.append(url)
             self._scope.require_on_site(url)
@@ -104,7 +106,7 @@ class Visitor:
         if start_page is None or url_key(candidate.url) != url_key(self._site.start_url):
             # A shell can stay the same while what its scripts draw changes.
             is_comparable = stored.version and state.engine == "static"
-            validators = Validators(state.final_url or "", state.etag, state.last_modified)
+            validators = ConditionalHeaders(state.final_url or "", state.etag, state.last_modified)
             reply = await self._engines.fetch(
                 candidate.url,
                 validators=validators if is_comparable else None,
@@ -132,13 +134,13 @@ class Visitor:
         if (is_rival or is_repeat) and self._frontier.hand_over(candidate.key, key):
             raise FetchError("redirect", f"it redirects to {url}, which is taken on its own")
 
-    async def _judge(self, stored: StoredPage, state: PageState, reply: Reply) -> Outcome:
+    async def _judge(self, stored: StoredPage, state: PageState, reply: Response) -> Outcome:
         if reply.status == 304:
             state.status = reply.status
             return Outcome("unchanged", StoredPage(state, await self._current(stored)), stored)
         new, old = await convert_reply(self._converter, reply), await self._current(stored)
         await self._maintenance.refuse(state.key, new.version, old)
-        validators = Validators.of(reply.url, reply.headers)
+        validators = ConditionalHeaders.of(reply.url, reply.headers)
         state.etag, state.last_modified = validators.etag, validators.last_modified
         state.final_url, state.status, state.links = reply.url, reply.status, new.links
         state.fetched_at, state.engine = state.checked_at, reply.engine
@@ -147,10 +149,10 @@ class Visitor:
         change: Change = "changed" if old else "added"
         return Outcome(change, StoredPage(state, new.version), stored, new.body, replaced=old)
 
-    async def _version_of(self, reply: Reply) -> Version:
+    async def _version_of(self, reply: Response) -> Extracted:
         return (await convert_reply(self._converter, reply)).version
 
-    async def _current(self, stored: StoredPage) -> Version | None:
+    async def _current(self, stored: StoredPage) -> Extracted | None:
         """The stored version, as today's options and extractor would have made it."""
         if stored.version is None or stored.version.recipe == self._converter.recipe:
             return stored.version
@@ -177,7 +179,7 @@ class Visitor:
         return not await self._fetcher.allows(f"{origin_of(url)}{self._site.section}~any~page")
 
 
-async def convert_reply(converter: Converter, reply: Reply) -> Converted:
+async def convert_reply(converter: Converter, reply: Response) -> Converted:
     tags = [tag for tag in reply.headers.getall("X-Robots-Tag", ()) if tag.isascii()]
     return await asyncio.wrap_future(
         converter.convert(reply.url, reply.body, reply.content_type, tags)

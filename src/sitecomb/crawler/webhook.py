@@ -14,10 +14,10 @@ from typing import IO
 import msgspec
 
 from sitecomb.core.errors import FetchError, unusable_temporary_folder
-from sitecomb.core.stats import Report
-from sitecomb.discovery.seed import Start
-from sitecomb.net.client import Ask, Client
-from sitecomb.net.ssrf import Named
+from sitecomb.core.stats import RunStats
+from sitecomb.discovery.seed import SeedUrl
+from sitecomb.net.client import Client, Request
+from sitecomb.net.ssrf import TrustedHosts
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.store.changes import NetChange, net_changes
 from sitecomb.store.database import Store, retrying
@@ -36,28 +36,30 @@ class _Batch(msgspec.Struct):
     pages: list[msgspec.Raw]
 
 
-async def post_waiting(store: Store, site_id: int, options: CrawlOptions, report: Report) -> None:
+async def post_waiting(store: Store, site_id: int, options: CrawlOptions, stats: RunStats) -> None:
     """Post the site's changes that the receiver has yet to accept, oldest first."""
-    receiver = Start.read(options.webhook)
+    receiver = SeedUrl.read(options.webhook)
     if not options.webhook_secret:
-        report.remark("webhook-unsigned", "posts are not signed, as there is no --webhook-secret")
+        stats.info("webhook-unsigned", "posts are not signed, as there is no --webhook-secret")
     # The site's credentials are not the receiver's.
     client = Client(
-        dataclasses.replace(options, header=(), auth=receiver.auth), Named(receiver.origin)
+        dataclasses.replace(options, header=(), auth=receiver.auth), TrustedHosts(receiver.origin)
     )
     try:
         async with contextlib.aclosing(client):
             for run in waiting_runs(store, site_id):
                 # Spooled, as a connection must not wait for the receiver: there may be few.
                 with tempfile.TemporaryFile() as spool:
-                    count = await store.aside(functools.partial(_spool, store, run, spool))
+                    count = await store.run_in_thread(functools.partial(_spool, store, run, spool))
                     for _ in range(count):
                         name, body, last_change = pickle.load(spool)
                         await _post(client, receiver.url, name, body, options)
                         mark_posted(store, run, last_change)
                 mark_posted(store, run, None)
     except FetchError as error:
-        report.loss("webhook", f"the webhook failed, so the changes wait for the next run: {error}")
+        stats.warning(
+            "webhook", f"the webhook failed, so the changes wait for the next run: {error}"
+        )
 
 
 @retrying
@@ -110,7 +112,9 @@ async def _post(client: Client, url: str, name: str, body: bytes, options: Crawl
         headers["X-Sitecomb-Signature"] = f"sha256={signature}"
     for attempt in range(options.retries + 1):
         try:
-            async with client.send(url, Ask("POST", headers, body), options.timeout) as response:
+            async with client.send(
+                url, Request("POST", headers, body), options.timeout
+            ) as response:
                 if 200 <= response.status < 300:
                     return
                 raise FetchError("http-error", f"HTTP {response.status}")

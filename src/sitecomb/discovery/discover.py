@@ -5,14 +5,14 @@ from collections.abc import AsyncGenerator, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from sitecomb.core.host_map import HostMap
-from sitecomb.core.stats import Report
+from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import Origin, origin_of
-from sitecomb.discovery.locate import Search
+from sitecomb.discovery.locate import SitemapLocator
 from sitecomb.discovery.scope import Selection, nothing_to_take
-from sitecomb.discovery.seed import Start
-from sitecomb.discovery.site import Site, arrive
-from sitecomb.discovery.traversal import Walk
-from sitecomb.net.session import Network
+from sitecomb.discovery.seed import SeedUrl
+from sitecomb.discovery.site import Site, open_site
+from sitecomb.discovery.traversal import SitemapTraversal
+from sitecomb.net.session import Session
 from sitecomb.options.runs import UrlsOptions
 from sitecomb.sitemap import Entry, UrlEntry, parse_date
 from sitecomb.sitemap.reporting import quote
@@ -23,57 +23,57 @@ if TYPE_CHECKING:
 
 
 async def list_urls(
-    start: Start, options: UrlsOptions, report: Report, network: Network | None = None
+    start: SeedUrl, options: UrlsOptions, stats: RunStats, network: Session | None = None
 ) -> AsyncGenerator[list[UrlEntry]]:
-    summary = report.summary
+    summary = stats.summary
     summary.url = start.url
     async with contextlib.AsyncExitStack() as stack:
         scratch = stack.enter_context(scratch_database())
         copies = stack.enter_context(sitemap_copies(start, options))
         site, fetcher = await stack.enter_async_context(
-            arrive(start, options, report, network or Network())
+            open_site(start, options, stats, network or Session())
         )
-        walk = Walk(fetcher, options, scratch, copies, report)
+        walk = SitemapTraversal(fetcher, options, scratch, copies, stats)
         stack.push_async_callback(walk.aclose)
-        search = Search(site, fetcher, walk, report)
+        search = SitemapLocator(site, fetcher, walk, stats)
         selection, seen = Selection(site, options), SeenUrls(scratch)
         other_host = OtherHost(site)
 
         async for batch in await stack.enter_async_context(contextlib.aclosing(search.batches())):
             other_host.see(batch.entries)
             entries = (
-                batch.entries if selection.takes_all else _wanted(batch.entries, selection, report)
+                batch.entries if selection.takes_all else _wanted(batch.entries, selection, stats)
             )
             entries = seen.fresh(entries, [entry.loc for entry in entries])
             if options.max_pages:
                 del entries[options.max_pages - summary.urls :]
             summary.urls += len(entries)
-            yield list(noting_bad_dates(entries, report))
+            yield list(noting_bad_dates(entries, stats))
             if summary.urls == options.max_pages:
-                report.remark("max-pages", f"--max-pages stopped the list at {summary.urls:,}")
+                stats.info("max-pages", f"--max-pages stopped the list at {summary.urls:,}")
                 break
 
     if other_host.advice:
-        report.remark("other-host", other_host.advice, site.start_url)
+        stats.info("other-host", other_host.advice, site.start_url)
     if not summary.urls and summary.left_out:
         raise nothing_to_take(summary.left_out)
     if not summary.urls and search.failure:
         raise search.failure
-    report.close()
+    stats.close()
 
 
-def _wanted(entries: list[UrlEntry], selection: Selection, report: Report) -> list[UrlEntry]:
+def _wanted(entries: list[UrlEntry], selection: Selection, stats: RunStats) -> list[UrlEntry]:
     wanted = []
     for entry in entries:
-        if objection := selection.objection_to_entry(entry):
-            report.leave_out(objection)
+        if reject_reason := selection.entry_reject_reason(entry):
+            stats.leave_out(reject_reason)
         else:
             wanted.append(entry)
     return wanted
 
 
 @contextlib.contextmanager
-def sitemap_copies(start: Start, options: UrlsOptions) -> Iterator["SitemapCopies | None"]:
+def sitemap_copies(start: SeedUrl, options: UrlsOptions) -> Iterator["SitemapCopies | None"]:
     if options.db is None:
         yield None
         return
@@ -113,7 +113,7 @@ class OtherHost:
     def advice(self) -> str | None:
         if self.origin is None:
             return None
-        host, here = self.origin.authority, self._site.host_map.real(self._site.places[0][0])
+        host, here = self.origin.authority, self._site.host_map.real(self._site.search_roots[0][0])
         return (
             f"every URL in the sitemaps is on {host};"
             f" if this site stands in for it, give --map-host {host}={here}"
@@ -123,9 +123,9 @@ class OtherHost:
 E = TypeVar("E", bound=Entry)
 
 
-def noting_bad_dates(entries: Iterable[E], report: Report) -> Iterator[E]:
+def noting_bad_dates(entries: Iterable[E], stats: RunStats) -> Iterator[E]:
     for entry in entries:
         if entry.raw_lastmod and parse_date(entry.raw_lastmod) is None:
             message = f"lastmod {quote(entry.raw_lastmod)} is no date, or could be two"
-            report.remark("bad-date", f"{message}; write it as YYYY-MM-DD", entry.loc)
+            stats.info("bad-date", f"{message}; write it as YYYY-MM-DD", entry.loc)
         yield entry

@@ -8,11 +8,11 @@ import zlib
 from collections.abc import AsyncIterator, Mapping
 from typing import TYPE_CHECKING
 
-from sitecomb.core.conditional import Validators
+from sitecomb.core.conditional import ConditionalHeaders
 from sitecomb.core.errors import FetchError
 from sitecomb.net.challenges import HEAD_BYTES
 from sitecomb.net.fetcher import Fetcher
-from sitecomb.net.response import Response, Spool, content_type_of
+from sitecomb.net.response import Spool, StreamingResponse, content_type_of
 from sitecomb.net.throttle import http_date
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Editions:
     """Notices sitemaps that were rewritten during a walk, when pages may move between them."""
 
     def __init__(self) -> None:
-        self.are_mixed = False
+        self.changed_during_read = False
         self._began = math.inf
 
     def see(self, headers: Mapping[str, str]) -> None:
@@ -43,7 +43,7 @@ class Editions:
         if served is not None:
             self._began = min(self._began, served)
             # One that is made for each request always has the time of that request.
-            self.are_mixed |= written is not None and self._began < written < served
+            self.changed_during_read |= written is not None and self._began < written < served
 
 
 class Download:
@@ -66,7 +66,7 @@ class Download:
         self._max_bytes = max_bytes
         self._editions = editions or Editions()
         self._timeout = fetcher.options.timeout
-        self._validators: Validators | None = None
+        self._validators: ConditionalHeaders | None = None
         self._spool = Spool(_HELD_IN_MEMORY)
         self._attempt = 0
         self._corruption: FetchError | None = None
@@ -129,7 +129,7 @@ class Download:
             time_limit=fetcher.options.timeout * _TIMEOUTS_ALLOWED,
         )
 
-    async def _receive(self, response: Response) -> None:
+    async def _receive(self, response: StreamingResponse) -> None:
         if self._corruption:
             raise self._corruption
         try:
@@ -139,7 +139,7 @@ class Download:
             self._corruption = error if error.code == "encoding" and self._spool.size else None
             raise
 
-    async def _spool_body(self, response: Response) -> None:
+    async def _spool_body(self, response: StreamingResponse) -> None:
         self._attempt += 1
         self._spool.clear()
         self.final_url = response.url
@@ -153,7 +153,7 @@ class Download:
             return
         charset = re.search(r"charset=[\"']?([\w.:-]+)", content_type_of(response.headers), re.I)
         self.charset = charset[1] if charset else None
-        self._validators = Validators.of(response.url, response.headers)
+        self._validators = ConditionalHeaders.of(response.url, response.headers)
         began = time.monotonic()
         async for chunk in response.chunks():
             self._write(chunk)

@@ -14,9 +14,8 @@ from urllib.parse import quote, unquote
 from sitecomb.core.errors import OptionsError, SitecombError
 from sitecomb.core.urls import origin_of, path_of, without_credentials
 from sitecomb.discovery.observer import Body, Sitemap
-from sitecomb.discovery.traversal import Walk
+from sitecomb.discovery.traversal import SitemapTraversal
 from sitecomb.options.runs import AuditOptions
-from sitecomb.output.text import encodable
 
 _PIECE = 64 * 1024
 _SUFFIXES = (".xml", ".gz", ".txt", ".rss", ".atom")
@@ -41,7 +40,9 @@ class LocalFile:
         path = Path(os.path.expanduser(name))  # noqa: PTH111 - pathlib's raises for ~nobody
         if os.path.isdir(path):  # noqa: PTH112 - and for a name that is too long
             raise OptionsError(f"{name} is a folder; name the sitemap in it")
-        return cls(path, _location(base_url, path.name) or encodable(name))
+        return cls(
+            path, _location(base_url, path.name) or os.fsencode(name).decode(errors="replace")
+        )
 
     def beside(self, url: str) -> Path | None:
         """The file in this one's folder, or below it, whose path is the end of the URL's."""
@@ -76,7 +77,7 @@ def _location(base_url: str | None, name: str) -> str | None:
     return url if is_file else f"{url.rstrip('/')}/{quote(name, errors='replace')}"
 
 
-class LocalWalk(Walk):
+class LocalTraversal(SitemapTraversal):
     """Takes an index's children from beside it, and from the network only if that was asked for."""
 
     file: LocalFile

@@ -5,12 +5,12 @@ from contextlib import aclosing
 
 from sitecomb.core.errors import FetchError
 from sitecomb.core.problems import Problem
-from sitecomb.core.stats import Report
+from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import Origin, path_of
 from sitecomb.discovery.site import Site
-from sitecomb.discovery.traversal import Batch, Walk
+from sitecomb.discovery.traversal import Batch, SitemapTraversal
 from sitecomb.net.fetcher import Fetcher
-from sitecomb.net.response import Response
+from sitecomb.net.response import StreamingResponse
 
 _USUAL_NAMES = (
     "sitemap.xml",
@@ -31,26 +31,26 @@ _PLAINLY_ABSENT = {"gone", "not-a-sitemap"}
 _HOST_IN_TROUBLE = {"timeout", "rate-limited", "retry-later", "host-down", "robots-unavailable"}
 
 
-class Search:
+class SitemapLocator:
     """Finds a site's sitemaps and has them walked."""
 
     def __init__(
         self,
         site: Site,
         fetcher: Fetcher,
-        walk: Walk,
-        report: Report,
+        walk: SitemapTraversal,
+        stats: RunStats,
         *,
-        links_will_do: bool = False,
+        can_fall_back_to_links: bool = False,
     ) -> None:
-        """With `links_will_do`, little is lost if a 403 that hides a sitemap is taken for none."""
-        self._links_will_do = links_will_do
+        """With `can_fall_back_to_links`, a site-wide 403 counts as having no sitemap."""
+        self._can_fall_back_to_links = can_fall_back_to_links
         self.failure: FetchError | None = None
         """Why there may be a sitemap that could not be read."""
         self._site = site
         self._fetcher = fetcher
         self._walk = walk
-        self._report = report
+        self._stats = stats
         self._doubts: list[Problem] = []
 
     async def batches(self) -> AsyncGenerator[Batch]:
@@ -59,9 +59,12 @@ class Search:
                 async with aclosing(step):
                     async for batch in step:
                         yield batch
-        if not self._report.summary.sitemaps:
+        if not self._stats.summary.sitemaps:
             self._doubts = await without_plain_absences(
-                self._doubts, self._fetcher, self._site.places[0][0], even_403=self._links_will_do
+                self._doubts,
+                self._fetcher,
+                self._site.search_roots[0][0],
+                even_403=self._can_fall_back_to_links,
             )
         self._conclude()
 
@@ -69,7 +72,7 @@ class Search:
         if self._site.named_sitemaps:
             yield self._walk.batches(self._site.named_sitemaps)
             return
-        for origin, section in self._site.places:
+        for origin, section in self._site.search_roots:
             # A section that has moved may have moved to a login page, so its old host is read too.
             if section == "/" and self.found_any:
                 continue
@@ -82,14 +85,14 @@ class Search:
         if not self.found_any:
             # A manual's front page often redirects to its latest version, which has the sitemap.
             origin, folder = (
-                self._site.places[0][0],
+                self._site.search_roots[0][0],
                 path_of(self._site.start_url).rpartition("/")[0],
             )
             yield self._first_sitemap(origin, iter([f"{folder}/sitemap.xml"]))
 
     @property
     def found_any(self) -> bool:
-        return bool(self._walk.listing_roots or "sitemaps" in self._report.summary.left_out)
+        return bool(self._walk.listing_roots or "sitemaps" in self._stats.summary.left_out)
 
     async def _announced(self, origin: Origin) -> list[str]:
         try:
@@ -122,7 +125,7 @@ class Search:
                 return
 
     def _conclude(self) -> None:
-        found, start_url = self._report.summary.sitemaps > 0, self._site.start_url
+        found, start_url = self._stats.summary.sitemaps > 0, self._site.start_url
         fault = page if isinstance(page := self._site.start_page, FetchError) else None
         if not found and fault and fault.code not in ("gone", "robots"):
             self._doubts.append(Problem(fault.code, fault.message, url=start_url))
@@ -132,12 +135,12 @@ class Search:
             harmless.add("search-disallowed")
         self.failure = self._walk.last_failure
         if doubt := next((d for d in self._doubts if d.code not in harmless), None):
-            self._report.add(doubt)
+            self._stats.add(doubt)
             self.failure = self.failure or FetchError(doubt.code, str(doubt))
         elif self._doubts:
-            self._report.remark(self._doubts[0].code, self._doubts[0].message, self._doubts[0].url)
+            self._stats.info(self._doubts[0].code, self._doubts[0].message, self._doubts[0].url)
         elif found and not self._walk.damaged_roots and not self.found_any:
-            self._report.remark("empty-sitemap", "the site's sitemaps list no page", start_url)
+            self._stats.info("empty-sitemap", "the site's sitemaps list no page", start_url)
         elif not found and not self._walk.damaged_roots:
             message = (
                 "the site has no sitemap: robots.txt names none, and none is at the usual paths"
@@ -145,7 +148,7 @@ class Search:
             aside = (
                 f"; this page is missing too ({fault})" if fault and fault.code == "gone" else ""
             )
-            self._report.remark("no-sitemap", message + aside, start_url)
+            self._stats.info("no-sitemap", message + aside, start_url)
 
 
 def _section_paths(section: str) -> Iterator[str]:
@@ -171,7 +174,7 @@ async def without_plain_absences(
     if not alike:
         return doubts
 
-    async def ignore(response: Response) -> None:
+    async def ignore(response: StreamingResponse) -> None:
         pass
 
     try:

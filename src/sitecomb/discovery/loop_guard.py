@@ -16,7 +16,7 @@ _WIDEST = 2 * MAX_ENTRIES
 _UNREAL_WEIGHT = 20
 
 
-class Patience:
+class IndexLoopGuard:
     def __init__(self, options: SelectionOptions) -> None:
         self._options = options
         self._barren = self._suspicion = 0
@@ -26,27 +26,27 @@ class Patience:
         self._widths: list[int] = []
         """How many children each index has, from the root down to the last one that was read."""
 
-    def gave_pages(self, sitemap: Sitemap, first: str, last: str) -> None:
+    def record_pages(self, sitemap: Sitemap, first: str, last: str) -> None:
         """Sitemaps that begin and end alike are taken to be copies."""
         if (ends := hash((first, last))) in self._ends:
-            self.gave_none(sitemap)
+            self.record_empty(sitemap)
             return
         if len(self._ends) >= _REMEMBERED:
             self._ends.clear()
         self._ends.add(ends)
         self._barren = self._suspicion = 0
 
-    def gave_none(self, sitemap: Sitemap, *, is_empty: bool = False) -> None:
-        is_unreal = self.is_unreal(sitemap)
+    def record_empty(self, sitemap: Sitemap, *, is_empty: bool = False) -> None:
+        is_implausible = self.is_implausible(sitemap)
         # Sites that cut their sitemaps by day or by id have long runs of empty ones.
-        if is_unreal or not (is_empty and sitemap.depth <= 1):
+        if is_implausible or not (is_empty and sitemap.depth <= 1):
             self._barren += 1
-            self._suspicion += _UNREAL_WEIGHT if is_unreal else 1
+            self._suspicion += _UNREAL_WEIGHT if is_implausible else 1
 
     def named(self, index: Sitemap, children: int) -> None:
         self._widths[index.depth :] = [children]
 
-    def is_unreal(self, sitemap: Sitemap) -> bool:
+    def is_implausible(self, sitemap: Sitemap) -> bool:
         """Whether the indexes above it are deeper or wider than a real site's."""
         widest = max(self._widths[: sitemap.depth], default=0)
         return sitemap.depth > _DEEPEST_IN_PRACTICE or widest > MAX_ENTRIES

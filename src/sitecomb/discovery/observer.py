@@ -35,7 +35,7 @@ class Sitemap(msgspec.Struct):
 
 
 @dataclass
-class Reading:
+class SitemapResult:
     """What came of a sitemap. It fills as the sitemap is read."""
 
     sitemap: Sitemap
@@ -73,14 +73,14 @@ class Body(Protocol):
 class Observer:
     """Is told of every sitemap in turn. This one does nothing."""
 
-    def begin(self, reading: Reading) -> None:
+    def begin(self, reading: SitemapResult) -> None:
         """Called again if the body starts afresh, which voids the entries that it had given."""
 
-    def hear(self, chunk: bytes) -> None:
+    def on_bytes(self, chunk: bytes) -> None:
         """The sitemap's next bytes as they came, unless they have passed a limit."""
 
     def see(self, pages: Sequence[UrlEntry], children: Sequence[Entry]) -> None:
         pass
 
-    def end(self, reading: Reading) -> None:
+    def end(self, reading: SitemapResult) -> None:
         pass

@@ -24,7 +24,7 @@ _REMEDIES = {
 }
 
 
-def vagueness(entry: UrlEntry) -> timedelta:
+def lastmod_precision(entry: UrlEntry) -> timedelta:
     """How long a time `lastmod` stands for: a page dated today may yet be edited today."""
     raw = (entry.raw_lastmod or "").strip()
     if _TIME_OF_DAY.search(raw) and not _MIDNIGHT.search(raw):
@@ -43,7 +43,7 @@ class Selection:
     def excludes(self, url: str) -> bool:
         return self._exclude.match(url)
 
-    def objection(self, url: str) -> str | None:
+    def reject_reason(self, url: str) -> str | None:
         """The filter that turns `url` away, if one does."""
         if not self._site.in_section(url):
             return "section"
@@ -51,11 +51,11 @@ class Selection:
             return "include"
         return "exclude" if self.excludes(url) else None
 
-    def objection_to_entry(self, entry: UrlEntry) -> str | None:
-        objection = self.objection(entry.loc)
-        if objection or not self._since or not entry.lastmod or entry.lastmod >= self._since:
-            return objection
-        return "since" if self._since - entry.lastmod >= vagueness(entry) else None
+    def entry_reject_reason(self, entry: UrlEntry) -> str | None:
+        reject_reason = self.reject_reason(entry.loc)
+        if reject_reason or not self._since or not entry.lastmod or entry.lastmod >= self._since:
+            return reject_reason
+        return "since" if self._since - entry.lastmod >= lastmod_precision(entry) else None
 
 
 def nothing_to_take(left_out: dict[str, int]) -> NothingToTake:
@@ -103,6 +103,6 @@ class Scope:
         return (
             self.is_on_site(url)
             and len(url) <= self._max_url_length
-            and not self.selection.objection(url)
+            and not self.selection.reject_reason(url)
             and path_of(url).rpartition(".")[2].lower() not in _NOT_PAGES
         )

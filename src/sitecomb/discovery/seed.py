@@ -13,7 +13,7 @@ _LONGEST_HOST = 253  # RFC 1035
 
 
 @dataclass(frozen=True)
-class Start:
+class SeedUrl:
     origin: Origin
     target: str
     """The path and query."""
@@ -22,7 +22,7 @@ class Start:
     auth: str | None = None
 
     @classmethod
-    def read(cls, typed: object) -> "Start":
+    def read(cls, typed: object) -> "SeedUrl":
         if not isinstance(typed, str) or not typed.strip():
             raise OptionsError(f"a URL such as https://example.com is needed, not {typed!r}")
         url = typed.strip()

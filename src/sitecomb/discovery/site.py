@@ -7,14 +7,14 @@ from collections.abc import AsyncIterator, Sequence
 
 from sitecomb.core.errors import FetchError, NotASitemap
 from sitecomb.core.host_map import HostMap
-from sitecomb.core.stats import Report
+from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import Origin, even_escapes, origin_of, path_of, split
-from sitecomb.discovery.seed import Start
+from sitecomb.discovery.seed import SeedUrl
 from sitecomb.net.challenges import refuse_challenge
 from sitecomb.net.fetcher import Fetcher
-from sitecomb.net.response import Reply
-from sitecomb.net.session import Network
-from sitecomb.net.ssrf import Named
+from sitecomb.net.response import Response
+from sitecomb.net.session import Session
+from sitecomb.net.ssrf import TrustedHosts
 from sitecomb.options.fields import InvalidOption
 from sitecomb.options.runs import UrlsOptions
 from sitecomb.sitemap import SitemapParser
@@ -36,13 +36,15 @@ class Site:
         self.host_map = host_map
         self.start_url = f"{origin}{target}"
         """The start page, where its redirects ended."""
-        self.start_page: Reply | FetchError | None = None
+        self.start_page: Response | FetchError | None = None
         """What came of asking for it, so that it is asked for only once."""
         self.named_sitemaps: Sequence[str] = ()
-        self.places = [(origin, section_of(target.partition("?")[0]))]
+        self.search_roots = [(origin, section_of(target.partition("?")[0]))]
         """Where to look for sitemaps, best first, each with the section that was asked for."""
         self._hosts = {origin.site, self._real_site(origin)}
-        self._sections = [] if whole or self.places[0][1] == "/" else [("", self.places[0][1])]
+        self._sections = (
+            [] if whole or self.search_roots[0][1] == "/" else [("", self.search_roots[0][1])]
+        )
 
     @property
     def is_narrowed(self) -> bool:
@@ -54,7 +56,7 @@ class Site:
 
     def moved_to(self, url: str) -> None:
         """Take in where the start page's redirects ended."""
-        origin, section = origin_of(url), self.places[0][1]
+        origin, section = origin_of(url), self.search_roots[0][1]
         if origin is None:
             return
         elsewhere = self._real_site(origin) != self._real_site(self.origin)
@@ -68,9 +70,9 @@ class Site:
             if self._sections:
                 self._sections.append((self._real_site(origin), landed))
             section = landed
-        if not elsewhere and section == self.places[0][1]:
-            self.places.clear()
-        self.places.insert(0, (origin, section))
+        if not elsewhere and section == self.search_roots[0][1]:
+            self.search_roots.clear()
+        self.search_roots.insert(0, (origin, section))
         self.start_url = url
         if elsewhere:
             self.adopt(url)
@@ -121,67 +123,65 @@ _SNIFFED_BYTES = 64 * 1024
 
 
 @contextlib.asynccontextmanager
-async def arrive(
-    start: Start, options: UrlsOptions, report: Report, network: Network
+async def open_site(
+    start: SeedUrl, options: UrlsOptions, stats: RunStats, network: Session
 ) -> AsyncIterator[tuple[Site, Fetcher]]:
     """Find the site that the user meant, and give it with a fetcher that trusts it."""
     sitemaps = [_sitemap_location(written, start) for written in options.sitemap_url]
     if auth := options.auth or _auth_in_urls(start, sitemaps):
         options = dataclasses.replace(options, auth=auth)
-    _note_idle_globs(options, report)
+    _note_idle_globs(options, stats)
 
-    def named() -> Named:
+    def named() -> TrustedHosts:
         others = (sitemap.origin for sitemap in sitemaps)
-        return Named(start.origin, others) if network.trusts_named_hosts else Named()
+        return TrustedHosts(start.origin, others) if network.trusts_named_hosts else TrustedHosts()
 
     async with contextlib.aclosing(
-        Fetcher(options, named(), report.summary, network.hosts, network.custody)
+        Fetcher(options, named(), stats.summary, network.hosts, network.custody)
     ) as fetcher:
         if start.bare:
             start = await _choose_scheme(start, fetcher)
             fetcher.rename(named())
         site = await _locate(start, options, fetcher)
-        if len(site.places) > 1:
-            report.remark(
-                "moved", f"it has moved to {site.start_url}, which is taken too", start.url
-            )
+        if len(site.search_roots) > 1:
+            stats.info("moved", f"it has moved to {site.start_url}, which is taken too", start.url)
         yield site, fetcher
 
 
-def _sitemap_location(written: str, start: Start) -> Start:
+def _sitemap_location(written: str, start: SeedUrl) -> SeedUrl:
     """A full URL, one with a bare host name, or a path on the site."""
     if "://" in written:
-        return Start.read(written)
+        return SeedUrl.read(written)
     if _BARE_HOST.match(written):
-        return Start.read(f"{start.origin.scheme}://{written}")
+        return SeedUrl.read(f"{start.origin.scheme}://{written}")
     folder = "" if written.startswith("/") else path_of(start.url).rpartition("/")[0] + "/"
-    return Start.read(f"{start.origin}{folder}{written}")
+    return SeedUrl.read(f"{start.origin}{folder}{written}")
 
 
-def _auth_in_urls(start: Start, sitemaps: list[Start]) -> str | None:
-    if any(s.auth and not Named(start.origin).gets_secrets(s.origin) for s in sitemaps):
+def _auth_in_urls(start: SeedUrl, sitemaps: list[SeedUrl]) -> str | None:
+    if any(s.auth and not TrustedHosts(start.origin).gets_secrets(s.origin) for s in sitemaps):
         raise InvalidOption("sitemap_url", "has a password, which goes only to the site itself")
     return next((each.auth for each in (start, *sitemaps) if each.auth), None)
 
 
-def _note_idle_globs(options: UrlsOptions, report: Report) -> None:
+def _note_idle_globs(options: UrlsOptions, stats: RunStats) -> None:
     for glob in (*options.exclude, *options.sitemap_exclude):
         if "/" not in glob and "**" not in glob:
             hint = f"**{glob.lstrip('*')}"
-            report.remark("idle-glob", f"{glob} can match no URL, as * stops at /; try {hint}")
+            stats.info("idle-glob", f"{glob} can match no URL, as * stops at /; try {hint}")
 
 
-async def _choose_scheme(start: Start, fetcher: Fetcher) -> Start:
+async def _choose_scheme(start: SeedUrl, fetcher: Fetcher) -> SeedUrl:
     try:
         await fetcher.robots(start.origin)
     except FetchError as error:
         has_secrets = fetcher.options.auth or fetcher.options.header
         if error.code in _NO_HTTPS or (error.code in _HTTPS_IN_DOUBT and not has_secrets):
-            return Start.read(f"http://{start.origin.authority}{start.target}")
+            return SeedUrl.read(f"http://{start.origin.authority}{start.target}")
     return start
 
 
-async def _locate(start: Start, options: UrlsOptions, fetcher: Fetcher) -> Site:
+async def _locate(start: SeedUrl, options: UrlsOptions, fetcher: Fetcher) -> Site:
     site = Site(start.origin, start.target, fetcher.host_map, whole=options.whole_site)
     if options.sitemap_url:
         site.named_sitemaps = [_sitemap_location(url, start).url for url in options.sitemap_url]
@@ -208,7 +208,7 @@ async def _visit_start_page(site: Site, fetcher: Fetcher) -> None:
     except FetchError as error:
         site.start_page = error
         # /docs and /docs/index.html mean /docs/, though a server may know only that.
-        section = site.places[0][1]
+        section = site.search_roots[0][1]
         is_respelt = is_index(target := split(site.start_url)[1], section) and target != section
         if is_respelt and error.code in ("gone", "blocked", "robots"):
             site.start_url = f"{site.origin}{section}"
@@ -218,8 +218,8 @@ async def _visit_start_page(site: Site, fetcher: Fetcher) -> None:
     return site.moved_to(hops[-1])
 
 
-def _is_sitemap(url: str, page: Reply | FetchError | None) -> bool:
-    if not isinstance(page, Reply):
+def _is_sitemap(url: str, page: Response | FetchError | None) -> bool:
+    if not isinstance(page, Response):
         return page is not None and page.code == "too-large" and "sitemap" in url.lower()
     parser = SitemapParser(on_problem=lambda problem: None)
     try:

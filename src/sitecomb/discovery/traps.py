@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from sitecomb.core.stats import Report
+from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import split
 
 # One page in ten with words of its own keeps a family going.
@@ -41,9 +41,9 @@ class Family(NamedTuple):
 class Traps:
     """Judges pages that only links have led to, one depth after another."""
 
-    def __init__(self, limit: int, report: Report) -> None:
+    def __init__(self, limit: int, stats: RunStats) -> None:
         self._limit = limit
-        self._report = report
+        self._stats = stats
         self._wordings: set[int] = set()
         self._scores = Counter[Family]()
         """Each family's repeats, less the credit for its other pages."""
@@ -77,5 +77,5 @@ class Traps:
                 f"the links to {family.pattern} seem endless, as the pages only repeat each other;"
                 " --exclude leaves them out, and --max-similar-pages takes more"
             )
-            self._report.loss("endless-links", message, url)
+            self._stats.warning("endless-links", message, url)
         return True

@@ -13,11 +13,18 @@ import msgspec
 from sitecomb.core.errors import FetchError, NotASitemap
 from sitecomb.core.globs import Globs
 from sitecomb.core.problems import Problem
-from sitecomb.core.stats import Report
+from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import path_of, without_credentials
 from sitecomb.discovery.download import Download, Editions, Restarted
-from sitecomb.discovery.loop_guard import Patience
-from sitecomb.discovery.observer import OPENING_BYTES, PLACE_BYTES, Body, Observer, Reading, Sitemap
+from sitecomb.discovery.loop_guard import IndexLoopGuard
+from sitecomb.discovery.observer import (
+    OPENING_BYTES,
+    PLACE_BYTES,
+    Body,
+    Observer,
+    Sitemap,
+    SitemapResult,
+)
 from sitecomb.net.challenges import may_be_challenge
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.options.runs import SelectionOptions
@@ -40,21 +47,21 @@ class Batch:
     entries: list[UrlEntry]
 
 
-class Walk:
+class SitemapTraversal:
     def __init__(
         self,
         fetcher: Fetcher,
         options: SelectionOptions,
         scratch: sqlite3.Connection,
         copies: "SitemapCopies | None",
-        report: Report,
+        stats: RunStats,
         observer: Observer | None = None,
     ) -> None:
         self.listing_roots: set[str] = set()
         """The roots under which a page was listed."""
         self.damaged_roots: set[str] = set()
         """The roots under which an entry may have been lost."""
-        self.hollow_roots: set[str] = set()
+        self.roots_with_empty_children: set[str] = set()
         """The roots under which a sitemap led to nothing."""
         self.damaged_sitemaps: set[str] = set()
         self.empty_sitemaps: set[str] = set()
@@ -63,13 +70,13 @@ class Walk:
         self._fetcher = fetcher
         self._options = options
         self._copies = copies
-        self._report = report
+        self._stats = stats
         self._include = Globs(options.sitemap_include)
         self._exclude = Globs(options.sitemap_exclude)
         self._queue = SitemapQueue[Sitemap](scratch)
         self._downloads: dict[str, Body] = {}
         self._observer = observer or Observer()
-        self._patience = Patience(options)
+        self._patience = IndexLoopGuard(options)
         self._numbered = 0
         self._is_full = False
 
@@ -94,11 +101,11 @@ class Walk:
             if complaint := self._patience.complaint(sitemap):
                 await self._give_up(sitemap, complaint)
                 continue
-            for each in due[:1] if self._patience.is_unreal(sitemap) else due:
+            for each in due[:1] if self._patience.is_implausible(sitemap) else due:
                 if each.url not in self._downloads:
                     self._downloads[each.url] = self._open(each)
             self._queue.finish(sitemap.url, was_sitemap=False)
-            reading = Reading(sitemap, sitemap.url)
+            reading = SitemapResult(sitemap, sitemap.url)
             try:
                 async with contextlib.aclosing(self._read(reading)) as pages:
                     async for entries in pages:
@@ -112,7 +119,7 @@ class Walk:
                     raise
                 else:
                     reading.error = error
-                    self._patience.gave_none(sitemap)
+                    self._patience.record_empty(sitemap)
                     self.last_failure = FetchError(error.code, f"{sitemap.url}: {error}")
                     self._note(sitemap, Problem(error.code, error.message, url=sitemap.url))
             finally:
@@ -125,7 +132,7 @@ class Walk:
         if self._exclude.match(sitemap.url) or not (
             sitemap.included or is_root or "index" in path_of(sitemap.url).lower()
         ):
-            self._report.leave_out("sitemaps")
+            self._stats.leave_out("sitemaps")
         elif self._numbered < self._options.max_sitemaps:
             self._numbered += 1
             sitemap.place += self._numbered.to_bytes(PLACE_BYTES)
@@ -159,7 +166,7 @@ class Walk:
             max_bytes=self._options.max_sitemap_bytes,
         )
 
-    async def _read(self, reading: Reading) -> AsyncGenerator[list[UrlEntry]]:
+    async def _read(self, reading: SitemapResult) -> AsyncGenerator[list[UrlEntry]]:
         """Give the sitemap's pages and enqueue its children."""
         sitemap, known, named = reading.sitemap, len(self._queue), self._numbered
         first = last = ""
@@ -177,22 +184,22 @@ class Walk:
                 if not pages:
                     continue
                 if not first and not sitemap.included:
-                    self._report.leave_out("sitemaps")
+                    self._stats.leave_out("sitemaps")
                 first, last = first or pages[0].loc, pages[-1].loc
                 if sitemap.included:
                     yield pages
         self._patience.named(sitemap, len(self._queue) - known)
         if first:
-            self._patience.gave_pages(sitemap, first, last)
+            self._patience.record_pages(sitemap, first, last)
             return
         # An index whose children the filters all left out is no sign of anything.
         if self._numbered > named or self._is_full or not has_children:
-            self._patience.gave_none(sitemap, is_empty=not has_children)
+            self._patience.record_empty(sitemap, is_empty=not has_children)
         if len(self._queue) == known:
             self.empty_sitemaps.add(sitemap.url)
-            self.hollow_roots.add(sitemap.root)
+            self.roots_with_empty_children.add(sitemap.root)
 
-    async def _parse(self, reading: Reading) -> AsyncGenerator[list[Entry]]:
+    async def _parse(self, reading: SitemapResult) -> AsyncGenerator[list[Entry]]:
         sitemap, problems = reading.sitemap, reading.problems
         download = self._downloads[sitemap.url]
         while True:
@@ -216,7 +223,7 @@ class Walk:
                         await asyncio.sleep(0)
                     if parser.done:
                         break
-                    self._observer.hear(chunk)
+                    self._observer.on_bytes(chunk)
                 # Not reached if the body broke off: a list's last line would be half a URL.
                 if entries := parser.close():
                     reading.format = parser.format
@@ -233,7 +240,7 @@ class Walk:
                 reading.format, reading.size = parser.format, parser.bytes_read
                 if parser.format and not self.was_sitemap(sitemap.url):
                     self._queue.finish(sitemap.url, was_sitemap=True)
-                    self._report.summary.sitemaps += 1
+                    self._stats.summary.sitemaps += 1
                 for problem in problems:
                     self._note(sitemap, msgspec.structs.replace(problem, url=sitemap.url))
             if not any(problem.lossy for problem in problems):
@@ -262,7 +269,7 @@ class Walk:
         if problem.lossy:
             self.damaged_roots.add(sitemap.root)
             self.damaged_sitemaps.add(sitemap.url)
-        self._report.add(problem)
+        self._stats.add(problem)
 
 
 def _set_children_aside(

@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from sitecomb.core.errors import OptionsError, SitecombError
 from sitecomb.core.urls import without_credentials
-from sitecomb.discovery.seed import Start
+from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp.budget import clip
 from sitecomb.options.fields import Options, Reader, option, spec_of
 from sitecomb.options.network import Engine
@@ -46,7 +46,7 @@ def web_address(called: str) -> Reader:
 
 def _is_url(url: str) -> bool:
     try:
-        return "://" in url.partition("?")[0] and bool(Start.read(url))
+        return "://" in url.partition("?")[0] and bool(SeedUrl.read(url))
     except OptionsError:
         return False
 

@@ -12,8 +12,8 @@ from sitecomb.mcp.budget import Record
 from sitecomb.mcp.reading import Reading, Recipe, read
 from sitecomb.mcp.service import Call
 from sitecomb.net.fetcher import Fetcher
-from sitecomb.net.response import Reply
-from sitecomb.net.ssrf import Named
+from sitecomb.net.response import Response
+from sitecomb.net.ssrf import TrustedHosts
 from sitecomb.options.network import Engine
 from sitecomb.pages.loader import Engines, OnRedirect
 
@@ -60,7 +60,7 @@ class Reader:
         except ExtractError as error:
             return Visit(url, FetchError("conversion", str(error)))
 
-    async def _fetch(self, url: str) -> Reply:
+    async def _fetch(self, url: str) -> Response:
         try:
             return await self._engines.fetch(url, on_redirect=self._on_redirect)
         except FetchError as error:
@@ -75,7 +75,7 @@ class Reader:
         self.engine = "static"
         self._engines = Engines(self._fetcher, self.call.service.network.chrome, self.engine)
 
-    async def _convert(self, reply: Reply) -> Reading:
+    async def _convert(self, reply: Response) -> Reading:
         tags, agent = reply.headers.getall("X-Robots-Tag", []), self._fetcher.options.product_token
         reading = await self.call.service.compute(
             read, reply.body, reply.url, reply.content_type, tags, agent, self.recipe
@@ -89,7 +89,9 @@ async def open_fetcher(call: Call) -> AsyncIterator[Fetcher]:
     """No host counts as named by the user, so none may be private or get credentials."""
     service = call.service
     network = service.network
-    fetcher = Fetcher(service.options, Named(), call.report.summary, network.hosts, network.custody)
+    fetcher = Fetcher(
+        service.options, TrustedHosts(), call.stats.summary, network.hosts, network.custody
+    )
     async with contextlib.aclosing(fetcher):
         yield fetcher
 

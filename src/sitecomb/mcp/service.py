@@ -15,17 +15,17 @@ from typing import Any, ParamSpec, TypeVar
 import platformdirs
 
 from sitecomb.core.host_map import HostMap
-from sitecomb.core.stats import Report
+from sitecomb.core.stats import RunStats
 from sitecomb.mcp.arguments import LONGEST_URL
 from sitecomb.mcp.budget import Record, clip
 from sitecomb.net.browser.chrome import Chrome
-from sitecomb.net.session import Network
+from sitecomb.net.session import Session
 from sitecomb.options.commands import McpOptions
 from sitecomb.options.network import RequestOptions
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.pages.workers import Workers
 from sitecomb.store.cache import PageCache
-from sitecomb.store.directory import Shelf
+from sitecomb.store.directory import StoreDirectory
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -41,7 +41,7 @@ class Service:
     def __init__(self, options: McpOptions) -> None:
         self.options = options
         self.identity = secrets.token_hex()
-        self.network = Network(trusts_named_hosts=False, chrome=Chrome(options))
+        self.network = Session(trusts_named_hosts=False, chrome=Chrome(options))
         self.workers = Workers()
         folder = Path(options.cache_dir or platformdirs.user_cache_path("sitecomb")).expanduser()
         # What one server may reach must not be served by another, which may not.
@@ -51,7 +51,7 @@ class Service:
             folder = folder.with_name(f"{folder.name}-{mapping}")
         half = options.cache_size * 2**20 // 2
         self.cache = PageCache(folder, half)
-        self.shelf = Shelf(folder / "sites", half)
+        self.shelf = StoreDirectory(folder / "sites", half)
         self.stores_in_use = weakref.WeakValueDictionary[Path, asyncio.Lock]()
 
     async def aclose(self) -> None:
@@ -77,7 +77,7 @@ class Call:
         self.service = service
         self.client = client
         self.progress = progress
-        self.report = Report()
+        self.stats = RunStats()
         self.is_out_of_time = False
         self._started = time.monotonic()
         self._notes: dict[str, None] = {}
@@ -104,7 +104,7 @@ class Call:
 
     def remarks(self) -> Record:
         """The end of a result: what may have been lost, and the notes."""
-        losses = [problem for problem in self.report.summary.problems if problem.lossy]
+        losses = [problem for problem in self.stats.summary.problems if problem.lossy]
         if len(losses) > _PROBLEMS_SHOWN:
             self.note(f"Only the first {_PROBLEMS_SHOWN} problems are shown.")
         problems = [

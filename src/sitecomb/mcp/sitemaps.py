@@ -5,11 +5,11 @@ from collections.abc import AsyncGenerator, AsyncIterator
 
 from sitecomb.core.errors import FetchError
 from sitecomb.core.urls import without_credentials
-from sitecomb.discovery.locate import Search
+from sitecomb.discovery.locate import SitemapLocator
 from sitecomb.discovery.scope import Scope
-from sitecomb.discovery.seed import Start
-from sitecomb.discovery.site import Site, arrive
-from sitecomb.discovery.traversal import Walk
+from sitecomb.discovery.seed import SeedUrl
+from sitecomb.discovery.site import Site, open_site
+from sitecomb.discovery.traversal import SitemapTraversal
 from sitecomb.mcp.patterns import Pattern
 from sitecomb.mcp.service import Call
 from sitecomb.net.fetcher import Fetcher
@@ -31,14 +31,17 @@ class Sitemaps:
 
     @property
     def were_found(self) -> bool:
-        return self._call.report.summary.sitemaps > 0
+        return self._call.stats.summary.sitemaps > 0
 
     async def batches(self, glob: str | None = None) -> AsyncGenerator[list[UrlEntry]]:
         """The site's own pages that `glob` matches, in sitemap order, each once."""
-        pattern, report = Pattern(glob) if glob else None, self._call.report
+        pattern, stats = Pattern(glob) if glob else None, self._call.stats
         with scratch_database() as scratch:
-            walk, seen = Walk(self.fetcher, self._options, scratch, None, report), SeenUrls(scratch)
-            search = Search(self.site, self.fetcher, walk, report)
+            walk, seen = (
+                SitemapTraversal(self.fetcher, self._options, scratch, None, stats),
+                SeenUrls(scratch),
+            )
+            search = SitemapLocator(self.site, self.fetcher, walk, stats)
             async with contextlib.aclosing(walk), contextlib.aclosing(search.batches()) as batches:
                 async for batch in batches:
                     self._first_root = self._first_root or batch.root
@@ -51,7 +54,7 @@ class Sitemaps:
         """The sitemap that was named or guessed, or the robots.txt that named it."""
         if self.site.named_sitemaps:
             return self.site.named_sitemaps[0]
-        for origin, _ in self.site.places:
+        for origin, _ in self.site.search_roots:
             with contextlib.suppress(FetchError):
                 if self._first_root in (await self.fetcher.robots(origin)).sitemaps:
                     return f"{origin}/robots.txt"
@@ -74,13 +77,13 @@ class Sitemaps:
 
 @contextlib.asynccontextmanager
 async def open_sitemaps(
-    call: Call, start: Start, sitemap_url: str | None = None
+    call: Call, start: SeedUrl, sitemap_url: str | None = None
 ) -> AsyncIterator[Sitemaps]:
     """Raises FetchError if the site cannot be reached, or not in time."""
     options = call.service.crawl_options(sitemap_url=sitemap_url)
     async with contextlib.AsyncExitStack() as stack:
         async with call.in_time():
-            arrival = arrive(start, options, call.report, call.service.network)
+            arrival = open_site(start, options, call.stats, call.service.network)
             site, fetcher = await stack.enter_async_context(arrival)
         if call.is_out_of_time:
             raise FetchError("timeout", f"{start.origin} did not answer in the time of a call")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from sitecomb.core.errors import FetchError
-from sitecomb.net.response import Reply
+from sitecomb.net.response import Response
 
 HEAD_BYTES = 16 * 1024
 
@@ -28,7 +28,7 @@ def announces_challenge(headers: Mapping[str, str]) -> bool:
     return any(name in headers for name in _HEADERS)
 
 
-def refuse_challenge(page: Reply) -> None:
+def refuse_challenge(page: Response) -> None:
     """Strict enough for a page, which may well be an article about captchas."""
     if _TITLE.search(page.body, 0, HEAD_BYTES):
         raise FetchError("blocked", "blocked by a bot challenge", page.status)

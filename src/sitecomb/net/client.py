@@ -21,9 +21,15 @@ from sitecomb.core.errors import FetchError
 from sitecomb.core.host_map import HostMap, Route
 from sitecomb.core.urls import Origin, escape, split
 from sitecomb.net.framing import FramedResponse
-from sitecomb.net.response import Response
-from sitecomb.net.ssrf import Named, PrivateAddress, public_socket, require_public, stands_for
-from sitecomb.net.throttle import Pace
+from sitecomb.net.response import StreamingResponse
+from sitecomb.net.ssrf import (
+    PrivateAddress,
+    TrustedHosts,
+    public_socket,
+    require_public,
+    stands_for,
+)
+from sitecomb.net.throttle import Throttle
 from sitecomb.options.fields import InvalidOption
 from sitecomb.options.network import RequestOptions
 
@@ -34,7 +40,7 @@ _MAX_HEADERS = 512
 
 
 @dataclass(frozen=True)
-class Ask:
+class Request:
     """A request, but for its URL."""
 
     method: str = "GET"
@@ -61,7 +67,7 @@ class Client:
     """Sends a request with the headers, the proxy and the trust that its host is due."""
 
     def __init__(
-        self, options: RequestOptions, named: Named, host_map: HostMap | None = None
+        self, options: RequestOptions, named: TrustedHosts, host_map: HostMap | None = None
     ) -> None:
         self.named = named
         self.host_map = host_map or HostMap()
@@ -77,8 +83,8 @@ class Client:
 
     @asynccontextmanager
     async def send(
-        self, url: str, ask: Ask, time_limit: float, pace: Pace | None = None
-    ) -> AsyncIterator[Response]:
+        self, url: str, ask: Request, time_limit: float, pace: Throttle | None = None
+    ) -> AsyncIterator[StreamingResponse]:
         origin, wire = wire_url(self.host_map.real_url(url))
         proxy = self._proxy_for(origin)
         routes = [route for route in self.host_map.routes if stands_for(route.target, origin)]
@@ -97,7 +103,7 @@ class Client:
                 trace_request_ctx=pace,
                 timeout=aiohttp.ClientTimeout(time_limit, connect=patience, sock_read=patience),
             ) as raw:
-                yield Response(url, cast("FramedResponse", raw))
+                yield StreamingResponse(url, cast("FramedResponse", raw))
         except (aiohttp.ClientError, HttpProcessingError, OSError, UnicodeError) as error:
             raise _translate(error, origin, patience) from error
 

@@ -10,18 +10,18 @@ from urllib.parse import urljoin
 
 import aiohttp
 
-from sitecomb.core.conditional import Validators
+from sitecomb.core.conditional import ConditionalHeaders
 from sitecomb.core.errors import FetchError
 from sitecomb.core.host_map import HostMap
 from sitecomb.core.records import Summary
 from sitecomb.core.urls import Origin, escape, origin_of, without_credentials
 from sitecomb.net import robots
-from sitecomb.net.client import Ask, Client, wire_url
-from sitecomb.net.hosts import Host, Hosts, Reader
-from sitecomb.net.response import Response
+from sitecomb.net.client import Client, Request, wire_url
+from sitecomb.net.hosts import HostSlot, HostSlots, Reader
+from sitecomb.net.response import StreamingResponse
 from sitecomb.net.robots import Robots
-from sitecomb.net.ssrf import Named
-from sitecomb.net.throttle import Custody
+from sitecomb.net.ssrf import TrustedHosts
+from sitecomb.net.throttle import HostLease
 from sitecomb.options.network import RequestOptions
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ class _KnownRobots:
 
 @dataclass(frozen=True)
 class _Redirect:
-    response: Response
+    response: StreamingResponse
 
 
 class Fetcher:
@@ -50,18 +50,18 @@ class Fetcher:
     def __init__(
         self,
         options: RequestOptions,
-        named: Named,
+        named: TrustedHosts,
         summary: Summary,
-        hosts: dict[str, Host],
-        custody: Custody | None,
+        hosts: dict[str, HostSlot],
+        custody: HostLease | None,
     ) -> None:
         self.options = options
         self.host_map = HostMap(options.map_host)
         self._client = Client(options, named, self.host_map)
-        self._hosts = Hosts(self._client, options, summary, self._landmark, hosts, custody)
+        self._hosts = HostSlots(self._client, options, summary, self._probe_url, hosts, custody)
         self._robots: dict[Origin, _KnownRobots] = {}
 
-    def rename(self, named: Named) -> None:
+    def rename(self, named: TrustedHosts) -> None:
         self._client.named = named
 
     async def aclose(self) -> None:
@@ -76,8 +76,8 @@ class Fetcher:
         url: str,
         read: Reader[T],
         *,
-        ask: Ask | None = None,
-        validators: Validators | None = None,
+        ask: Request | None = None,
+        validators: ConditionalHeaders | None = None,
         obey_robots: bool = True,
         on_redirect: Callable[[str], None] | None = None,
         time_limit: float | None = None,
@@ -88,14 +88,14 @@ class Fetcher:
         is asked for, and may raise.
         """
 
-        async def read_hop(response: Response) -> T | _Redirect:
+        async def read_hop(response: StreamingResponse) -> T | _Redirect:
             if response.status >= 300 and not (response.status == 304 and validators):
                 return _Redirect(response)
             return await read(response)
 
         # Cookies last for one chain of redirects: some sites set one and redirect to check it.
         cookies: aiohttp.CookieJar | None = None
-        ask, time_limit = ask or Ask(), time_limit or self.options.timeout
+        ask, time_limit = ask or Request(), time_limit or self.options.timeout
         for _ in range(MAX_REDIRECTS + 1):
             if obey_robots and not await self.allows(url):
                 raise FetchError("robots", f"robots.txt disallows {url}")
@@ -104,7 +104,7 @@ class Fetcher:
             if cookies and (due := cookies.filter_cookies(wire)):
                 headers["Cookie"] = "; ".join(f"{c.key}={c.coded_value}" for c in due.values())
             retries = 0 if ask.method == "POST" else self.options.retries
-            hop = Ask(ask.method, headers, ask.body)
+            hop = Request(ask.method, headers, ask.body)
             answer = await self._hosts.request(url, read_hop, hop, time_limit, retries)
             if not isinstance(answer, _Redirect):
                 return answer
@@ -154,7 +154,7 @@ class Fetcher:
     async def _load_robots(self, origin: Origin, real: Origin, retries: int) -> Robots | FetchError:
         url, agent = f"{origin}/robots.txt", self.options.product_token
 
-        async def read(response: Response) -> Robots:
+        async def read(response: StreamingResponse) -> Robots:
             body = await response.head(robots.MAX_BYTES)
             if "Content-Length" not in response.headers and robots.runs_away(body):
                 raise FetchError("cut-short", "it breaks off into a line without end")
@@ -176,14 +176,14 @@ class Fetcher:
             self._hosts.pace_of(real).keep_gap(rules.crawl_delay)
         return rules
 
-    def _landmark(self, origin: Origin) -> str:
+    def _probe_url(self, origin: Origin) -> str:
         known = self._robots.get(origin)
         rules = known.loading.result() if known and known.loading.done() else None
         is_open = isinstance(rules, Robots) and rules.allows(f"{origin}/")
         return f"{origin}/" if is_open else f"{origin}/robots.txt"
 
 
-def _location(response: Response) -> str:
+def _location(response: StreamingResponse) -> str:
     location = response.headers.get("Location", "").strip()
     try:
         if location:
@@ -196,12 +196,12 @@ def _location(response: Response) -> str:
     )
 
 
-def _redirected(ask: Ask, response: Response, url: str) -> Ask:
+def _redirected(ask: Request, response: StreamingResponse, url: str) -> Request:
     """What becomes of a request at a redirect, by the Fetch standard."""
     if ask.method == "POST" and response.status not in (307, 308):
-        ask = Ask("GET", ask.headers)
+        ask = Request("GET", ask.headers)
     secret = ("Authorization", "Cookie") if origin_of(url) != origin_of(response.url) else ()
-    return Ask(ask.method, {n: v for n, v in ask.headers.items() if n not in secret}, ask.body)
+    return Request(ask.method, {n: v for n, v in ask.headers.items() if n not in secret}, ask.body)
 
 
 def _means_no_rules(error: FetchError) -> bool:

@@ -14,14 +14,14 @@ from sitecomb.core.errors import FetchError
 from sitecomb.core.records import Summary
 from sitecomb.core.urls import Origin
 from sitecomb.net.challenges import HEAD_BYTES, announces_challenge, may_be_challenge
-from sitecomb.net.client import Ask, Client, wire_url
-from sitecomb.net.response import Response
-from sitecomb.net.throttle import Custody, Pace, retry_after
-from sitecomb.net.truncation import DoubtfulEnd, EndCheck, Endings
+from sitecomb.net.client import Client, Request, wire_url
+from sitecomb.net.response import StreamingResponse
+from sitecomb.net.throttle import HostLease, Throttle, retry_after
+from sitecomb.net.truncation import EndCheck, Endings, PossiblyTruncated
 from sitecomb.options.network import RequestOptions
 
 T = TypeVar("T")
-Reader = Callable[[Response], Awaitable[T]]
+Reader = Callable[[StreamingResponse], Awaitable[T]]
 
 LONGEST_RETRY_AFTER = 120.0
 
@@ -37,9 +37,9 @@ _OUTAGE_SECONDS = 60.0
 
 
 @dataclass
-class Host:
+class HostSlot:
     name: str
-    pace: Pace
+    pace: Throttle
     endings: Endings = field(default_factory=Endings)
     faults_in_a_row: int = 0
     put_off_in_a_row: int = 0
@@ -54,7 +54,7 @@ class Host:
             raise FetchError("host-down", f"not asked, as the host is down: {self.outage}")
 
 
-class Hosts:
+class HostSlots:
     """Makes single requests, following no redirect, at each host's own pace."""
 
     def __init__(
@@ -62,26 +62,26 @@ class Hosts:
         client: Client,
         options: RequestOptions,
         summary: Summary,
-        landmark: Callable[[Origin], str],
-        known: dict[str, Host],
-        custody: Custody | None,
+        probe_url: Callable[[Origin], str],
+        known: dict[str, HostSlot],
+        custody: HostLease | None,
     ) -> None:
-        """`landmark` gives a URL whose answer shows whether a host as a whole is up.
+        """`probe_url` gives a URL whose answer shows whether a host as a whole is up.
 
         Crawls that share `known` keep one pace for a host that they both reach.
         """
         self._client = client
         self._options = options
         self._summary = summary
-        self._landmark = landmark
+        self._probe_url = probe_url
         self._hosts = known
         self._custody = custody
 
-    def pace_of(self, origin: Origin) -> Pace:
+    def pace_of(self, origin: Origin) -> Throttle:
         return self._host(origin).pace
 
     async def request(
-        self, url: str, read: Reader[T], ask: Ask, time_limit: float, retries: int
+        self, url: str, read: Reader[T], ask: Request, time_limit: float, retries: int
     ) -> T:
         """Give `read` an answer below 400, again after each fault that may pass."""
         origin = self._client.host_map.real(wire_url(url)[0])
@@ -90,7 +90,7 @@ class Hosts:
         backoff = _FIRST_BACKOFF
         end_check = EndCheck(host.endings) if ask.method == "GET" else None
 
-        def read_to_the_end(response: Response) -> Awaitable[T]:
+        def read_to_the_end(response: StreamingResponse) -> Awaitable[T]:
             response.end_check = end_check if response.status == 200 else None
             return read(response)
 
@@ -98,9 +98,9 @@ class Hosts:
             try:
                 return await self._attempt(host, url, read_to_the_end, ask, time_limit)
             except FetchError as error:
-                if isinstance(error, DoubtfulEnd) and end_check and end_check.may_ask_again:
+                if isinstance(error, PossiblyTruncated) and end_check and end_check.may_ask_again:
                     continue
-                if not may_pass(error):
+                if not is_retryable(error):
                     raise
                 host.faults_in_a_row += 1
                 host.put_off_in_a_row += error.code == "retry-later"
@@ -113,14 +113,14 @@ class Hosts:
             await asyncio.sleep(backoff * random.uniform(1, 1.25))
             retries, backoff = retries - 1, min(2 * backoff, _LONGEST_BACKOFF)
 
-    def _host(self, origin: Origin) -> Host:
+    def _host(self, origin: Origin) -> HostSlot:
         if origin.site not in self._hosts:
-            pace = Pace(self._options.concurrency, self._options.delay)
-            self._hosts[origin.site] = Host(origin.site, pace)
+            pace = Throttle(self._options.concurrency, self._options.delay)
+            self._hosts[origin.site] = HostSlot(origin.site, pace)
         return self._hosts[origin.site]
 
     async def _attempt(
-        self, host: Host, url: str, read: Reader[T], ask: Ask, time_limit: float
+        self, host: HostSlot, url: str, read: Reader[T], ask: Request, time_limit: float
     ) -> T:
         host.require_up()
         custody = partial(self._custody.of, host.name, host.pace) if self._custody else nullcontext
@@ -143,27 +143,29 @@ class Hosts:
                     raise await _refusal(response)
                 return await read(response)
 
-    async def _check_for_outage(self, host: Host, origin: Origin) -> None:
+    async def _check_for_outage(self, host: HostSlot, origin: Origin) -> None:
         """A run of faults may be one broken section. If not, spare the host the other pages."""
 
-        async def ignore(response: Response) -> None:
+        async def ignore(response: StreamingResponse) -> None:
             pass
 
         host.faults_in_a_row = 0
         try:
-            await self._attempt(host, self._landmark(origin), ignore, Ask(), self._options.timeout)
+            await self._attempt(
+                host, self._probe_url(origin), ignore, Request(), self._options.timeout
+            )
         except FetchError as error:
-            if may_pass(error):
+            if is_retryable(error):
                 host.give_up(error)
 
 
-def may_pass(error: FetchError) -> bool:
+def is_retryable(error: FetchError) -> bool:
     if error.code == "blocked":
         return False
     return error.code in _PASSING_CODES or error.status in _PASSING_STATUSES
 
 
-def _heed_retry_after(response: Response, pace: Pace) -> None:
+def _heed_retry_after(response: StreamingResponse, pace: Throttle) -> None:
     is_busy = response.status in _PENALTY_CEILINGS
     wait = retry_after(response.headers.get("Retry-After"))
     if wait is None or not (is_busy or 300 <= response.status < 400):
@@ -175,7 +177,7 @@ def _heed_retry_after(response: Response, pace: Pace) -> None:
         raise FetchError("retry-later", message, response.status)
 
 
-async def _refusal(response: Response) -> FetchError:
+async def _refusal(response: StreamingResponse) -> FetchError:
     status, described = response.status, _describe(response.status)
     # Reading a short error page to its end also keeps the connection for the next request.
     try:

@@ -20,7 +20,7 @@ _MOST_PADDING = 256 * 1024
 
 
 @dataclass(frozen=True)
-class Reply:
+class Response:
     """An answer with its whole body. `url` is where the redirects ended."""
 
     url: str
@@ -40,7 +40,7 @@ def content_type_of(headers: CIMultiDictProxy[str]) -> str:
     return re.sub(r"[^ -~]", "", headers.get("Content-Type", ""))
 
 
-class Response:
+class StreamingResponse:
     """An answer whose body is still to be read."""
 
     def __init__(self, url: str, raw: FramedResponse) -> None:
@@ -92,7 +92,7 @@ class Response:
                 break
         return bytes(body[:size])
 
-    async def whole(self, limit: int) -> Reply:
+    async def whole(self, limit: int) -> Response:
         if (self._raw.content_length or 0) <= limit:
             # Several pages without end, side by side, would each fill memory up to the limit.
             with Spool(_HELD_IN_MEMORY) as spool:
@@ -101,7 +101,7 @@ class Response:
                         break
                     spool.write(chunk)
                 else:
-                    return Reply(self.url, self.status, self.headers, spool.read(0, spool.size))
+                    return Response(self.url, self.status, self.headers, spool.read(0, spool.size))
         message = f"the page is larger than {limit:,} bytes (--max-page-bytes)"
         raise FetchError("too-large", message, self.status)
 

@@ -3,19 +3,19 @@
 from dataclasses import dataclass, field
 
 from sitecomb.net.browser.chrome import Chrome
-from sitecomb.net.hosts import Host
-from sitecomb.net.throttle import Custody
+from sitecomb.net.hosts import HostSlot
+from sitecomb.net.throttle import HostLease
 
 
 @dataclass
-class Network:
+class Session:
     trusts_named_hosts: bool = True
     """False where URLs come from callers and not from the user, so that none may be private."""
-    hosts: dict[str, Host] = field(default_factory=dict)
+    hosts: dict[str, HostSlot] = field(default_factory=dict)
     """One pace for each host, whichever run asks it."""
     chrome: Chrome = field(default_factory=Chrome)
     """Started when a page first needs it."""
-    custody: Custody | None = None
+    custody: HostLease | None = None
     """For hosts that other processes may ask too."""
 
     async def aclose(self) -> None:

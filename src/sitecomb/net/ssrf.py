@@ -52,7 +52,7 @@ async def require_public(host: str) -> None:
         raise PrivateAddress
 
 
-class Named:
+class TrustedHosts:
     """What the user named, and so what is trusted with a private address or with secrets."""
 
     def __init__(self, site: Origin | None = None, others: Iterable[Origin] = ()) -> None:

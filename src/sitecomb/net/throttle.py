@@ -14,14 +14,14 @@ _FIRST_PENALTY = 0.25
 _RECOVERY = 0.8
 
 
-class Custody(Protocol):
+class HostLease(Protocol):
     """Keeps other processes off a host while this one asks it."""
 
-    def of(self, name: str, pace: "Pace") -> AbstractAsyncContextManager[None]:
+    def of(self, name: str, pace: "Throttle") -> AbstractAsyncContextManager[None]:
         """Held from when a request is due until it has ended, or has been put off again."""
 
 
-class Pace:
+class Throttle:
     """Limits a host's requests in flight, and spaces their starts."""
 
     def __init__(self, concurrency: int, delay: float) -> None:

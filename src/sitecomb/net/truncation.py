@@ -22,7 +22,7 @@ _DOUBTS_PER_REQUEST = 3
 _HABIT = 3
 
 
-class DoubtfulEnd(FetchError):
+class PossiblyTruncated(FetchError):
     def __init__(self) -> None:
         super().__init__("cut-short", "the body stops part-way, at another place each time")
 
@@ -76,5 +76,5 @@ class EndCheck:
         # A page that is made afresh may differ a little in its length, or end in the time.
         if is_doubtful and not any(end == e or abs(size - n) <= n // 100 for n, e in self._doubted):
             self._doubted.append((size, end))
-            raise DoubtfulEnd
+            raise PossiblyTruncated
         self.host.open_pages += is_doubtful and is_page

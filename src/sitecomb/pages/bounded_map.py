@@ -18,7 +18,7 @@ _LINGER_SECONDS = 0.5  # At the default pace, that gathers about six.
 _running: set[object] = set()
 
 
-async def sweep(
+async def bounded_map(
     jobs: AsyncGenerator[Callable[[], Awaitable[T]]], concurrency: int
 ) -> AsyncGenerator[list[T]]:
     """No job is begun while the consumer is busy, so its pace is the sweep's.

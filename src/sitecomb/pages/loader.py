@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
 from sitecomb.content import is_text
-from sitecomb.content.js_detection import FULL_PAGE, PLACEHOLDER, Shape, shape_of
+from sitecomb.content.js_detection import FULL_PAGE, PLACEHOLDER, PageSignals, shape_of
 from sitecomb.content.media import media_of
-from sitecomb.core.conditional import Validators
+from sitecomb.core.conditional import ConditionalHeaders
 from sitecomb.core.errors import FetchError
 from sitecomb.core.urls import origin_of, url_key, without_credentials
 from sitecomb.net.browser.chrome import Chrome
 from sitecomb.net.challenges import HEAD_BYTES, refuse_challenge
 from sitecomb.net.fetcher import Fetcher
-from sitecomb.net.hosts import may_pass
-from sitecomb.net.response import Reply, Response, content_type_of
+from sitecomb.net.hosts import is_retryable
+from sitecomb.net.response import Response, StreamingResponse, content_type_of
 from sitecomb.options.network import Engine
 
 if TYPE_CHECKING:
@@ -46,9 +46,9 @@ class Engines:
         self,
         url: str,
         *,
-        validators: Validators | None = None,
+        validators: ConditionalHeaders | None = None,
         on_redirect: OnRedirect | None = None,
-    ) -> Reply:
+    ) -> Response:
         """The whole page, or a 304 to `validators`. Anything less raises FetchError."""
         validators = None if self._engine == "cdp" else validators
         reply = await self.fetcher.fetch(
@@ -56,7 +56,7 @@ class Engines:
         )
         return reply if reply.status == 304 else await self.complete(reply, on_redirect)
 
-    async def complete(self, reply: Reply, on_redirect: OnRedirect | None = None) -> Reply:
+    async def complete(self, reply: Response, on_redirect: OnRedirect | None = None) -> Response:
         """Check a page that has come by HTTP, and render it if that is called for."""
         for _ in range(MAX_SCRIPTED_REDIRECTS + 1):
             _require_page(reply)
@@ -64,14 +64,14 @@ class Engines:
                 return reply
             shape = shape_of(reply.body)
             if not (url := _forwarded(reply, shape)):
-                if self._engine != "cdp" and not shape.shortfall:
+                if self._engine != "cdp" and not shape.render_reason:
                     return reply
                 if self._engine == "static":
-                    raise NeedsScripts(str(shape.shortfall), reply.status)
+                    raise NeedsScripts(str(shape.render_reason), reply.status)
                 rendered = await self._render(reply, shape)
                 if not (url := rendered.moved_to):
                     _require_drawn(rendered, shape)
-                    reason = shape.shortfall if self._engine == "auto" else None
+                    reason = shape.render_reason if self._engine == "auto" else None
                     return dataclasses.replace(rendered.reply, static_reason=reason)
             url = self.fetcher.host_map.as_asked(without_credentials(url), reply.url)
             if on_redirect and url_key(url) != url_key(reply.url):
@@ -79,34 +79,37 @@ class Engines:
             reply = await self.fetcher.fetch(url, self._read, on_redirect=on_redirect)
         raise FetchError("redirect-loop", "it keeps sending the browser elsewhere", reply.status)
 
-    async def _read(self, response: Response) -> Reply:
+    async def _read(self, response: StreamingResponse) -> Response:
         if response.status == 304:
-            return Reply(response.url, response.status, response.headers, b"")
+            return Response(response.url, response.status, response.headers, b"")
         if not is_text(content_type := content_type_of(response.headers)):
             raise _not_text(content_type, response.status)
         return await response.whole(self.fetcher.options.max_page_bytes)
 
-    async def _render(self, reply: Reply, shape: Shape) -> "Rendered":
+    async def _render(self, reply: Response, shape: PageSignals) -> "Rendered":
         if self._renderer is None:
             self._chrome.require()
-        from sitecomb.net.browser.rendering import Brief, Renderer  # It needs the `browser` extra.
+        from sitecomb.net.browser.rendering import (  # It needs the `browser` extra.
+            Renderer,
+            RenderRequest,
+        )
 
         if self._renderer is None:
             self._renderer = Renderer(self._chrome, self.fetcher)
         placeholder = shape.text if shape.is_placeholder else None
         # A whole page that goes on to a download, say, is still the page.
         return await self._renderer.render(
-            Brief(reply, placeholder, may_move=bool(shape.shortfall))
+            RenderRequest(reply, placeholder, may_move=bool(shape.render_reason))
         )
 
 
-def _require_page(reply: Reply) -> None:
+def _require_page(reply: Response) -> None:
     if not is_text(reply.content_type, reply.body[:HEAD_BYTES]):
         raise _not_text(reply.content_type, reply.status)
     refuse_challenge(reply)
 
 
-def _forwarded(reply: Reply, shape: Shape) -> str | None:
+def _forwarded(reply: Response, shape: PageSignals) -> str | None:
     if not shape.forwards_to:
         return None
     try:
@@ -116,9 +119,9 @@ def _forwarded(reply: Reply, shape: Shape) -> str | None:
     return url if url_key(url) != url_key(reply.url) else None
 
 
-def _require_drawn(rendered: "Rendered", shell: Shape) -> None:
+def _require_drawn(rendered: "Rendered", shell: PageSignals) -> None:
     """A shell whose data did not come is a failure, and must not pass for the page's content."""
-    if not shell.shortfall:
+    if not shell.render_reason:
         return
     page, status = shape_of(rendered.reply.body), rendered.reply.status
     is_undrawn = shell.is_placeholder and page.text in ("", shell.text)
@@ -126,7 +129,9 @@ def _require_drawn(rendered: "Rendered", shell: Shape) -> None:
     for url, error in rendered.failures.items():
         is_own = origin_of(url) == origin_of(rendered.reply.url)
         # After an outage of its own data, what little a page has drawn is an error message.
-        if is_bare or (is_own and (is_undrawn or (may_pass(error) and page.letters < FULL_PAGE))):
+        if is_bare or (
+            is_own and (is_undrawn or (is_retryable(error) and page.letters < FULL_PAGE))
+        ):
             message = f"it was not drawn, as its request for {url} failed: {error}"
             raise FetchError("subrequest", message, status)
     if is_undrawn and (

@@ -26,19 +26,53 @@ _COMMAND = "from sitecomb.pages.worker import serve; serve()"
 _MOST_PROCESSES = 6
 
 
+class Share:
+    """One site's use of the processes."""
+
+    seconds = 0.0
+
+
+class FairQueue(Generic[T]):
+    """Serves the share that has had least time, so that heavy pages delay only their own site."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._waiting: dict[Share, deque[T]] = {}
+        self._served_up_to = 0.0
+
+    def put(self, share: Share, item: T) -> None:
+        with self._lock:
+            # Time that a share left unused is not owed to it, or a newcomer would shut others out.
+            share.seconds = max(share.seconds, self._served_up_to)
+            self._waiting.setdefault(share, deque()).append(item)
+
+    def take(self) -> tuple[Share, T]:
+        with self._lock:
+            share = min(self._waiting, key=lambda share: share.seconds)
+            self._served_up_to = share.seconds
+            item = self._waiting[share].popleft()
+            if not self._waiting[share]:
+                del self._waiting[share]
+            return share, item
+
+    def charge(self, share: Share, seconds: float) -> None:
+        with self._lock:
+            share.seconds += seconds
+
+
 class Workers:
     """Each process is driven by a thread, and is started only when there is work for it."""
 
     def __init__(self, size: int | None = None) -> None:
         self.size = size or min(_cores(), _MOST_PROCESSES)
         self._threads = ThreadPoolExecutor(self.size, "sitecomb-worker")
-        self._turns = Turns[tuple[Callable[[], Any], Future[Any]]]()
+        self._turns = FairQueue[tuple[Callable[[], Any], Future[Any]]]()
         self._lock = threading.Lock()
         self._all: set[subprocess.Popen[bytes]] = set()
         self._idle: list[subprocess.Popen[bytes]] = []
         self._closed = False
 
-    def submit(self, task: Callable[[], T], share: "Share | None" = None) -> Future[T]:
+    def submit(self, task: Callable[[], T], share: Share | None = None) -> Future[T]:
         """`task` is a `functools.partial` of a module's function, or anything else that pickles."""
         future = Future[T]()
         self._turns.put(share or Share(), (task, future))
@@ -117,40 +151,3 @@ class Workers:
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-T = TypeVar("T")
-
-
-class Share:
-    """One site's use of the processes."""
-
-    seconds = 0.0
-
-
-class Turns(Generic[T]):
-    """Serves the share that has had least time, so that heavy pages delay only their own site."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._waiting: dict[Share, deque[T]] = {}
-        self._served_up_to = 0.0
-
-    def put(self, share: Share, item: T) -> None:
-        with self._lock:
-            # Time that a share left unused is not owed to it, or a newcomer would shut others out.
-            share.seconds = max(share.seconds, self._served_up_to)
-            self._waiting.setdefault(share, deque()).append(item)
-
-    def take(self) -> tuple[Share, T]:
-        with self._lock:
-            share = min(self._waiting, key=lambda share: share.seconds)
-            self._served_up_to = share.seconds
-            item = self._waiting[share].popleft()
-            if not self._waiting[share]:
-                del self._waiting[share]
-            return share, item
-
-    def charge(self, share: Share, seconds: float) -> None:
-        with self._lock:
-            share.seconds += seconds

@@ -10,7 +10,7 @@ from sitecomb.core.records import Page
 from sitecomb.store.database import stream
 from sitecomb.store.history import net_change
 from sitecomb.store.pages import HAS_CONTENT, STATE, VERSION, stored_page
-from sitecomb.store.rows import Version
+from sitecomb.store.rows import Extracted
 from sitecomb.store.schema import changes, contents, pages, runs, sites
 
 Columns = TypeVarTuple("Columns")
@@ -22,7 +22,7 @@ class NetChange(NamedTuple):
     """That of the page's first change in those runs."""
     page: Page
     """As the last of those runs left it."""
-    before: Version | None
+    before: Extracted | None
 
 
 def latest_runs(site_id: int | None) -> sa.Select[int]:
@@ -102,10 +102,10 @@ def net_changes(
         .order_by(span.c.first)
     )
     for row in stream(connection, query):
-        page, before = stored_page(row), row.before and Version.unpack(row.before)
+        page, before = stored_page(row), row.before and Extracted.unpack(row.before)
         page.state.reason = row.last_reason
         if row.following:  # The version that these runs left is the one that was replaced next.
-            page.version = row.after and Version.unpack(row.after)
+            page.version = row.after and Extracted.unpack(row.after)
         if change := net_change(row.change, before, page.version, in_doubt=row.in_doubt):
             yield NetChange(row.id, page.record(row.site, row.number, change), before)
 

@@ -21,7 +21,7 @@ def copy_store(source: Store, target: Store, on_rows: Callable[[int, int], None]
     tables = [table for table in schema.metadata.sorted_tables if table is not schema.leases]
     with source.reading() as reading:
         counts = {t.name: _count(reading, t) for t in tables}
-        with target.writing(in_turn=True) as writing:
+        with target.writing(serialized=True) as writing:
             if _count(writing, schema.sites):
                 raise StoreError(f"{target.name} holds sites already; copy into a new store")
             writing.execute(schema.watches.delete())
@@ -32,7 +32,7 @@ def copy_store(source: Store, target: Store, on_rows: Callable[[int, int], None]
                     for rows in result.partitions():
                         writing.execute(table.insert(), [row._asdict() for row in rows])
                         on_rows(done := done + len(rows), sum(counts.values()))
-                target.take_in(writing, table)
+                target.reset_sequence(writing, table)
             writing.execute(schema.sites.update().values(holder=None, lock=None))
     return counts
 

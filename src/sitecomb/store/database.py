@@ -15,8 +15,8 @@ import msgspec
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from sitecomb.api.iterators import stopping
 from sitecomb.core.errors import OptionsError, StoreError, install_line
+from sitecomb.core.eventloop import stopping
 from sitecomb.options.runs import LEASE_SECONDS, is_postgres
 from sitecomb.store import schema
 
@@ -62,9 +62,9 @@ class Store(abc.ABC):
         """One consistent view, which neither waits for writers nor holds them up."""
 
     @contextlib.contextmanager
-    def writing(self, *, in_turn: bool = False) -> Iterator[sa.Connection]:
-        """A crash keeps all of these writes or none. Those made `in_turn` never overlap."""
-        with self._writing(in_turn) as connection:
+    def writing(self, *, serialized: bool = False) -> Iterator[sa.Connection]:
+        """A crash keeps all of these writes or none. Those made `serialized` never overlap."""
+        with self._writing(serialized) as connection:
             if self._guard:
                 self._guard(connection)
             yield connection
@@ -90,11 +90,11 @@ class Store(abc.ABC):
         """The query for each of the parameter `keys`. Only a key's first row is sure to come."""
 
     @abc.abstractmethod
-    def take_in(self, connection: sa.Connection, table: sa.Table) -> None:
+    def reset_sequence(self, connection: sa.Connection, table: sa.Table) -> None:
         """Make ready a table that has just been filled with rows that brought their own ids."""
 
     @abc.abstractmethod
-    async def aside(self, work: Callable[[], T]) -> T:
+    async def run_in_thread(self, work: Callable[[], T]) -> T:
         """Do `work` on the store without keeping the event loop waiting for a server."""
 
     @abc.abstractmethod
@@ -105,7 +105,7 @@ class Store(abc.ABC):
     def is_locked(self, connection: sa.Connection, name: str) -> bool: ...
 
     @abc.abstractmethod
-    def _writing(self, in_turn: bool) -> Transaction: ...
+    def _writing(self, serialized: bool) -> Transaction: ...
 
     @abc.abstractmethod
     def _migration(self) -> Transaction:

@@ -19,7 +19,7 @@ class FinishedRun(NamedTuple):
     finished_at: float
 
 
-class Shelf:
+class StoreDirectory:
     def __init__(self, folder: Path, max_bytes: int) -> None:
         self._folder = folder
         self._max_bytes = max_bytes

@@ -13,7 +13,7 @@ from sitecomb.store.rows import StoredPage
 from sitecomb.store.schema import changes, contents, pages, runs, sites
 
 
-class Holding(NamedTuple):
+class ExportRow(NamedTuple):
     site_id: int
     site: str
     run: int
@@ -22,9 +22,9 @@ class Holding(NamedTuple):
     page: StoredPage
 
 
-def holdings(
+def export_rows(
     connection: sa.Connection, site_id: int | None, *, present: bool, removed: bool
-) -> Iterator[Holding]:
+) -> Iterator[ExportRow]:
     """The pages that have content, or that once had, or both, by site and URL."""
     of_page = sa.and_(changes.c.site_id == pages.c.site_id, changes.c.key == pages.c.key)
     in_run = sa.select(changes.c.change).where(of_page, changes.c.run_id == runs.c.id)
@@ -46,7 +46,7 @@ def holdings(
     for row in stream(connection, query):
         page = stored_page(row)
         change: Change = "changed" if row.change == "removed" else row.change or "unchanged"
-        yield Holding(
+        yield ExportRow(
             row.site_id, row.site, row.number, change if page.version else "removed", page
         )
 

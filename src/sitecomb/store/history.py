@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from sitecomb.core.records import Change
 from sitecomb.store.database import Store, fetch, retrying
-from sitecomb.store.rows import Version
+from sitecomb.store.rows import Extracted
 from sitecomb.store.schema import changes, pages, runs, sitemaps
 from sitecomb.store.sites import StoredRun
 
@@ -14,7 +14,7 @@ _SCAN_BATCH = 64
 
 
 def net_change(
-    first: Change, before: Version | None, now: Version | None, *, in_doubt: bool
+    first: Change, before: Extracted | None, now: Extracted | None, *, in_doubt: bool
 ) -> Change | None:
     """What a page's changes add up to, given the first of them and the version that it replaced.
 
@@ -36,13 +36,16 @@ class Undelivered:
         made = sa.select(changes.c.key, changes.c.change, changes.c.before).where(self._of_run)
         self._earliest = store.by_keys(made.order_by(changes.c.id), changes.c.key)
 
-    def net(self, versions: dict[bytes, Version | None]) -> dict[bytes, Change | None]:
+    def net(self, versions: dict[bytes, Extracted | None]) -> dict[bytes, Change | None]:
         """The net change of those of these pages that the run has changed."""
         rows = fetch(self._store, self._earliest.params(keys=list(versions)))
         firsts = {row.key: row for row in reversed(rows)}
         return {
             key: net_change(
-                row.change, row.before and Version.unpack(row.before), versions[key], in_doubt=False
+                row.change,
+                row.before and Extracted.unpack(row.before),
+                versions[key],
+                in_doubt=False,
             )
             for key, row in firsts.items()
         }

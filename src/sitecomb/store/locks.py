@@ -27,7 +27,7 @@ class SiteHeld(StoreError):
     """Another crawl has the site."""
 
 
-class Holder:
+class LockOwner:
     """A crawl, which keeps every site that it takes for as long as it keeps one lock."""
 
     def __init__(self, store: Store, lock: str) -> None:
@@ -59,6 +59,6 @@ class Holder:
 
 
 @contextlib.contextmanager
-def holder_in(store: Store) -> Iterator[Holder]:
+def lock_owner(store: Store) -> Iterator[LockOwner]:
     with store.lock(name := secrets.token_hex(8)):
-        yield Holder(store, name)
+        yield LockOwner(store, name)

@@ -10,12 +10,12 @@ from msgspec.structs import asdict
 
 from sitecomb.core.records import DIFFERENCES, Change
 from sitecomb.store.database import Store, fetch, retrying
-from sitecomb.store.rows import Body, PageState, StoredPage, Version
+from sitecomb.store.rows import Body, Extracted, PageState, StoredPage
 from sitecomb.store.schema import bodies, changes, contents, pages, sites
 from sitecomb.store.sites import StoredRun
 
 STATE = [pages.c[name] for name in PageState.__struct_fields__]
-VERSION = [contents.c[name] for name in Version.__struct_fields__]
+VERSION = [contents.c[name] for name in Extracted.__struct_fields__]
 HAS_CONTENT = sa.and_(contents.c.site_id == pages.c.site_id, contents.c.key == pages.c.key)
 
 _SCAN_BATCH = 500
@@ -24,7 +24,7 @@ _SCAN_BATCH = 500
 def stored_page(row: Sequence[Any]) -> StoredPage:
     """From a row that starts with STATE and VERSION."""
     version = row[len(STATE) : len(STATE) + len(VERSION)]
-    return StoredPage(PageState(*row[: len(STATE)]), Version(*version) if version[0] else None)
+    return StoredPage(PageState(*row[: len(STATE)]), Extracted(*version) if version[0] else None)
 
 
 def stored_body(connection: sa.Connection, site_id: int, key: bytes) -> Body:
@@ -42,10 +42,10 @@ class Outcome(msgspec.Struct):
     before: StoredPage
     """As it was stored. Only the parts of `page` that differ from it are written."""
     body: Body | None = None
-    replaced: Version | None = None
+    replaced: Extracted | None = None
     """The version that a change or a removal has displaced."""
     error: str | None = None
-    belies_lastmod: bool = False
+    lastmod_was_stale: bool = False
 
     @property
     def has_new_state(self) -> bool:
@@ -139,7 +139,7 @@ class Pages:
         delete(bodies, [o for o in versions if not o.page.version])
         write(self._upserts[bodies], [(o, asdict(o.body)) for o in outcomes if o.body])
         write(changes.insert(), [(o, self._change(o)) for o in outcomes if o.change in DIFFERENCES])
-        if any(o.belies_lastmod for o in outcomes):
+        if any(o.lastmod_was_stale for o in outcomes):
             this_site = sites.update().where(sites.c.id == self._run.site_id)
             connection.execute(this_site.values(lied_at=time.time()))
 

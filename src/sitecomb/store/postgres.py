@@ -87,13 +87,13 @@ class PostgresStore(Store):
         first = query.where(column == keys.c.key).correlate(keys).limit(1).lateral()
         return sa.select(first).select_from(keys.join(first, sa.true()))
 
-    def take_in(self, connection: sa.Connection, table: sa.Table) -> None:
+    def reset_sequence(self, connection: sa.Connection, table: sa.Table) -> None:
         if "id" in table.c:
             sequence = sa.func.pg_get_serial_sequence(table.name, "id")
             connection.execute(sa.select(sa.func.setval(sequence, sa.func.max(table.c.id))))
         connection.exec_driver_sql(f"ANALYZE {table.name}")
 
-    async def aside(self, work: Callable[[], T]) -> T:
+    async def run_in_thread(self, work: Callable[[], T]) -> T:
         return await asyncio.wrap_future(self._writers.submit(work))
 
     @contextlib.contextmanager
@@ -135,15 +135,15 @@ class PostgresStore(Store):
         return connection
 
     @contextlib.contextmanager
-    def _writing(self, in_turn: bool) -> Iterator[sa.Connection]:
+    def _writing(self, serialized: bool) -> Iterator[sa.Connection]:
         with self._connect() as connection, connection.begin():
-            if in_turn:
+            if serialized:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_id("turn"))))
             yield connection
 
     @contextlib.contextmanager
     def _migration(self) -> Iterator[sa.Connection]:
-        with self.writing(in_turn=True) as connection:
+        with self.writing(serialized=True) as connection:
             # IF NOT EXISTS would need the right to create one even where it exists.
             if not sa.inspect(connection).has_schema(SCHEMA):
                 connection.execute(sa.schema.CreateSchema(SCHEMA))

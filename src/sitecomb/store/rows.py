@@ -37,7 +37,7 @@ class PageState(msgspec.Struct):
     engine: str | None = None
 
 
-class Version(msgspec.Struct):
+class Extracted(msgspec.Struct):
     """A page, converted."""
 
     fingerprint: str
@@ -68,7 +68,7 @@ class Body(msgspec.Struct):
 
 class StoredPage(msgspec.Struct):
     state: PageState
-    version: Version | None = None
+    version: Extracted | None = None
     """None if it never had content, or has been removed."""
 
     def record(self, site: str, run: int, change: Change, error: str | None = None) -> Page:

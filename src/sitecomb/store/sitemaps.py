@@ -4,7 +4,7 @@ import time
 
 import sqlalchemy as sa
 
-from sitecomb.core.conditional import Validators
+from sitecomb.core.conditional import ConditionalHeaders
 from sitecomb.core.urls import url_digest
 from sitecomb.store.database import Store, retrying
 from sitecomb.store.schema import sitemaps
@@ -16,11 +16,11 @@ class SitemapCopies:
         self._site_id = site_id
 
     @retrying
-    def validators(self, url: str) -> Validators | None:
+    def validators(self, url: str) -> ConditionalHeaders | None:
         query = sa.select(sitemaps.c.final_url, sitemaps.c.etag, sitemaps.c.last_modified)
         with self._store.reading() as connection:
             row = connection.execute(query.where(self._is(url))).first()
-        return Validators(*row) if row else None
+        return ConditionalHeaders(*row) if row else None
 
     @retrying
     def reuse(self, url: str) -> tuple[str | None, bytes]:
@@ -31,7 +31,9 @@ class SitemapCopies:
         return row.charset, row.packed
 
     @retrying
-    def save(self, url: str, validators: Validators, charset: str | None, packed: bytes) -> None:
+    def save(
+        self, url: str, validators: ConditionalHeaders, charset: str | None, packed: bytes
+    ) -> None:
         row = {
             "site_id": self._site_id,
             "key": url_digest(url),

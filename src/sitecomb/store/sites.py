@@ -27,7 +27,7 @@ class StoredRun:
 
 @retrying
 def register_site(store: Store, origin: Origin) -> int:
-    with store.writing(in_turn=True) as connection:
+    with store.writing(serialized=True) as connection:
         site_id = connection.scalar(sa.select(sites.c.id).where(sites.c.name == origin.site))
         if site_id is None:
             insert = sites.insert().values(name=origin.site, url=str(origin))
@@ -42,7 +42,7 @@ def begin_run(store: Store, site_id: int, purpose: str, *, has_webhook: bool) ->
     Either way the run gets the next number, so that a reader who has caught up to any number
     misses nothing. A run that is taken over for another `purpose` starts its checks afresh.
     """
-    with store.writing(in_turn=True) as connection:
+    with store.writing(serialized=True) as connection:
         number = (connection.scalar(sa.select(sa.func.max(runs.c.number))) or 0) + 1
         unfinished = sa.and_(runs.c.site_id == site_id, runs.c.finished_at.is_(None))
         cut = connection.execute(sa.select(runs).where(unfinished)).first()
@@ -74,7 +74,7 @@ def name_site(store: Store, run: StoredRun, origin: Origin) -> None:
 def finish_runs(store: Store, finished: Sequence[StoredRun]) -> None:
     """By number, so that a run which another crawl has taken over stays open."""
     this_run = runs.c.number == sa.bindparam("run"), runs.c.finished_at.is_(None)
-    with store.writing(in_turn=True) as connection:
+    with store.writing(serialized=True) as connection:
         # Readers catch up by the order of finishing, and the clocks of machines differ.
         last = connection.scalar(sa.select(sa.func.max(runs.c.finished_at))) or 0
         finish = runs.update().where(*this_run).values(finished_at=max(time.time(), last + 0.001))

@@ -53,10 +53,10 @@ class SqliteStore(Store):
     def by_keys(self, query: AnySelect, column: sa.Column[bytes]) -> AnySelect:
         return query.where(column.in_(sa.bindparam("keys", expanding=True)))
 
-    def take_in(self, connection: sa.Connection, table: sa.Table) -> None:
+    def reset_sequence(self, connection: sa.Connection, table: sa.Table) -> None:
         pass  # SQLite counts on from the highest id.
 
-    async def aside(self, work: Callable[[], T]) -> T:
+    async def run_in_thread(self, work: Callable[[], T]) -> T:
         return work()  # There is no server to wait for.
 
     @contextlib.contextmanager
@@ -84,7 +84,7 @@ class SqliteStore(Store):
         with self.lock(name) as is_got:
             return not is_got
 
-    def _writing(self, in_turn: bool) -> Transaction:
+    def _writing(self, serialized: bool) -> Transaction:
         return self._transaction("BEGIN IMMEDIATE")  # SQLite's writers always take turns.
 
     @contextlib.contextmanager

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sitecomb.core.host_map import HostMap
 from sitecomb.core.urls import url_key, without_credentials
 from sitecomb.discovery.scope import Scope
-from sitecomb.discovery.seed import Start
+from sitecomb.discovery.seed import SeedUrl
 from sitecomb.discovery.site import Site
 from sitecomb.mcp.arguments import count, url_argument, words
 from sitecomb.mcp.budget import Record
@@ -71,7 +71,7 @@ class _Trail:
     """Its order depends on the pages alone, so a later call can retrace it through the cache."""
 
     def __init__(self, arguments: CrawlArguments, call: Call) -> None:
-        start = Start.read(arguments.url)
+        start = SeedUrl.read(arguments.url)
         self.site = Site(
             start.origin, start.target, HostMap(call.service.options.map_host), whole=True
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from sitecomb.core.errors import FetchError
-from sitecomb.discovery.seed import Start
+from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp.arguments import Refusal, number, url_argument, web_address, words
 from sitecomb.mcp.budget import Record, clip, dump
 from sitecomb.mcp.caching import CacheMode, CachePolicy, CacheScope
@@ -74,7 +74,7 @@ async def crawl_sitemap(arguments: CrawlSitemapArguments, call: Call) -> Record:
     part of it chosen with filter. Do not use it to answer a question (search_pages), to read one
     page (read_page), just to see what is there (list_urls), or on a site with no sitemap (crawl).
     """
-    start = Start(Start.read(arguments.url).origin, "/", bare=False)
+    start = SeedUrl(SeedUrl.read(arguments.url).origin, "/", bare=False)
     async with AsyncExitStack() as stack:
         try:
             opening = open_sitemaps(call, start, arguments.sitemap_url)
@@ -151,7 +151,7 @@ async def _why_none(sitemaps: Sitemaps, arguments: CrawlSitemapArguments, call: 
 
 
 def _no_sitemap(arguments: CrawlSitemapArguments, cause: FetchError | None) -> Refusal:
-    origin = Start.read(arguments.url).origin
+    origin = SeedUrl.read(arguments.url).origin
     tried = [f"{origin}/{name}" for name in _FIRST_PLACES]
     suggestion = "Name the sitemap as sitemap_url, or use crawl, which follows links."
     if cause:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sitecomb.core.errors import FetchError
 from sitecomb.core.urls import split
-from sitecomb.discovery.seed import Start
+from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp import budget
 from sitecomb.mcp.arguments import Arguments, count, offset_argument, web_address, words
 from sitecomb.mcp.budget import Record
@@ -42,7 +42,7 @@ async def list_urls(arguments: ListUrlsArguments, call: Call) -> Record:
     offset, limit = arguments.offset, min(arguments.limit, _MORE_THAN_FIT)
     listed: list[Record] = []
     total = 0
-    async with open_sitemaps(call, Start.read(arguments.url), arguments.sitemap_url) as sitemaps:
+    async with open_sitemaps(call, SeedUrl.read(arguments.url), arguments.sitemap_url) as sitemaps:
         outline = _Outline(sitemaps.site.section)
         async with call.in_time(), aclosing(sitemaps.batches(arguments.filter)) as batches:
             async for entries in batches:

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 
 from sitecomb.core.errors import FetchError
 from sitecomb.core.urls import origin_of, url_key
-from sitecomb.discovery.seed import Start
+from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp import budget
 from sitecomb.mcp.arguments import (
     REQUIRED,
@@ -68,7 +68,7 @@ async def search_pages(arguments: SearchPagesArguments, call: Call) -> Record:
     Use it first for any question about a site. Do not use it to prove that a site lacks something,
     as it seldom sees every page, or to search the web.
     """
-    async with open_sitemaps(call, Start.read(arguments.url)) as sitemaps:
+    async with open_sitemaps(call, SeedUrl.read(arguments.url)) as sitemaps:
         hunt = _Hunt(arguments, call, sitemaps)
         await hunt.list_pages()
         await hunt.read_likeliest()
@@ -240,6 +240,6 @@ class _Hunt:
     async def _give_up(self, url: str, error: FetchError) -> None:
         self.failure = error
         if url != self._sitemaps.site.start_url or not self._has_sitemap:
-            self._call.report.loss(error.code, error.message, url)
+            self._call.stats.warning(error.code, error.message, url)
         if error.code in ("gone", "robots") and (origin := origin_of(url)):
             await attempt(self._call, self._call.service.cache.withdraw, origin.site, [url])

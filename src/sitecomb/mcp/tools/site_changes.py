@@ -16,7 +16,7 @@ from sitecomb.core.records import DIFFERENCES, Difference, Page
 from sitecomb.core.urls import origin_of
 from sitecomb.crawler.job import Job
 from sitecomb.crawler.run import crawl_sites
-from sitecomb.discovery.seed import Start
+from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp import budget
 from sitecomb.mcp.arguments import EngineArguments, count, offset_argument
 from sitecomb.mcp.budget import Record, clip
@@ -51,7 +51,7 @@ async def site_changes(arguments: SiteChangesArguments, call: Call) -> Record:
     """
     if arguments.offset and arguments.after_run is None:
         raise InvalidOption("offset", "needs the after_run of the result that it goes on from")
-    start, service = Start.read(arguments.url), call.service
+    start, service = SeedUrl.read(arguments.url), call.service
     db = service.shelf.path_of("".join(start.place))
     async with service.stores_in_use.setdefault(db, asyncio.Lock()):
         previous = await asyncio.to_thread(last_finished_run, db)
@@ -69,7 +69,7 @@ async def site_changes(arguments: SiteChangesArguments, call: Call) -> Record:
             call.note("This is the first crawl, so there is nothing to compare with yet.")
             return {"summary": summary, "changes": []} | call.remarks()
         # An unfinished run is left out of `after_run`, so its changes are read on their own.
-        which = call.report.summary.run if call.is_out_of_time else None
+        which = call.stats.summary.run if call.is_out_of_time else None
         counts, records = await asyncio.to_thread(_read, db, which, after_run, arguments.offset)
 
     result: Record = {"summary": summary | {change: counts[change] for change in DIFFERENCES}}
@@ -83,27 +83,27 @@ async def site_changes(arguments: SiteChangesArguments, call: Call) -> Record:
     return result | call.remarks()
 
 
-async def _crawl(start: Start, db: Path, engine: Engine, call: Call) -> Record:
-    service, report = call.service, call.report
-    job = Job(start, service.crawl_options(db=db, engine=engine, keep_runs=_KEPT_RUNS), report)
+async def _crawl(start: SeedUrl, db: Path, engine: Engine, call: Call) -> Record:
+    service, stats = call.service, call.stats
+    job = Job(start, service.crawl_options(db=db, engine=engine, keep_runs=_KEPT_RUNS), stats)
     crawling = crawl_sites([job], workers=service.workers, network=service.network)
     fits = True
     async with call.in_time(), aclosing(crawling) as batches:
         async for pages in batches:
             await attempt(call, _share, service.cache, pages)
             if pages:
-                await call.progress(report.summary.urls, report.expected, pages[-1].url)
+                await call.progress(stats.summary.urls, stats.expected, pages[-1].url)
             fits = await asyncio.to_thread(service.shelf.make_room, set(service.stores_in_use))
             if not fits:
                 break
     if not fits:
         discard(db)
         raise StoreError("the site does not fit in the cache (--cache-size); watch a section of it")
-    summary: Record = {"complete": report.summary.complete, "pages_checked": report.summary.urls}
+    summary: Record = {"complete": stats.summary.complete, "pages_checked": stats.summary.urls}
     if call.is_out_of_time:
         call.note("Time ran short: the same call again goes on, and reports all that was found.")
         return summary
-    return summary | {"run": report.summary.run}
+    return summary | {"run": stats.summary.run}
 
 
 def _share(cache: PageCache, pages: list[Page]) -> None:

@@ -7,13 +7,14 @@ import time
 from collections import Counter, OrderedDict
 from collections.abc import Awaitable, Callable
 
-from playwright.async_api import Error, Page, Request, Route
+from playwright.async_api import Error, Page, Route
+from playwright.async_api import Request as BrowserRequest
 
 from sitecomb.core.errors import FetchError
 from sitecomb.core.urls import Origin, origin_of, url_key
-from sitecomb.net.client import Ask
+from sitecomb.net.client import Request
 from sitecomb.net.fetcher import Fetcher
-from sitecomb.net.response import Reply
+from sitecomb.net.response import Response
 
 MAX_REQUESTS = 500
 
@@ -36,11 +37,11 @@ class Assets:
     """The scripts and styles of one run, each fetched once however many pages use it."""
 
     def __init__(self) -> None:
-        self._replies = OrderedDict[str, Reply]()
+        self._replies = OrderedDict[str, Response]()
         self._fetching: dict[str, asyncio.Event] = {}
         self._size = 0
 
-    async def get(self, url: str, fetch: Callable[[], Awaitable[Reply]]) -> Reply:
+    async def get(self, url: str, fetch: Callable[[], Awaitable[Response]]) -> Response:
         while url in self._fetching:
             await self._fetching[url].wait()
         if url in self._replies:
@@ -59,7 +60,7 @@ class Assets:
 
 class Traffic:
     def __init__(
-        self, page: Page, document: Reply, fetcher: Fetcher, assets: Assets, *, may_move: bool
+        self, page: Page, document: Response, fetcher: Fetcher, assets: Assets, *, may_move: bool
     ) -> None:
         self.moved_to: str | None = None
         """Where a script or a refresh has sent the page."""
@@ -70,7 +71,7 @@ class Traffic:
         self._reloads = self._reloads_taken = 0
         self._is_closed = False
         self._page = page
-        self._document: Reply | None = document
+        self._document: Response | None = document
         self._origin = origin_of(document.url)
         self._fetcher = fetcher
         self._assets = assets
@@ -128,7 +129,7 @@ class Traffic:
             self.moved_to = request.url
         await route.fulfill(status=204)
 
-    def _is_wanted(self, request: Request) -> bool:
+    def _is_wanted(self, request: BrowserRequest) -> bool:
         # Another site's frame is an advert or an embed, whose text is not the page's.
         is_foreign_frame = request.resource_type == "document" and not self._is_own(request.url)
         return (
@@ -155,9 +156,9 @@ class Traffic:
             for name, value in (await request.all_headers()).items()
             if name not in _OWN_HEADERS and not name.startswith((":", "if-"))
         }
-        ask = Ask(request.method, headers, request.post_data_buffer)
+        ask = Request(request.method, headers, request.post_data_buffer)
 
-        def fetch() -> Awaitable[Reply]:
+        def fetch() -> Awaitable[Response]:
             return self._fetcher.fetch(request.url, lambda response: response.whole(limit), ask=ask)
 
         try:
@@ -186,7 +187,7 @@ def _without_clock(url: str) -> str:
     return re.sub(rf"(?<!\d){int(time.time()) // 10_000}\d{{4}}(?:\d{{3}})?(?!\d)", "", url)
 
 
-async def _fulfil(route: Route, reply: Reply, reader: Origin | None = None) -> None:
+async def _fulfil(route: Route, reply: Response, reader: Origin | None = None) -> None:
     # Without an answer of its own here, Playwright would let any page read any origin.
     headers = {"access-control-allow-origin": "none"}
     for name in {name.lower() for name in reply.headers} - _OWN_HEADERS - {"content-disposition"}:

@@ -14,7 +14,7 @@ from sitecomb.net.browser.chrome import Chrome, Crashed, Profile
 from sitecomb.net.browser.intercept import Assets, Traffic
 from sitecomb.net.client import wire_url
 from sitecomb.net.fetcher import Fetcher
-from sitecomb.net.response import Reply
+from sitecomb.net.response import Response
 
 _WATCH = resources.files(__package__).joinpath("watch.js").read_text()
 _LOOK_SECONDS = 0.05
@@ -28,8 +28,8 @@ _TIMER_MS, _THIN_TIMER_MS = 1000, 5000
 
 
 @dataclasses.dataclass(frozen=True)
-class Brief:
-    document: Reply
+class RenderRequest:
+    document: Response
     placeholder: str | None
     """The text that it shows until it is drawn, if it is plainly a shell."""
     may_move: bool
@@ -37,7 +37,7 @@ class Brief:
 
 @dataclasses.dataclass(frozen=True)
 class Rendered:
-    reply: Reply
+    reply: Response
     failures: dict[str, FetchError]
     """The scripts and data that the page asked for and did not get."""
     moved_to: str | None
@@ -51,7 +51,7 @@ class Renderer:
         self._assets = Assets()
         self._profile = Profile(fetcher.options.user_agent, _WATCH)
 
-    async def render(self, brief: Brief, *, retries: int = 2) -> Rendered:
+    async def render(self, brief: RenderRequest, *, retries: int = 2) -> Rendered:
         document = brief.document
         try:
             async with self._chrome.tab(self._profile) as page:
@@ -67,7 +67,7 @@ class Renderer:
             cause = str(error).partition("\n")[0] or "it crashed"
             raise FetchError("browser", f"the browser failed: {cause}", document.status) from error
 
-    async def _render(self, page: Page, brief: Brief) -> Rendered:
+    async def _render(self, page: Page, brief: RenderRequest) -> Rendered:
         options, document = self._fetcher.options, brief.document
         errors: list[str] = []
 

@@ -37,7 +37,7 @@ class Listing(msgspec.Struct, array_like=True):
     lastmod: float | None = None
     priority: float | None = None
     alternates: list[dict[str, Any]] = []
-    settles: float | None = None
+    lastmod_end: float | None = None
     """For a `lastmod` that names only a day or a month: when that has ended everywhere."""
 
 
