@@ -23,6 +23,11 @@ _WEB = ("http", "https")
 _READABLE = frozenset({"mailto", "tel", "sms", "ftp", "ftps", "irc", "ircs", "news", "magnet"})
 
 
+def resolve(reference: str, base: str) -> str | None:
+    """The http(s) URL that a reference names, if it names one."""
+    return Resolver(base).absolute(reference)
+
+
 class Resolver:
     """Resolves the references of one page."""
 
