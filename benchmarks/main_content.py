@@ -18,7 +18,7 @@ from unittest.mock import patch
 import trafilatura
 
 from sitecomb import extract
-from sitecomb.content.chooser import model
+from sitecomb.content.main_content import model
 from training.examples import examples_of
 from training.train import fit
 from training.wcxb import Sample, folds_of, read_samples, word_f1

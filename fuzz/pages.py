@@ -15,7 +15,7 @@ with atheris.instrument_imports(include=["sitecomb"]):
     import sitecomb.content.data
     import sitecomb.content.filters  # noqa: F401 - loaded on first use, too late to be instrumented
     from sitecomb.content import convert, extract
-    from sitecomb.content.rehearsal import rehearse
+    from sitecomb.content.html.parse_guard import rehearse
     from sitecomb.core.errors import ExtractError
     from sitecomb.options.content import ContentOptions
 

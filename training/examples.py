@@ -7,15 +7,15 @@ from zlib import crc32
 
 import numpy as np
 
-from sitecomb.content.blocks import Page
-from sitecomb.content.charset import to_utf8
-from sitecomb.content.chooser.landmarks import candidates
-from sitecomb.content.chooser.regions import Floats
-from sitecomb.content.chooser.survey import Survey
-from sitecomb.content.metadata import Head, read_head
-from sitecomb.content.tabs import label_panes
-from sitecomb.content.tree import parse
-from sitecomb.content.walk import cut
+from sitecomb.content.html.blocks import SegmentedPage
+from sitecomb.content.html.charset import to_utf8
+from sitecomb.content.html.metadata import PageHead, read_head
+from sitecomb.content.html.preprocess import label_panes
+from sitecomb.content.html.segment import segment
+from sitecomb.content.html.tree import parse
+from sitecomb.content.main_content.block_stats import BlockStats
+from sitecomb.content.main_content.landmarks import candidates
+from sitecomb.content.main_content.regions import Floats
 from training.labels import matched_words
 from training.wcxb import Sample, words_of
 
@@ -27,7 +27,7 @@ _LANDMARKS = ("main", "article", "section", "nav", "header", "footer", "aside", 
 class Example:
     domain: str
     page_type: str
-    survey: Survey
+    stats: BlockStats
     targets: Floats
     """The share of each block's words that are main text."""
     weights: Floats
@@ -45,10 +45,10 @@ def _example(sample: Sample, *, disguised: bool) -> Example | None:
     tree = parse(to_utf8(sample.html))
     head = read_head(tree)
     label_panes(tree)
-    page = cut(tree, frame=disguised)
+    page = segment(tree, frame=disguised)
     if disguised:
         _disguise(page)
-        head = Head(head.title)
+        head = PageHead(head.title)
     blocks = [block for block in candidates(page) if block.text]
     if not blocks:
         return None
@@ -59,10 +59,10 @@ def _example(sample: Sample, *, disguised: bool) -> Example | None:
     # Short blocks count for a little more than their words: a lost heading is a visible hole.
     weights = 1.5 * (words + 2 * (words > 0)) / (expected + 0.6 * words.sum())
     targets = matched / words.clip(1)
-    return Example(sample.domain, sample.page_type, Survey(blocks, head), targets, weights)
+    return Example(sample.domain, sample.page_type, BlockStats(blocks, head), targets, weights)
 
 
-def _disguise(page: Page) -> None:
+def _disguise(page: SegmentedPage) -> None:
     """Take away the landmarks, and the meaning of the names.
 
     WCXB's pages are so well marked that few menus or footers would ever reach the model. Old

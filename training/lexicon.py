@@ -9,10 +9,9 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
-from sitecomb.content.chooser.lexicon import FEW_TERMS, PAGE_TYPES, Lexicon
-from sitecomb.content.chooser.regions import Floats
-from sitecomb.content.chooser.survey import Survey
-from sitecomb.content.chooser.terms import Terms
+from sitecomb.content.main_content.block_stats import BlockStats, Terms
+from sitecomb.content.main_content.model import FEW_TERMS, PAGE_TYPES, Lexicon
+from sitecomb.content.main_content.regions import Floats
 from training.examples import Example
 
 MIN_DOMAINS = 5
@@ -29,10 +28,10 @@ def fit_lexicon(examples: Sequence[Example]) -> Lexicon:
 
 def _fit_boxes(examples: Sequence[Example]) -> dict[str, float]:
     """A block's score is the sum of the weights of the terms of all the boxes round it."""
-    terms, counts = _count(examples, lambda survey: survey.box_terms)
+    terms, counts = _count(examples, lambda stats: stats.box_terms)
     starts, ends, offset = [], [], 0
     for example in examples:
-        regions = example.survey.regions
+        regions = example.stats.regions
         starts.append(regions.start[regions.of_box] + offset)
         ends.append(regions.end[regions.of_box] + offset)
         offset += len(example.targets)
@@ -51,7 +50,7 @@ def _fit_boxes(examples: Sequence[Example]) -> dict[str, float]:
 
 
 def _fit_blocks(examples: Sequence[Example]) -> dict[str, float]:
-    terms, counts = _count(examples, lambda survey: survey.block_terms)
+    terms, counts = _count(examples, lambda stats: stats.block_terms)
     return _fit_logistic(examples, terms, counts.dot, counts.T.dot, BLOCK_PENALTY)
 
 
@@ -76,14 +75,14 @@ def _fit_logistic(
 
 
 def _fit_page_types(examples: Sequence[Example]) -> dict[str, list[float]]:
-    terms, counts = _count(examples, lambda survey: [tuple(survey.page_terms)])
+    terms, counts = _count(examples, lambda stats: [tuple(stats.page_terms)])
     counts = sparse.diags_array((counts.sum(1) + FEW_TERMS) ** -0.5) @ counts
     targets = np.array([[e.page_type == name for name in PAGE_TYPES] for e in examples], float)
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        chances = softmax(counts @ weights.reshape(len(terms), -1), axis=1)
-        misfit = -(targets * np.log(chances)).sum()
-        slope = (counts.T @ (chances - targets)).ravel()
+        probabilities = softmax(counts @ weights.reshape(len(terms), -1), axis=1)
+        misfit = -(targets * np.log(probabilities)).sum()
+        slope = (counts.T @ (probabilities - targets)).ravel()
         return misfit + PAGE_PENALTY * (weights @ weights) / 2, slope + PAGE_PENALTY * weights
 
     weights = _minimum(loss, len(terms) * len(PAGE_TYPES)).reshape(len(terms), -1)
@@ -96,18 +95,18 @@ def _minimum(loss: Callable[[Floats], tuple[float, Floats]], size: int) -> Float
 
 
 def _count(
-    examples: Sequence[Example], groups_of: Callable[[Survey], Iterable[Terms]]
+    examples: Sequence[Example], groups_of: Callable[[BlockStats], Iterable[Terms]]
 ) -> tuple[list[str], sparse.csr_array]:
     """The terms in wide use, and a row that counts them for each group of each example."""
     used = defaultdict(set)
     for example in examples:
-        used[example.domain].update(*groups_of(example.survey))
+        used[example.domain].update(*groups_of(example.stats))
     domains = Counter(chain.from_iterable(used.values()))
     terms = sorted(term for term, count in domains.items() if count >= MIN_DOMAINS)
 
     # The terms that were left out all go to one more column, which is then cut off.
     columns = defaultdict(lambda: len(terms), {term: at for at, term in enumerate(terms)})
-    groups = [group for example in examples for group in groups_of(example.survey)]
+    groups = [group for example in examples for group in groups_of(example.stats)]
     places = np.fromiter(map(columns.__getitem__, chain.from_iterable(groups)), np.intp)
     bounds = np.cumsum([0, *map(len, groups)])
     counts = sparse.csr_array((np.ones(len(places)), places, bounds), (len(groups), len(terms) + 1))

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import expit
 
-from sitecomb.content.chooser.network import Network
-from sitecomb.content.chooser.regions import Floats
+from sitecomb.content.main_content.model import NeuralNet
+from sitecomb.content.main_content.regions import Floats
 
 MEMBERS = 4
 UNITS = 24
@@ -15,7 +15,7 @@ DECAY = 0.7
 DROPOUT = 0.2
 
 
-def fit_network(features: Floats, targets: Floats, weights: Floats, seed: int) -> Network:
+def fit_network(features: Floats, targets: Floats, weights: Floats, seed: int) -> NeuralNet:
     """`features` has a row for each block."""
     chance = np.random.default_rng(seed)
     odds = weights / weights.sum()
@@ -28,7 +28,7 @@ def fit_network(features: Floats, targets: Floats, weights: Floats, seed: int) -
         np.hstack(parts).astype(float) for parts in zip(*members, strict=True)
     )
     hidden = (hidden / spread[:, None]).round(4)  # So that it takes the features as they come.
-    return Network(
+    return NeuralNet(
         hidden=hidden.tolist(),
         hidden_bias=(hidden_bias - mean @ hidden).round(4).tolist(),
         output=(output / MEMBERS).round(5).tolist(),

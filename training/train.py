@@ -12,8 +12,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from sitecomb.content.chooser.features import features_of
-from sitecomb.content.chooser.model import Model
+from sitecomb.content.main_content.features import features_of
+from sitecomb.content.main_content.model import ContentModel
 from training.examples import Example, examples_of
 from training.lexicon import fit_lexicon
 from training.network import fit_network
@@ -22,7 +22,7 @@ from training.wcxb import folds_of, read_samples
 SEED = 1
 LEXICON_FOLDS = 5
 FOREIGN_EVERY = 8
-MODEL = Path(__file__).parents[1] / "src/sitecomb/content/chooser/model.json"
+MODEL = Path(__file__).parents[1] / "src/sitecomb/content/main_content/model.json"
 CREDIT = (
     "Learned from WCXB, the Web Content eXtraction Benchmark, by Murrough Foley (CC BY 4.0):"
     " https://github.com/Murrough-Foley/web-content-extraction-benchmark."
@@ -30,7 +30,7 @@ CREDIT = (
 )
 
 
-def fit(examples: Sequence[Example]) -> Model:
+def fit(examples: Sequence[Example]) -> ContentModel:
     # The network must learn how far to trust the lexicon on a site that the lexicon has not
     # seen. So each page's hints come from one that was fitted without the page's domain.
     folds = folds_of([example.domain for example in examples], LEXICON_FOLDS, SEED)
@@ -39,18 +39,18 @@ def fit(examples: Sequence[Example]) -> Model:
         held_out: fit_lexicon([example for example, fold in pairs if fold != held_out])
         for held_out in set(folds)
     }
-    hints = [lexicons[fold].hints(example.survey) for example, fold in pairs]
+    hints = [lexicons[fold].hints(example.stats) for example, fold in pairs]
     # Nearly all the pages are English. Some pass for foreign, with words that mean nothing to it.
     for foreign in hints[::FOREIGN_EVERY]:
         foreign.blocks[:] = 0
-    features = list(map(features_of, (example.survey for example in examples), hints))
+    features = list(map(features_of, (example.stats for example in examples), hints))
     network = fit_network(
         np.hstack(features).T,
         np.concatenate([example.targets for example in examples]),
         np.concatenate([example.weights for example in examples]),
         SEED,
     )
-    return Model(CREDIT, fit_lexicon(examples), network)
+    return ContentModel(CREDIT, fit_lexicon(examples), network)
 
 
 def main() -> None:

@@ -2,7 +2,7 @@ import codecs
 
 import pytest
 
-from sitecomb.content.charset import to_utf8
+from sitecomb.content.html.charset import to_utf8
 
 RUSSIAN = "Привет".encode("koi8-r")
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from sitecomb.auditor.codes import SEARCH_ENGINES
-from sitecomb.content.charset import clean, to_utf8
+from sitecomb.content.html.charset import clean, to_utf8
+from sitecomb.content.html.metadata import read_head
+from sitecomb.content.html.tree import parse
 from sitecomb.content.js_detection import shape_of
 from sitecomb.content.links import all_links, binding_rules, links_to_follow, says_nofollow
 from sitecomb.content.media import media_of
-from sitecomb.content.metadata import read_head
-from sitecomb.content.tree import parse
 from sitecomb.core.resolver import Resolver
 
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")

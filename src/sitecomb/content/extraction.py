@@ -11,23 +11,22 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from sitecomb.content.blocks import Block, Page
-from sitecomb.content.charset import clean, to_utf8
-from sitecomb.content.chooser import Choice, main_part, whole_page
+from sitecomb.content.html.blocks import Block, SegmentedPage
+from sitecomb.content.html.charset import clean, to_utf8
+from sitecomb.content.html.metadata import language_of, metadata_of, read_head
+from sitecomb.content.html.preprocess import label_panes, narrow
+from sitecomb.content.html.tree import check_size, parse
 from sitecomb.content.links import all_links, links_to_follow, says_nofollow
+from sitecomb.content.main_content import BlockSelection, main_part, whole_page
 from sitecomb.content.media import media_of
-from sitecomb.content.metadata import language_of, metadata_of, read_head
-from sitecomb.content.outline import outline
-from sitecomb.content.selection import narrow
-from sitecomb.content.tabs import label_panes
-from sitecomb.content.tree import check_size, parse
 from sitecomb.content.writers import write
+from sitecomb.content.writers.outline import outline
 from sitecomb.core.errors import OptionsError
 from sitecomb.core.resolver import Resolver
 from sitecomb.options.content import ContentFilter, ContentOptions, Format
 
 if TYPE_CHECKING:
-    from sitecomb.content.filters.report import FilterReport
+    from sitecomb.content.filters import FilterReport
 
 EXTRACTOR_VERSION = 1
 """Raise this whenever the same input gives another output."""
@@ -181,7 +180,7 @@ class _Document:
             return self.content
         return write(outline(*self._main), "markdown", self._source.resolver, links=True)
 
-    def _write(self, page: Page, blocks: list[Block]) -> str:
+    def _write(self, page: SegmentedPage, blocks: list[Block]) -> str:
         options, resolver = self._options, self._source.resolver
         return write(outline(page, blocks), options.format, resolver, links=options.links)
 
@@ -194,7 +193,7 @@ class _Document:
             self._reports["unread_data"] = unread
         return data
 
-    def _filter(self, chosen: Choice) -> str:
+    def _filter(self, chosen: BlockSelection) -> str:
         from sitecomb.content.filters import filter_blocks
 
         language = language_of(self._source.head)

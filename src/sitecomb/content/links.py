@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from selectolax.lexbor import LexborHTMLParser
 
-from sitecomb.content.metadata import Head
+from sitecomb.content.html.metadata import PageHead
 from sitecomb.core.resolver import Resolver
 
 _REFRESH = re.compile(r"""\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.S)
@@ -19,12 +19,12 @@ def all_links(tree: LexborHTMLParser, resolver: Resolver) -> list[str]:
     return _resolved(hrefs, resolver)
 
 
-def links_to_follow(tree: LexborHTMLParser, head: Head, resolver: Resolver) -> list[str]:
+def links_to_follow(tree: LexborHTMLParser, head: PageHead, resolver: Resolver) -> list[str]:
     references = (reference.partition("#")[0] for reference in _followable(tree, head))
     return _resolved(references, resolver)
 
 
-def says_nofollow(head: Head, robots_headers: Sequence[str], agent: str) -> bool:
+def says_nofollow(head: PageHead, robots_headers: Sequence[str], agent: str) -> bool:
     """Whether meta robots or X-Robots-Tag forbids all bots, or this one, to follow links."""
     agent = agent.partition("/")[0].strip().lower()
     values = [*head.meta.get("robots", ()), *head.meta.get(agent, ()), *robots_headers]
@@ -45,7 +45,7 @@ def binding_rules(value: str, agent: str) -> Iterator[str]:
             yield from re.sub(r":\s*", ":", rules).replace(";", " ").split()
 
 
-def _followable(tree: LexborHTMLParser, head: Head) -> Iterator[str]:
+def _followable(tree: LexborHTMLParser, head: PageHead) -> Iterator[str]:
     for refresh in head.meta.get("refresh", ()):
         if (match := _REFRESH.match(refresh)) and (target := "".join(match.groups(""))):
             yield target

@@ -8,12 +8,11 @@ import msgspec
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitecomb.content import convert
-from sitecomb.content.charset import to_utf8
-from sitecomb.content.filters import filter_markdown
-from sitecomb.content.filters.report import FilterReport
+from sitecomb.content.filters import FilterReport, filter_markdown
+from sitecomb.content.html.charset import to_utf8
+from sitecomb.content.html.metadata import language_of, read_head
+from sitecomb.content.html.tree import parse
 from sitecomb.content.media import media_of
-from sitecomb.content.metadata import language_of, read_head
-from sitecomb.content.tree import parse
 from sitecomb.core.resolver import Resolver
 from sitecomb.options.content import ContentFilter, ContentOptions
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from sitecomb.content.filters.bm25 import score
-from sitecomb.content.filters.passages import Passage, of_markdown
+from sitecomb.content.filters.chunks import TextChunk, of_markdown
 from sitecomb.content.filters.words import fold, stem
 from sitecomb.core.urls import split
 
@@ -129,7 +129,7 @@ class _Speller:
 
 def _excerpts(markdown: str) -> Iterator[Excerpt]:
     """Runs of blocks under one heading, each long enough to stand alone."""
-    run: list[Passage[str]] = []
+    run: list[TextChunk[str]] = []
     size = 0
     for passage in of_markdown(markdown):
         if run and (passage.level or size + len(passage.text) > _EXCERPT_LENGTH):
@@ -142,6 +142,6 @@ def _excerpts(markdown: str) -> Iterator[Excerpt]:
         yield _excerpt(run)
 
 
-def _excerpt(run: list[Passage[str]]) -> Excerpt:
+def _excerpt(run: list[TextChunk[str]]) -> Excerpt:
     heading = run[0].under.text.lstrip("# ") if run[0].under else ""
     return Excerpt(heading, "\n".join(p.text for p in run), "\n\n".join(p.source for p in run))

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from sitecomb.content.habits import names
+from sitecomb.content.html.class_hints import names
 
 _MAX_DIGITS = 15
 """A double, and so a spreadsheet, holds no more."""

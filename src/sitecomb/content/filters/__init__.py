@@ -4,22 +4,31 @@ blocks or markdown -> passages -> prune, or relevance <- bm25 <- words
 """
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NotRequired, TypedDict, TypeVar
 
-from sitecomb.content.blocks import Block, Page
-from sitecomb.content.filters.passages import Passage, of_blocks, of_markdown
+from sitecomb.content.filters.bm25 import matching
+from sitecomb.content.filters.chunks import TextChunk, of_blocks, of_markdown
 from sitecomb.content.filters.prune import worth_keeping
-from sitecomb.content.filters.relevance import matching
-from sitecomb.content.filters.report import FilterReport, report
-from sitecomb.options.content import ContentOptions
+from sitecomb.content.html.blocks import Block, SegmentedPage
+from sitecomb.options.content import ContentFilter, ContentOptions
 
-__all__ = ["filter_blocks", "filter_markdown"]
+__all__ = ["FilterReport", "filter_blocks", "filter_markdown"]
 
 T = TypeVar("T")
 
 
+class FilterReport(TypedDict):
+    type: ContentFilter
+    raw_chars: int
+    fit_chars: int
+    reduction_ratio: float
+    sections_seen: int
+    sections_kept: int
+    query: NotRequired[str]
+
+
 def filter_blocks(
-    page: Page,
+    page: SegmentedPage,
     chosen: list[Block],
     write: Callable[[list[Block]], str],
     options: ContentOptions,
@@ -42,16 +51,32 @@ def filter_markdown(
     return fit, report(options, raw, fit, len(passages), len(kept))
 
 
-def _kept(passages: list[Passage[T]], options: ContentOptions, language: str) -> list[Passage[T]]:
+def _kept(
+    passages: list[TextChunk[T]], options: ContentOptions, language: str
+) -> list[TextChunk[T]]:
     """What the filter picks, each under its headings."""
     if options.content_filter == "bm25":
         picked = matching(passages, options.query or "", language)
     else:
         picked = worth_keeping(passages) if options.content_filter == "prune" else passages
     kept = set()
-    passage: Passage[T] | None
+    passage: TextChunk[T] | None
     for passage in picked:
         while passage is not None and passage not in kept:
             kept.add(passage)
             passage = passage.under
     return [passage for passage in passages if passage in kept]
+
+
+def report(options: ContentOptions, raw: str, fit: str, seen: int, kept: int) -> FilterReport:
+    result = FilterReport(
+        type=options.content_filter,
+        raw_chars=len(raw),
+        fit_chars=len(fit),
+        reduction_ratio=round(max(0.0, 1 - len(fit) / len(raw)), 3) if raw else 0.0,
+        sections_seen=seen,
+        sections_kept=kept,
+    )
+    if options.content_filter == "bm25" and options.query:
+        result["query"] = options.query
+    return result

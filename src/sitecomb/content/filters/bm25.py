@@ -2,37 +2,65 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
 
-from sitecomb.content.filters.words import Query, fold, length
+from sitecomb.content.filters.chunks import TextChunk
+from sitecomb.content.filters.words import QueryTerms, fold, length
 
 K1 = 1.2
 B = 0.75
 
 
-class Score(NamedTuple):
+class Bm25Score(NamedTuple):
     value: float
     """Zero for a text with no term of the query."""
     coverage: float
     """The share that it has of the terms which occur in any of the texts."""
 
 
-def score(query: str, texts: Sequence[str], language: str = "") -> list[Score]:
+def score(query: str, texts: Sequence[str], language: str = "") -> list[Bm25Score]:
     """A score for each text, with the texts as the corpus. `language` is a tag such as `de-AT`."""
-    terms = Query(query, language)
+    terms = QueryTerms(query, language)
     folded = [fold(text) for text in texts]
     counts = [terms.count_in(text) for text in folded]
     lengths = [length(text) for text in folded]
     holders = [sum(map(bool, column)) for column in zip(*counts, strict=True)]
     if not any(holders):
-        return [Score(0.0, 0.0)] * len(texts)
+        return [Bm25Score(0.0, 0.0)] * len(texts)
     rarities = [math.log(1 + (len(texts) - n + 0.5) / (n + 0.5)) for n in holders]
     mean_length = max(sum(lengths), 1) / len(texts)
     occurring = sum(map(bool, holders))
 
-    def score_of(row: list[int], words: int) -> Score:
+    def score_of(row: list[int], words: int) -> Bm25Score:
         damping = K1 * (1 - B + B * words / mean_length)
         parts = (r * n * (K1 + 1) / (n + damping) for r, n in zip(rarities, row, strict=True))
-        return Score(sum(parts), sum(map(bool, row)) / occurring)
+        return Bm25Score(sum(parts), sum(map(bool, row)) / occurring)
 
     return list(map(score_of, counts, lengths))
+
+
+T = TypeVar("T")
+
+_FAINT = 0.2
+"""A passage with only part of the query, and less than this share of the best score, is noise."""
+
+
+def matching(passages: list[TextChunk[T]], query: str, language: str) -> list[TextChunk[T]]:
+    scores = score(query, [passage.text for passage in passages], language)
+    floor = _FAINT * max((value for value, _ in scores), default=0)
+    matches = {
+        passage
+        for passage, (value, coverage) in zip(passages, scores, strict=True)
+        if value and (value >= floor or coverage == 1)
+    }
+    # A heading alone answers nothing. The title is not a heading in this sense: it heads it all.
+    answered = {passage.under for passage in matches}
+    bare = {passage for passage in matches if passage.level > 1} - answered
+    # Nor does "To install it, run:" without what it leads to.
+    introduced = {
+        following
+        for passage, following in pairwise(passages)
+        if passage in matches and following.kind == "exhibit" and passage.text.endswith((":", "："))
+    }
+    return [p for p in passages if p in matches or p in introduced or p.under in bare]

@@ -3,7 +3,7 @@
 import re
 from typing import TypeVar
 
-from sitecomb.content.filters.passages import Passage
+from sitecomb.content.filters.chunks import TextChunk
 from sitecomb.content.filters.words import fold, length
 
 T = TypeVar("T")
@@ -28,7 +28,7 @@ _BOILERPLATE = re.compile(
 )
 
 
-def worth_keeping(passages: list[Passage[T]]) -> list[Passage[T]]:
+def worth_keeping(passages: list[TextChunk[T]]) -> list[TextChunk[T]]:
     """The title and the passages of value. A page with none, such as an index, is left whole."""
     kept = []
     seen = set()
@@ -44,7 +44,7 @@ def worth_keeping(passages: list[Passage[T]]) -> list[Passage[T]]:
     return kept if any(passage.level != 1 for passage in kept) else passages
 
 
-def _has_value(passage: Passage[T], text: str) -> bool:
+def _has_value(passage: TextChunk[T], text: str) -> bool:
     words = length(text)
     if not words or passage.link_length > _MOSTLY_LINKS * len(passage.text):
         return False

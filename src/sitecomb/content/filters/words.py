@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
-from sitecomb.content.habits import names
+from sitecomb.content.html.class_hints import names
 
 # With no dictionary to find their words, these scripts are matched by overlapping pieces, each
 # about as long as a short word. Korean has spaces, but joins its particles to its words.
@@ -58,7 +58,7 @@ _STOP_WORDS = {
 }
 
 
-class Query:
+class QueryTerms:
     """The terms of a query, less its function words unless it has nothing else."""
 
     def __init__(self, query: str, language: str = "") -> None:

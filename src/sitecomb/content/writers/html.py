@@ -3,8 +3,18 @@
 from collections import Counter
 from html import escape
 
-from sitecomb.content.blocks import CODE, EMPHASIS, IMAGE, MATHS, STRONG, STRUCK, Block, Line, Run
-from sitecomb.content.outline import Group, Part, Table, items_of
+from sitecomb.content.html.blocks import (
+    CODE,
+    EMPHASIS,
+    IMAGE,
+    MATHS,
+    STRONG,
+    STRUCK,
+    Block,
+    Line,
+    TextRun,
+)
+from sitecomb.content.writers.outline import BlockGroup, Part, TableGroup, items_of
 from sitecomb.content.writers.spans import LINK, nest, tidy
 from sitecomb.core.resolver import Resolver
 
@@ -23,7 +33,7 @@ class HtmlWriter:
     def _part(self, part: Part) -> str:
         if isinstance(part, Block):
             return self._block(part)
-        if isinstance(part, Table):
+        if isinstance(part, TableGroup):
             return self._table(part)
         if part.shape == "list":
             return self._list(part)
@@ -55,7 +65,7 @@ class HtmlWriter:
             return self._lines(parts[0], applied)
         return self.write(parts)
 
-    def _list(self, group: Group) -> str:
+    def _list(self, group: BlockGroup) -> str:
         items = items_of(group)
         inside = "\n".join(f"<li>{self._contents(parts)}</li>" for _, parts in items)
         first = items[0][0]
@@ -64,7 +74,7 @@ class HtmlWriter:
         start = "" if first == 1 else f' start="{first}"'
         return f"<ol{start}>\n{inside}\n</ol>"
 
-    def _table(self, table: Table) -> str:
+    def _table(self, table: TableGroup) -> str:
         rows = list(table.rows())
         slots = Counter(cell for row in rows for cell in row)
         lines = []
@@ -90,7 +100,7 @@ def _element(tag: str, inside: str) -> str:
 def _line(runs: Line, applied: int) -> str:
     written = []
     for part in nest(runs, applied):
-        if isinstance(part, Run):
+        if isinstance(part, TextRun):
             written.append(_run(part))
             continue
         inside = _line(part.runs, applied | part.style)
@@ -101,7 +111,7 @@ def _line(runs: Line, applied: int) -> str:
     return "".join(written)
 
 
-def _run(run: Run) -> str:
+def _run(run: TextRun) -> str:
     if run.style & IMAGE:
         return f'<img src="{escape(run.src)}" alt="{escape(run.text)}">'
     text = escape(run.text, False)

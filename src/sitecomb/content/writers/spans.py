@@ -7,7 +7,7 @@ from typing import Final
 
 from msgspec import Struct
 
-from sitecomb.content.blocks import EMPHASIS, IMAGE, MATHS, STRONG, STRUCK, Line, Run
+from sitecomb.content.html.blocks import EMPHASIS, IMAGE, MATHS, STRONG, STRUCK, Line, TextRun
 from sitecomb.core.resolver import Resolver
 
 LINK: Final = 64
@@ -15,7 +15,7 @@ _NESTING = (LINK, STRUCK, STRONG, EMPHASIS)
 EMPHASES: Final = STRUCK | STRONG | EMPHASIS
 
 
-class Span(Struct):
+class StyleSpan(Struct):
     """Runs that share one style bit, or one link."""
 
     style: int
@@ -33,7 +33,7 @@ def tidy(line: Line, resolver: Resolver, links: bool) -> Line:
         if style & (IMAGE | MATHS):
             src = resolver.target(run.src) if run.src else ""
             if src or style & MATHS:
-                runs.append(Run(text, style, href, src))
+                runs.append(TextRun(text, style, href, src))
                 after_space = False
             continue
         if run.text[:1].isspace() and not after_space:
@@ -44,7 +44,7 @@ def tidy(line: Line, resolver: Resolver, links: bool) -> Line:
             continue
         after_space = text[-1] == " "
         has_twins = has_twins or bool(runs and runs[-1].style == style and runs[-1].href == href)
-        runs.append(Run(text, style, href))
+        runs.append(TextRun(text, style, href))
     if runs and after_space:
         runs[-1].text = runs[-1].text[:-1]
         if not runs[-1].text:
@@ -52,15 +52,15 @@ def tidy(line: Line, resolver: Resolver, links: bool) -> Line:
     return list(_joined(runs)) if has_twins else runs
 
 
-def _joined(runs: Line) -> Iterator[Run]:
+def _joined(runs: Line) -> Iterator[TextRun]:
     for (style, href), alike in groupby(runs, attrgetter("style", "href")):
         if style & (IMAGE | MATHS):
             yield from alike
         else:
-            yield Run("".join(run.text for run in alike), style, href)
+            yield TextRun("".join(run.text for run in alike), style, href)
 
 
-def nest(runs: Line, applied: int) -> Iterator[Run | Span]:
+def nest(runs: Line, applied: int) -> Iterator[TextRun | StyleSpan]:
     """Group runs by the styles not yet `applied`. The one that reaches furthest goes outside."""
     at = 0
     while at < len(runs):
@@ -74,7 +74,7 @@ def nest(runs: Line, applied: int) -> Iterator[Run | Span]:
         for style in _NESTING:
             if pending & style and (reach := _reach(runs, at, style)) > end:
                 outer, end = style, reach
-        yield Span(outer, runs[at:end])
+        yield StyleSpan(outer, runs[at:end])
         at = end
 
 

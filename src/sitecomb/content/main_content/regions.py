@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from sitecomb.content.blocks import Block, Box
+from sitecomb.content.html.blocks import Block, Box
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]

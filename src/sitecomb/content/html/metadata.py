@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from sitecomb.content import jsonld
+from sitecomb.content.html import jsonld
 from sitecomb.core.resolver import Resolver
 
 # The names of <meta> elements, the most trusted first.
@@ -26,7 +26,7 @@ _MODIFIED = (
 _NOT_THE_PAGE = ("Review", "Comment", "ImageObject", "WebSite", "Organization", "Person")
 
 
-class Head(Struct):
+class PageHead(Struct):
     """The elements that describe a page, wherever in it the parser put them."""
 
     title: str = ""
@@ -41,9 +41,9 @@ class Head(Struct):
         return next((self.meta[name][0] for name in names if name in self.meta), "")
 
 
-def read_head(tree: LexborHTMLParser) -> Head:
+def read_head(tree: LexborHTMLParser) -> PageHead:
     scripts = []
-    head = Head()
+    head = PageHead()
     if root := tree.root:
         head.language = (root.attrs.get("lang") or root.attrs.get("xml:lang") or "").strip()
     for node in tree.css("meta, title, base, link, script"):
@@ -65,7 +65,7 @@ def read_head(tree: LexborHTMLParser) -> Head:
     return head
 
 
-def metadata_of(head: Head, title: str, resolver: Resolver) -> dict[str, Any]:
+def metadata_of(head: PageHead, title: str, resolver: Resolver) -> dict[str, Any]:
     """A JSON-ready dict, with a key for each thing that the page states."""
     things = list(jsonld.things(head.json_ld))
     own = [thing for thing in things if thing.get("@type") not in _NOT_THE_PAGE]
@@ -87,11 +87,11 @@ def metadata_of(head: Head, title: str, resolver: Resolver) -> dict[str, Any]:
     return {key: value for key, value in metadata.items() if value}
 
 
-def language_of(head: Head) -> str:
+def language_of(head: PageHead) -> str:
     return head.language or head.first(*_LANGUAGE).replace("_", "-")
 
 
-def _add_meta(head: Head, attributes: dict[str, str | None]) -> None:
+def _add_meta(head: PageHead, attributes: dict[str, str | None]) -> None:
     if content := _one_line(attributes.get("content") or ""):
         for key in ("name", "property", "http-equiv", "itemprop"):
             name = (attributes.get(key) or "").strip().lower()
@@ -120,7 +120,7 @@ def _authors(own: list[dict[str, Any]], things: list[dict[str, Any]]) -> Iterato
             yield _one_line(html.unescape(author))
 
 
-def _meta_author(head: Head) -> str:
+def _meta_author(head: PageHead) -> str:
     return next(filter(_is_name, map(head.first, _AUTHOR)), "")
 
 

@@ -5,8 +5,7 @@ import re
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from sitecomb.content.rehearsal import VOID
-from sitecomb.content.tangles import untangled
+from sitecomb.content.html.parse_guard import VOID, untangled
 from sitecomb.core.errors import ExtractError
 
 MAX_BYTES = 64 * 2**20

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from sitecomb.content.blocks import (
+from sitecomb.content.html.blocks import (
     CODE,
     EMPHASIS,
     IMAGE,
@@ -19,19 +19,18 @@ from sitecomb.content.blocks import (
     Box,
     Kind,
     Line,
-    Page,
-    Run,
+    SegmentedPage,
+    TextRun,
 )
-from sitecomb.content.code import code_of, language_of
-from sitecomb.content.habits import (
-    Purpose,
+from sitecomb.content.html.class_hints import (
+    Role,
     has_own_header,
-    is_ornament,
+    is_decoration,
     is_permalink,
     names,
-    purpose_of,
+    role_of,
 )
-from sitecomb.content.maths import formula_of
+from sitecomb.content.html.verbatim import code_of, formula_of, language_of
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BOXES = names(
@@ -55,24 +54,24 @@ _MAX_FRAME_SEARCHES = 40  # Each reads all that an element holds, and such eleme
 _SEARCHED = names("button code math mjx-container noscript")
 _MAX_SEARCH_DEPTH = 128
 _PLAIN_BOXES = _BOXES.difference(_HEADINGS, _STYLES, _FRAME, ("noscript", "dialog"))
-_PURPOSE_STYLES = {Purpose.TITLE: STRONG, Purpose.SIGNATURE: CODE}
+_PURPOSE_STYLES = {Role.TITLE: STRONG, Role.SIGNATURE: CODE}
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
 
 
-def cut(tree: LexborHTMLParser, *, frame: bool = True) -> Page:
+def segment(tree: LexborHTMLParser, *, frame: bool = True) -> SegmentedPage:
     """`frame=False` passes over the site's navigation, banner and footer: a third of a page."""
     body = tree.body
-    walk = _Walk(body.attributes if body else {}, frame)
+    walk = _Segmenter(body.attributes if body else {}, frame)
     if body is not None:
         walk.through(body)
     return walk.page
 
 
-class _Walk:
+class _Segmenter:
     def __init__(self, body: Attributes, frame: bool) -> None:
         self.frame_searches = 0 if frame else _MAX_FRAME_SEARCHES
         self.box = Box("body", body, None, 0, 0)
-        self.page = Page([], [self.box])
+        self.page = SegmentedPage([], [self.box])
         # The block being gathered: its finished lines, the runs of its last line, and the text
         # nodes of the last run, with their style and link.
         self.lines: list[Line] = []
@@ -98,7 +97,7 @@ class _Walk:
                     box.end, box.after, self.box = len(blocks), len(boxes), outer
                 if href is not self.href or style != self.style:
                     if texts:
-                        runs.append(Run("".join(texts), self.style, self.href))
+                        runs.append(TextRun("".join(texts), self.style, self.href))
                         texts.clear()
                     self.style, self.href = style, href
             elif (text := node.text_content) is not None:
@@ -106,22 +105,22 @@ class _Walk:
                     texts.append(text)
             elif (tag := node.tag) and tag not in _UNREAD:
                 box, attributes = self.box, node.attributes
-                purpose = purpose_of(attributes) if attributes else None
-                if len(stack) > _MAX_SEARCH_DEPTH and purpose is not Purpose.HIDDEN:
-                    purpose, tag = None, "span" if tag in _SEARCHED else tag
+                role = role_of(attributes) if attributes else None
+                if len(stack) > _MAX_SEARCH_DEPTH and role is not Role.HIDDEN:
+                    role, tag = None, "span" if tag in _SEARCHED else tag
                 outside = (node, box, self.style, self.href)
                 child = node.first_child
                 # Three elements in four take one of the first two branches, and cost no call.
-                if purpose is None and tag in _PLAIN_BOXES:
+                if role is None and tag in _PLAIN_BOXES:
                     if texts or runs or lines:
                         self.end_block()
                     self.box = Box(
                         tag, attributes, box, len(boxes), len(blocks), box.hidden, box.heading
                     )
                     boxes.append(self.box)
-                elif purpose is None and tag == "span":
+                elif role is None and tag == "span":
                     pass
-                elif not self.enter(node, tag, attributes, purpose):
+                elif not self.enter(node, tag, attributes, role):
                     node = node.next
                     continue
                 stack.append(outside)
@@ -130,19 +129,17 @@ class _Walk:
             node = node.next
         self.close_box()
 
-    def enter(
-        self, node: LexborNode, tag: str, attributes: Attributes, purpose: Purpose | None
-    ) -> bool:
+    def enter(self, node: LexborNode, tag: str, attributes: Attributes, role: Role | None) -> bool:
         """Begin an element, and say whether its children are still to be read."""
         style = _STYLES.get(tag, 0)
-        if purpose is not None:
-            if purpose is Purpose.MATHS and self.add_formula(node):
+        if role is not None:
+            if role is Role.MATHS and self.add_formula(node):
                 return False
-            if is_ornament(node, purpose):
+            if is_decoration(node, role):
                 return False
-            if purpose is Purpose.HIDDEN and tag not in _BOXES:
+            if role is Role.HIDDEN and tag not in _BOXES:
                 return False
-            style = _PURPOSE_STYLES.get(purpose, style)
+            style = _PURPOSE_STYLES.get(role, style)
 
         if tag in _BOXES:
             if tag == "noscript" and not self.box.hidden and not node.text().strip():
@@ -150,7 +147,7 @@ class _Walk:
             if tag in _FRAME and self.is_frame(node, tag):
                 self.end_block()
                 return False
-            hidden = purpose is Purpose.HIDDEN or tag == "noscript"
+            hidden = role is Role.HIDDEN or tag == "noscript"
             self.open_box(tag, attributes, hidden or (tag == "dialog" and "open" not in attributes))
         elif special := _SPECIALS.get(tag):
             if not special(self, node, attributes):
@@ -202,7 +199,7 @@ class _Walk:
 
     def end_run(self) -> None:
         if self.texts:
-            self.runs.append(Run("".join(self.texts), self.style, self.href))
+            self.runs.append(TextRun("".join(self.texts), self.style, self.href))
             self.texts.clear()
 
     def end_line(self) -> None:
@@ -215,7 +212,7 @@ class _Walk:
     def end_block(self) -> None:
         texts, runs = self.texts, self.runs
         if texts:
-            runs.append(Run("".join(texts), self.style, self.href))
+            runs.append(TextRun("".join(texts), self.style, self.href))
             texts.clear()
         if len(runs) == 1 and not self.lines:  # As most blocks are: a label, a link, a sentence.
             run = runs.pop()
@@ -244,7 +241,7 @@ class _Walk:
             self.add_whole("maths", formula.tex)
         else:
             self.end_run()
-            self.runs.append(Run(formula.tex, self.style & ~CODE | MATHS, self.href))
+            self.runs.append(TextRun(formula.tex, self.style & ~CODE | MATHS, self.href))
         return True
 
     # Elements with ways of their own. Each says whether its children are still to be read.
@@ -260,7 +257,7 @@ class _Walk:
             if href == "#" or (self.box.heading and href.startswith("#")):
                 return True  # A button for a script, or a heading that links to itself.
         if self.runs and not self.texts and self.runs[-1].href not in ("", href):
-            self.runs.append(Run(" ", self.style))  # Only a style sheet keeps such links apart.
+            self.runs.append(TextRun(" ", self.style))  # Only a style sheet keeps such links apart.
         self.restyle(self.style, href)
         return True
 
@@ -272,7 +269,7 @@ class _Walk:
             if src and not src.startswith("data:"):
                 self.end_run()
                 style = self.style & ~CODE | IMAGE
-                self.runs.append(Run(attributes.get("alt") or "", style, self.href, src))
+                self.runs.append(TextRun(attributes.get("alt") or "", style, self.href, src))
                 break
         return False
 
@@ -333,18 +330,18 @@ class _Walk:
         return True
 
 
-_SPECIALS: dict[str, Callable[[_Walk, LexborNode, Attributes], bool]] = {
-    "a": _Walk.link,
-    "br": _Walk.line_break,
-    "button": _Walk.button,
-    "code": _Walk.code,
-    "hr": _Walk.rule,
-    "img": _Walk.image,
-    "input": _Walk.checkbox,
-    "script": _Walk.script,
-    "sup": _Walk.superscript,
-    **dict.fromkeys(("math", "mjx-container"), _Walk.maths),
-    **dict.fromkeys(("pre", "listing", "xmp", "plaintext"), _Walk.preformatted),
+_SPECIALS: dict[str, Callable[[_Segmenter, LexborNode, Attributes], bool]] = {
+    "a": _Segmenter.link,
+    "br": _Segmenter.line_break,
+    "button": _Segmenter.button,
+    "code": _Segmenter.code,
+    "hr": _Segmenter.rule,
+    "img": _Segmenter.image,
+    "input": _Segmenter.checkbox,
+    "script": _Segmenter.script,
+    "sup": _Segmenter.superscript,
+    **dict.fromkeys(("math", "mjx-container"), _Segmenter.maths),
+    **dict.fromkeys(("pre", "listing", "xmp", "plaintext"), _Segmenter.preformatted),
 }
 
 

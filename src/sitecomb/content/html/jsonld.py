@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sitecomb.content.charset import clean
+from sitecomb.content.html.charset import clean
 from sitecomb.core.errors import ExtractError
 
 MAX_VALUES = 500_000

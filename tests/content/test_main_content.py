@@ -197,6 +197,6 @@ def test_text_that_is_only_in_data_is_found(kind, data):
 
 
 def test_the_model_is_small_and_credits_its_data():
-    model = (files("sitecomb.content.chooser") / "model.json").read_bytes()
+    model = (files("sitecomb.content.main_content") / "model.json").read_bytes()
     assert len(model) < 1_000_000
     assert "CC BY 4.0" in json.loads(model)["credit"]

@@ -11,8 +11,8 @@ from functools import lru_cache
 from itertools import accumulate, compress, filterfalse, islice
 from operator import mul
 
-from sitecomb.content.blocks import Block, Box, Page
-from sitecomb.content.habits import has_own_header, is_admonition, is_main, names
+from sitecomb.content.html.blocks import Block, Box, SegmentedPage
+from sitecomb.content.html.class_hints import has_own_header, is_admonition, is_main, names
 
 _FURNITURE_TAGS = names("nav footer aside dialog search")
 _FURNITURE_ROLES = names(
@@ -49,7 +49,7 @@ _MAIN_SHARE = 0.65
 _LINK_WEIGHT = 0.1
 
 
-class _Sign(IntEnum):
+class _Evidence(IntEnum):
     """How clearly a box says that it is furniture."""
 
     NONE = 0
@@ -59,13 +59,13 @@ class _Sign(IntEnum):
     """By its tag, its role or a whole name."""
 
 
-def visible_blocks(page: Page) -> list[Block]:
+def visible_blocks(page: SegmentedPage) -> list[Block]:
     """All that a reader sees. A page that waits for scripts to reveal it is taken as revealed."""
     shown = [block for block in page.blocks if not block.box.hidden]
     return shown if any(block.text for block in shown) else page.blocks
 
 
-def candidates(page: Page) -> list[Block]:
+def candidates(page: SegmentedPage) -> list[Block]:
     """What is left without the furniture."""
     shown = _without_furniture(page, [not block.box.hidden for block in page.blocks])
     length = sum([len(block.text) for block in shown])
@@ -101,7 +101,7 @@ class _Prose:
         return self._before[box.end] - self._before[box.start]
 
 
-def _without_furniture(page: Page, kept: list[bool]) -> list[Block]:
+def _without_furniture(page: SegmentedPage, kept: list[bool]) -> list[Block]:
     weights = [len(b.text) - b.link_length * (1 - _LINK_WEIGHT) for b in page.blocks]
     landmarks = _Landmarks(page, _Prose(weights, kept))
     for box in landmarks.furniture():
@@ -116,7 +116,7 @@ def _without_furniture(page: Page, kept: list[bool]) -> list[Block]:
 
 
 class _Landmarks:
-    def __init__(self, page: Page, prose: _Prose) -> None:
+    def __init__(self, page: SegmentedPage, prose: _Prose) -> None:
         self._page, self._prose = page, prose
         body = page.boxes[0]
         self.main = max(filter(is_main, page.boxes), key=prose.of, default=body)
@@ -152,9 +152,9 @@ class _Landmarks:
             if box.after > content_ends and has_own_header(box):
                 content_ends = box.after
             is_banner = box.tag == "header" and at > content_ends
-            sign = _Sign.PLAIN if is_banner else _sign_of(box, self._page)
+            sign = _Evidence.PLAIN if is_banner else _sign_of(box, self._page)
             if sign and not (box in self._holders and self._holds_content(box)):
-                yield box, sign is _Sign.PLAIN
+                yield box, sign is _Evidence.PLAIN
                 at = box.after
 
     def _holds_content(self, box: Box) -> bool:
@@ -166,33 +166,33 @@ class _Landmarks:
         return holds_main or self._prose.of(box) > _HOLDER_SHARE * self._prose.total
 
 
-def _sign_of(box: Box, page: Page) -> _Sign:
+def _sign_of(box: Box, page: SegmentedPage) -> _Evidence:
     tag, attributes = box.tag, box.attributes
     if tag in _FURNITURE_TAGS:
-        return _Sign.NONE if tag == "aside" and _is_part_of_text(box, page) else _Sign.PLAIN
+        return _Evidence.NONE if tag == "aside" and _is_part_of_text(box, page) else _Evidence.PLAIN
     if tag == "button":  # One that opens a fold is the title of what it hides.
         is_title = box.heading or "aria-expanded" in attributes or "accordion" in box.get("class")
-        return _Sign.NONE if is_title else _Sign.DOUBTFUL
+        return _Evidence.NONE if is_title else _Evidence.DOUBTFUL
     if attributes.get("role") in _FURNITURE_ROLES:
-        return _Sign.PLAIN
+        return _Evidence.PLAIN
     if not attributes or tag not in _NAMEABLE:
-        return _Sign.NONE
+        return _Evidence.NONE
     sign = _sign_in(attributes.get("class") or "")
     return max(sign, _sign_in(identifier_of(box))) if "id" in attributes else sign
 
 
 @lru_cache(maxsize=4096)
-def _sign_in(attribute: str) -> _Sign:
+def _sign_in(attribute: str) -> _Evidence:
     if not _FURNITURE_WORDS.isdisjoint(attribute.lower().split()):
-        return _Sign.PLAIN
+        return _Evidence.PLAIN
     if _FURNITURE_WORDS.isdisjoint(map(str.lower, _WORD.findall(attribute))):
-        return _Sign.NONE
+        return _Evidence.NONE
     named = " ".join(filterfalse(_NOT_A_NAME.search, attribute.split()))
     is_named = not _FURNITURE_WORDS.isdisjoint(map(str.lower, _WORD.findall(named)))
-    return _Sign.DOUBTFUL if is_named else _Sign.NONE
+    return _Evidence.DOUBTFUL if is_named else _Evidence.NONE
 
 
-def _is_part_of_text(aside: Box, page: Page) -> bool:
+def _is_part_of_text(aside: Box, page: SegmentedPage) -> bool:
     """Manuals put their notes, footnotes and examples in an <aside> too."""
     return (
         is_admonition(aside)
@@ -201,12 +201,12 @@ def _is_part_of_text(aside: Box, page: Page) -> bool:
     )
 
 
-def _opening(box: Box, page: Page) -> Iterator[Block]:
+def _opening(box: Box, page: SegmentedPage) -> Iterator[Block]:
     """The first blocks of a box. To read them all would be quadratic in boxes that nest."""
     return islice(page.within(box), 20)
 
 
-def _title_above(page: Page, root: Box, kept: Sequence[bool]) -> list[int]:
+def _title_above(page: SegmentedPage, root: Box, kept: Sequence[bool]) -> list[int]:
     """The place of the <h1> above the content, when the content has none of its own."""
     titles = [at for at in range(root.end) if kept[at] and page.blocks[at].box.heading == 1]
     return titles[-1:] if titles and titles[-1] < root.start else []

@@ -1,10 +1,10 @@
 import pytest
 
-from sitecomb.content import extract, rehearsal, tangles
-from sitecomb.content.rehearsal import MAX_ATTRIBUTES
-from sitecomb.content.tangles import FLAT_DEPTH
-from sitecomb.content.tree import parse
-from sitecomb.content.walk import cut
+from sitecomb.content import extract
+from sitecomb.content.html import parse_guard
+from sitecomb.content.html.parse_guard import FLAT_DEPTH, MAX_ATTRIBUTES
+from sitecomb.content.html.segment import segment
+from sitecomb.content.html.tree import parse
 from sitecomb.core import resolver as urls
 from sitecomb.core.errors import ExtractError
 
@@ -13,7 +13,7 @@ NAMES = " ".join(f"name{n}" for n in range(MAX_ATTRIBUTES + 1))
 
 def test_deep_containers_are_flattened_and_what_follows_keeps_its_place():
     html = f"<main>{'<div>a' * 5000}{'</div>' * 5000}<h2>End</h2></main>"
-    *deep, end = cut(parse(html.encode())).blocks
+    *deep, end = segment(parse(html.encode())).blocks
     assert [block.text for block in deep] == ["a"] * 5000
     assert len(list(deep[-1].box.chain())) < FLAT_DEPTH + 5
     assert [box.tag for box in end.box.chain()] == ["h2", "main", "body"]
@@ -35,7 +35,7 @@ def test_containers_that_a_cell_closes_are_not_taken_for_deep():
     ids=len,
 )
 def test_an_ordinary_page_is_not_rehearsed(html, monkeypatch):
-    monkeypatch.setattr(tangles, "rehearse", pytest.fail)
+    monkeypatch.setattr(parse_guard, "rehearse", pytest.fail)
     parse(html.encode())
 
 
@@ -122,7 +122,7 @@ def test_a_long_address_does_not_count_against_links_that_leave_it(monkeypatch):
 
 
 def test_the_attributes_of_all_tags_are_counted(monkeypatch):
-    monkeypatch.setattr(rehearsal, "MAX_ALL_ATTRIBUTES", 50_000)
+    monkeypatch.setattr(parse_guard, "MAX_ALL_ATTRIBUTES", 50_000)
     with pytest.raises(ExtractError, match="the page has more than 50,000 attributes"):
         extract("<br a b>" * 40_000)
 
@@ -142,7 +142,7 @@ def test_the_attributes_of_all_tags_are_counted(monkeypatch):
     ],
 )
 def test_sloppy_markup_is_not_taken_for_deep(row):
-    forecast = rehearsal.rehearse(f"<table><td>{row * 500}".encode())
+    forecast = parse_guard.rehearse(f"<table><td>{row * 500}".encode())
     assert forecast.depth < 10
     assert forecast.copies <= 500
 

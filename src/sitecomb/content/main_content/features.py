@@ -7,15 +7,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sitecomb.content.chooser.lexicon import Hints
-from sitecomb.content.chooser.regions import (
+from sitecomb.content.main_content.block_stats import BlockStats
+from sitecomb.content.main_content.model import TermScores
+from sitecomb.content.main_content.regions import (
     Floats,
     Indices,
     group_means,
     group_sums,
     running_totals,
 )
-from sitecomb.content.chooser.survey import Survey
 
 Rows = Iterator[Floats | Indices]
 
@@ -25,32 +25,32 @@ _CORE_SHARES = (0.5, 0.8)
 _WINDOWS = (3, 12)
 
 
-def features_of(survey: Survey, hints: Hints) -> Floats:
-    page = _Page(survey, hints)
+def features_of(stats: BlockStats, hints: TermScores) -> Floats:
+    page = _FeatureBuilder(stats, hints)
     groups = (page.own(), page.position(), page.ancestors(), page.context(), page.whole())
     # Counts and lengths have long tails. This is their logarithm, and leaves shares nearly alone.
     return np.arcsinh(2 * np.vstack([rows for group in groups for rows in group]))
 
 
-class _Page:
-    def __init__(self, survey: Survey, hints: Hints) -> None:
-        self.survey, self.hints = survey, hints
-        self.regions = regions = survey.regions
-        self.places = np.arange(len(survey.blocks))
-        self.prose = survey.prose.sum() + 1
-        self.last_heading = np.maximum.accumulate(self.places * (survey.heading > 0))
+class _FeatureBuilder:
+    def __init__(self, stats: BlockStats, hints: TermScores) -> None:
+        self.stats, self.hints = stats, hints
+        self.regions = regions = stats.regions
+        self.places = np.arange(len(stats.blocks))
+        self.prose = stats.prose.sum() + 1
+        self.last_heading = np.maximum.accumulate(self.places * (stats.heading > 0))
 
         # For each region:
-        self.region_length = regions.totals(survey.length)
-        self.prose_share = regions.totals(survey.prose) / self.prose
+        self.region_length = regions.totals(stats.length)
+        self.prose_share = regions.totals(stats.prose) / self.prose
         self.region_hint = group_sums(regions.of_box, hints.boxes)
-        style, styles = survey.styles[regions.outermost_box], len(survey.styles)
+        style, styles = stats.styles[regions.outermost_box], len(stats.styles)
         family = _ranks(regions.parent * styles + style)
         self.twins = np.bincount(family)[family] * (regions.size > 1)
         """How many siblings are styled as it is, as posts and cards are."""
 
         path = (style[regions.parent] * styles + style)[regions.of_block]
-        self.kind = _ranks(path * styles + survey.styles[regions.box_of_block])
+        self.kind = _ranks(path * styles + stats.styles[regions.box_of_block])
         """For each block, a number that it shares with those styled alike anywhere in the page."""
         self.levels = self._levels()
 
@@ -67,36 +67,36 @@ class _Page:
 
     def own(self) -> Rows:
         """The block, its two neighbours, and the blocks of its kind."""
-        survey, kind = self.survey, self.kind
-        basics = np.array((survey.length, survey.heading))
+        stats, kind = self.stats, self.kind
+        basics = np.array((stats.length, stats.heading))
         yield from (basics, _shifted(basics, 1), _shifted(basics, -1))
-        yield from (survey.characters.shares, survey.characters.endings, survey.markup)
-        yield np.array((survey.copies, survey.is_echo, survey.in_title, survey.in_summary))
-        yield np.array((survey.is_text, *survey.within.values()))
-        count, total = np.bincount(kind)[kind], np.bincount(kind, survey.length)[kind]
-        yield from (count, total / count, total / survey.length.sum())
-        yield group_means(kind, np.sign(survey.copies - 1), survey.length)
+        yield from (stats.characters.shares, stats.characters.endings, stats.markup)
+        yield np.array((stats.copies, stats.is_echo, stats.in_title, stats.in_summary))
+        yield np.array((stats.is_text, *stats.within.values()))
+        count, total = np.bincount(kind)[kind], np.bincount(kind, stats.length)[kind]
+        yield from (count, total / count, total / stats.length.sum())
+        yield group_means(kind, np.sign(stats.copies - 1), stats.length)
 
     def position(self) -> Rows:
         """Where it is: in the page, from the title, and from the bulk of the prose."""
-        survey, regions, places = self.survey, self.regions, self.places
-        before = survey.prose.cumsum() - survey.prose
+        stats, regions, places = self.stats, self.regions, self.places
+        before = stats.prose.cumsum() - stats.prose
         yield from (places / len(places), len(places) - places)
-        yield from (before / self.prose, self.prose - before - survey.prose)
-        yield from (places - self.last_heading, survey.heading[self.last_heading])
+        yield from (before / self.prose, self.prose - before - stats.prose)
+        yield from (places - self.last_heading, stats.heading[self.last_heading])
 
-        holds_title = (regions.start <= survey.title) & (survey.title < regions.end)
-        yield from (places - survey.title, before - before[survey.title])
+        holds_title = (regions.start <= stats.title) & (stats.title < regions.end)
+        yield from (places - stats.title, before - before[stats.title])
         yield self.prose_share[regions.innermost(holds_title)[regions.of_block]]
         for spine in (holds_title, *(self.prose_share > share for share in _CORE_SHARES)):
             yield regions.inherited(spine) - spine.sum()  # How far up it branches off.
 
         depth = regions.inherited(regions.size > 0)
-        yield depth - (depth * survey.prose).sum() / self.prose
+        yield depth - (depth * stats.prose).sum() / self.prose
         yield regions.inherited(self.twins > 2)
 
         # The region whose own paragraphs hold the most prose is where an article would be.
-        direct = np.bincount(self.levels[0], survey.prose, len(regions))
+        direct = np.bincount(self.levels[0], stats.prose, len(regions))
         densest = direct.argmax()
         yield direct[self.levels[:2]] / (direct[densest] + 1)
         yield places - np.minimum(
@@ -106,9 +106,9 @@ class _Page:
 
     def ancestors(self) -> Rows:
         """The shape of the regions round it."""
-        survey, regions = self.survey, self.regions
+        stats, regions = self.stats, self.regions
         size = regions.size
-        marks = np.array((survey.heading > 0, survey.copies > 1, survey.in_summary), float)
+        marks = np.array((stats.heading > 0, stats.copies > 1, stats.in_summary), float)
         headings, copies, summaries = regions.totals(marks)
         shapes = (size, self.prose_share, self.region_length / size, headings / size, copies / size)
         yield self._at_levels(np.array((*shapes, summaries, self.twins, self.region_hint)))
@@ -117,12 +117,12 @@ class _Page:
 
     def context(self) -> Rows:
         """Four signs of main text, and their means over its ancestors, kind and neighbours."""
-        survey, length = self.survey, self.survey.length
+        stats, length = self.stats, self.stats.length
         named = self.regions.inherited(self.region_hint)
-        yield from (named - named.max(), named - (named * survey.prose).sum() / self.prose)
+        yield from (named - named.max(), named - (named * stats.prose).sum() / self.prose)
 
         signs = np.array(
-            (named, self.hints.blocks, survey.link_share, survey.characters.ends_sentence)
+            (named, self.hints.blocks, stats.link_share, stats.characters.ends_sentence)
         )
         yield from (signs, _shifted(signs, 1), _shifted(signs, -1), signs[:, self.last_heading])
         yield self._at_levels(self.regions.totals(signs * length) / self.region_length)
@@ -135,7 +135,7 @@ class _Page:
 
     def whole(self) -> Rows:
         """The page, the same for every block."""
-        count, length = len(self.places), self.survey.length.sum()
+        count, length = len(self.places), self.stats.length.sum()
         facts = (count, self.prose, self.prose / length, self.prose / count)
         yield np.array((*facts, *self.hints.page_type.values()))[:, None].repeat(count, 1)
 

@@ -8,7 +8,8 @@ from typing import Any
 from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from sitecomb.content import jsonld
+from sitecomb.content.html import jsonld
+from sitecomb.content.html.class_hints import names
 
 # Both patterns take whole strings first, so that nothing inside one passes for a slip.
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
@@ -21,7 +22,7 @@ _ESCAPE = re.compile(r'(\\["\\/bfnrt]|\\u[\da-fA-F]{4})|\\')
 _CDATA = re.compile(r"<!\[CDATA\[|\]\]>")
 
 
-class Thing(Struct, eq=False):
+class SchemaItem(Struct, eq=False):
     """An item of schema.org. Its types and the names of its properties are in lower case."""
 
     types: list[str] = []
@@ -37,12 +38,12 @@ class Thing(Struct, eq=False):
 
 Stated = str | int | float | bool | LexborNode
 """An element is read only when its value is asked for: most are reviews and descriptions."""
-Value = Thing | Stated
+Value = SchemaItem | Stated
 
 
-def read_things(tree: LexborHTMLParser) -> list[Thing]:
+def read_things(tree: LexborHTMLParser) -> list[SchemaItem]:
     """The things at the top level: those of JSON-LD, then those of microdata."""
-    known: dict[str, Thing] = {}
+    known: dict[str, SchemaItem] = {}
     blocks = (
         block
         for script in tree.css("script[type*='ld+json' i]")
@@ -70,10 +71,10 @@ def _without_slip(slip: re.Match[str]) -> str:
     return repairs[slip.lastgroup] if slip.lastgroup else slip[0]
 
 
-def _from_json(item: dict[str, Any], known: dict[str, Thing]) -> Thing:
+def _from_json(item: dict[str, Any], known: dict[str, SchemaItem]) -> SchemaItem:
     """Objects with one `@id` are one thing, so a reference is the thing that it refers to."""
     identifier = item.get("@id")
-    thing = Thing()
+    thing = SchemaItem()
     if identifier and isinstance(identifier, str):
         thing = known.setdefault(identifier, thing)
     for key, values in item.items():
@@ -96,9 +97,9 @@ def _flattened(values: object) -> Iterator[Any]:
             yield value
 
 
-def _microdata(tree: LexborHTMLParser) -> Iterator[Thing]:
-    strays = Thing(["product"], in_microdata=True)
-    scopes: dict[int, Thing] = {}
+def _microdata(tree: LexborHTMLParser) -> Iterator[SchemaItem]:
+    strays = SchemaItem(["product"], in_microdata=True)
+    scopes: dict[int, SchemaItem] = {}
     for node in tree.css(":is([itemscope], [itemtype], [itemprop])"):
         attributes = node.attributes
         properties = (attributes.get("itemprop") or "").split()
@@ -106,7 +107,7 @@ def _microdata(tree: LexborHTMLParser) -> Iterator[Thing]:
         value: Value = node
         if "itemscope" in attributes or "itemtype" in attributes:
             types = [term(name) for name in (attributes.get("itemtype") or "").split()]
-            value = scopes[node.mem_id] = Thing(types, in_microdata=True)
+            value = scopes[node.mem_id] = SchemaItem(types, in_microdata=True)
             if not properties or owner is strays:
                 yield value
         for name in properties:
@@ -116,7 +117,9 @@ def _microdata(tree: LexborHTMLParser) -> Iterator[Thing]:
         yield strays
 
 
-def _scope_around(node: LexborNode, scopes: dict[int, Thing], outermost: Thing) -> Thing:
+def _scope_around(
+    node: LexborNode, scopes: dict[int, SchemaItem], outermost: SchemaItem
+) -> SchemaItem:
     """Ancestors are remembered on the way up, so that a deep page is climbed only once."""
     climbed = []
     parent = node.parent
@@ -126,3 +129,51 @@ def _scope_around(node: LexborNode, scopes: dict[int, Thing], outermost: Thing) 
     scope = outermost if parent is None else scopes[parent.mem_id]
     scopes.update(dict.fromkeys(climbed, scope))
     return scope
+
+
+_INLINE = names("a abbr b bdi bdo code data em font i ins kbd mark small span strong sub sup u")
+_UNREAD = names("script style template")
+_STRUCK = names("del s strike")
+_VALUE_ATTRIBUTES = {
+    **dict.fromkeys(("audio", "embed", "iframe", "img", "source", "video"), "src"),
+    **dict.fromkeys(("data", "input", "meter"), "value"),
+    "link": "href",
+    "meta": "content",
+    "time": "datetime",
+}
+URL_ATTRIBUTES = names("action cite data-lazy-src data-original data-src href poster src")
+
+
+def value_attribute(node: LexborNode) -> str:
+    """The attribute in which this kind of element keeps its value, if it has one."""
+    name = _VALUE_ATTRIBUTES.get(node.tag or "", "")
+    return name if name and node.attrs.get(name) else ""
+
+
+def text_of(element: LexborNode, *, as_number: bool = False) -> str:
+    """The text on one line. A number leaves out the old price that is struck through beside it."""
+    pieces = [" "]
+    unread: list[LexborNode | str] = [*_children_backwards(element)]
+    while unread:
+        node = unread.pop()
+        if isinstance(node, str):
+            pieces.append(node)
+        elif text := node.text_content:
+            # 19<sup>99</sup> is not 1999.
+            apart = as_number and text[0].isdigit() and pieces[-1][-1].isdigit()
+            pieces.append(f" {text}" if apart else text)
+        elif node.is_element_node and node.tag not in _UNREAD:
+            if as_number and (node.tag in _STRUCK or _retells(node)):
+                continue
+            edge = [] if node.tag in _INLINE else [" "]
+            unread += [*edge, *_children_backwards(node), *edge]
+    return " ".join("".join(pieces).split())
+
+
+def _children_backwards(node: LexborNode) -> list[LexborNode]:
+    return list(node.iter(include_text=True))[::-1]
+
+
+def _retells(node: LexborNode) -> bool:
+    """WooCommerce says both the old price and the new again, for screen readers."""
+    return "screen-reader-text" in (node.attrs.get("class") or "")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
-from sitecomb.content.blocks import Block, Page
-from sitecomb.content.outline import Group, Part, Table, blocks_in, outline
+from sitecomb.content.html.blocks import Block, SegmentedPage
+from sitecomb.content.writers.outline import BlockGroup, Part, TableGroup, blocks_in, outline
 
 T = TypeVar("T")
 Kind = Literal["prose", "heading", "item", "exhibit"]
@@ -27,30 +27,30 @@ _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
 
 
 @dataclass(eq=False, slots=True)
-class Passage(Generic[T]):
+class TextChunk(Generic[T]):
     source: T
     kind: Kind
     text: str
     link_length: int = 0
     level: int = 0
     """Of a heading."""
-    under: "Passage[T] | None" = None
+    under: "TextChunk[T] | None" = None
     """The nearest heading above it, which has its own in turn."""
 
 
-def of_blocks(page: Page, chosen: list[Block]) -> list[Passage[list[Block]]]:
-    passages: list[Passage[list[Block]]] = []
+def of_blocks(page: SegmentedPage, chosen: list[Block]) -> list[TextChunk[list[Block]]]:
+    passages: list[TextChunk[list[Block]]] = []
     _gather(outline(page, chosen), passages, None, "prose")
     return passages
 
 
-def of_markdown(markdown: str) -> list[Passage[str]]:
+def of_markdown(markdown: str) -> list[TextChunk[str]]:
     passages = []
-    heading: Passage[str] | None = None
+    heading: TextChunk[str] | None = None
     for chunk, is_fenced in _chunks(markdown):
         linked = _IMAGE.sub("", chunk)
         text = _LINK.sub(r"\1", linked).strip()
-        passage = Passage(chunk, "prose", text, sum(map(len, _LINK.findall(linked))))
+        passage = TextChunk(chunk, "prose", text, sum(map(len, _LINK.findall(linked))))
         if is_fenced or _EXHIBIT.search(chunk):
             passage.kind, passage.text = "exhibit", chunk
         elif hashes := _HEADING.match(chunk):
@@ -64,7 +64,7 @@ def of_markdown(markdown: str) -> list[Passage[str]]:
     return passages
 
 
-def _place(passage: Passage[T], heading: Passage[T] | None) -> Passage[T] | None:
+def _place(passage: TextChunk[T], heading: TextChunk[T] | None) -> TextChunk[T] | None:
     """Put a passage under its heading, and return the heading of the next."""
     while passage.level and heading is not None and heading.level >= passage.level:
         heading = heading.under
@@ -73,11 +73,11 @@ def _place(passage: Passage[T], heading: Passage[T] | None) -> Passage[T] | None
 
 
 def _gather(
-    group: Group,
-    passages: list[Passage[list[Block]]],
-    heading: Passage[list[Block]] | None,
+    group: BlockGroup,
+    passages: list[TextChunk[list[Block]]],
+    heading: TextChunk[list[Block]] | None,
     kind: Kind,
-) -> Passage[list[Block]] | None:
+) -> TextChunk[list[Block]] | None:
     for part in group.parts:
         passage = _passage(part, kind)
         if passage and passages and passages[-1].level == passage.level > _TERM:
@@ -86,7 +86,7 @@ def _gather(
         elif passage:
             heading = _place(passage, heading)
             passages.append(passage)
-        elif isinstance(part, Group):
+        elif isinstance(part, BlockGroup):
             inner = "item" if part.shape in ("item", "definition") else kind
             heading = _gather(part, passages, heading, inner)
     # A term heads nothing beyond its own list.
@@ -95,9 +95,9 @@ def _gather(
     return heading
 
 
-def _passage(part: Part, kind: Kind) -> Passage[list[Block]] | None:
+def _passage(part: Part, kind: Kind) -> TextChunk[list[Block]] | None:
     """The part as one passage, unless it is a group to be taken apart."""
-    if isinstance(part, Table):
+    if isinstance(part, TableGroup):
         return _whole([b for cell in part.cells.values() for b in blocks_in(cell)], "exhibit")
     if isinstance(part, Block):
         if part.kind == "heading":
@@ -113,9 +113,9 @@ def _passage(part: Part, kind: Kind) -> Passage[list[Block]] | None:
     return None
 
 
-def _whole(blocks: list[Block], kind: Kind, level: int = 0) -> Passage[list[Block]]:
+def _whole(blocks: list[Block], kind: Kind, level: int = 0) -> TextChunk[list[Block]]:
     text = "\n".join(block.text for block in blocks)
-    return Passage(blocks, kind, text, sum(block.link_length for block in blocks), level)
+    return TextChunk(blocks, kind, text, sum(block.link_length for block in blocks), level)
 
 
 def _chunks(markdown: str) -> Iterator[tuple[str, bool]]:

@@ -1,17 +1,123 @@
-"""What a page's blocks are like, as arrays. Nothing here depends on what was learned."""
+"""The terms that the lexicon knows a box, a block and a page by."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 
 import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
 
-from sitecomb.content import jsonld
-from sitecomb.content.blocks import STRONG, Block
-from sitecomb.content.chooser.characters import characters_of
-from sitecomb.content.chooser.regions import Floats, Indices, Mask, Regions, group_sums
-from sitecomb.content.chooser.terms import box_terms, declared_types, opening_words
-from sitecomb.content.habits import is_main, names
-from sitecomb.content.metadata import Head
+from sitecomb.content.html import jsonld
+from sitecomb.content.html.blocks import STRONG, Block, Box
+from sitecomb.content.html.class_hints import is_main, names
+from sitecomb.content.html.metadata import PageHead
+from sitecomb.content.main_content.landmarks import identifier_of
+from sitecomb.content.main_content.regions import Floats, Indices, Mask, Regions, group_sums
+
+Terms = tuple[str, ...]
+
+# Shorter runs of letters are mostly chance, in the names that build tools make up.
+_NAME = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}")
+_LONGEST_LABEL = 300
+_OPENING = 64
+_SPELLING = bytes(
+    ord(c.lower() if c.isalpha() else "0" if c.isdigit() else c if c in "$%@" else " ")
+    for c in map(chr, range(128))
+).ljust(256)
+
+
+def box_terms(box: Box) -> Terms:
+    """Its tag, as `<div>`, and the words in its names."""
+    attributes = box.attributes
+    label = attributes.get("class") or ""
+    if len(attributes) > bool(label):
+        get = attributes.get
+        others = (identifier_of(box), get("role"), get("itemprop"), get("data-testid"))
+        label = " ".join(filter(None, (label, *others)))
+    return _named(box.tag, label[:_LONGEST_LABEL])
+
+
+def opening_words(text: str) -> Terms:
+    """The first few words in ASCII, with every digit as 0. The very first also comes as `^word`."""
+    words = text[:_OPENING].encode().translate(_SPELLING).decode().split()
+    return (f"^{words[0]}", *words) if words else ()
+
+
+def declared_types(head: PageHead) -> list[str]:
+    """What Open Graph and JSON-LD call the page, as `@article`."""
+    types = [head.first("og:type")]
+    for thing in jsonld.things(head.json_ld):
+        types += [name for name in jsonld.listed(thing.get("@type")) if isinstance(name, str)]
+    return [f"@{name.lower()}" for name in types]
+
+
+@lru_cache(maxsize=4096)
+def _named(tag: str, label: str) -> Terms:
+    return (f"<{tag}>", *dict.fromkeys(map(str.lower, _NAME.findall(label))))
+
+
+_CLASSES = {
+    "stop": ".!。！．।۔",
+    "comma": ",;，、；،",
+    "question": "?？؟",
+    "colon": ":：",
+    "trailer": "…»›→>|·•",
+    "digit": "0123456789０１２３４５６７８９",
+    "currency": "$€£¥￥₹₩%",
+    "capital": "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
+}
+_WIDE = len(_CLASSES)
+_OTHER = _WIDE + 1
+_WIDE_RANGES = ((0x3040, 0xA000), (0xAC00, 0xD7B0))
+_WIDE_LENGTH = 3
+"""A Chinese, Japanese or Korean character says about as much as this many Latin letters."""
+_SAMPLE = 300
+"""Of a longer text, only this many characters and the last are read."""
+
+
+class CharacterStats(Struct):
+    """Each array has a column for each text, and the matrices a row for each class."""
+
+    length: Floats
+    """In Latin letters."""
+    shares: Floats
+    endings: Floats
+    """1 for the class of the last character."""
+
+    @property
+    def ends_sentence(self) -> Floats:
+        stops: Floats = self.endings[0]
+        return stops
+
+
+def characters_of(texts: Sequence[str]) -> CharacterStats:
+    samples = [text if len(text) <= _SAMPLE else text[:_SAMPLE] + text[-1] for text in texts]
+    sizes = np.array(list(map(len, samples)))
+    points = np.frombuffer("".join(samples).encode("utf-32-le"), "<u4")
+    classes = _CLASS_OF.take(points, mode="clip")
+    slots = np.repeat(np.arange(len(texts)) * (_OTHER + 1), sizes) + classes
+    counts = np.bincount(slots, minlength=len(texts) * (_OTHER + 1)).reshape(len(texts), -1).T
+    widened = sizes + (_WIDE_LENGTH - 1) * counts[_WIDE]
+    return CharacterStats(
+        length=np.array(list(map(len, texts))) * widened / sizes,
+        shares=counts[:_WIDE] / widened,
+        endings=np.eye(_OTHER + 1)[:_WIDE, classes[sizes.cumsum() - 1]],
+    )
+
+
+def _class_table() -> NDArray[np.uint8]:
+    table = np.full(0x10000, _OTHER, np.uint8)
+    for start, end in _WIDE_RANGES:
+        table[start:end] = _WIDE
+    for number, characters in enumerate(_CLASSES.values()):
+        table[list(map(ord, characters))] = number
+    return table
+
+
+_CLASS_OF = _class_table()
+
 
 _RUNNING_TEXT = names(
     """p h1 h2 h3 h4 h5 h6 ul ol li dl dt dd table caption thead tbody tfoot tr th td blockquote
@@ -44,17 +150,17 @@ _SURROUNDING_OF = {
 }
 
 
-class Survey:
+class BlockStats:
     """Of one or more blocks, all with text. An array has a value for each, unless it says not."""
 
-    def __init__(self, blocks: Sequence[Block], head: Head) -> None:
+    def __init__(self, blocks: Sequence[Block], head: PageHead) -> None:
         self.blocks = blocks
         self.regions = Regions(blocks)
         self._read_texts(head)
         self._read_boxes()
         self.page_terms = sorted(set(declared_types(head)).union(*self.box_terms))
 
-    def _read_texts(self, head: Head) -> None:
+    def _read_texts(self, head: PageHead) -> None:
         texts = [block.text for block in self.blocks]
         self.block_terms = list(map(opening_words, texts))
         self.characters = characters_of(texts)
@@ -124,7 +230,7 @@ def _markup(block: Block) -> tuple[int, int, int, bool]:
     return len(block.lines), len(line), line[0].style & STRONG, line[0].href[:1] == "#"
 
 
-def _summary(head: Head) -> str:
+def _summary(head: PageHead) -> str:
     """What the page says that it is about."""
     stated = [thing.get("description") for thing in jsonld.things(head.json_ld)]
     stated += [head.first("description"), head.first("og:description")]

@@ -6,15 +6,15 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
-from sitecomb.content.blocks import Attributes, Box
+from sitecomb.content.html.blocks import Attributes, Box
 
 
 def names(listing: str) -> frozenset[str]:
     return frozenset(listing.split())
 
 
-class Purpose(Enum):
-    ORNAMENT = auto()
+class Role(Enum):
+    DECORATION = auto()
     """Never text: copy buttons, icon fonts, a formula's second rendering."""
     LINE_NUMBERS = auto()
     HIDDEN = auto()
@@ -25,27 +25,27 @@ class Purpose(Enum):
 
 
 _CLASSES = {
-    Purpose.LINE_NUMBERS: """
+    Role.LINE_NUMBERS: """
         lineno linenos linenodiv ln lnt line-number line-numbers-rows line-numbers-wrapper
         linenumber react-syntax-highlighter-line-number hljs-ln-numbers gutter rouge-gutter blob-num
         crayon-nums CodeMirror-gutters CodeMirror-linenumber cm-gutters code-line-number
         """,
-    Purpose.ORNAMENT: """
+    Role.DECORATION: """
         copybtn copybutton copy-button copy-btn btn-copy copy-code copy-code-button code-copy
         btn-clipboard md-clipboard clipboard-button copy-to-clipboard-button
         material-icons material-icons-outlined material-symbols-outlined material-symbols-rounded
         MathJax_Preview MathJax MathJax_Display MathJax_SVG MathJax_CHTML mw-editsection
         tabbed-moved
         """,
-    Purpose.HIDDEN: "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only",
-    Purpose.MATHS: "math arithmatex katex katex-display mwe-math-element",
-    Purpose.TITLE: """
+    Role.HIDDEN: "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only",
+    Role.MATHS: "math arithmatex katex katex-display mwe-math-element",
+    Role.TITLE: """
         admonition-title markdown-alert-title callout-title sidebar-title topic-title tabbed-label
         rubric
         """,
-    Purpose.SIGNATURE: "sig-object",
+    Role.SIGNATURE: "sig-object",
 }
-_PURPOSES = {name: purpose for purpose, listing in _CLASSES.items() for name in names(listing)}
+_PURPOSES = {name: role for role, listing in _CLASSES.items() for name in names(listing)}
 _TELLING_CLASSES = frozenset(_PURPOSES)
 
 _NUMBERS = re.compile(r"(?:\d++[.:]?(?!\d)|[\s|])*+")
@@ -60,17 +60,17 @@ _PERMALINK_WORDS = re.compile(r"permalink|permanent link|(direct )?link( to|$)|a
 _PERMALINK_MARKS = " \t\n\xa0\u200b\ufe0e\ufe0f¶#§🔗⚓∞\uf0c1"
 
 
-def purpose_of(attributes: Attributes) -> Purpose | None:
+def role_of(attributes: Attributes) -> Role | None:
     classes = attributes.get("class")
-    if classes and (purpose := _named_purpose(classes)):
-        return purpose
+    if classes and (role := _named_purpose(classes)):
+        return role
     if ("hidden" in attributes or "style" in attributes) and _is_hidden(attributes):
-        return Purpose.HIDDEN
+        return Role.HIDDEN
     return None
 
 
 @lru_cache(maxsize=4096)
-def _named_purpose(classes: str) -> Purpose | None:
+def _named_purpose(classes: str) -> Role | None:
     if _TELLING_CLASSES.isdisjoint(classes.split()):
         return None
     return next(filter(None, map(_PURPOSES.get, classes.split())))
@@ -88,13 +88,13 @@ def _is_hidden(attributes: Attributes) -> bool:
     )
 
 
-def is_ornament(node: LexborNode, purpose: Purpose) -> bool:
+def is_decoration(node: LexborNode, role: Role) -> bool:
     """Whether to pass over an element. The same names are also given to what wraps the code."""
-    if purpose is Purpose.LINE_NUMBERS:
+    if role is Role.LINE_NUMBERS:
         # Grids have gutters too, and those hold more than numbers.
         return bool(_NUMBERS.fullmatch(node.text())) and node.css_first("img") is None
     # MathJax 3 puts its only rendering in the class that MathJax 2 gave to its second.
-    is_named = purpose is Purpose.ORNAMENT and node.tag != "mjx-container"
+    is_named = role is Role.DECORATION and node.tag != "mjx-container"
     return is_named and (node.tag != "div" or node.css_first("pre") is None)
 
 

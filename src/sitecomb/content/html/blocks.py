@@ -17,7 +17,7 @@ MATHS: Final = 16
 IMAGE: Final = 32
 
 
-class Run(Struct, gc=False):
+class TextRun(Struct, gc=False):
     """A stretch of a line in one style. An image's `text` is its alt text."""
 
     text: str
@@ -26,7 +26,7 @@ class Run(Struct, gc=False):
     src: str = ""
 
 
-Line = list[Run]
+Line = list[TextRun]
 
 
 class Box(Struct, eq=False):
@@ -36,16 +36,16 @@ class Box(Struct, eq=False):
     attributes: Attributes
     parent: "Box | None"
     index: int
-    """Its place in `Page.boxes`."""
+    """Its place in `SegmentedPage.boxes`."""
     start: int
-    """It holds `Page.blocks[start:end]`."""
+    """It holds `SegmentedPage.blocks[start:end]`."""
     hidden: bool = False
     """It or an ancestor is not shown as the page loads."""
     heading: int = 0
     """The level of the heading that it is or lies in."""
     end: int = 0
     after: int = 0
-    """Its descendants are `Page.boxes[index + 1 : after]`."""
+    """Its descendants are `SegmentedPage.boxes[index + 1 : after]`."""
 
     def get(self, attribute: str) -> str:
         return self.attributes.get(attribute) or ""
@@ -75,7 +75,7 @@ class Block(Struct, eq=False, gc=False):
         return self.link_length / len(self.text) if self.text else 0.0
 
 
-class Page(Struct):
+class SegmentedPage(Struct):
     """Both lists are in document order, so a box comes after its ancestors."""
 
     blocks: list[Block]

@@ -1,0 +1,1 @@
+"""From bytes to a parsed tree, and from the tree to metadata and blocks of text."""

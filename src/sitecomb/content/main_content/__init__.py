@@ -1,0 +1,87 @@
+"""Which blocks of a page are its main content.
+
+    landmarks -> survey -> lexicon -> features -> network -> coherence
+    firm rules   arrays    weights    per block   chances    whole regions
+                           of terms
+
+The lexicon and the network are learned, and `model` holds them. `judgement` runs those steps.
+"""
+
+import re
+from collections.abc import Iterator
+from html import escape
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser
+
+from sitecomb.content.html import jsonld
+from sitecomb.content.html.blocks import Block, SegmentedPage
+from sitecomb.content.html.metadata import PageHead
+from sitecomb.content.html.segment import segment
+from sitecomb.content.html.tree import parse
+from sitecomb.content.main_content.landmarks import PLACEHOLDER, SCANT, candidates, visible_blocks
+
+__all__ = ["BlockSelection", "main_part", "whole_page"]
+
+MAX_JUDGED = 20_000
+"""Blocks. A longer page is a book or a table of data, and only loses its furniture."""
+
+
+class BlockSelection(NamedTuple):
+    page: SegmentedPage
+    blocks: list[Block]
+
+
+def whole_page(tree: LexborHTMLParser) -> BlockSelection:
+    page = segment(tree)
+    return BlockSelection(page, visible_blocks(page))
+
+
+def main_part(tree: LexborHTMLParser, head: PageHead) -> BlockSelection:
+    """It has text whenever the page has."""
+    page = segment(tree, frame=False)
+    blocks = candidates(page)
+    size = sum([len(block.text.encode()) for block in blocks])  # Bytes are fair to every script.
+    if size < PLACEHOLDER and len(html := embedded_html(tree, head)) > (SCANT if size else 0):
+        embedded = whole_page(parse(html))
+        if any(block.text for block in embedded.blocks):
+            return embedded
+    if not size:
+        return whole_page(tree)
+    if size < SCANT or len(blocks) > MAX_JUDGED:
+        return BlockSelection(page, blocks)
+    # NumPy is slow to import, and a process that only fetches has no use for it.
+    from sitecomb.content.main_content.classify import classify
+
+    return BlockSelection(page, classify(blocks, head))
+
+
+_PARAGRAPH = re.compile(r"<p[ >]")
+
+
+def embedded_html(tree: LexborHTMLParser, head: PageHead) -> bytes:
+    """The body that JSON-LD states, or else the longest piece of HTML in preloaded JSON."""
+    stated = [
+        body
+        for thing in jsonld.things(head.json_ld)
+        for body in (thing.get("articleBody"), thing.get("text"))
+        if isinstance(body, str)
+    ]
+    body = max(stated or filter(_PARAGRAPH.search, _preloaded(tree)), key=len, default="")
+    if not _PARAGRAPH.search(body):
+        body = "".join(f"<p>{escape(line)}" for line in body.splitlines())
+    return body.encode()
+
+
+def _preloaded(tree: LexborHTMLParser) -> Iterator[str]:
+    scripts = tree.css('script[type="application/json"]')
+    for block in jsonld.read_all(script.text() for script in scripts):
+        yield from _strings(block)
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

@@ -1,0 +1,84 @@
+"""The model's choice among the blocks that the landmarks left."""
+
+from itertools import compress
+
+import numpy as np
+
+from sitecomb.content.html.blocks import Block
+from sitecomb.content.html.metadata import PageHead
+from sitecomb.content.main_content import model
+from sitecomb.content.main_content.block_stats import BlockStats
+from sitecomb.content.main_content.features import features_of
+from sitecomb.content.main_content.landmarks import SCANT
+from sitecomb.content.main_content.model import TermScores
+from sitecomb.content.main_content.regions import Mask
+from sitecomb.content.main_content.smoothing import smooth, with_wordless
+
+_FORUM = 0.4
+_MAYBE_FORUM = 0.2
+_MANUAL = 0.2
+"""With this chance of being documentation, a page is kept whole."""
+_MANUAL_TEXT = 0.85
+"""But only if this share of its blocks are in the elements of running text."""
+_MENU = 0.2
+_SHORT = 1000
+"""Characters. A page or a <main> this short has no room for anything but what it has to say."""
+_CORE = 0.9
+"""The share of a short page that a container must hold to be all of its content."""
+
+
+def classify(blocks: list[Block], head: PageHead) -> list[Block]:
+    learned = model.shipped()
+    stats = BlockStats([block for block in blocks if block.text], head)
+    hints = learned.lexicon.hints(stats)
+
+    comments = _comments(stats)
+    if comments.any() and not _are_replies(comments, stats, hints):
+        # Look again without them, so that a new comment cannot change what is made of the rest.
+        stats = BlockStats(list(compress(stats.blocks, ~comments)), head)
+        hints = learned.lexicon.hints(stats)
+
+    if stats.length.sum() < _SHORT:
+        return with_wordless(blocks, stats, _core(stats))
+    kept = smooth(stats, learned.network.probabilities(features_of(stats, hints)))
+    if stats.length[stats.in_main].sum() < _SHORT:
+        kept |= stats.in_main
+    # A manual has no teasers or promotions to lose, and its lists of links are content.
+    if hints.page_type["documentation"] > _MANUAL and stats.is_text.mean() > _MANUAL_TEXT:
+        kept |= stats.within["form"] == 0
+    return with_wordless(blocks, stats, _without_menu(stats, kept))
+
+
+def _without_menu(stats: BlockStats, kept: Mask) -> Mask:
+    """Links above the title are a menu or a trail, unless they are much of what is kept."""
+    is_menu = kept & (np.arange(len(kept)) < stats.title) & (stats.link_share > 0.5)
+    return (
+        kept & ~is_menu if stats.length[is_menu].sum() < _MENU * stats.length[kept].sum() else kept
+    )
+
+
+def _core(stats: BlockStats) -> Mask:
+    """<main>, or else the container of nearly all the text, with the title and without forms."""
+    regions = stats.regions
+    core = stats.in_main.copy()
+    if 2 * stats.length[core].sum() < stats.length.sum():
+        holds_most = regions.totals(stats.length) > _CORE * stats.length.sum()
+        depth = regions.inherited(holds_most & (regions.size > 1))
+        core |= depth == depth.max()
+    core |= stats.heading == 1
+    outside_forms: Mask = core & (stats.within["form"] == 0)
+    return outside_forms if 2 * stats.length[outside_forms].sum() > stats.length.sum() else core
+
+
+def _are_replies(comments: Mask, stats: BlockStats, hints: TermScores) -> bool:
+    """Whether the comments are a forum's content. When they are most of a page, less will do."""
+    are_most = stats.prose[comments].sum() > stats.prose[~comments].sum()
+    return hints.page_type["forum"] > (_MAYBE_FORUM if are_most else _FORUM)
+
+
+def _comments(stats: BlockStats) -> Mask:
+    """The blocks in boxes named as comments, provided that the page has other things to say."""
+    # What lies round the title too, such as `comments-open`, is the article.
+    depth = stats.within["comments"]
+    comments: Mask = depth > (depth[stats.title] if stats.heading[stats.title] else 0)
+    return comments if stats.prose[~comments].sum() > SCANT else np.zeros_like(comments)

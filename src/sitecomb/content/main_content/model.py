@@ -1,0 +1,88 @@
+"""Learned weights for the words in class names and at the start of blocks."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+from importlib.resources import files
+from itertools import chain, repeat
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from sitecomb.content.main_content.block_stats import BlockStats, Terms
+from sitecomb.content.main_content.regions import Floats, group_sums
+
+PAGE_TYPES = ("article", "collection", "documentation", "forum", "listing", "product", "service")
+FEW_TERMS = 20
+"""A page with no more terms than this cannot be sure of its type."""
+
+
+class TermScores(Struct):
+    """What a page's terms suggest. Above zero is for main content, and below is against."""
+
+    boxes: Floats
+    blocks: Floats
+    page_type: dict[str, float]
+    """The chance of each."""
+
+
+class Lexicon(Struct):
+    """A term that it does not know counts for nothing, as do all words of another script."""
+
+    boxes: dict[str, float]
+    blocks: dict[str, float]
+    page_types: dict[str, list[float]]
+    """For each term, its weight towards each type of page."""
+
+    def hints(self, stats: BlockStats) -> TermScores:
+        # Every page has the term <body>, so there is always a row.
+        known = np.array(list(filter(None, map(self.page_types.get, stats.page_terms))))
+        odds = np.exp(known.sum(0) / (len(known) + FEW_TERMS) ** 0.5)
+        return TermScores(
+            _sums(self.boxes, stats.box_terms),
+            _sums(self.blocks, stats.block_terms),
+            dict(zip(PAGE_TYPES, (odds / odds.sum()).tolist(), strict=True)),
+        )
+
+
+def _sums(weights: dict[str, float], groups: Sequence[Terms]) -> Floats:
+    found = np.fromiter(map(weights.get, chain.from_iterable(groups), repeat(0.0)), float)
+    owners = np.repeat(np.arange(len(groups)), list(map(len, groups)))
+    return group_sums(owners, found, len(groups))
+
+
+_BATCH = 12
+"""Blocks in one product. BLAS wakes its threads for a larger one, and workers have a core each."""
+
+
+class NeuralNet(Struct, dict=True):
+    hidden: list[list[float]]
+    """For each feature, its weight in each hidden unit."""
+    hidden_bias: list[float]
+    output: list[float]
+    output_bias: float
+
+    def probabilities(self, features: Floats) -> Floats:
+        """`features` has a row for each feature and a column for each block."""
+        size, count = features.shape
+        rows = np.zeros((count + -count % _BATCH, size))
+        rows[:count] = features.T
+        hidden, hidden_bias, output = self._arrays
+        units = np.maximum(rows.reshape(-1, _BATCH, size) @ hidden + hidden_bias, 0)
+        scores: Floats = (units @ output).ravel()[:count] + self.output_bias
+        return 0.5 + 0.5 * np.tanh(scores / 2)  # The logistic function, which cannot overflow.
+
+    @cached_property
+    def _arrays(self) -> tuple[Floats, Floats, Floats]:
+        return np.array(self.hidden), np.array(self.hidden_bias), np.array(self.output)
+
+
+class ContentModel(msgspec.Struct):
+    credit: str
+    lexicon: Lexicon
+    network: NeuralNet
+
+
+@cache
+def shipped() -> ContentModel:
+    return msgspec.json.decode((files(__package__) / "model.json").read_bytes(), type=ContentModel)
