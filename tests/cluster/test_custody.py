@@ -8,8 +8,8 @@ import pytest
 
 from sitecomb.cluster.custody import LeasedHosts
 from sitecomb.net.throttle import Throttle
-from sitecomb.store import leases
-from sitecomb.store.database import open_store
+from sitecomb.store import locks
+from sitecomb.store.connect import open_store
 from tests.support.stores import execute, on_postgres
 
 pytestmark = on_postgres
@@ -22,17 +22,17 @@ def store(db):
 
 
 def test_a_host_has_one_holder_until_its_lease_ends(db, store):
-    assert leases.claim(store, "first", {"a": 600, "b": 600}) == {"a": False, "b": False}
-    assert leases.claim(store, "second", {"b": 600, "c": 600}) == {"c": False}
-    assert leases.claim(store, "first", {"a": 600, "b": 600}) == {"a": False, "b": True}
+    assert locks.claim_hosts(store, "first", {"a": 600, "b": 600}) == {"a": False, "b": False}
+    assert locks.claim_hosts(store, "second", {"b": 600, "c": 600}) == {"c": False}
+    assert locks.claim_hosts(store, "first", {"a": 600, "b": 600}) == {"a": False, "b": True}
 
-    leases.release(store, "second", {"a": 0})
-    leases.release(store, "first", {"b": 600})
-    assert leases.claim(store, "second", {"a": 600, "b": 600}) == {}
+    locks.release_hosts(store, "second", {"a": 0})
+    locks.release_hosts(store, "first", {"b": 600})
+    assert locks.claim_hosts(store, "second", {"a": 600, "b": 600}) == {}
 
     execute(db, "UPDATE leases SET ends_at = ends_at - 601")
-    assert leases.claim(store, "second", {"a": 600, "b": 600}) == {"a": False, "b": False}
-    assert leases.claim(store, "first", {"a": 600}) == {}
+    assert locks.claim_hosts(store, "second", {"a": 600, "b": 600}) == {"a": False, "b": False}
+    assert locks.claim_hosts(store, "first", {"a": 600}) == {}
 
 
 def test_a_worker_that_slept_through_its_lease_asks_nothing_until_it_has_it_again(store):
@@ -45,11 +45,11 @@ def test_a_worker_that_slept_through_its_lease_asks_nothing_until_it_has_it_agai
                     pass
 
             await ask()
-            while not leases.claim(store, "successor", {"host": 600}):
+            while not locks.claim_hosts(store, "successor", {"host": 600}):
                 time.sleep(0.1)  # noqa: ASYNC251 - the whole worker is frozen
             asking = asyncio.create_task(ask())
             assert not (await asyncio.wait([asking], timeout=1))[0]
-            leases.release(store, "successor", {"host": 0})
+            locks.release_hosts(store, "successor", {"host": 0})
             await asyncio.wait_for(asking, 60)
 
     asyncio.run(scenario())

@@ -13,7 +13,7 @@ from alembic.migration import MigrationContext
 
 import sitecomb
 from sitecomb.store import schema
-from sitecomb.store.database import open_store
+from sitecomb.store.connect import open_store
 from tests.support.running import by_path, crawl, differences, outcomes, run
 from tests.support.stores import on_both_databases
 

@@ -18,7 +18,7 @@ import pytest
 
 import sitecomb
 from sitecomb.store import schema
-from sitecomb.store.database import open_store
+from sitecomb.store.connect import open_store
 from tests.support.postgres import PASSWORD, Postgres
 from tests.support.running import (
     by_path,

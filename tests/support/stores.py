@@ -3,7 +3,7 @@
 import pytest
 
 from sitecomb.store import schema
-from sitecomb.store.database import open_store
+from sitecomb.store.connect import open_store
 
 on_both_databases = pytest.mark.parametrize("db", ["sqlite", "postgres"], indirect=True)
 on_postgres = pytest.mark.parametrize("db", ["postgres"], indirect=True)

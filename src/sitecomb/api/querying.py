@@ -16,7 +16,8 @@ from sitecomb.options.content import ContentOptions
 from sitecomb.options.runs import DEFAULT_DB, ChangesOptions, SearchOptions
 from sitecomb.store import changes as history
 from sitecomb.store import fulltext
-from sitecomb.store.database import Connection, open_store
+from sitecomb.store.connect import open_store
+from sitecomb.store.database import Connection
 from sitecomb.store.export import ExportRow, data_names, export_rows
 from sitecomb.store.pages import stored_body
 from sitecomb.store.sites import find_site
@@ -140,7 +141,7 @@ def _converted_again(
         converter = Converter(workers, options)
         for connection, holding in held:
             state, version, conversion = holding.page.state, holding.page.version, None
-            if version and version.recipe != converter.recipe:
+            if version and version.options_hash != converter.options_hash:
                 body = stored_body(connection, holding.site_id, state.key)
                 conversion = converter.convert_again(state.final_url or state.url, body)
             ahead.append((holding, conversion))

@@ -16,8 +16,8 @@ def copy(source: str, target: str) -> Status:
 
     Each is a SQLite file or a postgresql:// URL. FROM is left as it is.
     """
-    from sitecomb.store.copying import copy_store
-    from sitecomb.store.database import open_store
+    from sitecomb.store.connect import open_store
+    from sitecomb.store.export import copy_store
 
     stats = RunStats()
 

@@ -37,16 +37,16 @@ def watch(url: str | None, **flags: Any) -> Status:
 
 
 def _watch(crawl: Crawl, schedule: ScheduleOptions) -> None:
-    from sitecomb.store.database import open_store
-    from sitecomb.store.watches import last_ran, note_run
+    from sitecomb.store.connect import open_store
+    from sitecomb.store.sites import last_watch_run, record_watch_run
 
     crawl.check_destination()
     places = sorted(start.place for start, _ in crawl.sites)
     name = hashlib.sha256(repr((places, schedule)).encode()).hexdigest()
     with open_store(crawl.asked.options(StoreOptions).db) as store:
-        ran_at = last_ran(store, name)
+        ran_at = last_watch_run(store, name)
         if ran_at is None and schedule.cron:
-            note_run(store, name, ran_at := time.time())
+            record_watch_run(store, name, ran_at := time.time())
         while True:
             if ran_at is not None:
                 _sleep_until(schedule.next_after(min(ran_at, time.time())))
@@ -54,7 +54,7 @@ def _watch(crawl: Crawl, schedule: ScheduleOptions) -> None:
             _attempt(crawl)
             # Noted only now, so that a run that is cut off is due again at once.
             try:
-                note_run(store, name, ran_at)
+                record_watch_run(store, name, ran_at)
             except StoreError as error:
                 complain(str(error))
 

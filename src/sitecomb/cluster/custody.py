@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from sitecomb.core.errors import StoreError
 from sitecomb.net.throttle import Throttle
-from sitecomb.store import leases
+from sitecomb.store import locks
 from sitecomb.store.database import Store
 
 _LONGEST_HOST = 300  # DNS allows no more, and PostgreSQL limits the size of a key.
@@ -94,7 +94,7 @@ class LeasedHosts:
         # Should we die, the next worker must still leave the gap after our last request.
         terms = {host: self._seconds + self._leases[host].pace.gap for host in hosts}
         asked_at = time.monotonic()
-        got = await asyncio.to_thread(leases.claim, self._store, self._holder, terms)
+        got = await asyncio.to_thread(locks.claim_hosts, self._store, self._holder, terms)
         for host in hosts:
             lease = self._leases[host]
             lease.renewed_at = asked_at if host in got else None
@@ -111,7 +111,7 @@ class LeasedHosts:
             if not lease.waiting:
                 del self._leases[host]
         if waits:
-            await asyncio.to_thread(leases.release, self._store, self._holder, waits)
+            await asyncio.to_thread(locks.release_hosts, self._store, self._holder, waits)
 
     def _is_due(self, lease: _Lease) -> bool:
         is_old = self._age(lease) >= self._seconds / _RENEWALS_PER_LEASE

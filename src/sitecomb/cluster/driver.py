@@ -22,7 +22,7 @@ from sitecomb.crawler.job import Job
 from sitecomb.crawler.run import by_site, settle
 from sitecomb.options.commands import ClusterOptions
 from sitecomb.options.runs import CrawlOptions
-from sitecomb.store.database import open_store
+from sitecomb.store.connect import open_store
 from sitecomb.store.sites import StoredRun, finish_runs
 from sitecomb.version import __version__
 

@@ -17,7 +17,8 @@ from sitecomb.net.browser.chrome import Chrome
 from sitecomb.net.session import Session
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.pages.workers import Workers
-from sitecomb.store.database import open_store, retrying
+from sitecomb.store.connect import open_store
+from sitecomb.store.database import retrying
 from sitecomb.store.locks import LockOwner, lock_owner
 from sitecomb.store.sites import StoredRun
 from sitecomb.version import __version__

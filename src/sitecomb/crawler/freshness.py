@@ -36,7 +36,10 @@ def is_done_already(candidate: Candidate, stored: StoredPage, run: StoredRun) ->
 
 
 def is_distrusted(run: StoredRun) -> bool:
-    return run.lied_at is not None and time.time() - run.lied_at < DISTRUST_DAYS * _DAY
+    return (
+        run.lastmod_stale_at is not None
+        and time.time() - run.lastmod_stale_at < DISTRUST_DAYS * _DAY
+    )
 
 
 def spot_checks(trusted: int) -> int:

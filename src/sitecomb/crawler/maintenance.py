@@ -12,7 +12,7 @@ from sitecomb.discovery.site import Site
 from sitecomb.net.hosts import is_retryable
 from sitecomb.net.response import Response
 from sitecomb.pages.loader import Engines
-from sitecomb.store.pages import Pages
+from sitecomb.store.pages import SitePages
 from sitecomb.store.rows import Extracted, PageState
 
 _LONGEST_NOTICE = 2000
@@ -35,7 +35,7 @@ class Maintenance:
         site: Site,
         engines: Engines,
         convert: Callable[[Response], Awaitable[Extracted]],
-        pages: Pages,
+        pages: SitePages,
         run_started_at: float,
     ) -> None:
         self._site = site

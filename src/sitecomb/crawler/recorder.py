@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from sitecomb.core.records import DIFFERENCES, Change, Page
 from sitecomb.core.stats import RunStats
+from sitecomb.store.changes import UndeliveredChanges
 from sitecomb.store.database import Store
-from sitecomb.store.history import Undelivered
-from sitecomb.store.pages import Outcome, Pages
+from sitecomb.store.pages import Outcome, SitePages
 from sitecomb.store.rows import Extracted, StoredPage
 from sitecomb.store.scratch.database import KeySet
 from sitecomb.store.sites import StoredRun
@@ -18,10 +18,10 @@ class Recorder:
 
     def __init__(self, store: Store, run: StoredRun, scratch: sqlite3.Connection) -> None:
         self.run = run
-        self.pages = Pages(store, run)
+        self.pages = SitePages(store, run)
         self._store = store
         self._delivered = KeySet(scratch)
-        self._undelivered = Undelivered(store, run) if run.resumed else None
+        self._undelivered = UndeliveredChanges(store, run) if run.resumed else None
 
     async def commit(
         self, outcomes: list[Outcome], stats: RunStats, *, only_news: bool = False

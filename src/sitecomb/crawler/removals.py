@@ -13,7 +13,7 @@ from sitecomb.core.urls import url_key
 from sitecomb.discovery.scope import Scope
 from sitecomb.discovery.traversal import SitemapTraversal
 from sitecomb.options.runs import CrawlOptions, UrlsOptions
-from sitecomb.store.pages import Pages
+from sitecomb.store.pages import SitePages
 from sitecomb.store.rows import PageState
 from sitecomb.store.scratch.frontier import Frontier, Stage
 
@@ -99,7 +99,7 @@ class Removals:
         scope: Scope,
         roots: SitemapCoverage,
         frontier: Frontier,
-        pages: Pages,
+        pages: SitePages,
         options: CrawlOptions,
     ) -> None:
         self._scope = scope

@@ -15,9 +15,10 @@ from sitecomb.crawler.webhook import post_waiting
 from sitecomb.net.browser.chrome import Chrome
 from sitecomb.net.session import Session
 from sitecomb.pages.workers import Workers
-from sitecomb.store.database import Store, open_store
-from sitecomb.store.history import prune
-from sitecomb.store.locks import LockOwner, SiteHeld, lock_owner
+from sitecomb.store.changes import prune
+from sitecomb.store.connect import open_store
+from sitecomb.store.database import Store
+from sitecomb.store.locks import LockOwner, SiteLocked, lock_owner
 from sitecomb.store.scratch.database import scratch_database
 from sitecomb.store.sites import StoredRun, begin_run, finish_runs, register_site
 
@@ -135,7 +136,7 @@ class SiteRun:
             async with contextlib.aclosing(self._crawl(resources, site_id)) as batches:
                 async for batch in batches:
                     yield batch
-        except SiteHeld as error:
+        except SiteLocked as error:
             self._give_way(error)
 
     async def conclude(self) -> None:
@@ -147,7 +148,7 @@ class SiteRun:
                 await post_waiting(self._store, site_id, self._options, stats)
             if self._options.keep_runs:
                 prune(self._store, site_id, self._options.keep_runs)
-        except SiteHeld as error:
+        except SiteLocked as error:
             self._give_way(error)
 
     async def _crawl(self, resources: Resources, site_id: int) -> AsyncGenerator[list[Page]]:
@@ -169,7 +170,7 @@ class SiteRun:
             for batch in recorder.undelivered(self._sections[0].stats):
                 yield batch
 
-    def _give_way(self, error: SiteHeld) -> None:
+    def _give_way(self, error: SiteLocked) -> None:
         self.run = None
         for job in self._sections:
             job.failure = error
@@ -178,7 +179,7 @@ class SiteRun:
 async def _take(holder: LockOwner, site_id: int, patience: float) -> Store:
     deadline = time.monotonic() + patience
     while time.monotonic() < deadline:
-        with contextlib.suppress(SiteHeld):
-            return holder.take(site_id)
+        with contextlib.suppress(SiteLocked):
+            return holder.acquire(site_id)
         await asyncio.sleep(_RETRY_SECONDS)
-    return holder.take(site_id)
+    return holder.acquire(site_id)

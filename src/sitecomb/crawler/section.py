@@ -28,7 +28,7 @@ from sitecomb.store.rows import unpack_links
 from sitecomb.store.scratch.database import scratch_database
 from sitecomb.store.scratch.frontier import Frontier
 from sitecomb.store.sitemaps import SitemapCopies
-from sitecomb.store.sites import name_site
+from sitecomb.store.sites import update_site_url
 
 _REMOVED_AT_ONCE = 64
 
@@ -42,7 +42,7 @@ async def crawl_section(job: Job, resources: Resources, recorder: Recorder) -> B
     async with contextlib.AsyncExitStack() as stack:
         arrival = open_site(job.start, job.options, job.stats, resources.network)
         site, fetcher = await stack.enter_async_context(arrival)
-        name_site(resources.store, recorder.run, fetcher.host_map.real(site.origin))
+        update_site_url(resources.store, recorder.run, fetcher.host_map.real(site.origin))
         batches = _Section(job, resources, recorder, site, fetcher, stack).batches()
         async for batch in await stack.enter_async_context(contextlib.aclosing(batches)):
             yield batch

@@ -17,7 +17,7 @@ from sitecomb.discovery.scope import Scope
 from sitecomb.discovery.site import Site
 from sitecomb.net.response import Response
 from sitecomb.pages.loader import Engines
-from sitecomb.store.pages import Outcome, Pages
+from sitecomb.store.pages import Outcome, SitePages
 from sitecomb.store.rows import Extracted, PageState, StoredPage
 from sitecomb.store.scratch.frontier import Candidate, Frontier, Listing, Stage
 from sitecomb.store.sites import StoredRun
@@ -34,7 +34,7 @@ class Visitor:
         engines: Engines,
         converter: Converter,
         frontier: Frontier,
-        pages: Pages,
+        pages: SitePages,
         run: StoredRun,
     ) -> None:
         self._site = site
@@ -154,7 +154,7 @@ class Visitor:
 
     async def _current(self, stored: StoredPage) -> Extracted | None:
         """The stored version, as today's options and extractor would have made it."""
-        if stored.version is None or stored.version.recipe == self._converter.recipe:
+        if stored.version is None or stored.version.options_hash == self._converter.options_hash:
             return stored.version
         url, body = stored.state.final_url or stored.state.url, self._pages.body(stored.state.key)
         return (await asyncio.wrap_future(self._converter.convert_again(url, body))).version

@@ -19,9 +19,8 @@ from sitecomb.discovery.seed import SeedUrl
 from sitecomb.net.client import Client, Request
 from sitecomb.net.ssrf import TrustedHosts
 from sitecomb.options.runs import CrawlOptions
-from sitecomb.store.changes import NetChange, net_changes
+from sitecomb.store.changes import NetChange, PendingRun, mark_posted, net_changes, pending_runs
 from sitecomb.store.database import Store, retrying
-from sitecomb.store.outbox import Waiting, mark_posted, waiting_runs
 
 MAX_PAGES = 100
 MAX_BYTES = 1_000_000  # Leaves room for the envelope under 1 MiB, the default limit of nginx.
@@ -47,7 +46,7 @@ async def post_waiting(store: Store, site_id: int, options: CrawlOptions, stats:
     )
     try:
         async with contextlib.aclosing(client):
-            for run in waiting_runs(store, site_id):
+            for run in pending_runs(store, site_id):
                 # Spooled, as a connection must not wait for the receiver: there may be few.
                 with tempfile.TemporaryFile() as spool:
                     count = await store.run_in_thread(functools.partial(_spool, store, run, spool))
@@ -63,7 +62,7 @@ async def post_waiting(store: Store, site_id: int, options: CrawlOptions, stats:
 
 
 @retrying
-def _spool(store: Store, run: Waiting, spool: IO[bytes]) -> int:
+def _spool(store: Store, run: PendingRun, spool: IO[bytes]) -> int:
     """Write the run's batches, and count them."""
     count = spool.seek(0)
     try:
@@ -78,7 +77,7 @@ def _spool(store: Store, run: Waiting, spool: IO[bytes]) -> int:
     return count
 
 
-def _batches(run: Waiting, changes: Iterable[NetChange]) -> Iterator[tuple[_Batch, int]]:
+def _batches(run: PendingRun, changes: Iterable[NetChange]) -> Iterator[tuple[_Batch, int]]:
     """Each batch, with the id of its last change."""
     pages: list[msgspec.Raw] = []
     first = last = size = 0

@@ -78,7 +78,7 @@ def sitemap_copies(start: SeedUrl, options: UrlsOptions) -> Iterator["SitemapCop
         yield None
         return
     # Imported here, as SQLAlchemy takes longer to load than a small site takes to list.
-    from sitecomb.store.database import open_store
+    from sitecomb.store.connect import open_store
     from sitecomb.store.sitemaps import SitemapCopies
     from sitecomb.store.sites import register_site
 

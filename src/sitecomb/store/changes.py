@@ -6,12 +6,12 @@ from typing import NamedTuple, TypeVarTuple
 import sqlalchemy as sa
 
 from sitecomb.core.errors import StoreError
-from sitecomb.core.records import Page
-from sitecomb.store.database import stream
-from sitecomb.store.history import net_change
+from sitecomb.core.records import Change, Page
+from sitecomb.store.database import Store, fetch, retrying, stream
 from sitecomb.store.pages import HAS_CONTENT, STATE, VERSION, stored_page
 from sitecomb.store.rows import Extracted
-from sitecomb.store.schema import changes, contents, pages, runs, sites
+from sitecomb.store.schema import changes, contents, pages, runs, sitemaps, sites
+from sitecomb.store.sites import StoredRun
 
 Columns = TypeVarTuple("Columns")
 RunIds = Sequence[int] | sa.Select[int]
@@ -112,3 +112,119 @@ def net_changes(
 
 def _of_site(query: sa.Select[*Columns], site_id: int | None) -> sa.Select[*Columns]:
     return query if site_id is None else query.where(runs.c.site_id == site_id)
+
+
+_SCAN_BATCH = 64
+
+
+def net_change(
+    first: Change, before: Extracted | None, now: Extracted | None, *, in_doubt: bool
+) -> Change | None:
+    """What a page's changes add up to, given the first of them and the version that it replaced.
+
+    Nothing cancels out where it is `in_doubt` which version the reader has.
+    """
+    if now is None:
+        return "removed" if first != "added" or in_doubt else None
+    if first == "added":
+        return "added"
+    return None if before and before.fingerprint == now.fingerprint and not in_doubt else "changed"
+
+
+class UndeliveredChanges:
+    """The changes of a run that was cut off, which its successor must deliver."""
+
+    def __init__(self, store: Store, run: StoredRun) -> None:
+        self._store = store
+        self._of_run = sa.and_(changes.c.site_id == run.site_id, changes.c.run_id == run.id)
+        made = sa.select(changes.c.key, changes.c.change, changes.c.before).where(self._of_run)
+        self._earliest = store.by_keys(made.order_by(changes.c.id), changes.c.key)
+
+    def net(self, versions: dict[bytes, Extracted | None]) -> dict[bytes, Change | None]:
+        """The net change of those of these pages that the run has changed."""
+        rows = fetch(self._store, self._earliest.params(keys=list(versions)))
+        firsts = {row.key: row for row in reversed(rows)}
+        return {
+            key: net_change(
+                row.change,
+                row.before and Extracted.unpack(row.before),
+                versions[key],
+                in_doubt=False,
+            )
+            for key, row in firsts.items()
+        }
+
+    def keys(self) -> Iterator[Sequence[bytes]]:
+        query = sa.select(changes.c.key).distinct().where(self._of_run).order_by(changes.c.key)
+        query, after = query.limit(_SCAN_BATCH), b""
+        while keys := [key for (key,) in fetch(self._store, query.where(changes.c.key > after))]:
+            yield keys
+            after = keys[-1]
+
+
+@retrying
+def prune(store: Store, site_id: int, keep_runs: int) -> None:
+    """Drop the versions that runs before the last `keep_runs` replaced.
+
+    Each page keeps the last of its old changes, bare, so that a reader can still catch up.
+    """
+    of_site = runs.c.site_id == site_id
+    recent = sa.select(runs.c.id).where(of_site).order_by(runs.c.id.desc()).limit(keep_runs)
+    kept = sa.select(runs).where(of_site, runs.c.id.in_(recent) | runs.c.webhook_token.is_not(None))
+    with store.writing() as connection:
+        oldest = connection.execute(kept.order_by(runs.c.id).limit(1)).one()
+        is_old = sa.and_(changes.c.site_id == site_id, changes.c.run_id < oldest.id)
+        later = changes.alias("later")
+        is_superseded = sa.exists().where(
+            later.c.site_id == site_id,
+            later.c.key == changes.c.key,
+            later.c.id > changes.c.id,
+            later.c.run_id < oldest.id,
+        )
+        has_history = sa.exists().where(changes.c.site_id == site_id, changes.c.key == pages.c.key)
+        is_forgotten = sa.and_(pages.c.checked_at < oldest.started_at, ~has_history)
+        is_unused = sitemaps.c.used_at < oldest.started_at
+        for statement in (
+            changes.delete().where(is_old, is_superseded),
+            changes.update().where(is_old, changes.c.before.is_not(None)).values(before=None),
+            runs.update().where(of_site, runs.c.id < oldest.id, ~runs.c.pruned).values(pruned=True),
+            pages.delete().where(pages.c.site_id == site_id, is_forgotten),
+            sitemaps.delete().where(sitemaps.c.site_id == site_id, is_unused),
+        ):
+            connection.execute(statement)
+
+
+class PendingRun(NamedTuple):
+    id: int
+    number: int
+    site: str
+    token: str
+    posted_up_to: int
+
+
+def pending_runs(store: Store, site_id: int) -> list[PendingRun]:
+    query = (
+        sa.select(runs.c.id, runs.c.number, sites.c.url, runs.c.webhook_token, runs.c.posted_up_to)
+        .join(sites)
+        .where(runs.c.site_id == site_id, runs.c.webhook_token.is_not(None))
+        .order_by(runs.c.id)
+    )
+    return [PendingRun(*row) for row in fetch(store, query)]
+
+
+@retrying
+def mark_posted(store: Store, run: PendingRun, up_to: int | None) -> None:
+    """The receiver has accepted the run's changes up to that one, or with None all of them."""
+    values = (
+        {"webhook_token": None, "posted_up_to": _last_change(run)}
+        if up_to is None
+        else {"posted_up_to": up_to}
+    )
+    with store.writing() as connection:
+        connection.execute(runs.update().where(runs.c.id == run.id).values(values))
+
+
+def _last_change(run: PendingRun) -> sa.ScalarSelect[int]:
+    """Should the run be taken over, only what it finds later is posted."""
+    last = sa.func.coalesce(sa.func.max(changes.c.id), 0)
+    return sa.select(last).where(changes.c.run_id == run.id).scalar_subquery()

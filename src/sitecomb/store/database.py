@@ -5,7 +5,6 @@ import contextlib
 import copy
 import functools
 import math
-import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -15,9 +14,8 @@ import msgspec
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from sitecomb.core.errors import OptionsError, StoreError, install_line
+from sitecomb.core.errors import StoreError
 from sitecomb.core.eventloop import stopping
-from sitecomb.options.runs import LEASE_SECONDS, is_postgres
 from sitecomb.store import schema
 
 P = ParamSpec("P")
@@ -35,7 +33,7 @@ _STREAMED_ROWS = 50
 _migrating = threading.Lock()  # Alembic keeps its state in module globals.
 
 
-class Outage(StoreError):
+class StoreOutage(StoreError):
     """The server cannot be reached, which may pass."""
 
     since = math.inf
@@ -82,7 +80,7 @@ class Store(abc.ABC):
     def upsert(self, table: sa.Table) -> sa.Insert:
         """An insert that replaces the row with the same primary key."""
         insert = self.insert(table)
-        values = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
+        values = {c.key: insert.excluded[c.key] for c in table.columns if not c.primary_key}
         return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)
 
     @abc.abstractmethod
@@ -111,7 +109,7 @@ class Store(abc.ABC):
     def _migration(self) -> Transaction:
         """A transaction in which tables can be made, and beside which no other migration runs."""
 
-    def bring_up_to_date(self, *, create: bool) -> None:
+    def migrate(self, *, create: bool) -> None:
         with self.reading() as connection:
             if self._revision(connection, create=create) == schema.REVISION:
                 return
@@ -153,7 +151,7 @@ def retrying(transact: Callable[P, T]) -> Callable[P, T]:
         while True:
             try:
                 return transact(*arguments, **keywords)
-            except Outage as outage:
+            except StoreOutage as outage:
                 since = min(since, outage.since, time.monotonic())
                 if time.monotonic() > since + OUTAGE_SECONDS:
                     raise StoreError(
@@ -177,32 +175,3 @@ def stream(connection: sa.Connection, query: sa.Select[*Columns]) -> Iterator[sa
     """The rows of a result that may not fit in memory."""
     with connection.execute(query.execution_options(yield_per=_STREAMED_ROWS)) as rows:
         yield from rows
-
-
-@contextlib.contextmanager
-def open_store(
-    db: str | os.PathLike[str] | None, *, create: bool = True, lease: float = LEASE_SECONDS
-) -> Iterator[Store]:
-    """With no `db`, the store is a temporary one.
-
-    A server frees the locks of a process that has been silent for `lease` seconds.
-    """
-    with contextlib.ExitStack() as stack:
-        if is_postgres(db):
-            store = _postgres_store(str(db), lease)
-        else:
-            from sitecomb.store.sqlite import SqliteStore, store_file
-
-            store = SqliteStore(stack.enter_context(store_file(db, create=create)))
-        stack.callback(store.close)
-        store.bring_up_to_date(create=create)
-        yield store
-
-
-def _postgres_store(url: str, lease: float) -> Store:
-    try:
-        from sitecomb.store.postgres import PostgresStore
-    except ImportError as error:
-        message = f"PostgreSQL needs the postgres extra: {install_line('postgres')}"
-        raise OptionsError(message) from error
-    return PostgresStore(url, lease)

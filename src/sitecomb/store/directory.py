@@ -10,7 +10,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from sitecomb.core.errors import StoreError
-from sitecomb.store.database import open_store
+from sitecomb.store.connect import open_store
 from sitecomb.store.schema import runs
 
 

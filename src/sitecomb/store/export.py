@@ -1,13 +1,15 @@
 """Reading all that a store holds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from sitecomb.core.errors import StoreError
 from sitecomb.core.records import Change
+from sitecomb.store import schema
 from sitecomb.store.changes import latest_runs
-from sitecomb.store.database import stream
+from sitecomb.store.database import Store, stream
 from sitecomb.store.pages import HAS_CONTENT, STATE, VERSION, stored_page
 from sitecomb.store.rows import StoredPage
 from sitecomb.store.schema import changes, contents, pages, runs, sites
@@ -53,8 +55,44 @@ def export_rows(
 
 def data_names(connection: sa.Connection, site_id: int | None) -> list[str]:
     """Pages of one recipe have the same columns, so one of each tells them all."""
-    samples = sa.select(sa.func.min(contents.c.id)).group_by(contents.c.recipe)
+    samples = sa.select(sa.func.min(contents.c.id)).group_by(contents.c.options_hash)
     if site_id is not None:
         samples = samples.where(contents.c.site_id == site_id)
     query = sa.select(contents.c.data).where(contents.c.id.in_(samples)).order_by(contents.c.id)
     return list({name: None for data in connection.scalars(query) for name in data})
+
+
+_ROWS_AT_ONCE = 200
+_BULKY_ROWS_AT_ONCE = {schema.sitemaps: 4}
+
+
+def copy_store(source: Store, target: Store, on_rows: Callable[[int, int], None]) -> dict[str, int]:
+    """Copy one moment of `source` in one transaction, and count each table's rows.
+
+    `on_rows` hears how many are done, and of how many.
+    """
+    # Leases and locks belong to the processes that use the source.
+    tables = [table for table in schema.metadata.sorted_tables if table is not schema.leases]
+    with source.reading() as reading:
+        counts = {t.name: _count(reading, t) for t in tables}
+        with target.writing(serialized=True) as writing:
+            if _count(writing, schema.sites):
+                raise StoreError(f"{target.name} holds sites already; copy into a new store")
+            writing.execute(schema.watches.delete())
+            done = 0
+            for table in tables:
+                batch = _BULKY_ROWS_AT_ONCE.get(table, _ROWS_AT_ONCE)
+                with reading.execute(sa.select(table).execution_options(yield_per=batch)) as result:
+                    for rows in result.partitions():
+                        writing.execute(
+                            table.insert(),
+                            [dict(zip(table.c.keys(), row, strict=True)) for row in rows],
+                        )
+                        on_rows(done := done + len(rows), sum(counts.values()))
+                target.reset_sequence(writing, table)
+            writing.execute(schema.sites.update().values(holder=None, lock=None))
+    return counts
+
+
+def _count(connection: sa.Connection, table: sa.Table) -> int:
+    return connection.execute(sa.select(sa.func.count()).select_from(table)).scalar_one()

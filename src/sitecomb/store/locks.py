@@ -5,7 +5,7 @@ import functools
 import os
 import secrets
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from sitecomb.core.errors import StoreError
 from sitecomb.store.database import Store, retrying
-from sitecomb.store.schema import sites
+from sitecomb.store.schema import leases, sites
 
 # Locked to the end of the transaction, so that a site cannot change hands during a write.
 _SITE = (
@@ -23,7 +23,7 @@ _SITE = (
 )
 
 
-class SiteHeld(StoreError):
+class SiteLocked(StoreError):
     """Another crawl has the site."""
 
 
@@ -35,7 +35,7 @@ class LockOwner:
         self._store = store
 
     @retrying
-    def take(self, site_id: int) -> Store:
+    def acquire(self, site_id: int) -> Store:
         """Gives the store to write the site's run through."""
         with self._store.writing() as connection:
             site = connection.execute(_SITE, {"site_id": site_id}).one()
@@ -53,12 +53,52 @@ class LockOwner:
         if site.lock != self.lock:
             raise self._held(site, ", which took it over when this crawl had lost its lease")
 
-    def _held(self, site: sa.Row[*tuple[Any, ...]], how: str = "") -> SiteHeld:
+    def _held(self, site: sa.Row[*tuple[Any, ...]], how: str = "") -> SiteLocked:
         store = self._store.name
-        return SiteHeld(f"{site.name} is being crawled into {store} by {site.holder}{how}")
+        return SiteLocked(f"{site.name} is being crawled into {store} by {site.holder}{how}")
 
 
 @contextlib.contextmanager
 def lock_owner(store: Store) -> Iterator[LockOwner]:
     with store.lock(name := secrets.token_hex(8)):
         yield LockOwner(store, name)
+
+
+_NOW = sa.cast(sa.extract("epoch", sa.func.clock_timestamp()), sa.Double)
+_END = _NOW + sa.bindparam("seconds", type_=sa.Double)
+
+
+@retrying
+def claim_hosts(store: Store, holder: str, hosts: Mapping[str, float]) -> dict[str, bool]:
+    """Take or renew each host for its number of seconds, or else ask its holder for a turn.
+
+    Gives the hosts that were got, each with whether another worker is waiting for it.
+    """
+    insert = store.insert(leases).values(
+        host=sa.bindparam("name"), holder=holder, ends_at=_END, wanted=False
+    )
+    is_ours, is_free = leases.c.holder == holder, leases.c.ends_at < _NOW
+    values = {
+        "holder": sa.case((is_free, holder), else_=leases.c.holder),
+        "ends_at": sa.case((is_ours | is_free, insert.excluded.ends_at), else_=leases.c.ends_at),
+        "wanted": sa.case((is_ours, leases.c.wanted), else_=~is_free),
+    }
+    got = sa.select(leases.c.host, leases.c.wanted).where(is_ours, leases.c.host.in_(hosts))
+    with store.writing() as connection:
+        connection.execute(
+            insert.on_conflict_do_update(index_elements=[leases.c.host], set_=values), _rows(hosts)
+        )
+        return {host: wanted for host, wanted in connection.execute(got)}  # noqa: C416
+
+
+@retrying
+def release_hosts(store: Store, holder: str, hosts: Mapping[str, float]) -> None:
+    """Give up each host, which is free once its number of seconds has passed."""
+    ours = leases.update().where(leases.c.host == sa.bindparam("name"), leases.c.holder == holder)
+    with store.writing() as connection:
+        connection.execute(ours.values(holder=None, ends_at=_END), _rows(hosts))
+
+
+def _rows(hosts: Mapping[str, float]) -> list[dict[str, object]]:
+    # In one order everywhere, or two workers could deadlock.
+    return [{"name": host, "seconds": hosts[host]} for host in sorted(hosts)]

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 
 from sitecomb.core.records import DIFFERENCES, Change
 from sitecomb.store.database import Store, fetch, retrying
-from sitecomb.store.rows import Body, Extracted, PageState, StoredPage
+from sitecomb.store.rows import Extracted, PageState, StoredBody, StoredPage
 from sitecomb.store.schema import bodies, changes, contents, pages, sites
 from sitecomb.store.sites import StoredRun
 
@@ -27,9 +27,9 @@ def stored_page(row: Sequence[Any]) -> StoredPage:
     return StoredPage(PageState(*row[: len(STATE)]), Extracted(*version) if version[0] else None)
 
 
-def stored_body(connection: sa.Connection, site_id: int, key: bytes) -> Body:
-    query = sa.select(*(bodies.c[name] for name in Body.__struct_fields__))
-    return Body(
+def stored_body(connection: sa.Connection, site_id: int, key: bytes) -> StoredBody:
+    query = sa.select(*(bodies.c[name] for name in StoredBody.__struct_fields__))
+    return StoredBody(
         *connection.execute(query.where(bodies.c.site_id == site_id, bodies.c.key == key)).one()
     )
 
@@ -41,7 +41,7 @@ class Outcome(msgspec.Struct):
     page: StoredPage
     before: StoredPage
     """As it was stored. Only the parts of `page` that differ from it are written."""
-    body: Body | None = None
+    body: StoredBody | None = None
     replaced: Extracted | None = None
     """The version that a change or a removal has displaced."""
     error: str | None = None
@@ -56,7 +56,7 @@ class Outcome(msgspec.Struct):
         return self.page.version is not self.before.version
 
 
-class Pages:
+class SitePages:
     def __init__(self, store: Store, run: StoredRun) -> None:
         self._store = store
         self._run = run
@@ -72,7 +72,7 @@ class Pages:
             }
 
     @retrying
-    def body(self, key: bytes) -> Body:
+    def body(self, key: bytes) -> StoredBody:
         with self._store.reading() as connection:
             return stored_body(connection, self._run.site_id, key)
 
@@ -141,7 +141,7 @@ class Pages:
         write(changes.insert(), [(o, self._change(o)) for o in outcomes if o.change in DIFFERENCES])
         if any(o.lastmod_was_stale for o in outcomes):
             this_site = sites.update().where(sites.c.id == self._run.site_id)
-            connection.execute(this_site.values(lied_at=time.time()))
+            connection.execute(this_site.values(lastmod_stale_at=time.time()))
 
     def _change(self, outcome: Outcome) -> dict[str, Any]:
         return {

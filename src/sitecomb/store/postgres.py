@@ -10,15 +10,15 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
+from urllib.parse import unquote
 
 import psycopg
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 from sqlalchemy.engine import ExceptionContext
 
-from sitecomb.core.errors import StoreError
-from sitecomb.store.database import OUTAGE_SECONDS, AnySelect, Outage, Store, retrying
-from sitecomb.store.postgres_url import name_of, read_url
+from sitecomb.core.errors import OptionsError, StoreError
+from sitecomb.store.database import OUTAGE_SECONDS, AnySelect, Store, StoreOutage, retrying
 
 T = TypeVar("T")
 
@@ -180,15 +180,15 @@ class PostgresStore(Store):
                 raise StoreError(message) from None
             if self._was_up and self._down_since == math.inf:
                 _log.warning("%s; waiting up to %s s for it", message, OUTAGE_SECONDS)
-            outage = Outage(message)
+            outage = StoreOutage(message)
             outage.since = self._down_since = min(self._down_since, time.monotonic())
             raise outage from None
         if context.is_disconnect:
-            raise Outage(f"the connection to {self.name} was lost: {cause}") from None
+            raise StoreOutage(f"the connection to {self.name} was lost: {cause}") from None
         # After a failover, the old address may lead to a standby for a while.
         if isinstance(error, psycopg.errors.ReadOnlySqlTransaction):
             context.is_disconnect = True
-            raise Outage(f"{self.name} is read-only") from None
+            raise StoreOutage(f"{self.name} is read-only") from None
         raise StoreError(f"{self.name} failed: {cause}") from None
 
 
@@ -201,3 +201,39 @@ def _cause_of(error: psycopg.Error) -> str:
     first, *others = (error.diag.message_primary or str(error)).split("\n")
     lines = [line for line in others if line.startswith("- host: ")] or [first]
     return "; ".join(dict.fromkeys(_PREAMBLE.sub("", line) for line in lines))
+
+
+_SHOWN_PARAMETERS = ("host", "port", "dbname", "user", "service")
+_URL = re.compile(
+    r"postgres(?:ql)?(?:\+\w+)?://(?P<user>[^@/?#]*@)?(?P<servers>[^@/?#]*)(?P<rest>[^@#]*)",
+    re.IGNORECASE,
+)
+_DEFAULT_PORT = 5432
+
+
+def read_url(written: str) -> sa.URL:
+    """No complaint quotes it: where it is malformed, the password could be any part."""
+    with contextlib.suppress(ValueError, sa.exc.ArgumentError):
+        if (parts := _URL.fullmatch(written)) and written.isprintable():
+            url = sa.make_url(f"postgresql://{parts['user'] or ''}{parts['rest']}")
+            servers = [sa.make_url(f"postgresql://{each}") for each in parts["servers"].split(",")]
+            hosts = [unquote(server.host or "") for server in servers]
+            if len(servers) == 1:
+                return url.set(host=hosts[0] or None, port=servers[0].port)
+            ports = [str(server.port or _DEFAULT_PORT) for server in servers]
+            several = {"host": ",".join(hosts), "port": ",".join(ports)}
+            # Or a standby that comes first would be tried for ever.
+            return url.set(query={"target_session_attrs": "read-write", **several, **url.query})
+    raise OptionsError(
+        "a PostgreSQL store is written postgresql://USER:PASSWORD@HOST:PORT/DATABASE,"
+        " with any @ / ? or # in the password as %40 %2F %3F or %23"
+    )
+
+
+def name_of(url: sa.URL) -> str:
+    shown = {name: value for name, value in url.query.items() if name in _SHOWN_PARAMETERS}
+    return unquote(
+        str(
+            sa.URL.create("postgresql", url.username, None, url.host, url.port, url.database, shown)
+        )
+    )

@@ -42,7 +42,7 @@ class Extracted(msgspec.Struct):
 
     fingerprint: str
     """Moves only with the title and the main content. Comparable within one recipe."""
-    recipe: str
+    options_hash: str = msgspec.field(name="recipe")
     """Stands for the options and the version of the extractor."""
     title: str
     metadata: dict[str, Any]
@@ -57,7 +57,7 @@ class Extracted(msgspec.Struct):
         return msgspec.json.decode(zstandard.decompress(packed), type=cls)
 
 
-class Body(msgspec.Struct):
+class StoredBody(msgspec.Struct):
     """A page as it came, with the headers that its conversion needs."""
 
     content_type: str

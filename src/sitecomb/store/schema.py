@@ -5,6 +5,7 @@ Times are seconds since the epoch. A page's `key` is the digest of its URL.
 
 from typing import Any
 
+import sqlalchemy as sa
 from sqlalchemy import (
     JSON,
     Boolean,
@@ -18,7 +19,28 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-from sitecomb.store.types import Integer, Text
+# PostgreSQL refuses a NUL in text, so there it is spelt with a character that Unicode keeps for
+# such inner uses.
+_ESCAPE = "\uffff"
+
+
+class _PostgresText(sa.TypeDecorator[str]):
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return value and value.replace(_ESCAPE, _ESCAPE + "!").replace("\0", _ESCAPE + ".")
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        if not value or _ESCAPE not in value:
+            return value
+        return value.replace(_ESCAPE + ".", "\0").replace(_ESCAPE + "!", _ESCAPE)
+
+
+Text = sa.Text().with_variant(_PostgresText(collation="C"), "postgresql")
+# SQLite's INTEGER has 64 bits already, and only by that name does it number its own rows.
+Integer = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
 
 REVISION = "0001"
 
@@ -43,7 +65,7 @@ sites = Table(
     Column("url", Text, nullable=False),
     Column("holder", Text),
     Column("lock", Text),
-    Column("lied_at", Double),
+    Column("lied_at", Double, key="lastmod_stale_at"),
 )
 
 runs = Table(
@@ -91,7 +113,7 @@ contents = Table(
     Column("id", Integer, primary_key=True),
     *_page_key(primary_key=False),
     Column("fingerprint", Text, nullable=False),
-    Column("recipe", Text, nullable=False),
+    Column("recipe", Text, key="options_hash", nullable=False),
     Column("title", Text, nullable=False),
     Column("metadata", JSON, nullable=False),
     Column("data", JSON, nullable=False),

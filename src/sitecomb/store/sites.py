@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from sitecomb.core.errors import StoreError
 from sitecomb.core.urls import Origin
 from sitecomb.store.database import Store, retrying
-from sitecomb.store.schema import runs, sites
+from sitecomb.store.schema import runs, sites, watches
 
 
 @dataclass
@@ -21,7 +21,7 @@ class StoredRun:
     site_url: str
     resumed: bool
     started_at: float
-    lied_at: float | None
+    lastmod_stale_at: float | None
     """When the site's `lastmod` last hid a change."""
 
 
@@ -56,11 +56,13 @@ def begin_run(store: Store, site_id: int, purpose: str, *, has_webhook: bool) ->
         write = runs.update().where(unfinished) if cut else runs.insert().values(site_id=site_id)
         run = connection.execute(write.values(values).returning(runs)).one()
         site = connection.execute(sa.select(sites).where(sites.c.id == site_id)).one()
-    return StoredRun(run.id, number, site_id, site.url, bool(cut), run.started_at, site.lied_at)
+    return StoredRun(
+        run.id, number, site_id, site.url, bool(cut), run.started_at, site.lastmod_stale_at
+    )
 
 
 @retrying
-def name_site(store: Store, run: StoredRun, origin: Origin) -> None:
+def update_site_url(store: Store, run: StoredRun, origin: Origin) -> None:
     """A bare host name has its scheme only once it has answered."""
     if run.site_url != str(origin):
         with store.writing() as connection:
@@ -91,3 +93,18 @@ def find_site(connection: sa.Connection, origin: Origin) -> int:
         )
         raise StoreError(f"the store has no site {origin.site}; it has {known}")
     return int(site_id)
+
+
+@retrying
+def last_watch_run(store: Store, name: str) -> float | None:
+    with store.reading() as connection:
+        ran_at: float | None = connection.scalar(
+            sa.select(watches.c.ran_at).where(watches.c.name == name)
+        )
+    return ran_at
+
+
+@retrying
+def record_watch_run(store: Store, name: str, ran_at: float) -> None:
+    with store.writing() as connection:
+        connection.execute(store.upsert(watches), {"name": name, "ran_at": ran_at})
