@@ -63,16 +63,16 @@ def search(
     """The stored pages that best match words and "quoted phrases", best first."""
     limit = SearchOptions(limit=limit).limit
     if not isinstance(query, str) or not (terms := fulltext.terms_of(query)):
-        raise OptionsError(f"the query must have a word in it, and {query!r} has none")
+        raise OptionsError(f"the query must contain a word, and {query!r} has none")
     with _reading(db, site) as (connection, site_id):
         return fulltext.find(connection, terms, site_id, limit)
 
 
 def removed_pages(db: Db, site: str) -> Iterator[Page]:
-    """All that have ever been removed, for a tree that may have missed the run that did it."""
+    """Every page that was ever removed, for a markdown tree that may have missed some runs."""
     with _reading(db, site) as (connection, site_id):
-        for held in export_rows(connection, site_id, present=False, removed=True):
-            yield held.page.record(held.site, held.run, held.change)
+        for row in export_rows(connection, site_id, present=False, removed=True):
+            yield row.page.record(row.site, row.run, row.change)
 
 
 def data_columns(db: Db, site: str | None) -> list[str]:
@@ -116,18 +116,20 @@ def _diff(change: history.NetChange) -> str:
 def _export(
     db: Db, site: str | None, removed: bool, options: ContentOptions | None
 ) -> Iterator[Page]:
-    with contextlib.closing(_held(db, site, removed)) as held:
+    with contextlib.closing(_stored_rows(db, site, removed)) as rows:
         if options:
-            yield from _converted_again(held, options)
+            yield from _converted_again(rows, options)
         else:
-            yield from (h.page.record(h.site, h.run, h.change) for _, h in held)
+            yield from (row.page.record(row.site, row.run, row.change) for _, row in rows)
 
 
-def _held(db: Db, site: str | None, removed: bool) -> Generator[tuple[Connection, ExportRow]]:
-    """Only the loop holds the query, so that however reading stops, it ends before the store."""
+def _stored_rows(
+    db: Db, site: str | None, removed: bool
+) -> Generator[tuple[Connection, ExportRow]]:
+    """Only the loop refers to the query, so it is closed before the store, however reading ends."""
     with _reading(db, site) as (connection, site_id):
-        for holding in export_rows(connection, site_id, present=True, removed=removed):
-            yield connection, holding
+        for row in export_rows(connection, site_id, present=True, removed=removed):
+            yield connection, row
 
 
 def _converted_again(

@@ -1,1 +1,1 @@
-"""All SQL: the lasting store, and the scratch tables that keep a run's memory flat."""
+"""All SQL: the persistent store, and the scratch tables that keep a run's memory flat."""

@@ -1,4 +1,4 @@
-"""Reading what a set of runs changed."""
+"""The history of changes: reading it, pruning it, and tracking what has been delivered."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVarTuple
@@ -16,10 +16,14 @@ from sitecomb.store.sites import StoredRun
 Columns = TypeVarTuple("Columns")
 RunIds = Sequence[int] | sa.Select[int]
 
+_SCAN_BATCH = 64
+
 
 class NetChange(NamedTuple):
+    """The combined effect of one page's changes over a set of runs."""
+
     id: int
-    """That of the page's first change in those runs."""
+    """The id of the page's first change in those runs."""
     page: Page
     """As the last of those runs left it."""
     before: Extracted | None
@@ -55,7 +59,7 @@ def runs_after(connection: sa.Connection, number: int, site_id: int | None) -> s
 def net_changes(
     connection: sa.Connection, run_ids: RunIds, *, after_change: int = 0, seen_up_to: int = 0
 ) -> Iterator[NetChange]:
-    """What those runs add up to for each page, in the order in which it was found.
+    """Each page's net change over those runs, in the order in which the changes were found.
 
     The reader may have applied the changes of runs up to `seen_up_to`, so those never cancel out.
     """
@@ -114,15 +118,12 @@ def _of_site(query: sa.Select[*Columns], site_id: int | None) -> sa.Select[*Colu
     return query if site_id is None else query.where(runs.c.site_id == site_id)
 
 
-_SCAN_BATCH = 64
-
-
 def net_change(
     first: Change, before: Extracted | None, now: Extracted | None, *, in_doubt: bool
 ) -> Change | None:
-    """What a page's changes add up to, given the first of them and the version that it replaced.
+    """A page's net change, given its first change and the version that this replaced.
 
-    Nothing cancels out where it is `in_doubt` which version the reader has.
+    With `in_doubt`, it is not known which version the reader has, so changes do not cancel out.
     """
     if now is None:
         return "removed" if first != "added" or in_doubt else None
@@ -132,7 +133,7 @@ def net_change(
 
 
 class UndeliveredChanges:
-    """The changes of a run that was cut off, which its successor must deliver."""
+    """The changes that an interrupted run found, which the resumed run must deliver."""
 
     def __init__(self, store: Store, run: StoredRun) -> None:
         self._store = store
@@ -141,7 +142,7 @@ class UndeliveredChanges:
         self._earliest = store.by_keys(made.order_by(changes.c.id), changes.c.key)
 
     def net(self, versions: dict[bytes, Extracted | None]) -> dict[bytes, Change | None]:
-        """The net change of those of these pages that the run has changed."""
+        """The net change of each of these pages that the run has changed."""
         rows = fetch(self._store, self._earliest.params(keys=list(versions)))
         firsts = {row.key: row for row in reversed(rows)}
         return {
@@ -166,7 +167,7 @@ class UndeliveredChanges:
 def prune(store: Store, site_id: int, keep_runs: int) -> None:
     """Drop the versions that runs before the last `keep_runs` replaced.
 
-    Each page keeps the last of its old changes, bare, so that a reader can still catch up.
+    Each page keeps the last of its old changes, without content, so that a reader can catch up.
     """
     of_site = runs.c.site_id == site_id
     recent = sa.select(runs.c.id).where(of_site).order_by(runs.c.id.desc()).limit(keep_runs)
@@ -195,6 +196,8 @@ def prune(store: Store, site_id: int, keep_runs: int) -> None:
 
 
 class PendingRun(NamedTuple):
+    """A run whose changes have not all been posted to the webhook."""
+
     id: int
     number: int
     site: str
@@ -214,7 +217,7 @@ def pending_runs(store: Store, site_id: int) -> list[PendingRun]:
 
 @retrying
 def mark_posted(store: Store, run: PendingRun, up_to: int | None) -> None:
-    """The receiver has accepted the run's changes up to that one, or with None all of them."""
+    """Record that the webhook accepted the changes `up_to` that id, or with None all of them."""
     values = (
         {"webhook_token": None, "posted_up_to": _last_change(run)}
         if up_to is None
@@ -225,6 +228,6 @@ def mark_posted(store: Store, run: PendingRun, up_to: int | None) -> None:
 
 
 def _last_change(run: PendingRun) -> sa.ScalarSelect[int]:
-    """Should the run be taken over, only what it finds later is posted."""
+    """Stored so that, if the run is resumed, only its later changes are posted."""
     last = sa.func.coalesce(sa.func.max(changes.c.id), 0)
     return sa.select(last).where(changes.c.run_id == run.id).scalar_subquery()

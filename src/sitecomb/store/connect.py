@@ -14,9 +14,9 @@ from sitecomb.store.sqlite import SqliteStore, store_file
 def open_store(
     db: str | os.PathLike[str] | None, *, create: bool = True, lease: float = LEASE_SECONDS
 ) -> Iterator[Store]:
-    """With no `db`, the store is a temporary one.
+    """Open a SQLite file or a PostgreSQL URL, or with no `db` a temporary store.
 
-    A server frees the locks of a process that has been silent for `lease` seconds.
+    PostgreSQL releases the locks of a process that has been unresponsive for `lease` seconds.
     """
     with contextlib.ExitStack() as stack:
         if is_postgres(db):

@@ -1,4 +1,4 @@
-"""A store, whichever database holds it: its transactions, its version, and how it is opened."""
+"""The base class of a store on either database: transactions, migrations and retries."""
 
 import abc
 import contextlib
@@ -22,7 +22,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Columns = TypeVarTuple("Columns")
 
-OUTAGE_SECONDS = 120
+OUTAGE_SECONDS = 120  # Long enough for a server to restart or fail over.
 
 Connection = sa.Connection
 AnySelect = sa.Select[*tuple[Any, ...]]
@@ -34,13 +34,18 @@ _migrating = threading.Lock()  # Alembic keeps its state in module globals.
 
 
 class StoreOutage(StoreError):
-    """The server cannot be reached, which may pass."""
+    """The database server cannot be reached. This may be transient, so `retrying` retries it."""
 
     since = math.inf
-    """When that was first noticed, so that those who wait in turn do not each wait in full."""
+    """When the outage was first seen, so that queued writes share one deadline."""
 
 
 class Store(abc.ABC):
+    """An open database of crawled pages. Subclasses hold what SQLite and PostgreSQL do differently.
+
+    The queries are in the other modules of this package, and take a store or a connection.
+    """
+
     def __init__(self, name: str, url: sa.URL, **settings: Any) -> None:
         self.name = name
         """For messages. It has no password."""
@@ -57,11 +62,11 @@ class Store(abc.ABC):
 
     @abc.abstractmethod
     def reading(self) -> Transaction:
-        """One consistent view, which neither waits for writers nor holds them up."""
+        """A consistent snapshot, which neither waits for writers nor blocks them."""
 
     @contextlib.contextmanager
     def writing(self, *, serialized: bool = False) -> Iterator[sa.Connection]:
-        """A crash keeps all of these writes or none. Those made `serialized` never overlap."""
+        """A write transaction. Two that are `serialized` never overlap."""
         with self._writing(serialized) as connection:
             if self._guard:
                 self._guard(connection)
@@ -75,7 +80,7 @@ class Store(abc.ABC):
 
     @abc.abstractmethod
     def insert(self, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
-        """An insert that knows ON CONFLICT."""
+        """An insert that supports ON CONFLICT."""
 
     def upsert(self, table: sa.Table) -> sa.Insert:
         """An insert that replaces the row with the same primary key."""
@@ -85,19 +90,19 @@ class Store(abc.ABC):
 
     @abc.abstractmethod
     def by_keys(self, query: AnySelect, column: sa.Column[bytes]) -> AnySelect:
-        """The query for each of the parameter `keys`. Only a key's first row is sure to come."""
+        """Restrict `query` to the bound parameter `keys`. It may give only each key's first row."""
 
     @abc.abstractmethod
     def reset_sequence(self, connection: sa.Connection, table: sa.Table) -> None:
-        """Make ready a table that has just been filled with rows that brought their own ids."""
+        """Update the id sequence of a table after rows were inserted with explicit ids."""
 
     @abc.abstractmethod
     async def run_in_thread(self, work: Callable[[], T]) -> T:
-        """Do `work` on the store without keeping the event loop waiting for a server."""
+        """Run `work` so that the event loop does not wait for a database server."""
 
     @abc.abstractmethod
     def lock(self, name: str) -> contextlib.AbstractContextManager[object]:
-        """Keep a lock of a new name, which comes free when its holder dies."""
+        """Hold a named lock, which is released if this process dies."""
 
     @abc.abstractmethod
     def is_locked(self, connection: sa.Connection, name: str) -> bool: ...
@@ -107,9 +112,10 @@ class Store(abc.ABC):
 
     @abc.abstractmethod
     def _migration(self) -> Transaction:
-        """A transaction in which tables can be made, and beside which no other migration runs."""
+        """A transaction that can create tables, and excludes other migrations."""
 
     def migrate(self, *, create: bool) -> None:
+        """Upgrade the tables to the current format. With `create`, an empty database will do."""
         with self.reading() as connection:
             if self._revision(connection, create=create) == schema.REVISION:
                 return
@@ -138,15 +144,17 @@ class Store(abc.ABC):
 
 
 def no_store_at(name: object) -> StoreError:
-    return StoreError(f"there is no store at {name}; `sitecomb crawl` makes one")
+    return StoreError(f"there is no store at {name}; `sitecomb crawl` creates one")
 
 
 def retrying(transact: Callable[P, T]) -> Callable[P, T]:
-    """Sit out a restart of the server. A commit may arrive and its answer be lost, so `transact`
-    must be safe to repeat."""
+    """Retry a transaction while the server is down.
+
+    A commit can succeed although its acknowledgement is lost, so `transact` must be idempotent.
+    """
 
     @functools.wraps(transact)
-    def patient(*arguments: P.args, **keywords: P.kwargs) -> T:
+    def with_retries(*arguments: P.args, **keywords: P.kwargs) -> T:
         since, pause = math.inf, 0.0
         while True:
             try:
@@ -155,14 +163,14 @@ def retrying(transact: Callable[P, T]) -> Callable[P, T]:
                 since = min(since, outage.since, time.monotonic())
                 if time.monotonic() > since + OUTAGE_SECONDS:
                     raise StoreError(
-                        f"{outage}. After {OUTAGE_SECONDS} s of tries, the run stops;"
+                        f"{outage}. The run stopped after {OUTAGE_SECONDS} s of retries;"
                         " the same command resumes it"
                     ) from None
                 if (stopping.get() or threading.Event()).wait(pause):
                     raise
             pause = min(2 * pause + 0.1, 1.0)
 
-    return patient
+    return with_retries
 
 
 @retrying

@@ -20,6 +20,8 @@ class FinishedRun(NamedTuple):
 
 
 class StoreDirectory:
+    """Gives each site its own store, and evicts old stores to stay within a total size."""
+
     def __init__(self, folder: Path, max_bytes: int) -> None:
         self._folder = folder
         self._max_bytes = max_bytes
@@ -29,8 +31,8 @@ class StoreDirectory:
         return self._folder / hashlib.sha256(name.encode()).hexdigest()[:24] / "sitecomb.db"
 
     def make_room(self, in_use: Container[Path]) -> bool:
-        """Delete the stores that have gone longest unused. Returns whether the rest fit."""
-        stores = sorted((_weigh(db), db) for db in self._folder.glob("*/sitecomb.db"))
+        """Delete the least recently written stores. Returns whether the rest fit."""
+        stores = sorted((_mtime_and_size(db), db) for db in self._folder.glob("*/sitecomb.db"))
         excess = sum(size for (_, size), _ in stores) - self._max_bytes
         for (_, size), db in stores:
             if excess > 0 and db not in in_use:
@@ -40,7 +42,7 @@ class StoreDirectory:
 
 
 def last_finished_run(db: Path) -> FinishedRun | None:
-    """Makes the store if there is none."""
+    """Creates the store if there is none."""
     try:
         db.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -55,8 +57,7 @@ def discard(db: Path) -> None:
     shutil.rmtree(db.parent, ignore_errors=True)
 
 
-def _weigh(db: Path) -> tuple[float, int]:
-    """When it was last written, and its size."""
+def _mtime_and_size(db: Path) -> tuple[float, int]:
     written, size = 0.0, 0
     for file in (db, Path(f"{db}-wal")):
         with contextlib.suppress(OSError):

@@ -1,4 +1,4 @@
-"""Reading all that a store holds."""
+"""Reading a whole store: to export its pages, or to copy it to another database."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -14,20 +14,25 @@ from sitecomb.store.pages import HAS_CONTENT, STATE, VERSION, stored_page
 from sitecomb.store.rows import StoredPage
 from sitecomb.store.schema import changes, contents, pages, runs, sites
 
+_COPY_BATCH = 200
+_COPY_BATCH_OF_LARGE_ROWS = {schema.sitemaps: 4}
+
 
 class ExportRow(NamedTuple):
+    """A stored page, with its site and that site's latest run."""
+
     site_id: int
     site: str
     run: int
     change: Change
-    """What the site's latest run made of it."""
+    """The page's outcome in that run."""
     page: StoredPage
 
 
 def export_rows(
     connection: sa.Connection, site_id: int | None, *, present: bool, removed: bool
 ) -> Iterator[ExportRow]:
-    """The pages that have content, or that once had, or both, by site and URL."""
+    """The pages that are `present`, `removed` or both, sorted by site and URL."""
     of_page = sa.and_(changes.c.site_id == pages.c.site_id, changes.c.key == pages.c.key)
     in_run = sa.select(changes.c.change).where(of_page, changes.c.run_id == runs.c.id)
     has_content = contents.c.id.is_not(None)
@@ -54,7 +59,7 @@ def export_rows(
 
 
 def data_names(connection: sa.Connection, site_id: int | None) -> list[str]:
-    """Pages of one recipe have the same columns, so one of each tells them all."""
+    """The keys of the pages' `data`. One page per `options_hash` is enough to find them all."""
     samples = sa.select(sa.func.min(contents.c.id)).group_by(contents.c.options_hash)
     if site_id is not None:
         samples = samples.where(contents.c.site_id == site_id)
@@ -62,14 +67,10 @@ def data_names(connection: sa.Connection, site_id: int | None) -> list[str]:
     return list({name: None for data in connection.scalars(query) for name in data})
 
 
-_ROWS_AT_ONCE = 200
-_BULKY_ROWS_AT_ONCE = {schema.sitemaps: 4}
-
-
 def copy_store(source: Store, target: Store, on_rows: Callable[[int, int], None]) -> dict[str, int]:
-    """Copy one moment of `source` in one transaction, and count each table's rows.
+    """Copy a snapshot of `source` in one transaction, and count each table's rows.
 
-    `on_rows` hears how many are done, and of how many.
+    `on_rows` is called with the number of rows copied so far, and the total.
     """
     # Leases and locks belong to the processes that use the source.
     tables = [table for table in schema.metadata.sorted_tables if table is not schema.leases]
@@ -77,11 +78,11 @@ def copy_store(source: Store, target: Store, on_rows: Callable[[int, int], None]
         counts = {t.name: _count(reading, t) for t in tables}
         with target.writing(serialized=True) as writing:
             if _count(writing, schema.sites):
-                raise StoreError(f"{target.name} holds sites already; copy into a new store")
+                raise StoreError(f"{target.name} already holds sites; copy into a new store")
             writing.execute(schema.watches.delete())
             done = 0
             for table in tables:
-                batch = _BULKY_ROWS_AT_ONCE.get(table, _ROWS_AT_ONCE)
+                batch = _COPY_BATCH_OF_LARGE_ROWS.get(table, _COPY_BATCH)
                 with reading.execute(sa.select(table).execution_options(yield_per=batch)) as result:
                     for rows in result.partitions():
                         writing.execute(

@@ -1,4 +1,4 @@
-"""One crawl at a time holds a site in a store, and only its holder can write to it."""
+"""Locks kept in the store: one crawl per site, and in a cluster one worker per host."""
 
 import contextlib
 import functools
@@ -15,20 +15,23 @@ from sitecomb.core.errors import StoreError
 from sitecomb.store.database import Store, retrying
 from sitecomb.store.schema import leases, sites
 
-# Locked to the end of the transaction, so that a site cannot change hands during a write.
+# The row stays locked until the commit, so that the site cannot change owner during a write.
 _SITE = (
     sa.select(sites.c.name, sites.c.holder, sites.c.lock)
     .where(sites.c.id == sa.bindparam("site_id"))
     .with_for_update(key_share=True)
 )
+# Leases use the database's clock, because the clocks of the workers may differ.
+_NOW = sa.cast(sa.extract("epoch", sa.func.clock_timestamp()), sa.Double)
+_END = _NOW + sa.bindparam("seconds", type_=sa.Double)
 
 
 class SiteLocked(StoreError):
-    """Another crawl has the site."""
+    """Another crawl holds the site's lock."""
 
 
 class LockOwner:
-    """A crawl, which keeps every site that it takes for as long as it keeps one lock."""
+    """One crawl's identity. It owns each site that it acquires until its one lock is released."""
 
     def __init__(self, store: Store, lock: str) -> None:
         self.lock = lock
@@ -36,11 +39,11 @@ class LockOwner:
 
     @retrying
     def acquire(self, site_id: int) -> Store:
-        """Gives the store to write the site's run through."""
+        """Lock the site. Returns a store whose writes fail if another crawl takes the site over."""
         with self._store.writing() as connection:
             site = connection.execute(_SITE, {"site_id": site_id}).one()
             if site.lock not in (None, self.lock) and self._store.is_locked(connection, site.lock):
-                raise self._held(site)
+                raise self._locked_error(site)
             since = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"
             holder = f"process {os.getpid()} on {socket.gethostname()} since {since}"
             connection.execute(
@@ -51,9 +54,11 @@ class LockOwner:
     def _require(self, site_id: int, connection: sa.Connection) -> None:
         site = connection.execute(_SITE, {"site_id": site_id}).one()
         if site.lock != self.lock:
-            raise self._held(site, ", which took it over when this crawl had lost its lease")
+            raise self._locked_error(
+                site, ", which took it over when this crawl had lost its lease"
+            )
 
-    def _held(self, site: sa.Row[*tuple[Any, ...]], how: str = "") -> SiteLocked:
+    def _locked_error(self, site: sa.Row[*tuple[Any, ...]], how: str = "") -> SiteLocked:
         store = self._store.name
         return SiteLocked(f"{site.name} is being crawled into {store} by {site.holder}{how}")
 
@@ -64,15 +69,12 @@ def lock_owner(store: Store) -> Iterator[LockOwner]:
         yield LockOwner(store, name)
 
 
-_NOW = sa.cast(sa.extract("epoch", sa.func.clock_timestamp()), sa.Double)
-_END = _NOW + sa.bindparam("seconds", type_=sa.Double)
-
-
 @retrying
 def claim_hosts(store: Store, holder: str, hosts: Mapping[str, float]) -> dict[str, bool]:
-    """Take or renew each host for its number of seconds, or else ask its holder for a turn.
+    """Acquire or renew a lease on each host, for its number of seconds.
 
-    Gives the hosts that were got, each with whether another worker is waiting for it.
+    A host that another worker holds is marked as wanted instead. Returns the hosts that `holder`
+    now has, each with whether another worker is waiting for it.
     """
     insert = store.insert(leases).values(
         host=sa.bindparam("name"), holder=holder, ends_at=_END, wanted=False
@@ -93,12 +95,12 @@ def claim_hosts(store: Store, holder: str, hosts: Mapping[str, float]) -> dict[s
 
 @retrying
 def release_hosts(store: Store, holder: str, hosts: Mapping[str, float]) -> None:
-    """Give up each host, which is free once its number of seconds has passed."""
+    """Release each host. Others can lease it once its number of seconds has passed."""
     ours = leases.update().where(leases.c.host == sa.bindparam("name"), leases.c.holder == holder)
     with store.writing() as connection:
         connection.execute(ours.values(holder=None, ends_at=_END), _rows(hosts))
 
 
 def _rows(hosts: Mapping[str, float]) -> list[dict[str, object]]:
-    # In one order everywhere, or two workers could deadlock.
+    # Sorted, or two workers could deadlock.
     return [{"name": host, "seconds": hosts[host]} for host in sorted(hosts)]

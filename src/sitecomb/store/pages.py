@@ -35,7 +35,7 @@ def stored_body(connection: sa.Connection, site_id: int, key: bytes) -> StoredBo
 
 
 class Outcome(msgspec.Struct):
-    """What a run made of one page."""
+    """The result of checking one page in a run, ready to be saved."""
 
     change: Change
     page: StoredPage
@@ -43,7 +43,7 @@ class Outcome(msgspec.Struct):
     """As it was stored. Only the parts of `page` that differ from it are written."""
     body: StoredBody | None = None
     replaced: Extracted | None = None
-    """The version that a change or a removal has displaced."""
+    """The earlier version, if the page changed or was removed."""
     error: str | None = None
     lastmod_was_stale: bool = False
 
@@ -57,6 +57,8 @@ class Outcome(msgspec.Struct):
 
 
 class SitePages:
+    """The stored pages of one site, which a run loads and saves in batches."""
+
     def __init__(self, store: Store, run: StoredRun) -> None:
         self._store = store
         self._run = run
@@ -88,31 +90,31 @@ class SitePages:
             .where(pages.c.site_id == self._run.site_id)
         )
         query, after = query.order_by(pages.c.key).limit(_SCAN_BATCH), b""
-        # Said of both tables, or PostgreSQL reads one of them from its start for each batch.
+        # Bound both tables, or PostgreSQL scans one of them from its start for each batch.
         while rows := fetch(self._store, query.where(pages.c.key > after, contents.c.key > after)):
             yield [PageState(*row) for row in rows]
             after = rows[-1].key
 
     def save(self, outcomes: Sequence[Outcome]) -> None:
         """A page, its links and its change commit together."""
-        may_have_arrived = False
+        may_have_committed = False
 
         @retrying
         def save() -> None:
-            nonlocal may_have_arrived
+            nonlocal may_have_committed
             with self._store.writing() as connection:
-                if not (may_have_arrived and self._has(connection, outcomes)):
+                if not (may_have_committed and self._is_saved(connection, outcomes)):
                     self._write(connection, outcomes)
-                may_have_arrived = True
+                may_have_committed = True
 
         if any(o.has_new_state or o.has_new_version for o in outcomes):
             save()
 
-    def _has(self, connection: sa.Connection, outcomes: Sequence[Outcome]) -> bool:
-        """Whether a commit of these arrived, though its answer did not."""
-        witness = next(o for o in outcomes if o.has_new_state or o.has_new_version)
-        row = connection.execute(self._load, {"keys": [witness.page.state.key]}).first()
-        return row is not None and stored_page(row) != witness.before
+    def _is_saved(self, connection: sa.Connection, outcomes: Sequence[Outcome]) -> bool:
+        """Whether an earlier attempt committed these, although its acknowledgement was lost."""
+        sample = next(o for o in outcomes if o.has_new_state or o.has_new_version)
+        row = connection.execute(self._load, {"keys": [sample.page.state.key]}).first()
+        return row is not None and stored_page(row) != sample.before
 
     def _write(self, connection: sa.Connection, outcomes: Sequence[Outcome]) -> None:
         def write(statement: sa.Insert, rows: list[tuple[Outcome, dict[str, Any]]]) -> None:
@@ -122,9 +124,9 @@ class SitePages:
                     statement, [{**site, "key": o.page.state.key, **row} for o, row in rows]
                 )
 
-        def delete(table: sa.Table, doomed: list[Outcome]) -> None:
-            if keys := [{"doomed": o.page.state.key} for o in doomed]:
-                page = table.c.site_id == self._run.site_id, table.c.key == sa.bindparam("doomed")
+        def delete(table: sa.Table, deleted: list[Outcome]) -> None:
+            if keys := [{"deleted": o.page.state.key} for o in deleted]:
+                page = table.c.site_id == self._run.site_id, table.c.key == sa.bindparam("deleted")
                 connection.execute(table.delete().where(*page), keys)
 
         versions = [o for o in outcomes if o.has_new_version]

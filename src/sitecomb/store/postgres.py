@@ -23,35 +23,44 @@ from sitecomb.store.database import OUTAGE_SECONDS, AnySelect, Store, StoreOutag
 T = TypeVar("T")
 
 SCHEMA = "sitecomb"
-OLDEST_SERVER = 14  # It brought idle_session_timeout, by which a silent holder's lock ends.
-CONNECT_SECONDS = 10
+OLDEST_SERVER = 14  # The first with idle_session_timeout, which frees a hung process's lock.
+CONNECT_SECONDS = 10  # libpq would wait for ever. `?connect_timeout=N` in the URL overrides it.
 
 _WRITERS = 3
-_BEATS_PER_LEASE = 4
-# Left to the system, a connection to a machine that has vanished waits for hours.
-_LINK = {
+_HEARTBEATS_PER_LEASE = 4
+# With the system's defaults, a connection to a machine that has vanished waits for hours.
+_CONNECTION_DEFAULTS = {
     "application_name": "sitecomb",
     "connect_timeout": str(CONNECT_SECONDS),
     "keepalives_idle": "20",
     "keepalives_interval": "5",
     "tcp_user_timeout": "40000",
 }
-_QUICK_COMPRESSION = """
+_USE_LZ4 = """
 SELECT set_config(name, 'lz4', false) FROM pg_settings
 WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)
 """
-_LASTING_REFUSAL = re.compile("password|authentication|pg_hba|does not exist")
-_PREAMBLE = re.compile(r"^.*(?:failed: (?:FATAL: +)?|connection is bad: )|^- host: .*: ")
+_PERMANENT_ERROR = re.compile("password|authentication|pg_hba|does not exist")
+_LIBPQ_PREFIX = re.compile(r"^.*(?:failed: (?:FATAL: +)?|connection is bad: )|^- host: .*: ")
+
+_SHOWN_PARAMETERS = ("host", "port", "dbname", "user", "service")
+_URL = re.compile(
+    r"postgres(?:ql)?(?:\+\w+)?://(?P<user>[^@/?#]*@)?(?P<servers>[^@/?#]*)(?P<rest>[^@#]*)",
+    re.IGNORECASE,
+)
+_DEFAULT_PORT = 5432
 
 _log = logging.getLogger("sitecomb.store")
 
 
 class PostgresStore(Store):
-    def __init__(self, written: str, lease: float) -> None:
-        url = read_url(written)
+    """A store that several machines can share. Lost connections become `StoreOutage`."""
+
+    def __init__(self, text: str, lease: float) -> None:
+        url = parse_url(text)
         super().__init__(
-            name_of(url),
-            url.set(drivername="postgresql+psycopg", query={**_LINK, **url.query}),
+            display_name(url),
+            url.set(drivername="postgresql+psycopg", query={**_CONNECTION_DEFAULTS, **url.query}),
             client_encoding="utf8",
             pool_size=_WRITERS + 2,
             max_overflow=-1,
@@ -81,7 +90,7 @@ class PostgresStore(Store):
         return postgresql.insert(table)
 
     def by_keys(self, query: AnySelect, column: sa.Column[bytes]) -> AnySelect:
-        # Given IN, the planner reads the whole of a site that its statistics take to be small.
+        # With IN, the planner scans a whole site if its statistics say that the site is small.
         array = sa.bindparam("keys", type_=postgresql.ARRAY(sa.LargeBinary))
         keys = sa.func.unnest(array).table_valued("key").render_derived()
         first = query.where(column == keys.c.key).correlate(keys).limit(1).lateral()
@@ -98,12 +107,12 @@ class PostgresStore(Store):
 
     @contextlib.contextmanager
     def lock(self, name: str) -> Iterator[None]:
-        """An advisory lock, on a connection that the server ends if it falls silent."""
+        """An advisory lock, on a connection that the server closes if its heartbeat stops."""
         connection, released = retrying(self._locked)(name), threading.Event()
 
-        def keep() -> None:
+        def heartbeat() -> None:
             nonlocal connection
-            while not released.wait(self._lease / _BEATS_PER_LEASE):
+            while not released.wait(self._lease / _HEARTBEATS_PER_LEASE):
                 try:
                     connection.exec_driver_sql("SELECT")
                 except (StoreError, sa.exc.SQLAlchemyError):
@@ -111,14 +120,14 @@ class PostgresStore(Store):
                         connection, lost = self._locked(name), connection
                         lost.close()
 
-        keeper = threading.Thread(target=keep, name="sitecomb-lock", daemon=True)
-        keeper.start()
+        thread = threading.Thread(target=heartbeat, name="sitecomb-lock", daemon=True)
+        thread.start()
         try:
             yield
         finally:
             released.set()
-            keeper.join()
-            # Closing frees it too, but perhaps not before this process asks for it again.
+            thread.join()
+            # Closing releases it too, but perhaps only after this process wants it again.
             with connection, contextlib.suppress(StoreError, sa.exc.SQLAlchemyError):
                 connection.execute(sa.select(sa.func.pg_advisory_unlock_all()))
 
@@ -150,7 +159,7 @@ class PostgresStore(Store):
             yield connection
 
     def _connect(self) -> sa.Connection:
-        if self._closed.is_set():  # This ends the tries of a write that was left waiting.
+        if self._closed.is_set():  # This stops the retries of a pending write.
             raise StoreError(f"{self.name} has been closed")
         return self._engine.connect()
 
@@ -158,15 +167,17 @@ class PostgresStore(Store):
         self._was_up, self._down_since = True, math.inf
         server = connection.info
         if (version := server.server_version // 10_000) < OLDEST_SERVER:
-            raise StoreError(f"{self.name} is PostgreSQL {version}; {OLDEST_SERVER} is the oldest")
+            raise StoreError(
+                f"{self.name} is PostgreSQL {version}; sitecomb needs {OLDEST_SERVER} or later"
+            )
         if (encoding := server.parameter_status("server_encoding")) != "UTF8":
             raise StoreError(f"{self.name} is in {encoding}; create it with ENCODING 'UTF8'")
-        # A writer that has frozen must not keep its rows from its successor.
+        # The timeout stops a hung writer's row locks from blocking its successor.
         connection.execute(
             f"SET search_path = {SCHEMA}; SET jit = off;"
             f" SET idle_in_transaction_session_timeout = '{self._lease:f}s'"
         )
-        connection.execute(_QUICK_COMPRESSION)
+        connection.execute(_USE_LZ4)
         connection.commit()
 
     def _translate(self, context: ExceptionContext) -> None:
@@ -176,7 +187,7 @@ class PostgresStore(Store):
         cause = _cause_of(error)
         if context.connection is None and isinstance(error, psycopg.OperationalError):
             message = f"cannot connect to {self.name}: {cause}"
-            if _LASTING_REFUSAL.search(cause):
+            if _PERMANENT_ERROR.search(cause):
                 raise StoreError(message) from None
             if self._was_up and self._down_since == math.inf:
                 _log.warning("%s; waiting up to %s s for it", message, OUTAGE_SECONDS)
@@ -197,24 +208,16 @@ def _id(lock: str) -> sa.ColumnElement[int]:
 
 
 def _cause_of(error: psycopg.Error) -> str:
-    """The first line for each address that was tried, without libpq's account of which."""
+    """The first line for each address that was tried, without libpq's prefix."""
     first, *others = (error.diag.message_primary or str(error)).split("\n")
     lines = [line for line in others if line.startswith("- host: ")] or [first]
-    return "; ".join(dict.fromkeys(_PREAMBLE.sub("", line) for line in lines))
+    return "; ".join(dict.fromkeys(_LIBPQ_PREFIX.sub("", line) for line in lines))
 
 
-_SHOWN_PARAMETERS = ("host", "port", "dbname", "user", "service")
-_URL = re.compile(
-    r"postgres(?:ql)?(?:\+\w+)?://(?P<user>[^@/?#]*@)?(?P<servers>[^@/?#]*)(?P<rest>[^@#]*)",
-    re.IGNORECASE,
-)
-_DEFAULT_PORT = 5432
-
-
-def read_url(written: str) -> sa.URL:
-    """No complaint quotes it: where it is malformed, the password could be any part."""
+def parse_url(text: str) -> sa.URL:
+    """Parse a URL in libpq's form. Errors never quote it, as any part may be the password."""
     with contextlib.suppress(ValueError, sa.exc.ArgumentError):
-        if (parts := _URL.fullmatch(written)) and written.isprintable():
+        if (parts := _URL.fullmatch(text)) and text.isprintable():
             url = sa.make_url(f"postgresql://{parts['user'] or ''}{parts['rest']}")
             servers = [sa.make_url(f"postgresql://{each}") for each in parts["servers"].split(",")]
             hosts = [unquote(server.host or "") for server in servers]
@@ -222,7 +225,7 @@ def read_url(written: str) -> sa.URL:
                 return url.set(host=hosts[0] or None, port=servers[0].port)
             ports = [str(server.port or _DEFAULT_PORT) for server in servers]
             several = {"host": ",".join(hosts), "port": ",".join(ports)}
-            # Or a standby that comes first would be tried for ever.
+            # Otherwise a standby that is listed first would be retried for ever.
             return url.set(query={"target_session_attrs": "read-write", **several, **url.query})
     raise OptionsError(
         "a PostgreSQL store is written postgresql://USER:PASSWORD@HOST:PORT/DATABASE,"
@@ -230,7 +233,8 @@ def read_url(written: str) -> sa.URL:
     )
 
 
-def name_of(url: sa.URL) -> str:
+def display_name(url: sa.URL) -> str:
+    """The URL without its password, for messages."""
     shown = {name: value for name, value in url.query.items() if name in _SHOWN_PARAMETERS}
     return unquote(
         str(

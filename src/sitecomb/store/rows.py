@@ -26,7 +26,7 @@ class PageState(msgspec.Struct):
     links: bytes = b""
     listed: bool = False
     roots: str = ""
-    """Tokens for the root sitemaps that last listed it. It keeps them, and `sitemap`, unlisted."""
+    """Tokens of the root sitemaps that last listed it. Like `sitemap`, kept when it is unlisted."""
     sitemap: str | None = None
     lastmod: float | None = None
     priority: float | None = None
@@ -38,12 +38,12 @@ class PageState(msgspec.Struct):
 
 
 class Extracted(msgspec.Struct):
-    """A page, converted."""
+    """One version of a page's extracted content."""
 
     fingerprint: str
-    """Moves only with the title and the main content. Comparable within one recipe."""
+    """A hash of the title and main content. Comparable only if `options_hash` is the same."""
     options_hash: str = msgspec.field(name="recipe")
-    """Stands for the options and the version of the extractor."""
+    """A hash of the content options and the extractor's version."""
     title: str
     metadata: dict[str, Any]
     data: dict[str, Any]
@@ -58,7 +58,7 @@ class Extracted(msgspec.Struct):
 
 
 class StoredBody(msgspec.Struct):
-    """A page as it came, with the headers that its conversion needs."""
+    """A page's response body, with the headers that are needed to extract it again."""
 
     content_type: str
     robots_tags: list[str]
@@ -67,6 +67,8 @@ class StoredBody(msgspec.Struct):
 
 
 class StoredPage(msgspec.Struct):
+    """A page's state and its current content."""
+
     state: PageState
     version: Extracted | None = None
     """None if it never had content, or has been removed."""
@@ -83,11 +85,11 @@ class StoredPage(msgspec.Struct):
             reason=state.reason if change in ("removed", "failed", "skipped") else None,
             error=error,
             sitemap=state.sitemap if state.listed else None,
-            lastmod=_moment(state.lastmod),
+            lastmod=_to_datetime(state.lastmod),
             priority=state.priority,
             alternates=state.alternates,
-            fetched_at=_moment(state.fetched_at),
-            checked_at=_moment(state.checked_at),
+            fetched_at=_to_datetime(state.fetched_at),
+            checked_at=_to_datetime(state.checked_at),
             engine=state.engine,
         )
         if version:
@@ -105,6 +107,6 @@ def unpack_links(packed: bytes) -> list[str]:
     return zstandard.decompress(packed).decode().split("\n") if packed else []
 
 
-def _moment(seconds: float | None) -> datetime | None:
+def _to_datetime(seconds: float | None) -> datetime | None:
     # Not fromtimestamp, which Windows refuses before 1970.
     return None if seconds is None else _EPOCH + timedelta(seconds=seconds)

@@ -1,6 +1,7 @@
 """The tables of the store. A change here needs a migration, and a new REVISION.
 
-Times are seconds since the epoch. A page's `key` is the digest of its URL.
+Times are seconds since the epoch. A page's `key` is the digest of its URL. A column with a
+`key=` has that name in Python, and its first name in the database.
 """
 
 from typing import Any
@@ -19,12 +20,13 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-# PostgreSQL refuses a NUL in text, so there it is spelt with a character that Unicode keeps for
-# such inner uses.
+# PostgreSQL rejects NUL in text, so it is escaped there, with a Unicode noncharacter.
 _ESCAPE = "\uffff"
 
 
 class _PostgresText(sa.TypeDecorator[str]):
+    """Text that can hold NUL, as it can in SQLite."""
+
     impl = sa.Text
     cache_ok = True
 
@@ -37,6 +39,7 @@ class _PostgresText(sa.TypeDecorator[str]):
         return value.replace(_ESCAPE + ".", "\0").replace(_ESCAPE + "!", _ESCAPE)
 
 
+# The "C" collation sorts as SQLite does.
 Text = sa.Text().with_variant(_PostgresText(collation="C"), "postgresql")
 # SQLite's INTEGER has 64 bits already, and only by that name does it number its own rows.
 Integer = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
@@ -83,7 +86,7 @@ runs = Table(
     Column("posted_up_to", Integer, nullable=False, default=0),
 )
 
-# What changes at every check is kept apart from the bulk, which seldom does.
+# These columns change at every check, so they are kept apart from the large `contents`.
 pages = Table(
     "pages",
     metadata,

@@ -11,6 +11,8 @@ from sitecomb.store.schema import sitemaps
 
 
 class SitemapCopies:
+    """One site's stored sitemaps, each reused when the server answers 304."""
+
     def __init__(self, store: Store, site_id: int) -> None:
         self._store = store
         self._site_id = site_id

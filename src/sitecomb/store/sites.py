@@ -1,4 +1,4 @@
-"""Sites and their runs."""
+"""Sites, their runs, and when each schedule of `watch` last ran."""
 
 import secrets
 import time
@@ -15,6 +15,8 @@ from sitecomb.store.schema import runs, sites, watches
 
 @dataclass
 class StoredRun:
+    """One run of one site, as it is recorded in the store."""
+
     id: int
     number: int
     site_id: int
@@ -37,33 +39,39 @@ def register_site(store: Store, origin: Origin) -> int:
 
 @retrying
 def begin_run(store: Store, site_id: int, purpose: str, *, has_webhook: bool) -> StoredRun:
-    """Take over the site's unfinished run, with the changes that it found, or start one.
+    """Resume the site's unfinished run, with the changes that it found, or start one.
 
     Either way the run gets the next number, so that a reader who has caught up to any number
-    misses nothing. A run that is taken over for another `purpose` starts its checks afresh.
+    misses nothing. A run that is resumed with another `purpose` checks every page again.
     """
     with store.writing(serialized=True) as connection:
         number = (connection.scalar(sa.select(sa.func.max(runs.c.number))) or 0) + 1
         unfinished = sa.and_(runs.c.site_id == site_id, runs.c.finished_at.is_(None))
-        cut = connection.execute(sa.select(runs).where(unfinished)).first()
+        interrupted = connection.execute(sa.select(runs).where(unfinished)).first()
         values = {
             "number": number,
             "purpose": purpose,
-            "started_at": cut.started_at if cut and cut.purpose == purpose else time.time(),
-            "webhook_token": (cut and cut.webhook_token)
+            "started_at": interrupted.started_at
+            if interrupted and interrupted.purpose == purpose
+            else time.time(),
+            "webhook_token": (interrupted and interrupted.webhook_token)
             or (secrets.token_hex(8) if has_webhook else None),
         }
-        write = runs.update().where(unfinished) if cut else runs.insert().values(site_id=site_id)
+        write = (
+            runs.update().where(unfinished)
+            if interrupted
+            else runs.insert().values(site_id=site_id)
+        )
         run = connection.execute(write.values(values).returning(runs)).one()
         site = connection.execute(sa.select(sites).where(sites.c.id == site_id)).one()
     return StoredRun(
-        run.id, number, site_id, site.url, bool(cut), run.started_at, site.lastmod_stale_at
+        run.id, number, site_id, site.url, bool(interrupted), run.started_at, site.lastmod_stale_at
     )
 
 
 @retrying
 def update_site_url(store: Store, run: StoredRun, origin: Origin) -> None:
-    """A bare host name has its scheme only once it has answered."""
+    """The scheme of a bare host name is known only after the host has responded."""
     if run.site_url != str(origin):
         with store.writing() as connection:
             connection.execute(
@@ -106,5 +114,6 @@ def last_watch_run(store: Store, name: str) -> float | None:
 
 @retrying
 def record_watch_run(store: Store, name: str, ran_at: float) -> None:
+    """Stored so that a restarted `watch` neither repeats a run nor misses one."""
     with store.writing() as connection:
         connection.execute(store.upsert(watches), {"name": name, "ran_at": ran_at})

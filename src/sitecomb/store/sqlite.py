@@ -18,9 +18,9 @@ from sitecomb.store.database import AnySelect, Store, Transaction, no_store_at
 
 T = TypeVar("T")
 
-BUSY_SECONDS = 60
+BUSY_SECONDS = 60  # How long to wait for the write lock. Our own transactions are far shorter.
 
-_SMALLEST_DATABASE = 512
+_MIN_DATABASE_BYTES = 512
 _CAUSES = {
     "SQLITE_NOTADB": "is not a sitecomb store",
     "SQLITE_CORRUPT": "is damaged",
@@ -33,11 +33,13 @@ _CAUSES = {
 
 
 class SqliteStore(Store):
+    """A store in one file, in WAL mode so that it can be read during a crawl."""
+
     def __init__(self, path: Path) -> None:
         super().__init__(
             str(path),
             sa.URL.create("sqlite", database=str(path)),
-            # Left to itself, sqlite3 begins a transaction only at the first write.
+            # By default, sqlite3 begins a transaction only at the first write.
             connect_args={"isolation_level": None, "timeout": BUSY_SECONDS},
         )
         self._path = path
@@ -54,38 +56,40 @@ class SqliteStore(Store):
         return query.where(column.in_(sa.bindparam("keys", expanding=True)))
 
     def reset_sequence(self, connection: sa.Connection, table: sa.Table) -> None:
-        pass  # SQLite counts on from the highest id.
+        pass  # SQLite continues from the highest id.
 
     async def run_in_thread(self, work: Callable[[], T]) -> T:
         return work()  # There is no server to wait for.
 
     @contextlib.contextmanager
     def lock(self, name: str, wait: float = 0) -> Iterator[bool]:
-        """Say if it was got. It is a transaction on an empty database, as SQLite knows how to
-        lock on every system."""
+        """Yields whether the lock was acquired.
+
+        The lock is a transaction on an empty database, because SQLite's locking is portable.
+        """
         file = Path(f"{self._path.resolve()}-lock-{name}")
         try:
             connection = sqlite3.connect(file, timeout=wait)
         except sqlite3.Error as error:
-            raise StoreError(f"cannot make a lock file beside {self.name}") from error
-        is_got = False
+            raise StoreError(f"cannot create a lock file beside {self.name}") from error
+        acquired = False
         try:
             with contextlib.suppress(sqlite3.OperationalError):
                 connection.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-                is_got = True
-            yield is_got
+                acquired = True
+            yield acquired
         finally:
             connection.close()
-            if is_got:
+            if acquired:
                 with contextlib.suppress(OSError):
                     file.unlink()
 
     def is_locked(self, connection: sa.Connection, name: str) -> bool:
-        with self.lock(name) as is_got:
-            return not is_got
+        with self.lock(name) as acquired:
+            return not acquired
 
     def _writing(self, serialized: bool) -> Transaction:
-        return self._transaction("BEGIN IMMEDIATE")  # SQLite's writers always take turns.
+        return self._transaction("BEGIN IMMEDIATE")  # SQLite serializes all writers.
 
     @contextlib.contextmanager
     def _migration(self) -> Iterator[sa.Connection]:
@@ -118,14 +122,14 @@ def store_file(db: str | os.PathLike[str] | None, *, create: bool) -> Iterator[P
     """The file that `db` names, or a temporary one."""
     with contextlib.ExitStack() as stack:
         if db is None:
-            # Not TemporaryDirectory, which at exit would go before the run that is using it.
+            # At exit, a TemporaryDirectory would be deleted while the run is still using it.
             db = Path(tempfile.mkdtemp(prefix="sitecomb-"), "db")
             stack.callback(shutil.rmtree, db.parent, ignore_errors=True)
-        if "://" in str(db) or "password=" in str(db):  # Not quoted, as it may hold one.
+        if "://" in str(db) or "password=" in str(db):  # Never echo it: it may hold a password.
             raise StoreError("a store is the path of a SQLite file, or a postgresql:// URL")
         path = Path(db).expanduser()
         if not create and not path.exists():
             raise no_store_at(path)
-        if path.is_file() and 0 < path.stat().st_size < _SMALLEST_DATABASE:
+        if path.is_file() and 0 < path.stat().st_size < _MIN_DATABASE_BYTES:
             raise StoreError(f"{path} is not a sitecomb store")  # SQLite would overwrite one byte.
         yield path
