@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from sitecomb.core.errors import OptionsError, OutputError
-from sitecomb.output import parquet, workbook
+from sitecomb.output import parquet, xlsx
 from tests.output.writing import FILES, SITE, entries, export, files_in, opened, page, read
 from tests.support.memory import peak_memory
 
@@ -164,7 +164,7 @@ def test_heavy_libraries_load_only_for_their_format():
 @pytest.mark.parametrize("suffix", FILES)
 def test_memory_does_not_grow_with_the_rows(suffix, monkeypatch):
     monkeypatch.setattr(parquet, "GROUP_ROWS", 200)
-    monkeypatch.setattr(workbook, "MAX_LINKS", 200)
+    monkeypatch.setattr(xlsx, "MAX_LINKS", 200)
 
     def peak(count):
         return peak_memory(

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 from openpyxl.utils.escape import unescape
 
-from sitecomb.output import workbook
+from sitecomb.output import xlsx
 from tests.output.writing import NOON, SITE, entries, export, export_column, page, read
 
 
@@ -55,7 +55,7 @@ def test_a_cell_past_the_limit_is_cut_and_marked(letter, fitting):
 
 @pytest.mark.parametrize(("count", "sizes"), [(6, [3, 3]), (7, [3, 3, 1])])
 def test_rows_go_on_to_the_next_sheet_under_a_header_of_its_own(count, sizes, monkeypatch):
-    monkeypatch.setattr(workbook, "SHEET_ROWS", 4)
+    monkeypatch.setattr(xlsx, "SHEET_ROWS", 4)
     book = openpyxl.load_workbook(export("out.xlsx", entries(count), kind="url"))
     assert book.sheetnames[:2] == ["URLs", "URLs 2"]
     assert [(sheet["A1"].value, sheet.freeze_panes, sheet.auto_filter.ref) for sheet in book] == [
@@ -66,7 +66,7 @@ def test_rows_go_on_to_the_next_sheet_under_a_header_of_its_own(count, sizes, mo
 
 
 def test_long_rows_go_on_to_the_next_sheet_before_it_outgrows_the_zip_format(monkeypatch):
-    monkeypatch.setattr(workbook, "SHEET_BYTES", 100_000)
+    monkeypatch.setattr(xlsx, "SHEET_BYTES", 100_000)
     pages = [page(f"/{n}", content="tea " * 8000) for n in range(10)]
     book = openpyxl.load_workbook(export("out.xlsx", pages, fields="content,url"))
     links = [cell.hyperlink.target for sheet in book for cell in sheet["B"][1:]]
@@ -80,7 +80,7 @@ def test_columns_go_on_past_z():
 
 
 def test_a_workbook_holds_several_tables():
-    with Path("out.xlsx").open("wb") as file, closing(workbook.Workbook(file)) as book:
+    with Path("out.xlsx").open("wb") as file, closing(xlsx.Workbook(file)) as book:
         for title in ("Tea", "Cups"):
             book.add_table(title, [("name", 20), ("count", 10)])
             book.add_row([title, 0])
@@ -91,7 +91,7 @@ def test_a_workbook_holds_several_tables():
 
 
 def test_only_sound_urls_are_links_and_only_so_many(monkeypatch):
-    monkeypatch.setattr(workbook, "MAX_LINKS", 2)
+    monkeypatch.setattr(xlsx, "MAX_LINKS", 2)
     unsound = ["file:///etc/passwd", f"{SITE}/100%", f"{SITE}/a b", f"{SITE}/{'a' * 2100}"]
     urls = [*unsound, f"{SITE}/a%20b?c=1&d=2", f"{SITE}/b", f"{SITE}/c"]
     sheet = openpyxl.load_workbook(export("out.xlsx", map(page, urls), fields="url")).active

@@ -38,7 +38,7 @@ _PARTS = {
 _OPEN_GRAPH = "metadata.open_graph."
 
 
-class Column(NamedTuple):
+class OutputColumn(NamedTuple):
     name: str
     type: ColumnType
     field: str
@@ -52,29 +52,29 @@ class Column(NamedTuple):
         return value
 
 
-def row_of(record: Record, columns: Sequence[Column]) -> list[Any]:
+def row_of(record: Record, columns: Sequence[OutputColumn]) -> list[Any]:
     return [column.find(record) if column.keys else record.get(column.field) for column in columns]
 
 
-class Columns:
+class AvailableColumns:
     """All the columns that one kind of record can give."""
 
     def __init__(self, kind: Kind, data_names: Sequence[str], extra_fields: Sequence[str]) -> None:
         fields = [*_FIELDS[kind], *extra_fields]
-        self._fields = [Column(name, _TYPES.get(name, "text"), name) for name in fields]
+        self._fields = [OutputColumn(name, _TYPES.get(name, "text"), name) for name in fields]
         self._data = [
-            Column(f"data.{name}" if name in fields else name, "unknown", "data", (name,))
+            OutputColumn(f"data.{name}" if name in fields else name, "unknown", "data", (name,))
             for name in dict.fromkeys(data_names)
         ]
         parts = [
-            Column(f"{field}.{key}", "unknown", field, (key,))
+            OutputColumn(f"{field}.{key}", "unknown", field, (key,))
             for field, keys in {**_PARTS, "data": data_names}.items()
             if field in fields
             for key in keys
         ]
         self._by_name = {column.name: column for column in (*parts, *self._data, *self._fields)}
 
-    def default(self) -> list[Column]:
+    def default(self) -> list[OutputColumn]:
         """Every field, with `data` spread out beside the title, where a reader will see it."""
         columns = []
         for column in self._fields:
@@ -84,14 +84,16 @@ class Columns:
                 columns.append(column)
         return columns
 
-    def named(self, name: str) -> Column:
+    def named(self, name: str) -> OutputColumn:
         if name in self._by_name:
             return self._by_name[name]
         if name.startswith(_OPEN_GRAPH) and "metadata" in self._by_name:
-            return Column(name, "text", "metadata", ("open_graph", name.removeprefix(_OPEN_GRAPH)))
-        raise InvalidOption("fields", f"has no {name!r} to give; {self._advice(name)}")
+            return OutputColumn(
+                name, "text", "metadata", ("open_graph", name.removeprefix(_OPEN_GRAPH))
+            )
+        raise InvalidOption("fields", f"has no {name!r} to give; {self._suggestion(name)}")
 
-    def _advice(self, name: str) -> str:
+    def _suggestion(self, name: str) -> str:
         close = [known for known in self._by_name if known.endswith(f".{name}")]
         if close := close or difflib.get_close_matches(name.lower(), self._by_name, n=1):
             return f"did you mean {close[0]}?"

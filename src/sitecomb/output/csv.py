@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import BinaryIO
 
-from sitecomb.output.columns import Column, Record, row_of
+from sitecomb.output.columns import OutputColumn, Record, row_of
 from sitecomb.output.text import as_text, encodable, percent_encoded
-from sitecomb.output.writer import Writer
+from sitecomb.output.writers import Writer
 
 # OWASP's list, with the full-width forms. Some spreadsheets trim a cell before they look at it.
 _FORMULA = re.compile(r"[\t\r\n]|[\s\ufeff]*[=+\-@＝＋－＠]")
@@ -29,8 +29,8 @@ _DELIMITER = re.compile(r'[",;\t\r\n]')
 _HARMLESS = re.compile(r"[A-Za-z][\w:/.?=&%+~#@ -]*", re.ASCII)
 
 
-class Csv(Writer):
-    def __init__(self, stream: BinaryIO, columns: Sequence[Column]) -> None:
+class CsvWriter(Writer):
+    def __init__(self, stream: BinaryIO, columns: Sequence[OutputColumn]) -> None:
         self._stream = stream
         self._columns = columns
         # Excel takes a file without the mark for a legacy charset. Programs in a pipe trip on it.

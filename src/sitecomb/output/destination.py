@@ -10,16 +10,15 @@ from typing import BinaryIO
 
 from sitecomb.core.errors import OptionsError, install_line
 from sitecomb.options.commands import FILE_TYPES, OutputOptions
-from sitecomb.output.columns import Column, Columns, Kind
-from sitecomb.output.csv import Csv
+from sitecomb.output.columns import AvailableColumns, Kind, OutputColumn
+from sitecomb.output.csv import CsvWriter
 from sitecomb.output.files import AtomicFile, writing_to
-from sitecomb.output.plain import JsonArray, JsonLines, TextLines
-from sitecomb.output.writer import Item, Writer
+from sitecomb.output.writers import Item, JsonArrayWriter, JsonLinesWriter, TextWriter, Writer
 
-_PLAIN_WRITERS: dict[str, type[JsonLines | JsonArray | TextLines]] = {
-    "jsonl": JsonLines,
-    "json": JsonArray,
-    "txt": TextLines,
+_PLAIN_WRITERS: dict[str, type[JsonLinesWriter | JsonArrayWriter | TextWriter]] = {
+    "jsonl": JsonLinesWriter,
+    "json": JsonArrayWriter,
+    "txt": TextWriter,
 }
 _SHEET_TITLES = {"url": "URLs", "page": "Pages", "hit": "Results"}
 
@@ -42,7 +41,7 @@ class Output:
     @property
     def wants_removals(self) -> bool:
         """Whether it holds pages from earlier runs, and so needs to hear of those that are gone."""
-        return self._writer.outlives_the_run
+        return self._writer.is_incremental
 
     def write(self, items: Iterable[Item]) -> int:
         """Write a batch, and count it. A reader at the other end of a pipe gets it at once."""
@@ -88,7 +87,7 @@ def open_output(
             yield Output(tree, path)
         return
 
-    available = Columns(kind, data_columns, extra_fields)
+    available = AvailableColumns(kind, data_columns, extra_fields)
     columns = [available.named(name) for name in options.fields]
     if not columns and output_type not in _PLAIN_WRITERS:
         columns = available.default()
@@ -122,7 +121,7 @@ def _choose_type(path: str | None, named_type: str | None, default_type: str) ->
 
 
 def _open_tree(path: str | None, kind: Kind, fields: Sequence[str]) -> Writer:
-    from sitecomb.output.tree import Tree
+    from sitecomb.output.tree import TreeWriter
 
     if kind != "page":
         raise OptionsError(
@@ -133,26 +132,26 @@ def _open_tree(path: str | None, kind: Kind, fields: Sequence[str]) -> Writer:
     if fields:
         raise OptionsError("a markdown tree has no columns for --fields to choose")
     with writing_to(path):
-        return Tree(Path(path).expanduser())
+        return TreeWriter(Path(path).expanduser())
 
 
 def _open_writer(
-    output_type: str, stream: BinaryIO, columns: list[Column], kind: Kind, target: Path | None
+    output_type: str, stream: BinaryIO, columns: list[OutputColumn], kind: Kind, target: Path | None
 ) -> Writer:
     if output_type in _PLAIN_WRITERS:
         return _PLAIN_WRITERS[output_type](stream, columns)
     if output_type == "csv":
-        return Csv(stream, columns)
+        return CsvWriter(stream, columns)
     if stream.isatty():
         raise OptionsError(f"{output_type} is not for a terminal; use -o out.{output_type}")
     # Scratch files go beside the target where there is one, since /tmp is often memory.
     beside = target or Path(tempfile.gettempdir(), "sitecomb")
     if output_type == "xlsx":
-        from sitecomb.output.xlsx import Xlsx
+        from sitecomb.output.xlsx import ExcelWriter
 
-        return Xlsx(stream, columns, title=_SHEET_TITLES[kind], beside=beside)
+        return ExcelWriter(stream, columns, title=_SHEET_TITLES[kind], beside=beside)
     try:
-        from sitecomb.output.parquet import Parquet
+        from sitecomb.output.parquet import ParquetWriter
     except ImportError as error:
         raise OptionsError(f"Parquet needs the parquet extra: {install_line('parquet')}") from error
-    return Parquet(stream, columns, beside=beside)
+    return ParquetWriter(stream, columns, beside=beside)

@@ -10,9 +10,9 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sitecomb.output.columns import Column, Record, row_of
+from sitecomb.output.columns import OutputColumn, Record, row_of
 from sitecomb.output.text import as_json, as_text, encodable
-from sitecomb.output.writer import Writer
+from sitecomb.output.writers import Writer
 
 GROUP_ROWS = 20_000
 _GROUP_BYTES = 16 * 2**20
@@ -26,11 +26,13 @@ _KNOWN_TYPES = {
 }
 
 
-class Parquet(Writer):
-    def __init__(self, stream: BinaryIO, columns: Sequence[Column], *, beside: Path) -> None:
+class ParquetWriter(Writer):
+    def __init__(self, stream: BinaryIO, columns: Sequence[OutputColumn], *, beside: Path) -> None:
         self._stream = stream
         self._columns = columns
-        self._surveys = {n: _Survey() for n, c in enumerate(columns) if c.type == "unknown"}
+        self._inferences = {
+            n: _TypeInference() for n, c in enumerate(columns) if c.type == "unknown"
+        }
         # It has no name, so nothing else can write to it and a kill leaves nothing behind.
         self._spool = tempfile.TemporaryFile(dir=beside.parent)  # noqa: SIM115
         self._spooled_groups = 0
@@ -39,8 +41,8 @@ class Parquet(Writer):
 
     def write(self, record: Record) -> None:
         row = row_of(record, self._columns)
-        for place, survey in self._surveys.items():
-            survey.add(row[place])
+        for index, inference in self._inferences.items():
+            inference.add(row[index])
         self._group.append(row)
         self._group_bytes += len(as_json(row))
         if len(self._group) >= GROUP_ROWS or self._group_bytes >= _GROUP_BYTES:
@@ -48,8 +50,8 @@ class Parquet(Writer):
 
     def finish(self) -> None:
         schema = pa.schema(
-            (column.name, _KNOWN_TYPES.get(column.type) or self._surveys[place].arrow_type())
-            for place, column in enumerate(self._columns)
+            (column.name, _KNOWN_TYPES.get(column.type) or self._inferences[index].arrow_type())
+            for index, column in enumerate(self._columns)
         )
         if self._group:
             self._spool_group()
@@ -69,7 +71,7 @@ class Parquet(Writer):
         self._group, self._group_bytes = [], 0
 
 
-class _Survey:
+class _TypeInference:
     """Finds the narrowest type that holds all of a column's values exactly."""
 
     def __init__(self) -> None:
@@ -79,7 +81,7 @@ class _Survey:
 
     def add(self, value: object) -> None:
         self._has_lists |= isinstance(value, list)
-        for item in _listed(value):
+        for item in _as_list(value):
             if item is not None:
                 self._types.add(type(item))
             if isinstance(item, int):
@@ -102,7 +104,7 @@ def _array(values: Sequence[Any], arrow_type: pa.DataType) -> pa.Array:
         values = _texts(values)
     elif pa.types.is_list(arrow_type):
         convert = _texts if arrow_type.value_type == pa.string() else list
-        values = [None if value is None else convert(_listed(value)) for value in values]
+        values = [None if value is None else convert(_as_list(value)) for value in values]
     return pa.array(values, arrow_type)
 
 
@@ -110,5 +112,5 @@ def _texts(values: Sequence[object]) -> list[str | None]:
     return [None if value is None else encodable(as_text(value)) for value in values]
 
 
-def _listed(value: object) -> list[object]:
+def _as_list(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]

@@ -9,29 +9,28 @@ import msgspec
 from sitecomb.auditor.codes import CODES
 from sitecomb.auditor.records import AuditSummary, Finding
 from sitecomb.auditor.reports.results import Results
-from sitecomb.output.columns import Column
-from sitecomb.output.csv import Csv
-from sitecomb.output.plain import JsonArray, JsonLines
+from sitecomb.output.columns import OutputColumn
+from sitecomb.output.csv import CsvWriter
 from sitecomb.output.text import as_json
-from sitecomb.output.workbook import Workbook
-from sitecomb.output.writer import Writer
+from sitecomb.output.writers import JsonArrayWriter, JsonLinesWriter, Writer
+from sitecomb.output.xlsx import Workbook
 
 _WIDTHS = {"code": 20, "severity": 10, "url": 55, "sitemap": 45, "message": 110}
 
 
 def write_json(stream: BinaryIO, results: Results) -> Generator[None]:
     stream.write(b'{"summary": ' + as_json(results.summary) + b',\n"findings": ')
-    yield from _write_findings(JsonArray(stream, ()), results)
+    yield from _write_findings(JsonArrayWriter(stream, ()), results)
     stream.write(b"}\n")
 
 
 def write_jsonl(stream: BinaryIO, results: Results) -> Generator[None]:
-    return _write_findings(JsonLines(stream, ()), results)
+    return _write_findings(JsonLinesWriter(stream, ()), results)
 
 
 def write_csv(stream: BinaryIO, results: Results) -> Generator[None]:
-    columns = [Column(name, "text", name) for name in Finding.__struct_fields__]
-    return _write_findings(Csv(stream, columns), results)
+    columns = [OutputColumn(name, "text", name) for name in Finding.__struct_fields__]
+    return _write_findings(CsvWriter(stream, columns), results)
 
 
 def write_xlsx(stream: BinaryIO, results: Results) -> Generator[None]:

@@ -1,5 +1,5 @@
 """A folder of markdown files that mirrors a site, kept current over many runs."""
 
-from sitecomb.output.tree.mirror import Tree
+from sitecomb.output.tree.mirror import TreeWriter
 
-__all__ = ["Tree"]
+__all__ = ["TreeWriter"]

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from sitecomb.output.columns import Record
 from sitecomb.output.text import encodable, printable
-from sitecomb.output.tree.manifest import Listing
+from sitecomb.output.tree.manifest import ManifestEntry
 from sitecomb.output.tree.names import OTHER_HOSTS, host_of
 from sitecomb.store.scratch.diskmap import sorted_on_disk
 
@@ -16,27 +16,27 @@ from sitecomb.store.scratch.diskmap import sorted_on_disk
 _METADATA = ("description", "language", "author", "published")
 _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 # Git may have changed the line endings.
-_PAGE_OPENING = re.compile(rb'---\r?\nurl: ("[^\r\n]*")\r?\ngenerator: sitecomb\r?\n')
+_PAGE_HEAD = re.compile(rb'---\r?\nurl: ("[^\r\n]*")\r?\ngenerator: sitecomb\r?\n')
 
 _INDEX_NOTICE = "> Web pages as markdown. sitecomb wrote this index, and rewrites it on each run."
-_INDEX_OPENING = re.compile(rb"# [^\r\n]*\r?\n\r?\n" + re.escape(_INDEX_NOTICE.encode()))
+_INDEX_HEAD = re.compile(rb"# [^\r\n]*\r?\n\r?\n" + re.escape(_INDEX_NOTICE.encode()))
 _MARKUP = re.compile(r"[\\\[\]<>`*~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
-_SUMMARY_LENGTH = 200
+_MAX_SUMMARY_LENGTH = 200
 
 
 def page_document(page: Record) -> bytes:
-    stated = {"title": page["title"], **{key: page["metadata"].get(key) for key in _METADATA}}
+    front_matter = {"title": page["title"], **{key: page["metadata"].get(key) for key in _METADATA}}
     lines = ["---", f"url: {_yaml(page['url'])}", "generator: sitecomb"]
-    lines += [f"{key}: {_yaml(value)}" for key, value in stated.items() if value]
+    lines += [f"{key}: {_yaml(value)}" for key, value in front_matter.items() if value]
     if data := page["data"]:
         lines += ["data:", *(f"  {_yaml(name)}: {_yaml(data[name])}" for name in sorted(data))]
     lines += ["---", "", page["content"].removesuffix("\n"), ""]
     return encodable("\n".join(lines)).encode()
 
 
-def url_of_document(opening: bytes) -> str | None:
+def url_of_document(head: bytes) -> str | None:
     """The page that a file holds, if `page_document` made the file."""
-    match = _PAGE_OPENING.match(opening)
+    match = _PAGE_HEAD.match(head)
     try:
         return str(json.loads(match[1])) if match else None
     except ValueError:
@@ -59,39 +59,39 @@ def _yaml(value: object) -> str:
 def summary_of(text: str | None) -> str:
     """A title or a description, as one short line."""
     line = printable(" ".join((text or "").split()))
-    return line if len(line) <= _SUMMARY_LENGTH else line[: _SUMMARY_LENGTH - 1] + "…"
+    return line if len(line) <= _MAX_SUMMARY_LENGTH else line[: _MAX_SUMMARY_LENGTH - 1] + "…"
 
 
-def index_lines(home: str | None, listings: Iterable[Listing]) -> Iterator[bytes]:
+def index_lines(home: str | None, entries: Iterable[ManifestEntry]) -> Iterator[bytes]:
     """An llms.txt: a section for each top folder, and for each other host."""
-    return (f"{line}\n".encode() for line in _index_text(home, listings))
+    return (f"{line}\n".encode() for line in _index_text(home, entries))
 
 
-def is_index(opening: bytes) -> bool:
-    return bool(_INDEX_OPENING.match(opening))
+def is_index(head: bytes) -> bool:
+    return bool(_INDEX_HEAD.match(head))
 
 
-def _index_text(home: str | None, listings: Iterable[Listing]) -> Iterator[str]:
-    yield from (f"# {_literal(summary_of(home or 'Pages'))}", "", _INDEX_NOTICE)
-    in_order = sorted_on_disk(listings, Listing, _place)
+def _index_text(home: str | None, entries: Iterable[ManifestEntry]) -> Iterator[str]:
+    yield from (f"# {_escape_markdown(summary_of(home or 'Pages'))}", "", _INDEX_NOTICE)
+    in_order = sorted_on_disk(entries, ManifestEntry, _sort_key)
     for (_, heading), section in itertools.groupby(in_order, _section):
-        yield from ("", f"## {_literal(heading)}", "")
-        for listing in section:
-            link = f"- [{_literal(listing.title or summary_of(listing.url))}]({listing.file})"
-            yield f"{link}: {_literal(listing.description)}" if listing.description else link
+        yield from ("", f"## {_escape_markdown(heading)}", "")
+        for entry in section:
+            link = f"- [{_escape_markdown(entry.title or summary_of(entry.url))}]({entry.file})"
+            yield f"{link}: {_escape_markdown(entry.description)}" if entry.description else link
 
 
-def _place(listing: Listing) -> str:
-    rank, heading = _section(listing)
-    return f"{rank}{heading}\0{listing.file}"
+def _sort_key(entry: ManifestEntry) -> str:
+    rank, heading = _section(entry)
+    return f"{rank}{heading}\0{entry.file}"
 
 
-def _section(listing: Listing) -> tuple[int, str]:
-    top, slash, _ = listing.file.partition("/")
+def _section(entry: ManifestEntry) -> tuple[int, str]:
+    top, slash, _ = entry.file.partition("/")
     if not slash:
         return 0, "Pages"
-    return (2, host_of(listing.url)) if top == OTHER_HOSTS else (1, top.partition("~")[0])
+    return (2, host_of(entry.url)) if top == OTHER_HOSTS else (1, top.partition("~")[0])
 
 
-def _literal(text: str) -> str:
+def _escape_markdown(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", text)

@@ -14,19 +14,19 @@ from sitecomb.output.tree.names import folded
 from sitecomb.store.scratch.diskmap import DiskMap
 
 # Enough for the front matter's first lines, with the longest URL that anyone allows.
-_OPENING_BYTES = 2**16
+_HEAD_BYTES = 2**16
 # Most of the time goes on waiting for the disk, which can commit these together.
-_SYNCED_AT_ONCE = 32
+_FSYNC_BATCH = 32
 
 
-class Folder:
+class TreeFolder:
     """Takes names that are relative to its root, and never looks through a symbolic link."""
 
     def __init__(self, root: Path, scratch: Path) -> None:
         self._root = root
         self._scratch = scratch
         self._drafts: dict[Path, Path] = {}
-        self._threads = ThreadPoolExecutor(_SYNCED_AT_ONCE)
+        self._threads = ThreadPoolExecutor(_FSYNC_BATCH)
         # On many sites, every page lies at the top.
         self._top_names, self._top_folded = DiskMap(bool), DiskMap(bool)
         with os.scandir(root) as entries:
@@ -38,18 +38,18 @@ class Folder:
         self._top_names.close()
         self._top_folded.close()
 
-    def opening_of(self, name: str) -> bytes:
+    def read_head(self, name: str) -> bytes:
         """How the file begins. Empty, if no plain file has that name."""
         if not stat.S_ISREG(self._mode(name) or 0):
             return b""
         with (self._root / name).open("rb") as file:
-            return file.read(_OPENING_BYTES)
+            return file.read(_HEAD_BYTES)
 
-    def is_vacant(self, name: str) -> bool:
+    def is_free(self, name: str) -> bool:
         # readme.md beside the user's README.md would spoil a clone on macOS or Windows.
         top = name.partition("/")[0]
-        has_twin = folded(top) in self._top_folded and top not in self._top_names
-        return not has_twin and self._mode(name) is None
+        has_case_clash = folded(top) in self._top_folded and top not in self._top_names
+        return not has_case_clash and self._mode(name) is None
 
     def put(self, name: str, document: bytes) -> None:
         """Replace the file in one step, unless it says this already. It may wait for others."""
@@ -59,19 +59,19 @@ class Folder:
                 return
         draft.write_bytes(document)
         self._drafts[draft] = path
-        if len(self._drafts) == _SYNCED_AT_ONCE:
-            self._settle()
+        if len(self._drafts) == _FSYNC_BATCH:
+            self._commit_drafts()
 
     def put_lines(self, name: str, lines: Iterable[bytes]) -> None:
         """The same at once, after all that waits, and for a file that is too long to hold."""
         path, draft = self._root / name, self._scratch / "lines"
         with draft.open("wb") as file:
             file.writelines(lines)
-        if not _are_alike(path, draft):
+        if not _same_bytes(path, draft):
             self._drafts[draft] = path
-        self._settle()
+        self._commit_drafts()
 
-    def _settle(self) -> None:
+    def _commit_drafts(self) -> None:
         """Each draft is on the disk before it gets its name, lest a power cut leave it empty."""
         list(self._threads.map(_sync, self._drafts))
         for draft, path in self._drafts.items():
@@ -106,13 +106,13 @@ class Folder:
 
 
 @contextlib.contextmanager
-def editing(root: Path) -> Iterator[Folder]:
+def editing(root: Path) -> Iterator[TreeFolder]:
     """Runs that share a tree take turns, or each would drop the other's pages from the manifest."""
     root.mkdir(parents=True, exist_ok=True)  # One that failed may have taken it away, empty.
     with (
         _locked(root),
         scratch_folder(root / "sitecomb") as scratch,
-        contextlib.closing(Folder(root, scratch)) as folder,
+        contextlib.closing(TreeFolder(root, scratch)) as folder,
     ):
         yield folder
 
@@ -122,7 +122,7 @@ def _sync(draft: Path) -> None:
         os.fsync(file.fileno())
 
 
-def _are_alike(path: Path, draft: Path) -> bool:
+def _same_bytes(path: Path, draft: Path) -> bool:
     """Not `filecmp`, which remembers its verdicts by size and time."""
     with contextlib.suppress(FileNotFoundError), path.open("rb") as old, draft.open("rb") as new:
         return all(a == b for a, b in itertools.zip_longest(old, new))

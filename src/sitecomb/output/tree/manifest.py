@@ -15,7 +15,7 @@ from sitecomb.store.scratch.diskmap import DiskMap, sorted_on_disk
 MANIFEST_NAME = ".sitecomb-manifest.jsonl"
 
 
-class Listing(msgspec.Struct, omit_defaults=True, gc=False):
+class ManifestEntry(msgspec.Struct, omit_defaults=True, gc=False):
     file: str
     url: str
     sites: tuple[str, ...]
@@ -35,11 +35,11 @@ class Manifest:
     def __init__(self) -> None:
         self.home: str | None = None
         """The host whose pages lie at the top. None until it is chosen; empty if none does."""
-        self._listings = DiskMap(Listing)
+        self._entries = DiskMap(ManifestEntry)
         self._taken = DiskMap(bool)
 
     def close(self) -> None:
-        self._listings.close()
+        self._entries.close()
         self._taken.close()
 
     def read(self, folder: Path) -> None:
@@ -50,30 +50,30 @@ class Manifest:
             elif line.file in names_for(line.url, self.home):
                 self.add(line)
 
-    def add(self, listing: Listing) -> None:
-        self._listings[url_key(listing.url)] = listing
-        self._taken[folded(listing.file)] = True
+    def add(self, entry: ManifestEntry) -> None:
+        self._entries[url_key(entry.url)] = entry
+        self._taken[folded(entry.file)] = True
 
-    def pop(self, key: str) -> Listing | None:
+    def pop(self, key: str) -> ManifestEntry | None:
         """By `url_key`."""
-        if listing := self._listings.get(key):
-            self._listings.discard(key)
-            self._taken.discard(folded(listing.file))
-        return listing
+        if entry := self._entries.get(key):
+            self._entries.discard(key)
+            self._taken.discard(folded(entry.file))
+        return entry
 
     def has_file(self, name: str) -> bool:
         return folded(name) in self._taken
 
-    def listings(self) -> Iterator[Listing]:
-        return self._listings.values()
+    def entries(self) -> Iterator[ManifestEntry]:
+        return self._entries.values()
 
     def lines(self) -> Iterator[bytes]:
         yield as_json(_Header(1, self.home)) + b"\n"
-        for listing in sorted_on_disk(self.listings(), Listing, lambda listing: listing.file):
-            yield as_json(listing) + b"\n"
+        for entry in sorted_on_disk(self.entries(), ManifestEntry, lambda entry: entry.file):
+            yield as_json(entry) + b"\n"
 
 
-def read_lines(folder: Path) -> Iterator[_Header | Listing]:
+def read_lines(folder: Path) -> Iterator[_Header | ManifestEntry]:
     path = folder / MANIFEST_NAME
     if path.is_symlink() or (path.exists() and not path.is_file()):
         raise OutputError(f"cannot write {path}: it is not a plain file")
@@ -83,7 +83,7 @@ def read_lines(folder: Path) -> Iterator[_Header | Listing]:
         with path.open("rb") as lines:
             yield msgspec.json.decode(lines.readline(), type=_Header)
             for line in filter(bytes.strip, lines):
-                yield msgspec.json.decode(line, type=Listing)
+                yield msgspec.json.decode(line, type=ManifestEntry)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise OutputError(
             f"{path} is damaged, or from a newer sitecomb ({error});"

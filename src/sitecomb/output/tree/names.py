@@ -17,10 +17,10 @@ INDEX_NAMES = ("llms.txt", "llms-sitecomb.txt")
 
 _PUNCTUATION = frozenset("-_.,+=@")
 _WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³])(?:\.|$)")
-_PART_BYTES = 200
-_STAND_IN_LENGTH = 48
+_MAX_PART_BYTES = 200
+_MAX_SLUG_LENGTH = 48
 # Windows stops at 260, and the folder that holds the tree needs some of those.
-_PATH_LENGTH = 160
+_MAX_PATH_LENGTH = 160
 
 
 def host_of(url: str) -> str:
@@ -37,11 +37,11 @@ def names_for(url: str, home: str | None) -> tuple[str, str, str]:
     if (host := host_of(url)) != home:
         folders = [OTHER_HOSTS, _folder(host.replace(":", "+")), *folders]
 
-    unique = f"{_stand_in(last or 'index')}~{_hash(url_key(url), 16)}"
-    if len("/".join([*folders, stem])) > _PATH_LENGTH:
+    unique = f"{_slug(last or 'index')}~{_hash(url_key(url), 16)}"
+    if len("/".join([*folders, stem])) > _MAX_PATH_LENGTH:
         stem = _hashed(last, path + mark + query + host)
-    shallow = _leading(folders, room=_PATH_LENGTH - len(stem))
-    beside = _leading(folders, room=_PATH_LENGTH - len(unique))
+    shallow = _leading(folders, room=_MAX_PATH_LENGTH - len(stem))
+    beside = _leading(folders, room=_MAX_PATH_LENGTH - len(unique))
     return "/".join([*shallow, f"{stem}.md"]), "/".join([*beside, f"{unique}.md"]), f"{unique}.md"
 
 
@@ -66,7 +66,7 @@ def _stem(last: str, query: str) -> str:
 def _is_plain(part: str) -> bool:
     name = unquote(part)
     return (
-        0 < len(name.encode()) <= _PART_BYTES
+        0 < len(name.encode()) <= _MAX_PART_BYTES
         and escape(name) == part  # a%2Cb is not the page a,b
         and name == folded(name)
         and all(map(_is_allowed, name))
@@ -81,11 +81,11 @@ def _is_allowed(character: str) -> bool:
 
 
 def _hashed(shown: str, identity: str) -> str:
-    return f"{_stand_in(shown)}~{_hash(identity, 8)}"
+    return f"{_slug(shown)}~{_hash(identity, 8)}"
 
 
-def _stand_in(part: str) -> str:
-    name = unicodedata.normalize("NFC", unquote(part))[:_STAND_IN_LENGTH]
+def _slug(part: str) -> str:
+    name = unicodedata.normalize("NFC", unquote(part))[:_MAX_SLUG_LENGTH]
     # No dots: to Windows, con.anything is still the console.
     words = "".join(c if _is_allowed(c) and c not in ".-" else " " for c in name).split()
     return "-".join(words) or "_"

@@ -1,18 +1,40 @@
-"""The formats that are plain text: JSON, JSON lines, and one URL a line."""
+"""What every format does."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import BinaryIO
+from typing import BinaryIO, Protocol
 
-from sitecomb.output.columns import Column, Record, row_of
+from sitecomb.output.columns import OutputColumn, Record, row_of
 from sitecomb.output.text import as_json, as_text, is_blank, printable
-from sitecomb.output.writer import Item, Writer
 from sitecomb.sitemap import UrlEntry
 
 
-class JsonLines(Writer):
+class Item(Protocol):
+    def as_record(self) -> Record: ...
+
+
+class Writer(ABC):
+    is_incremental = False
+    """Whether it adds to what earlier runs wrote, where the others start afresh."""
+
+    def record_of(self, item: Item) -> Record:
+        """As much of it as `write` needs."""
+        return item.as_record()
+
+    @abstractmethod
+    def write(self, record: Record) -> None: ...
+
+    def finish(self) -> None:  # noqa: B027
+        """Write whatever had to wait for the last record."""
+
+    def close(self) -> None:  # noqa: B027
+        """Give up scratch files, finished or not."""
+
+
+class JsonLinesWriter(Writer):
     """Whole records, unless columns were chosen."""
 
-    def __init__(self, stream: BinaryIO, chosen: Sequence[Column]) -> None:
+    def __init__(self, stream: BinaryIO, chosen: Sequence[OutputColumn]) -> None:
         self._stream = stream
         self._chosen = chosen
 
@@ -20,10 +42,10 @@ class JsonLines(Writer):
         self._stream.write(_json_object(record, self._chosen) + b"\n")
 
 
-class JsonArray(Writer):
+class JsonArrayWriter(Writer):
     """One array, with a record on each line."""
 
-    def __init__(self, stream: BinaryIO, chosen: Sequence[Column]) -> None:
+    def __init__(self, stream: BinaryIO, chosen: Sequence[OutputColumn]) -> None:
         self._stream = stream
         self._chosen = chosen
         self._is_empty = True
@@ -37,10 +59,10 @@ class JsonArray(Writer):
         self._stream.write(b"[]\n" if self._is_empty else b"\n]\n")
 
 
-class TextLines(Writer):
+class TextWriter(Writer):
     """The URL, or the chosen columns with tabs between them."""
 
-    def __init__(self, stream: BinaryIO, chosen: Sequence[Column]) -> None:
+    def __init__(self, stream: BinaryIO, chosen: Sequence[OutputColumn]) -> None:
         self._stream = stream
         self._chosen = chosen
 
@@ -58,5 +80,5 @@ class TextLines(Writer):
         self._stream.write(line.encode() + b"\n")
 
 
-def _json_object(record: Record, chosen: Sequence[Column]) -> bytes:
+def _json_object(record: Record, chosen: Sequence[OutputColumn]) -> bytes:
     return as_json({column.name: column.find(record) for column in chosen} if chosen else record)
