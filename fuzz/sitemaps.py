@@ -28,7 +28,7 @@ def fresh_parser() -> ModuleType:
 
 # Instrumented code is three times as slow, so only the reading that guides the fuzzer uses it.
 PLAIN, GENERAL = fresh_parser(), fresh_parser()
-GENERAL.regular.DEPTH = float("inf")
+GENERAL.xml.fastpath.DEPTH = float("inf")
 with atheris.instrument_imports(include=["sitecomb"]):
     WATCHED = fresh_parser()
 

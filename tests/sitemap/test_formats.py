@@ -2,7 +2,8 @@
 
 import pytest
 
-from sitecomb.sitemap import SitemapParser, regular
+from sitecomb.sitemap import SitemapParser
+from sitecomb.sitemap.xml import fastpath
 from tests.sitemap.reading import CORE, SITE, read, url, urlset
 
 ATOM = 'xmlns="http://www.w3.org/2005/Atom"'
@@ -132,6 +133,6 @@ def test_names_the_format(document, name):
 )
 def test_both_paths_read_alike(document, monkeypatch):
     hurried = read(document)
-    monkeypatch.setattr(regular, "DEPTH", float("inf"))
+    monkeypatch.setattr(fastpath, "DEPTH", float("inf"))
     assert hurried.entries
     assert read(document) == hurried

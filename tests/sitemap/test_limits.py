@@ -6,7 +6,7 @@ import io
 import pytest
 
 from sitecomb.core.errors import NotASitemap
-from sitecomb.sitemap import SitemapParser, compression, entries, progress
+from sitecomb.sitemap import SitemapParser, entries, limits, sources
 from sitecomb.sitemap.parser import BatchParser
 from tests.sitemap.reading import OPENING, SITE, read, url, urlset
 from tests.support.memory import peak_memory
@@ -106,8 +106,8 @@ def test_gzip_that_unpacks_to_nothing_is_limited_too():
 
 @pytest.fixture
 def small_limits(monkeypatch):
-    monkeypatch.setattr(progress, "MAX_PIECES", 2000)
-    monkeypatch.setattr(progress, "MAX_STRETCH", 2 * MIB)
+    monkeypatch.setattr(limits, "MAX_PIECES", 2000)
+    monkeypatch.setattr(limits, "MAX_STRETCH", 2 * MIB)
 
 
 IN_LOC = f"<url><loc>{SITE}/b"
@@ -193,7 +193,7 @@ def test_the_real_limit_on_junk_is_met():
 def test_gzip_may_be_tight_only_up_to_the_size_of_the_protocol(monkeypatch):
     bomb = gzip.compress(urlset((url("/a") + " " * 50_000) * 80).encode())
     assert read(bomb).problems == []
-    monkeypatch.setattr(compression, "MAX_BYTES", MIB)
+    monkeypatch.setattr(sources, "MAX_BYTES", MIB)
     entries, [problem] = read(bomb)
     assert 20 < len(entries) < 80
     assert problem.code == "too-large"
@@ -206,7 +206,7 @@ def test_gzip_may_be_tight_only_up_to_the_size_of_the_protocol(monkeypatch):
     ids=["padding", "members"],
 )
 def test_endless_gzip_is_refused(filler, cause, monkeypatch):
-    monkeypatch.setattr(compression, "MAX_MEMBERS", 1000)
+    monkeypatch.setattr(sources, "MAX_MEMBERS", 1000)
     reading = read(gzip.compress(THREE.encode()) + filler * (2 * MIB // len(filler)))
     assert (reading.paths, reading.losses) == (["/a", "/b", "/c"], {"too-much-junk"})
     assert cause in reading.problems[0].message

@@ -9,7 +9,7 @@ import pytest
 from lxml import etree
 
 from sitecomb.core.errors import NotASitemap
-from sitecomb.sitemap import regular
+from sitecomb.sitemap.xml import fastpath
 from tests.sitemap.reading import CASES, CORE, NAMESPACES, SITE, bytes_of, read, urlset
 
 WORDS = [
@@ -177,7 +177,7 @@ def test_the_fast_path_agrees_with_the_general_one(seed, monkeypatch):
     author = Author(seed)
     documents = [author.damaged() for _ in range(100)]
     hurried = list(map(outcome, documents))
-    monkeypatch.setattr(regular, "DEPTH", float("inf"))
+    monkeypatch.setattr(fastpath, "DEPTH", float("inf"))
     for data, expected in zip(documents, hurried, strict=True):
         assert outcome(data) == expected, data
 

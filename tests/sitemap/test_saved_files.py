@@ -3,7 +3,7 @@
 import pytest
 
 from sitecomb.core.errors import NotASitemap
-from sitecomb.sitemap import sniffing
+from sitecomb.sitemap import url_list
 from tests.sitemap.reading import SITE, read, url, urlset
 
 TABLE = f'title,url,lastmod\nÉ,{SITE}/é,2026-05-13\n"B, b","{SITE}/b,c",2026-02-25\n'
@@ -113,7 +113,7 @@ def test_a_line_that_was_appended_in_utf16_is_a_loss():
 
 def test_each_line_above_a_list_is_judged_once_however_it_arrives(monkeypatch):
     judged = []
-    monkeypatch.setattr(sniffing, "header_in", judged.append)
+    monkeypatch.setattr(url_list, "header_in", judged.append)
     assert read(f"# a\n# b\n{SITE}/a", size=1).paths == ["/a"]
     assert judged == ["# a", "# b"]
 

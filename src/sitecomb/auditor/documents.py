@@ -9,7 +9,7 @@ from sitecomb.auditor.proofreader import Proofreader
 from sitecomb.core.errors import FetchError
 from sitecomb.core.problems import Problem
 from sitecomb.discovery.observer import SitemapResult
-from sitecomb.sitemap.settings import MAX_BYTES, MAX_ENTRIES
+from sitecomb.sitemap.limits import MAX_BYTES, MAX_ENTRIES
 
 HOST_DOWN = "host-down None"
 """The cause of the failures that follow from a host's outage."""

@@ -9,7 +9,7 @@ from sitecomb.core.urls import origin_of
 from sitecomb.sitemap import Entry, News, UrlEntry
 from sitecomb.sitemap.dates import is_w3c_date
 from sitecomb.sitemap.fields import Extension
-from sitecomb.sitemap.settings import MAX_URL_LENGTH
+from sitecomb.sitemap.limits import MAX_URL_LENGTH
 
 _HOUR = 3600
 # A date with no zone is today somewhere until it is today in Kiribati.

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from sitecomb.auditor.fields import Fault
 from sitecomb.auditor.wording import quoted
 from sitecomb.discovery.observer import OPENING_BYTES
-from sitecomb.sitemap import namespaces
 from sitecomb.sitemap.charsets import Decoder
-from sitecomb.sitemap.compression import Unpacker
 from sitecomb.sitemap.elements import read_attributes
 from sitecomb.sitemap.reporting import Reporter
-from sitecomb.sitemap.sources import Inlet
+from sitecomb.sitemap.sources import Inlet, Unpacker
+from sitecomb.sitemap.xml import namespaces
 
 NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
 

@@ -11,12 +11,11 @@ from sitecomb.auditor.tags import DOCUMENT, MISSPELT, fault_of_tag
 from sitecomb.auditor.wording import quoted
 from sitecomb.core.errors import NotASitemap
 from sitecomb.core.problems import Problem
-from sitecomb.sitemap import namespaces
 from sitecomb.sitemap.charsets import Decoder
-from sitecomb.sitemap.compression import Unpacker
+from sitecomb.sitemap.limits import MAX_BYTES, MAX_DEPTH
 from sitecomb.sitemap.reporting import Halt, Reporter
-from sitecomb.sitemap.settings import MAX_BYTES, MAX_DEPTH
-from sitecomb.sitemap.sources import Inlet
+from sitecomb.sitemap.sources import Inlet, Unpacker
+from sitecomb.sitemap.xml import namespaces
 
 # Expat keeps every name, and reads an unfinished token again with each piece.
 _MOST_NAMES = 1000

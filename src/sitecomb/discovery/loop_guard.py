@@ -7,7 +7,7 @@ gives none, or the same ones again, or its indexes widen at every level.
 from sitecomb.core.problems import Problem
 from sitecomb.discovery.observer import PLACE_BYTES, Sitemap
 from sitecomb.options.runs import SelectionOptions
-from sitecomb.sitemap.settings import MAX_ENTRIES
+from sitecomb.sitemap.limits import MAX_ENTRIES
 
 _REMEMBERED = 10_000
 _DEEPEST_IN_PRACTICE = 3

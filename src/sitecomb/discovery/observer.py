@@ -9,7 +9,7 @@ import msgspec
 from sitecomb.core.errors import FetchError
 from sitecomb.core.problems import Problem
 from sitecomb.sitemap import Entry, UrlEntry
-from sitecomb.sitemap.settings import Format
+from sitecomb.sitemap.limits import Format
 
 PLACE_BYTES = 4
 OPENING_BYTES = 16 * 1024

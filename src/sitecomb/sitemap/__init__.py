@@ -10,9 +10,18 @@ it has. So memory is flat, and a problem is reported after the entries that lie 
 
 from sitecomb.sitemap.dates import parse_date
 from sitecomb.sitemap.entry import Entry, SitemapEntry, UrlEntry
-from sitecomb.sitemap.extensions import Alternate, Image, News
+from sitecomb.sitemap.extensions import (
+    Alternate,
+    Image,
+    News,
+    Price,
+    Restriction,
+    Segment,
+    TvShow,
+    Video,
+    VideoId,
+)
 from sitecomb.sitemap.parser import SitemapParser, entries
-from sitecomb.sitemap.video import Price, Restriction, Segment, TvShow, Video, VideoId
 
 __all__ = [
     "Alternate",

@@ -4,9 +4,8 @@ import codecs
 import re
 from functools import cache
 
-from sitecomb.sitemap.compression import ByteStream
 from sitecomb.sitemap.reporting import Reporter
-from sitecomb.sitemap.sources import Inlet
+from sitecomb.sitemap.sources import ByteStream, Inlet
 
 # A byte order mark, or the zeros that pad the first characters where there is none.
 _WIDE = re.compile(

@@ -1,10 +1,21 @@
-"""The small tree that one entry's markup makes."""
+"""Character data: references, line ends and padding."""
 
 import re
+from collections.abc import Callable
 
 import msgspec
 
-from sitecomb.sitemap.references import PADDING, DamageHandler, unescape, with_plain_line_ends
+# What is trimmed from a value: white space, and the invisible marks that pasting leaves.
+PADDING = " \n\t\r\v\f\0\x85\xa0\u2002\u2003\u2009\u200b\u2028\u2029\u202f\u3000\ufeff"
+
+_PREDEFINED = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
+_NUMBER = r"#(?:0*[0-9]{1,8}|[xX]0*[0-9A-Fa-f]{1,8});"
+# Numeric references are taken in runs, as an emoji is often written as two surrogates.
+# Only a semicolon makes a reference: `&copy=1` is a query parameter.
+_REFERENCE = re.compile(rf"((?:&{_NUMBER}){{1,64}})|&([A-Za-z_][\w.-]{{0,63}});|&")
+
+DamageHandler = Callable[[str, str], None]
+
 
 _ATTRIBUTE = re.compile(r"""([^\s="']++)(?:\s*+=\s*+(?:"([^"]*+)"?|'([^']*+)'?|(\S++)))?""")
 _BLANKS = str.maketrans("\t\r\n", "   ")
@@ -14,6 +25,60 @@ _SOUND_TAG = re.compile(
     r"(?:(/)>|>(?:(?:\s*<!\[CDATA\[(.*?)\]\]>\s*|([^<]*))(</)\1>)?)|</",
     re.DOTALL,
 )
+
+
+def unescape(text: str, on_damage: DamageHandler | None = None, *, dtd: bool = False) -> str:
+    """Decode each reference once. What is no reference stays as written.
+
+    `on_damage` gets a code and the text at fault. With a `dtd`, any unknown name may be one of
+    its entities, and those are never expanded.
+    """
+    text = with_plain_line_ends(text)
+    if "&" not in text:
+        return text
+    if text.count("&") == text.count("&amp;"):
+        return text.replace("&amp;", "&")
+
+    def replace(found: re.Match[str]) -> str:
+        written, numbers, name = found.group(0, 1, 2)
+        if name in _PREDEFINED:
+            return _PREDEFINED[name]
+        if numbers:
+            meant, code = _characters(numbers)
+        elif name and dtd:
+            meant, code = written, "dtd-entity"
+        elif name and (character := _html_entity(name)):
+            meant, code = character, "html-entity"
+        else:
+            meant, code = written, "raw-ampersand"
+        if code and on_damage:
+            on_damage(code, text[found.start() : found.start() + 30])
+        return meant
+
+    return _REFERENCE.sub(replace, text)
+
+
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _characters(numbers: str) -> tuple[str, str | None]:
+    """What a run of numeric references means, and the code of its fault if it has one."""
+    points = [
+        int(number[1:], 16) if number[0] in "xX" else int(number.lstrip("0") or 0)
+        for number in numbers[2:-1].split(";&#")
+    ]
+    written = "".join(chr(point) if 0 < point <= 0x10FFFF else "\udc00" for point in points)
+    meant = written.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if meant.count("\ufffd") > written.count("\ufffd"):
+        return meant, "bad-reference"
+    return meant, None if meant == written else "forbidden-character"
+
+
+def _html_entity(name: str) -> str | None:
+    from html.entities import html5  # A large table that sound files never need.
+
+    return html5.get(name + ";")
 
 
 class Element(msgspec.Struct):

@@ -7,10 +7,9 @@ import msgspec
 
 from sitecomb.sitemap.dates import is_w3c_date, parse_date
 from sitecomb.sitemap.elements import read_sound_markup
-from sitecomb.sitemap.extensions import Alternate, Extensions, Image, News, read_extensions
+from sitecomb.sitemap.extensions import Alternate, Extensions, Image, News, Video, read_extensions
 from sitecomb.sitemap.fields import decimal, read_decimal
 from sitecomb.sitemap.locs import in_scope, is_valid_url
-from sitecomb.sitemap.video import Video
 
 _CHANGEFREQS = frozenset(("always", "hourly", "daily", "weekly", "monthly", "yearly", "never"))
 _is_priority = decimal(0, 1)

@@ -1,22 +1,26 @@
 """The two ways in: `entries` pulls from a source, and `SitemapParser` is pushed bytes."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from sitecomb.core.errors import OptionsError, SitecombError
+from sitecomb.sitemap.charsets import Decoder
+from sitecomb.sitemap.elements import PADDING
 from sitecomb.sitemap.entry import Entry
-from sitecomb.sitemap.pipeline import Pipeline
-from sitecomb.sitemap.reporting import ProblemHandler, Reporter
-from sitecomb.sitemap.settings import (
+from sitecomb.sitemap.limits import (
     MAX_BYTES,
     MAX_DEPTH,
     MAX_ENTRIES,
     MAX_URL_LENGTH,
     Format,
     Kind,
+    Progress,
     Settings,
 )
-from sitecomb.sitemap.sources import Inlet, Source, inlet_for
+from sitecomb.sitemap.reporting import Halt, ProblemHandler, Reporter, not_a_sitemap
+from sitecomb.sitemap.sources import Inlet, Source, Unpacker, inlet_for
+from sitecomb.sitemap.url_list import Sniffer, TextReader
+from sitecomb.sitemap.xml.reader import XmlReader
 
 _BATCH = 1000
 
@@ -148,3 +152,64 @@ class BatchParser(SitemapParser):
             yield batch
         if self._error:
             raise self._error
+
+
+class Pipeline:
+    def __init__(self, inlet: Inlet, settings: Settings, reporter: Reporter) -> None:
+        self.done = False
+        self._inlet = inlet
+        self._settings = settings
+        self._reporter = reporter
+        self.unpacker = Unpacker(inlet, settings.max_bytes, reporter)
+        self._decoder = Decoder(self.unpacker, inlet, reporter)
+        self._reader: TextReader | XmlReader | None = None
+        self._sniffer = Sniffer(settings.base_url)
+        self._head = ""  # Held until it shows which reader is needed.
+        self._position = 0
+        self._room = settings.max_entries
+
+    @property
+    def format(self) -> Format | None:
+        return self._reader.format if self._reader else None
+
+    def entries(self) -> Iterator[Entry]:
+        """Read as far as the inlet goes for now."""
+        try:
+            reader = self._reader = self._reader or self._choose_reader()
+            if reader is None:
+                return
+            found: Iterator[Entry] = chain.from_iterable(reader.runs())
+            if only := self._settings.only:
+                found = (entry for entry in found if entry.kind == only)
+            room = self._room
+            for entry in found:
+                if (room := room - 1) < 0:
+                    message = f"stopped at the limit of {self._settings.max_entries:,} entries"
+                    self._reporter.loss("too-many-entries", message)
+                    break
+                yield entry
+        finally:
+            self._inlet.close()
+        self._room, self.done = room, reader.ended or room < 0
+        if self.done:
+            self._reporter.sum_up()
+
+    def _choose_reader(self) -> TextReader | XmlReader | None:
+        decoder, settings = self._decoder, self._settings
+        while (text := decoder.read()) or (decoder.ended and self._head):
+            head = (self._head + text).lstrip(PADDING)
+            self._position += len(self._head) + len(text) - len(head)
+            self._head = head
+            try:
+                Progress(self._reporter).check(self._position)
+            except Halt:
+                self.done = True
+                return None
+            if head and (kind := self._sniffer.sniff(head, final=decoder.ended)):
+                self._head = ""
+                reader = TextReader if kind == "text" else XmlReader
+                return reader(decoder, head, self._position, settings, self._reporter)
+        self.done = decoder.ended
+        if self.done and not self._reporter.was_cut:
+            raise not_a_sitemap("empty")
+        return None

@@ -4,7 +4,7 @@ import sys
 import warnings
 from collections.abc import Callable
 
-from sitecomb.core.errors import OptionsError, SitemapError, SitemapWarning
+from sitecomb.core.errors import NotASitemap, OptionsError, SitemapError, SitemapWarning
 from sitecomb.core.problems import Problem
 
 ProblemHandler = Callable[[Problem], object]
@@ -78,9 +78,13 @@ class Reporter:
 def _level_of_caller() -> int:
     """How far up the stack the code that uses this package is, which a warning should name."""
     frame, level = sys._getframe(1), 1
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(f"{__package__}."):
         frame, level = frame.f_back, level + 1
     return level
+
+
+def not_a_sitemap(what: str) -> NotASitemap:
+    return NotASitemap(f"not a sitemap: it is {what}")
 
 
 def quote(text: str) -> str:

@@ -9,7 +9,7 @@ import re
 from itertools import product
 from typing import NamedTuple
 
-from sitecomb.sitemap.references import PADDING
+from sitecomb.sitemap.elements import PADDING
 
 # Text that is copied from a page or an address bar brings marks of its direction with it.
 CELL_PADDING = PADDING + "\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060"

@@ -1,6 +1,23 @@
-"""Namespaces: from the URIs met in the wild to the one prefix by which we know each."""
+"""Which tags mean what, in a sitemap and in a feed."""
 
 import re
+from typing import NamedTuple
+
+from sitecomb.sitemap.limits import Format
+
+FORMAT_OF_ROOT: dict[str, Format] = {
+    "urlset": "urlset",
+    "sitemapindex": "sitemapindex",
+    "rss": "rss",
+    "rdf": "rss",
+    "feed": "atom",
+}
+ENTRY_OF_ROOT = {"urlset": "url", "sitemapindex": "sitemap"}
+ITEM_OF_PARENT = {"channel": "item", "feed": "entry"}
+
+# HTML leaks into warnings and descriptions, and these of its tags have no end.
+VOID = frozenset(("br", "hr", "img", "input", "meta", "wbr"))
+
 
 NATIVE = ""
 """The vocabulary of the document's root. Its tags have no prefix."""
@@ -26,6 +43,41 @@ _MAX_BINDINGS = 256
 
 Bindings = dict[str, str]
 """From the prefixes that a document uses to ours."""
+
+
+class Vocabulary(NamedTuple):
+    roots: frozenset[str]
+    entries: frozenset[str]
+    fields: frozenset[str]
+    """The children of an entry that hold its own values."""
+    blocks: frozenset[str]
+    """The extensions, which stand only directly in an entry."""
+    groups: frozenset[tuple[str, str]]
+    """Each element that holds fields and no text of its own, after the tag of its parent."""
+
+
+SITEMAP = Vocabulary(
+    roots=frozenset(ENTRY_OF_ROOT),
+    entries=frozenset(ENTRY_OF_ROOT.values()),
+    fields=frozenset(("loc", "lastmod", "changefreq", "priority")),
+    blocks=frozenset(("image:image", "video:video", "news:news", "xhtml:link")),
+    groups=frozenset(
+        (
+            ("url", "image:image"),
+            ("url", "video:video"),
+            ("url", "news:news"),
+            ("video:video", "video:tvshow"),
+            ("news:news", "news:publication"),
+        )
+    ),
+)
+FEED = Vocabulary(
+    roots=frozenset(("rss", "rdf", "feed")),
+    entries=frozenset(("item", "entry")),
+    fields=frozenset(("title", "link", "guid", "pubdate", "updated", "published")),
+    blocks=frozenset(),
+    groups=frozenset(),
+)
 
 
 def identify(uri: str) -> str:

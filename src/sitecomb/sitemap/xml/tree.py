@@ -6,17 +6,21 @@ where it is shows that an end tag was left out.
 
 import re
 
-from sitecomb.sitemap.elements import Element
+from sitecomb.sitemap.elements import PADDING, Element
 from sitecomb.sitemap.entry import Entry
-from sitecomb.sitemap.harvest import Harvester
-from sitecomb.sitemap.namespaces import NATIVE, Bindings
-from sitecomb.sitemap.nodes import Node, NodeReader
-from sitecomb.sitemap.progress import Progress
-from sitecomb.sitemap.references import PADDING
+from sitecomb.sitemap.limits import Format, Progress, Settings
 from sitecomb.sitemap.reporting import Halt, Reporter, quote
-from sitecomb.sitemap.scanner import End, Leaf, Start, Text, Token
-from sitecomb.sitemap.settings import Format, Settings
-from sitecomb.sitemap.vocabulary import ENTRY_OF_ROOT, FEED, ITEM_OF_PARENT, SITEMAP, VOID
+from sitecomb.sitemap.xml.builder import Harvester, Node, NodeReader
+from sitecomb.sitemap.xml.namespaces import (
+    ENTRY_OF_ROOT,
+    FEED,
+    ITEM_OF_PARENT,
+    NATIVE,
+    SITEMAP,
+    VOID,
+    Bindings,
+)
+from sitecomb.sitemap.xml.tokenizer import End, Leaf, Start, Text, Token
 
 # One entry may hold this many characters, with an element or an attribute counted as `_OVERHEAD`.
 _ENTRY_ROOM = 4_000_000

@@ -5,9 +5,9 @@ import re
 import msgspec
 
 from sitecomb.sitemap.charsets import Decoder
-from sitecomb.sitemap.progress import Progress
+from sitecomb.sitemap.limits import Progress
 from sitecomb.sitemap.reporting import Reporter, quote
-from sitecomb.sitemap.vocabulary import FORMAT_OF_ROOT, VOID
+from sitecomb.sitemap.xml.namespaces import FORMAT_OF_ROOT, VOID
 
 # How much is held while waiting for the end of a tag or a run of text, and of a comment or CDATA.
 _MAX_TOKEN = 65_536

@@ -1,0 +1,1 @@
+"""XML text to entries: sitemaps, sitemap indexes, RSS and Atom."""
