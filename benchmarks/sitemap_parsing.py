@@ -17,7 +17,7 @@ import tracemalloc
 from collections.abc import Callable, Iterable
 from importlib.util import find_spec
 
-from sitecomb.sitemap import Entry, SitemapParser, UrlEntry, entries
+from sitecomb import SitemapEntry, SitemapParser, UrlEntry, entries
 
 Parser = Callable[[bytes], int]
 
@@ -56,7 +56,7 @@ def document(shape: str, count: int) -> bytes:
     return "".join([OPENING, *(f"<url>{row}</url>\n" for row in rows), "</urlset>\n"]).encode()
 
 
-def count_dated(found: Iterable[Entry]) -> int:
+def count_dated(found: Iterable[UrlEntry | SitemapEntry]) -> int:
     count = 0
     for entry in found:
         if entry.loc and entry.lastmod:

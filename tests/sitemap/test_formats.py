@@ -132,7 +132,7 @@ def test_names_the_format(document, name):
     ids=["rss", "undeclared", "atom", "prefixes", "comment"],
 )
 def test_both_paths_read_alike(document, monkeypatch):
-    hurried = read(document)
+    fast = read(document)
     monkeypatch.setattr(fastpath, "DEPTH", float("inf"))
-    assert hurried.entries
-    assert read(document) == hurried
+    assert fast.entries
+    assert read(document) == fast

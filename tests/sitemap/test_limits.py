@@ -106,8 +106,8 @@ def test_gzip_that_unpacks_to_nothing_is_limited_too():
 
 @pytest.fixture
 def small_limits(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_PIECES", 2000)
-    monkeypatch.setattr(limits, "MAX_STRETCH", 2 * MIB)
+    monkeypatch.setattr(limits, "MAX_TOKENS", 2000)
+    monkeypatch.setattr(limits, "MAX_GAP", 2 * MIB)
 
 
 IN_LOC = f"<url><loc>{SITE}/b"

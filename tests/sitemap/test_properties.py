@@ -176,9 +176,9 @@ def test_any_split_gives_the_same_result(seed):
 def test_the_fast_path_agrees_with_the_general_one(seed, monkeypatch):
     author = Author(seed)
     documents = [author.damaged() for _ in range(100)]
-    hurried = list(map(outcome, documents))
+    fast = list(map(outcome, documents))
     monkeypatch.setattr(fastpath, "DEPTH", float("inf"))
-    for data, expected in zip(documents, hurried, strict=True):
+    for data, expected in zip(documents, fast, strict=True):
         assert outcome(data) == expected, data
 
 

@@ -9,7 +9,7 @@ from sitecomb.core.errors import FetchError, NotASitemap
 from sitecomb.core.urls import Origin, origin_of, split, url_key
 from sitecomb.net.response import StreamingResponse
 from sitecomb.net.robots import Robots
-from sitecomb.sitemap import Entry
+from sitecomb.sitemap import AnyEntry
 from sitecomb.sitemap.parser import BatchParser
 from sitecomb.store.audit import SitemapRow
 
@@ -96,10 +96,10 @@ async def _look_at_usual_place(case: Case, origin: Origin) -> None:
             return
 
 
-async def _glance(case: Case, url: str, *, obey_robots: bool = False) -> list[Entry]:
+async def _glance(case: Case, url: str, *, obey_robots: bool = False) -> list[AnyEntry]:
     """A sitemap's first entries, or none if it cannot be read."""
 
-    async def read(response: StreamingResponse) -> list[Entry]:
+    async def read(response: StreamingResponse) -> list[AnyEntry]:
         parser = BatchParser(
             base_url=response.url, on_problem=lambda problem: None, max_entries=_GLANCED_ENTRIES
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sitecomb.auditor.wording import quoted
 from sitecomb.core.urls import origin_of
-from sitecomb.sitemap import Entry, News, UrlEntry
+from sitecomb.sitemap import AnyEntry, News, UrlEntry
 from sitecomb.sitemap.dates import is_w3c_date
 from sitecomb.sitemap.fields import Extension
 from sitecomb.sitemap.limits import MAX_URL_LENGTH
@@ -25,7 +25,7 @@ class Fault(NamedTuple):
     """The same for faults that one template would make."""
 
 
-def fault_of_loc(entry: Entry) -> Fault:
+def fault_of_loc(entry: AnyEntry) -> Fault:
     """For an entry whose loc is not valid."""
     written = entry.raw_loc or entry.loc
     if len(entry.loc) >= MAX_URL_LENGTH:
@@ -38,7 +38,7 @@ def fault_of_loc(entry: Entry) -> Fault:
     return Fault("invalid-url", f"loc {quoted(written)} {flaw}", flaw)
 
 
-def judge_lastmod(entry: Entry, now: float) -> tuple[int | None, list[Fault]]:
+def judge_lastmod(entry: AnyEntry, now: float) -> tuple[int | None, list[Fault]]:
     """Its time in seconds, if it can be read, and its faults."""
     written, moment, faults = entry.raw_lastmod or "", entry.lastmod, []
     if not entry.valid_lastmod:

@@ -16,7 +16,7 @@ from sitecomb.core.stats import RunStats, counted
 from sitecomb.core.urls import Origin, origin_of, without_credentials
 from sitecomb.discovery.observer import Observer, SitemapResult
 from sitecomb.discovery.scope import Selection
-from sitecomb.sitemap import Entry, UrlEntry
+from sitecomb.sitemap import AnyEntry, UrlEntry
 from sitecomb.store.audit import OF_CHILD, Listing, Listings, SitemapRow
 
 # A page belongs in a news, video or image sitemap, or a feed, as well as in its plain one.
@@ -91,7 +91,7 @@ class Inspector(Observer):
         if self._turn.reading.format in (None, *documents.OF_THE_PROTOCOL):
             self._turn.proofreader.feed(chunk)
 
-    def see(self, pages: Sequence[UrlEntry], children: Sequence[Entry]) -> None:
+    def see(self, pages: Sequence[UrlEntry], children: Sequence[AnyEntry]) -> None:
         assert self._turn is not None
         self._turn.entries += len(pages) + len(children)
         self._see_pages(self._turn, pages)
@@ -212,7 +212,7 @@ class Inspector(Observer):
         if rows:
             self._listings.add_alternates(rows)
 
-    def _see_children(self, turn: _Turn, children: Sequence[Entry]) -> None:
+    def _see_children(self, turn: _Turn, children: Sequence[AnyEntry]) -> None:
         above = {key_of(row.url) for row in (*self._path, turn.row)} if children else set()
         for child in children:
             turn.row.children += 1
@@ -268,7 +268,7 @@ class Inspector(Observer):
         if sameness := turn.dates.sameness:
             add("uniform-lastmod", row.url, row.url, sameness, "")
 
-    def _add(self, turn: _Turn, entry: Entry, fault: Fault) -> None:
+    def _add(self, turn: _Turn, entry: AnyEntry, fault: Fault) -> None:
         turn.codes.add(fault.code)
         url = without_credentials(entry.loc)
         self._findings.add(fault.code, url, turn.row.url, fault.message, fault.cause)

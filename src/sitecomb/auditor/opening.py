@@ -9,7 +9,7 @@ from sitecomb.discovery.observer import OPENING_BYTES
 from sitecomb.sitemap.charsets import Decoder
 from sitecomb.sitemap.elements import read_attributes
 from sitecomb.sitemap.reporting import Reporter
-from sitecomb.sitemap.sources import Inlet, Unpacker
+from sitecomb.sitemap.sources import ByteSource, Gunzip
 from sitecomb.sitemap.xml import namespaces
 
 NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
@@ -63,8 +63,12 @@ def _flaws_of_root(text: str) -> Iterator[str]:
 
 def _read(opening: bytes) -> tuple[bytes, str]:
     """Its bytes without gzip, and its text."""
-    packed, plain, reporter = Inlet(), Inlet(), Reporter(None, lambda problem: None, strict=False)
+    packed, plain, reporter = (
+        ByteSource(),
+        ByteSource(),
+        Reporter(None, lambda problem: None, strict=False),
+    )
     packed.put(opening, last=True)
-    data = b"".join(iter(Unpacker(packed, OPENING_BYTES, reporter).read, b""))
+    data = b"".join(iter(Gunzip(packed, OPENING_BYTES, reporter).read, b""))
     plain.put(data, last=True)
     return data, "".join(iter(Decoder(plain, plain, reporter).read, ""))

@@ -13,8 +13,8 @@ from sitecomb.core.errors import NotASitemap
 from sitecomb.core.problems import Problem
 from sitecomb.sitemap.charsets import Decoder
 from sitecomb.sitemap.limits import MAX_BYTES, MAX_DEPTH
-from sitecomb.sitemap.reporting import Halt, Reporter
-from sitecomb.sitemap.sources import Inlet, Unpacker
+from sitecomb.sitemap.reporting import Reporter, StopReading
+from sitecomb.sitemap.sources import ByteSource, Gunzip
 from sitecomb.sitemap.xml import namespaces
 
 # Expat keeps every name, and reads an unfinished token again with each piece.
@@ -32,8 +32,8 @@ _TAG_NAME = re.compile(rb"</?[\w:.?!-]{0,50}")
 
 class Proofreader:
     def __init__(self) -> None:
-        self._inlet, reporter = Inlet(), Reporter(None, self._note_problem, strict=False)
-        self._decoder = Decoder(Unpacker(self._inlet, MAX_BYTES, reporter), self._inlet, reporter)
+        self._inlet, reporter = ByteSource(), Reporter(None, self._note_problem, strict=False)
+        self._decoder = Decoder(Gunzip(self._inlet, MAX_BYTES, reporter), self._inlet, reporter)
         self._names: dict[str, str] = {}
         self._expat = expat.ParserCreate("utf-8", "\n", self._names)
         self._expat.StartElementHandler = self._start
@@ -56,7 +56,7 @@ class Proofreader:
             return
         self._inlet.put(chunk, last=last)
         self._is_over = True
-        with contextlib.suppress(Halt, NotASitemap):
+        with contextlib.suppress(StopReading, NotASitemap):
             while text := self._decoder.read():
                 self._parse(text)
             self._is_over = last
@@ -90,10 +90,10 @@ class Proofreader:
             self._expat.Parse(data.replace(b"&", b"_"))
         except expat.ExpatError as error:
             self._error = self._fault_of_syntax(error)
-            raise Halt from error
+            raise StopReading from error
         is_deep = len(self._stack) > MAX_DEPTH
         if is_deep or self._stretch > _LONGEST_STRETCH or len(self._names) > _MOST_NAMES:
-            raise Halt
+            raise StopReading
 
     def _fault_of_syntax(self, error: expat.ExpatError) -> Fault:
         at = max(self._expat.ErrorByteIndex - self._fed + len(self._recent), 0)
@@ -142,4 +142,4 @@ class Proofreader:
 
 def _halt(*declaration: object) -> None:
     """No entity of a DTD is ever expanded."""
-    raise Halt
+    raise StopReading

@@ -14,7 +14,7 @@ from sitecomb.discovery.site import Site, open_site
 from sitecomb.discovery.traversal import SitemapTraversal
 from sitecomb.net.session import Session
 from sitecomb.options.runs import UrlsOptions
-from sitecomb.sitemap import Entry, UrlEntry, parse_date
+from sitecomb.sitemap import AnyEntry, UrlEntry, parse_date
 from sitecomb.sitemap.reporting import quote
 from sitecomb.store.scratch.database import SeenUrls, scratch_database
 
@@ -120,7 +120,7 @@ class OtherHost:
         )
 
 
-E = TypeVar("E", bound=Entry)
+E = TypeVar("E", bound=AnyEntry)
 
 
 def noting_bad_dates(entries: Iterable[E], stats: RunStats) -> Iterator[E]:

@@ -8,7 +8,7 @@ import msgspec
 
 from sitecomb.core.errors import FetchError
 from sitecomb.core.problems import Problem
-from sitecomb.sitemap import Entry, UrlEntry
+from sitecomb.sitemap import AnyEntry, UrlEntry
 from sitecomb.sitemap.limits import Format
 
 PLACE_BYTES = 4
@@ -79,7 +79,7 @@ class Observer:
     def on_bytes(self, chunk: bytes) -> None:
         """The sitemap's next bytes as they came, unless they have passed a limit."""
 
-    def see(self, pages: Sequence[UrlEntry], children: Sequence[Entry]) -> None:
+    def see(self, pages: Sequence[UrlEntry], children: Sequence[AnyEntry]) -> None:
         pass
 
     def end(self, reading: SitemapResult) -> None:

@@ -28,7 +28,7 @@ from sitecomb.discovery.observer import (
 from sitecomb.net.challenges import may_be_challenge
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.options.runs import SelectionOptions
-from sitecomb.sitemap import Entry, UrlEntry
+from sitecomb.sitemap import AnyEntry, UrlEntry
 from sitecomb.sitemap.parser import BatchParser
 from sitecomb.store.scratch.sitemap_queue import SitemapQueue
 
@@ -199,7 +199,7 @@ class SitemapTraversal:
             self.empty_sitemaps.add(sitemap.url)
             self.roots_with_empty_children.add(sitemap.root)
 
-    async def _parse(self, reading: SitemapResult) -> AsyncGenerator[list[Entry]]:
+    async def _parse(self, reading: SitemapResult) -> AsyncGenerator[list[AnyEntry]]:
         sitemap, problems = reading.sitemap, reading.problems
         download = self._downloads[sitemap.url]
         while True:
@@ -247,7 +247,7 @@ class SitemapTraversal:
                 download.keep_copy()
             return
 
-    async def _enqueue_children(self, parent: Sitemap, children: list[Entry]) -> None:
+    async def _enqueue_children(self, parent: Sitemap, children: list[AnyEntry]) -> None:
         obey_robots = parent.obey_robots or await self._is_allowed(parent.url)
         for child in children:
             url = without_credentials(child.loc)
@@ -273,10 +273,10 @@ class SitemapTraversal:
 
 
 def _set_children_aside(
-    parent: Sitemap, entries: list[Entry]
-) -> tuple[list[UrlEntry], list[Entry]]:
+    parent: Sitemap, entries: list[AnyEntry]
+) -> tuple[list[UrlEntry], list[AnyEntry]]:
     pages: list[UrlEntry] = []
-    children: list[Entry] = []
+    children: list[AnyEntry] = []
     for entry in entries:
         entry.sitemap = parent.url
         # Some sites list their sitemaps as pages.

@@ -9,7 +9,7 @@ it has. So memory is flat, and a problem is reported after the entries that lie 
 """
 
 from sitecomb.sitemap.dates import parse_date
-from sitecomb.sitemap.entry import Entry, SitemapEntry, UrlEntry
+from sitecomb.sitemap.entry import AnyEntry, SitemapEntry, UrlEntry
 from sitecomb.sitemap.extensions import (
     Alternate,
     Image,
@@ -25,7 +25,7 @@ from sitecomb.sitemap.parser import SitemapParser, entries
 
 __all__ = [
     "Alternate",
-    "Entry",
+    "AnyEntry",
     "Image",
     "News",
     "Price",

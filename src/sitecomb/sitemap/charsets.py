@@ -5,7 +5,7 @@ import re
 from functools import cache
 
 from sitecomb.sitemap.reporting import Reporter
-from sitecomb.sitemap.sources import ByteStream, Inlet
+from sitecomb.sitemap.sources import ByteSource, ByteStream
 
 # A byte order mark, or the zeros that pad the first characters where there is none.
 _WIDE = re.compile(
@@ -38,89 +38,89 @@ _MULTIBYTE = ("gb", "big5", "euc", "shift", "johab", "cp932", "cp949", "cp950")
 class Decoder:
     """Passes ASCII through, and settles on an encoding at the first byte that needs one."""
 
-    def __init__(self, stream: ByteStream, inlet: Inlet, reporter: Reporter) -> None:
+    def __init__(self, stream: ByteStream, source: ByteSource, reporter: Reporter) -> None:
         self.ended = False
         self._stream = stream
-        self._inlet = inlet
+        self._source = source
         self._reporter = reporter
         self._decoder: codecs.IncrementalDecoder | None = None
         self._head = b""  # The start of the document, where the declaration is.
-        self._held = b""  # Bytes that wait for enough company to show their encoding.
-        self._faults = _NOT_UTF8
+        self._pending = b""  # Bytes that wait for enough company to show their encoding.
+        self._bad_characters = _NOT_UTF8
         self._fallback = "cp1252"
-        self._faulty = ""  # Text with faults in it, which is handed on in parts.
+        self._damaged = ""  # Text with faults in it, which is handed on in parts.
         self._index = 0
         self._position = 0
 
     def read(self) -> str:
         """The next text. None at all means that it has `ended`, or that it must be fed."""
         text = ""
-        if not self._faulty:
-            text = self._decode(self._decoder) if self._decoder else self._read_unsettled()
-        if self._faulty:
+        if not self._damaged:
+            text = self._decode(self._decoder) if self._decoder else self._read_ascii_prefix()
+        if self._damaged:
             text = self._next_part()
         self._position += len(text)
         return text
 
-    def _read_unsettled(self) -> str:
+    def _read_ascii_prefix(self) -> str:
         """ASCII for as long as it lasts, and then the first text in the chosen encoding."""
-        if len(self._head) == _HEAD_SIZE and not self._held:
-            self._held = self._stream.read()
-            if self._held and self._held.isascii():  # The usual case, by the shortest way.
-                text, self._held = self._held.decode(), b""
+        if len(self._head) == _HEAD_SIZE and not self._pending:
+            self._pending = self._stream.read()
+            if self._pending and self._pending.isascii():  # The usual case, by the shortest way.
+                text, self._pending = self._pending.decode(), b""
                 return text
         while self._decoder is None:
-            if not self._held and not self._hold_more() and not self._stream.ended:
+            if not self._pending and not self._buffer_more() and not self._stream.ended:
                 return ""
             if plain := self._take_ascii():
                 return plain
-            if not self._settle() and not self._hold_more():
+            if not self._choose_encoding() and not self._buffer_more():
                 return ""
         return self._decode(self._decoder)
 
     def _decode(self, decoder: codecs.IncrementalDecoder) -> str:
-        """The next text, unless it has faults: then it is left in `_faulty`."""
+        """The next text, unless it has faults: then it is left in `_damaged`."""
         while not self.ended:
-            if not self._held:
-                self._hold_more()
-            data, self._held = self._held, b""
+            if not self._pending:
+                self._buffer_more()
+            data, self._pending = self._pending, b""
             if not data.isascii():
                 size = max(_WIDE_SLICE, len(data) // 6)
-                data, self._held = data[:size], data[size:]
+                data, self._pending = data[:size], data[size:]
             self.ended = not data and self._stream.ended
-            text = decoder.decode(data, self.ended and not self._reporter.was_cut)
-            if not text.isascii() and self._faults.search(text):
-                if mended := self._mended_at_once(text):
-                    return mended
-                self._faulty, self._index, self.ended = text, 0, False
+            text = decoder.decode(data, self.ended and not self._reporter.truncated)
+            if not text.isascii() and self._bad_characters.search(text):
+                if repaired := self._repair_in_bulk(text):
+                    return repaired
+                self._damaged, self._index, self.ended = text, 0, False
                 break
             if text or not data:
                 return text
         return ""
 
-    def _hold_more(self) -> bool:
+    def _buffer_more(self) -> bool:
         if self._stream.ended:
             return False
         data = self._stream.read()
-        self._held += data
+        self._pending += data
         return bool(data) or self._stream.ended
 
     def _take_ascii(self) -> str:
-        if not self._head and (len(self._held) < 4 or _WIDE.match(self._held)):
+        if not self._head and (len(self._pending) < 4 or _WIDE.match(self._pending)):
             return ""
-        plain, self._held = self._held, b""
+        plain, self._pending = self._pending, b""
         if not plain.isascii() and (sample := _SAMPLE.search(plain)):
             start, sample = sample.start(), None  # The match would keep a third copy alive.
-            plain, self._held = plain[:start], plain[start:]
+            plain, self._pending = plain[:start], plain[start:]
         self._head += plain[: _HEAD_SIZE - len(self._head)]
         return plain.decode("ascii")
 
-    def _settle(self) -> bool:
+    def _choose_encoding(self) -> bool:
         """Choose the encoding, if the bytes in hand are enough to go by."""
-        held, at_start = self._held, not self._head
+        held, at_start = self._pending, not self._head
         if not self._stream.ended and len(held) < (4 if at_start else 1):
             return False
-        if self._inlet.is_text or (at_start and held.startswith(codecs.BOM_UTF8)):
+        if self._source.is_text or (at_start and held.startswith(codecs.BOM_UTF8)):
             self._use("utf-8")
         elif at_start and (wide := _WIDE.match(held)) and wide.lastgroup:
             self._use(wide.lastgroup)
@@ -128,12 +128,12 @@ class Decoder:
             sample = found[0] if (found := _SAMPLE.match(held)) else b""
             if len(held) == len(sample) < _SAMPLE_SIZE and not self._stream.ended:
                 return False
-            self._weigh_labels(sample)
+            self._choose_by_labels(sample)
         return True
 
-    def _weigh_labels(self, sample: bytes) -> None:
+    def _choose_by_labels(self, sample: bytes) -> None:
         declared = found[1].decode() if (found := _DECLARATION.search(self._head)) else None
-        legacy = sample and (_legacy_codec(declared) or _legacy_codec(self._inlet.charset))
+        legacy = sample and (_legacy_codec(declared) or _legacy_codec(self._source.charset))
         if legacy and not _looks_like_utf8(sample, legacy):
             self._use(legacy)
             return
@@ -148,32 +148,32 @@ class Decoder:
         # In UTF-8 a stray byte is known exactly, and can be read in another way.
         errors = "surrogateescape" if codec == "utf-8" else "replace"
         self._decoder = codecs.getincrementaldecoder(codec)(errors)
-        self._faults = _NOT_UTF8 if codec == "utf-8" else _REPLACED
+        self._bad_characters = _NOT_UTF8 if codec == "utf-8" else _REPLACED
         self._head = b""
 
-    def _mended_at_once(self, text: str) -> str:
+    def _repair_in_bulk(self, text: str) -> str:
         """The text with its stand-ins, if its faults are of kinds that are by now only counted."""
-        if self._faults is _REPLACED:
-            mended, faults, lost = text, text.count("\ufffd"), text.count("\ufffd")
+        if self._bad_characters is _REPLACED:
+            repaired, faults, lost = text, text.count("\ufffd"), text.count("\ufffd")
         else:
-            mended = text.translate(_stand_ins(self._fallback))
+            repaired = text.translate(_replacements(self._fallback))
             faults = len(text.encode(errors="surrogateescape")) - len(text.encode(errors="ignore"))
-            lost = mended.count("\ufffd") - text.count("\ufffd")
+            lost = repaired.count("\ufffd") - text.count("\ufffd")
         counts = {"bad-bytes": lost, "wrong-charset": faults - lost}
-        return mended if self._reporter.tally(counts) else ""
+        return repaired if self._reporter.count_repairs(counts) else ""
 
     def _next_part(self) -> str:
         """Text up to a fault, or from one. So a fault is reported after all that precedes it."""
-        text, start = self._faulty, self._index
-        fault = self._faults.search(text, start + 1)
+        text, start = self._damaged, self._index
+        fault = self._bad_characters.search(text, start + 1)
         self._index = fault.start() if fault else len(text)
-        self._faulty = text if fault else ""
-        if self._faults.match(text, start):
-            return self._stand_in(text[start]) + text[start + 1 : self._index]
+        self._damaged = text if fault else ""
+        if self._bad_characters.match(text, start):
+            return self._replace_byte(text[start]) + text[start + 1 : self._index]
         return text[start : self._index]
 
-    def _stand_in(self, fault: str) -> str:
-        fault = fault.translate(_stand_ins(self._fallback))
+    def _replace_byte(self, fault: str) -> str:
+        fault = fault.translate(_replacements(self._fallback))
         if fault == "\ufffd":
             self._reporter.garbled_at = min(self._reporter.garbled_at, self._position)
             self._reporter.repair("bad-bytes", "some bytes cannot be decoded", self._position)
@@ -184,7 +184,7 @@ class Decoder:
 
 
 @cache
-def _stand_ins(codec: str) -> dict[int, str]:
+def _replacements(codec: str) -> dict[int, str]:
     """What each stray byte means in another encoding, by the surrogate that holds it."""
     return {0xDC00 + byte: bytes([byte]).decode(codec, "replace") for byte in range(0x80, 0x100)}
 

@@ -20,7 +20,7 @@ DamageHandler = Callable[[str, str], None]
 _ATTRIBUTE = re.compile(r"""([^\s="']++)(?:\s*+=\s*+(?:"([^"]*+)"?|'([^']*+)'?|(\S++)))?""")
 _BLANKS = str.maketrans("\t\r\n", "   ")
 # Enough for markup that is known to be sound: a whole leaf, a start tag or an end tag.
-_SOUND_TAG = re.compile(
+_WELL_FORMED_TAG = re.compile(
     r"""<([\w:]+)((?:\s+[\w:]+\s*=\s*(?:"[^"]*"|'[^']*'))*)\s*"""
     r"(?:(/)>|>(?:(?:\s*<!\[CDATA\[(.*?)\]\]>\s*|([^<]*))(</)\1>)?)|</",
     re.DOTALL,
@@ -33,7 +33,7 @@ def unescape(text: str, on_damage: DamageHandler | None = None, *, dtd: bool = F
     `on_damage` gets a code and the text at fault. With a `dtd`, any unknown name may be one of
     its entities, and those are never expanded.
     """
-    text = with_plain_line_ends(text)
+    text = normalize_newlines(text)
     if "&" not in text:
         return text
     if text.count("&") == text.count("&amp;"):
@@ -58,7 +58,7 @@ def unescape(text: str, on_damage: DamageHandler | None = None, *, dtd: bool = F
     return _REFERENCE.sub(replace, text)
 
 
-def with_plain_line_ends(text: str) -> str:
+def normalize_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
@@ -99,21 +99,21 @@ def read_attributes(
 ) -> dict[str, str]:
     """The attributes in the inside of a tag, however they are quoted."""
     if not markup.isprintable():
-        markup = with_plain_line_ends(markup).translate(_BLANKS)
+        markup = normalize_newlines(markup).translate(_BLANKS)
     return {
         name.lower(): unescape(double or single or bare, on_damage, dtd=dtd).strip(PADDING)
         for name, double, single, bare in _ATTRIBUTE.findall(markup)
     }
 
 
-def read_sound_markup(markup: str) -> Element:
+def parse_well_formed(markup: str) -> Element:
     """The tree of an entry's content that `regular` has proved to be sound."""
     stack = [Element("url", {})]
-    for tag, attributes, empty, cdata, text, closed in _SOUND_TAG.findall(markup):
+    for tag, attributes, empty, cdata, text, closed in _WELL_FORMED_TAG.findall(markup):
         if not tag:
             stack.pop()
             continue
-        text = with_plain_line_ends(cdata) if cdata else unescape(text)
+        text = normalize_newlines(cdata) if cdata else unescape(text)
         element = Element(tag, read_attributes(attributes) if attributes else {})
         element.text = text.strip(PADDING)
         stack[-1].children.append(element)

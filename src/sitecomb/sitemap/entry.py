@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, TypeAlias
 import msgspec
 
 from sitecomb.sitemap.dates import is_w3c_date, parse_date
-from sitecomb.sitemap.elements import read_sound_markup
+from sitecomb.sitemap.elements import parse_well_formed
 from sitecomb.sitemap.extensions import Alternate, Extensions, Image, News, Video, read_extensions
 from sitecomb.sitemap.fields import decimal, read_decimal
 from sitecomb.sitemap.locs import in_scope, is_valid_url
@@ -15,7 +15,7 @@ _CHANGEFREQS = frozenset(("always", "hourly", "daily", "weekly", "monthly", "yea
 _is_priority = decimal(0, 1)
 
 
-class Rules(msgspec.Struct, frozen=True):
+class EntryRules(msgspec.Struct, frozen=True):
     """What the entries of one document are judged against."""
 
     scope: str | None = None
@@ -23,18 +23,18 @@ class Rules(msgspec.Struct, frozen=True):
     """Feeds have their own date format, and may use relative links."""
 
 
-_PROTOCOL = Rules()
+_PROTOCOL = EntryRules()
 
 
 # Entries refer to nothing that refers back, so the garbage collector need not track them.
-class _Entry(msgspec.Struct, gc=False, eq=False):
+class _BaseEntry(msgspec.Struct, gc=False, eq=False):
     loc: str
     """The URL as written, or what it resolves to if it was written as a relative one."""
     raw_loc: str = ""
     raw_lastmod: str | None = None
     sitemap: str | None = None
     """The URL of the sitemap that lists this entry."""
-    _rules: Rules = _PROTOCOL
+    _rules: EntryRules = _PROTOCOL
 
     @property
     def lastmod(self) -> datetime | None:
@@ -68,7 +68,7 @@ class _Entry(msgspec.Struct, gc=False, eq=False):
         }
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, _Entry) or type(other) is not type(self):
+        if not isinstance(other, _BaseEntry) or type(other) is not type(self):
             return NotImplemented
         return self._state() == other._state()
 
@@ -90,7 +90,7 @@ class _Entry(msgspec.Struct, gc=False, eq=False):
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
-class SitemapEntry(_Entry):
+class SitemapEntry(_BaseEntry):
     """A sitemap that an index lists."""
 
     kind: ClassVar[Literal["sitemap"]] = "sitemap"
@@ -100,7 +100,7 @@ class SitemapEntry(_Entry):
         return self.valid_loc and self.valid_lastmod
 
 
-class UrlEntry(_Entry):
+class UrlEntry(_BaseEntry):
     """A page that a sitemap, a URL list or a feed lists."""
 
     kind: ClassVar[Literal["url"]] = "url"
@@ -162,11 +162,11 @@ class UrlEntry(_Entry):
 
     def _decoded(self) -> Extensions:
         if isinstance(self._extensions, str):
-            self._extensions = read_extensions(read_sound_markup(self._extensions), self.loc)
+            self._extensions = read_extensions(parse_well_formed(self._extensions), self.loc)
         return self._extensions or Extensions()
 
     def _state(self) -> tuple[object, ...]:
         return (*super()._state()[:-1], self._decoded())
 
 
-Entry: TypeAlias = UrlEntry | SitemapEntry
+AnyEntry: TypeAlias = UrlEntry | SitemapEntry

@@ -8,7 +8,7 @@ import msgspec
 from sitecomb.sitemap.elements import Element
 from sitecomb.sitemap.fields import (
     Extension,
-    Fields,
+    FieldReader,
     at_most,
     decimal,
     is_yes_or_no,
@@ -98,11 +98,11 @@ class Video(Extension, frozen=True):
 
 
 def read_video(element: Element, page: str) -> Video:
-    fields = Fields(element)
+    fields = FieldReader(element)
     player_loc = fields.url("player_loc", required=bool(fields.every("content_segment_loc")))
     content_loc = fields.url("content_loc", required=not player_loc)
-    fields.judge("player_loc", player_loc, lambda loc: loc != page)
-    fields.judge("content_loc", content_loc, lambda loc: loc != page)
+    fields.check("player_loc", player_loc, lambda loc: loc != page)
+    fields.check("content_loc", content_loc, lambda loc: loc != page)
     tags = [tag.text for tag in fields.every("tag")]
     if len(tags) > _MAX_TAGS:
         fields.faults["tag"] = tags[_MAX_TAGS]
@@ -138,7 +138,7 @@ def read_video(element: Element, page: str) -> Video:
     )
 
 
-def _restriction(fields: Fields, name: str, value_pattern: str) -> Restriction | None:
+def _restriction(fields: FieldReader, name: str, value_pattern: str) -> Restriction | None:
     element = fields.one(name)
     if element is None:
         return None
@@ -150,26 +150,26 @@ def _restriction(fields: Fields, name: str, value_pattern: str) -> Restriction |
     return Restriction(relationship, values)
 
 
-def _price(fields: Fields, price: Element) -> Price:
-    amount, get = fields.judge("price", price.text or None, decimal(0)), price.attributes.get
-    currency = fields.judge(
+def _price(fields: FieldReader, price: Element) -> Price:
+    amount, get = fields.check("price", price.text or None, decimal(0)), price.attributes.get
+    currency = fields.check(
         "currency", get("currency"), re.compile("[A-Z]{3}").fullmatch, required=bool(amount)
     )
     # The schema says `purchase` where the reference page says `own`.
-    kind = fields.judge(
+    kind = fields.check(
         "type", get("type"), one_of(("rent", "purchase", "own")), required=not amount
     )
-    resolution = fields.judge("resolution", get("resolution"), one_of(("sd", "hd")))
+    resolution = fields.check("resolution", get("resolution"), one_of(("sd", "hd")))
     return Price(
         read_decimal(amount), currency, kind and kind.lower(), resolution and resolution.lower()
     )
 
 
-def _tvshow(video: Fields) -> TvShow | None:
+def _tvshow(video: FieldReader) -> TvShow | None:
     element = video.one("tvshow")
     if element is None:
         return None
-    fields = Fields(element, video.faults)
+    fields = FieldReader(element, video.faults)
     return TvShow(
         show_title=fields.text("show_title", required=True),
         video_type=fields.text("video_type", one_of(_VIDEO_TYPES), required=True),
@@ -180,15 +180,15 @@ def _tvshow(video: Fields) -> TvShow | None:
     )
 
 
-def _segment(fields: Fields, segment: Element) -> Segment:
+def _segment(fields: FieldReader, segment: Element) -> Segment:
     duration = segment.attributes.get("duration")
-    fields.judge("content_segment_loc", segment.text, is_valid_url)
-    fields.judge("content_segment_loc", duration, whole_number(0, _MAX_SECONDS))
+    fields.check("content_segment_loc", segment.text, is_valid_url)
+    fields.check("content_segment_loc", duration, whole_number(0, _MAX_SECONDS))
     return Segment(segment.text, read_integer(duration))
 
 
-def _video_id(fields: Fields, video_id: Element) -> VideoId:
-    kind = fields.judge("id", video_id.attributes.get("type"), one_of(_ID_TYPES), required=True)
+def _video_id(fields: FieldReader, video_id: Element) -> VideoId:
+    kind = fields.check("id", video_id.attributes.get("type"), one_of(_ID_TYPES), required=True)
     return VideoId(video_id.text, kind)
 
 
@@ -257,7 +257,7 @@ def read_extensions(entry: Element, page: str) -> Extensions:
 
 
 def _image(element: Element, *, surplus: bool) -> Image:
-    fields = Fields(element)
+    fields = FieldReader(element)
     loc = fields.url("loc", required=True)
     if surplus:
         fields.faults["image"] = loc
@@ -272,8 +272,8 @@ def _image(element: Element, *, surplus: bool) -> Image:
 
 
 def _news(element: Element) -> News:
-    fields = Fields(element)
-    publication = Fields(fields.one("publication") or Element("", {}), fields.faults)
+    fields = FieldReader(element)
+    publication = FieldReader(fields.one("publication") or Element("", {}), fields.faults)
     return News(
         title=fields.text("title", required=True),
         publication_name=publication.text("name", required=True),
@@ -292,12 +292,12 @@ def _are_tickers(words: list[str]) -> bool:
 
 
 def _alternate(link: Element) -> Alternate:
-    fields, get = Fields(link), link.attributes.get
+    fields, get = FieldReader(link), link.attributes.get
     media = get("media")
-    fields.judge("rel", get("rel"), required=True)
+    fields.check("rel", get("rel"), required=True)
     return Alternate(
-        hreflang=fields.judge("hreflang", get("hreflang"), _HREFLANG.fullmatch, required=not media),
-        href=fields.judge(
+        hreflang=fields.check("hreflang", get("hreflang"), _HREFLANG.fullmatch, required=not media),
+        href=fields.check(
             "href", get("href") if link.intact else None, is_valid_url, required=True
         ),
         media=media,

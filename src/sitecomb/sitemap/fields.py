@@ -10,7 +10,7 @@ from sitecomb.sitemap.dates import is_w3c_date, parse_date
 from sitecomb.sitemap.elements import Element
 from sitecomb.sitemap.locs import is_valid_url
 
-Rule = Callable[[str], object]
+FieldRule = Callable[[str], object]
 Faults = dict[str, str | None]
 
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]{1,20}(?:\.[0-9]*)?|\.[0-9]+)")
@@ -27,7 +27,7 @@ class Extension(msgspec.Struct, frozen=True, kw_only=True, repr_omit_defaults=Tr
         return not self.faults
 
 
-class Fields:
+class FieldReader:
     """The children of an element, by local name."""
 
     def __init__(self, element: Element, faults: Faults | None = None) -> None:
@@ -46,23 +46,25 @@ class Fields:
             self.faults[name] = found[1].text
         return found[0] if found else None
 
-    def judge(
-        self, name: str, text: str | None, rule: Rule | None = None, *, required: bool = False
+    def check(
+        self, name: str, text: str | None, rule: FieldRule | None = None, *, required: bool = False
     ) -> str | None:
         """Return the text, having noted a fault if it breaks the rule."""
         if (required and not text) or (text is not None and rule and not rule(text)):
             self.faults[name] = text
         return text
 
-    def text(self, name: str, rule: Rule | None = None, *, required: bool = False) -> str | None:
+    def text(
+        self, name: str, rule: FieldRule | None = None, *, required: bool = False
+    ) -> str | None:
         if name not in self._children and not required:
             return None
         element = self.one(name)
-        return self.judge(name, element.text if element else None, rule, required=required)
+        return self.check(name, element.text if element else None, rule, required=required)
 
-    def attribute(self, name: str, attribute: str, rule: Rule | None = None) -> str | None:
+    def attribute(self, name: str, attribute: str, rule: FieldRule | None = None) -> str | None:
         element = self.one(name)
-        return self.judge(attribute, element.attributes.get(attribute), rule) if element else None
+        return self.check(attribute, element.attributes.get(attribute), rule) if element else None
 
     def url(self, name: str, *, required: bool = False) -> str | None:
         if (element := self.one(name)) and not element.intact:
@@ -77,8 +79,8 @@ class Fields:
     def flag(self, name: str) -> bool | None:
         return read_flag(self.text(name, is_yes_or_no))
 
-    def integer(self, name: str, least: int, most: float = float("inf")) -> int | None:
-        return read_integer(self.text(name, whole_number(least, most)))
+    def integer(self, name: str, minimum: int, maximum: float = float("inf")) -> int | None:
+        return read_integer(self.text(name, whole_number(minimum, maximum)))
 
     def words(self, name: str, rule: Callable[[list[str]], object] | None = None) -> list[str]:
         """A list that is written with commas."""
@@ -107,19 +109,19 @@ def is_yes_or_no(text: str) -> bool:
     return text in ("yes", "Yes", "YES", "no", "No", "NO")
 
 
-def decimal(least: float, most: float = float("inf")) -> Rule:
-    return lambda text: _DECIMAL.fullmatch(text) and least <= float(text) <= most
+def decimal(minimum: float, maximum: float = float("inf")) -> FieldRule:
+    return lambda text: _DECIMAL.fullmatch(text) and minimum <= float(text) <= maximum
 
 
-def whole_number(least: int, most: float) -> Rule:
-    return lambda text: _INTEGER.fullmatch(text) and least <= int(text) <= most
+def whole_number(minimum: int, maximum: float) -> FieldRule:
+    return lambda text: _INTEGER.fullmatch(text) and minimum <= int(text) <= maximum
 
 
-def at_most(length: int) -> Rule:
+def at_most(length: int) -> FieldRule:
     return lambda text: len(text) <= length
 
 
-def one_of(choices: Container[str]) -> Rule:
+def one_of(choices: Container[str]) -> FieldRule:
     return lambda text: text.lower() in choices
 
 

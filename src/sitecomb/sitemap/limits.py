@@ -6,7 +6,7 @@ import msgspec
 
 from sitecomb.core.errors import OptionsError
 from sitecomb.sitemap.locs import split_url
-from sitecomb.sitemap.reporting import Halt, Reporter
+from sitecomb.sitemap.reporting import Reporter, StopReading
 
 Kind = Literal["url", "sitemap"]
 Format = Literal["urlset", "sitemapindex", "text", "rss", "atom"]
@@ -17,17 +17,17 @@ MAX_URL_LENGTH = 2048
 MAX_DEPTH = 256  # As libxml2. Sitemaps need five levels, but feeds embed whole articles.
 
 
-MAX_STRETCH = 32 * 2**20
+MAX_GAP = 32 * 2**20
 """Characters from one entry to the end of the next."""
-MAX_PIECES = 250_000
+MAX_TOKENS = 250_000
 """Pieces that no entry has paid for."""
 
 # An entry pays for markup of its own length, and for a script's warning beside it.
-_CHARACTERS_PER_PIECE = 8
-_PIECES_PER_ENTRY = 50
+_CHARACTERS_PER_TOKEN = 8
+_TOKENS_PER_ENTRY = 50
 
 
-class Settings(msgspec.Struct, frozen=True):
+class ParserSettings(msgspec.Struct, frozen=True):
     base_url: str | None
     scope: str | None
     only: Kind | None
@@ -51,30 +51,30 @@ class Settings(msgspec.Struct, frozen=True):
                 raise OptionsError(f"{name} must be a whole number of 1 or more, not {limit!r}")
 
 
-class Progress:
-    __slots__ = ("_last_entry", "_pieces", "_reporter")
+class WorkBudget:
+    __slots__ = ("_last_entry", "_reporter", "_tokens")
 
     def __init__(self, reporter: Reporter) -> None:
         self._reporter = reporter
         self._last_entry = 0
-        self._pieces = 0
+        self._tokens = 0
 
-    def note_entries(self, start: int, end: int, count: int = 1) -> None:
-        paid = count * _PIECES_PER_ENTRY + (end - start) // _CHARACTERS_PER_PIECE
-        self._last_entry, self._pieces = end, max(0, self._pieces - paid)
+    def record_entries(self, start: int, end: int, count: int = 1) -> None:
+        credit = count * _TOKENS_PER_ENTRY + (end - start) // _CHARACTERS_PER_TOKEN
+        self._last_entry, self._tokens = end, max(0, self._tokens - credit)
 
-    def add(self, pieces: int) -> None:
-        self._pieces += pieces
+    def add(self, tokens: int) -> None:
+        self._tokens += tokens
 
-    def check(self, position: int, pieces: int = 0) -> None:
+    def check(self, position: int, tokens: int = 0) -> None:
         """Count some more pieces, and halt if there has been too much for too little."""
-        self._pieces += pieces
-        if self._pieces > MAX_PIECES:
-            limit = f"{MAX_PIECES:,} tags, references or lines"
-        elif position - self._last_entry > MAX_STRETCH:
-            limit = f"{MAX_STRETCH:,} characters"
+        self._tokens += tokens
+        if self._tokens > MAX_TOKENS:
+            limit = f"{MAX_TOKENS:,} tags, references or lines"
+        elif position - self._last_entry > MAX_GAP:
+            limit = f"{MAX_GAP:,} characters"
         else:
             return
         message = f"stopped at the limit of {limit} that give no entry"
-        self._reporter.cut("too-much-junk", message, position)
-        raise Halt
+        self._reporter.truncate("too-much-junk", message, position)
+        raise StopReading

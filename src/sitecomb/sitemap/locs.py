@@ -26,21 +26,21 @@ _NO_PATH = r"""(?ix)
 """
 
 
-class Url(NamedTuple):
+class UrlParts(NamedTuple):
     scheme: str
     host: str
     port: int
     path: str
 
 
-def split_url(text: str) -> Url | None:
+def split_url(text: str) -> UrlParts | None:
     """The parts of an absolute http or https URL, in the form in which they are compared."""
     found = _URL.match(text)
     if not found:
         return None
     scheme = found[1].lower()
     port = int(found[3] or (443 if scheme == "https" else 80))
-    return Url(scheme, found[2].lower(), port, found[4] or "/") if port <= _MAX_PORT else None
+    return UrlParts(scheme, found[2].lower(), port, found[4] or "/") if port <= _MAX_PORT else None
 
 
 def is_valid_url(text: str) -> bool:
@@ -107,12 +107,12 @@ def _without_dot_segments(path: str) -> str:
     return "/" + "/".join(kept)
 
 
-class Locator:
+class LocReader:
     def __init__(self, max_length: int, reporter: Reporter) -> None:
         self._max_length = max_length
         self._reporter = reporter
 
-    def locate(
+    def read(
         self,
         written: str,
         base: str | None,
@@ -142,7 +142,7 @@ class Locator:
 
     def drop_damaged(self, written: str, position: int) -> None:
         if len(written) > self._max_length:
-            self.locate(written, None, position, position)
+            self.read(written, None, position, position)
         else:
             message = f"dropped a URL that cannot be read for certain: {quote(written)}"
             self._reporter.loss("damaged-loc", message, position)

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from sitecomb.core.errors import OptionsError, SitecombError
 from sitecomb.sitemap.charsets import Decoder
 from sitecomb.sitemap.elements import PADDING
-from sitecomb.sitemap.entry import Entry
+from sitecomb.sitemap.entry import AnyEntry
 from sitecomb.sitemap.limits import (
     MAX_BYTES,
     MAX_DEPTH,
@@ -14,19 +14,19 @@ from sitecomb.sitemap.limits import (
     MAX_URL_LENGTH,
     Format,
     Kind,
-    Progress,
-    Settings,
+    ParserSettings,
+    WorkBudget,
 )
-from sitecomb.sitemap.reporting import Halt, ProblemHandler, Reporter, not_a_sitemap
-from sitecomb.sitemap.sources import Inlet, Source, Unpacker, inlet_for
-from sitecomb.sitemap.url_list import Sniffer, TextReader
+from sitecomb.sitemap.reporting import ProblemHandler, Reporter, StopReading, not_a_sitemap
+from sitecomb.sitemap.sources import ByteSource, Gunzip, SitemapSource, open_source
+from sitecomb.sitemap.url_list import FormatSniffer, UrlListReader
 from sitecomb.sitemap.xml.reader import XmlReader
 
 _BATCH = 1000
 
 
 def entries(
-    source: Source,
+    source: SitemapSource,
     *,
     base_url: str | None = None,
     scope: str | None = None,
@@ -37,7 +37,7 @@ def entries(
     max_entries: int = MAX_ENTRIES,
     max_url_length: int = MAX_URL_LENGTH,
     max_depth: int = MAX_DEPTH,
-) -> Iterator[Entry]:
+) -> Iterator[AnyEntry]:
     """Read the entries of a sitemap, a sitemap index, a URL list or a feed, lazily.
 
     Args:
@@ -56,8 +56,10 @@ def entries(
         OptionsError: An argument cannot be used. This is raised at the call.
         NotASitemap: The document is something else.
     """
-    settings = Settings(base_url, scope, only, max_bytes, max_entries, max_url_length, max_depth)
-    return Pipeline(inlet_for(source), settings, Reporter(base_url, on_problem, strict)).entries()
+    settings = ParserSettings(
+        base_url, scope, only, max_bytes, max_entries, max_url_length, max_depth
+    )
+    return Pipeline(open_source(source), settings, Reporter(base_url, on_problem, strict)).entries()
 
 
 class SitemapParser:
@@ -83,10 +85,12 @@ class SitemapParser:
     ) -> None:
         if charset is not None and not isinstance(charset, str):
             raise OptionsError(f"charset must be a string, not {charset!r}")
-        self._inlet = Inlet(charset)
+        self._source = ByteSource(charset)
         self._pipeline = Pipeline(
-            self._inlet,
-            Settings(base_url, scope, only, max_bytes, max_entries, max_url_length, max_depth),
+            self._source,
+            ParserSettings(
+                base_url, scope, only, max_bytes, max_entries, max_url_length, max_depth
+            ),
             Reporter(base_url, on_problem, strict),
         )
         self._error: SitecombError | None = None
@@ -104,9 +108,9 @@ class SitemapParser:
     @property
     def bytes_read(self) -> int:
         """How many bytes have been read so far, counted after decompression."""
-        return self._pipeline.unpacker.bytes_read
+        return self._pipeline.gunzip.bytes_read
 
-    def feed(self, data: bytes | bytearray | memoryview) -> list[Entry]:
+    def feed(self, data: bytes | bytearray | memoryview) -> list[AnyEntry]:
         """Take the next bytes, and return the entries that they complete.
 
         If an error follows some entries, they are returned, and the next call raises it.
@@ -118,21 +122,21 @@ class SitemapParser:
             raise self._error
         return found
 
-    def close(self) -> list[Entry]:
+    def close(self) -> list[AnyEntry]:
         """End the document, and return its last entries."""
         found = self._read(b"", last=True)
         if self._error:
             raise self._error
         return found
 
-    def _read(self, data: bytes | bytearray | memoryview, *, last: bool) -> list[Entry]:
-        found: list[Entry] = []
+    def _read(self, data: bytes | bytearray | memoryview, *, last: bool) -> list[AnyEntry]:
+        found: list[AnyEntry] = []
         if not self.done:
-            self._inlet.put(data, last=last)
+            self._source.put(data, last=last)
             found += self._until_error()
         return found
 
-    def _until_error(self) -> Iterator[Entry]:
+    def _until_error(self) -> Iterator[AnyEntry]:
         try:
             yield from self._pipeline.entries()
         except SitecombError as error:
@@ -142,11 +146,11 @@ class SitemapParser:
 class BatchParser(SitemapParser):
     """For bytes from anyone: a few kilobytes of gzip may hold more entries than fit in memory."""
 
-    def batches(self, data: bytes) -> Iterator[list[Entry]]:
+    def batches(self, data: bytes) -> Iterator[list[AnyEntry]]:
         """As `feed`, a few entries at a time. Use them up before feeding more."""
         if self.done:
             return
-        self._inlet.put(data)
+        self._source.put(data)
         found = self._until_error()
         while batch := list(islice(found, _BATCH)):
             yield batch
@@ -155,61 +159,61 @@ class BatchParser(SitemapParser):
 
 
 class Pipeline:
-    def __init__(self, inlet: Inlet, settings: Settings, reporter: Reporter) -> None:
+    def __init__(self, source: ByteSource, settings: ParserSettings, reporter: Reporter) -> None:
         self.done = False
-        self._inlet = inlet
+        self._source = source
         self._settings = settings
         self._reporter = reporter
-        self.unpacker = Unpacker(inlet, settings.max_bytes, reporter)
-        self._decoder = Decoder(self.unpacker, inlet, reporter)
-        self._reader: TextReader | XmlReader | None = None
-        self._sniffer = Sniffer(settings.base_url)
+        self.gunzip = Gunzip(source, settings.max_bytes, reporter)
+        self._decoder = Decoder(self.gunzip, source, reporter)
+        self._reader: UrlListReader | XmlReader | None = None
+        self._sniffer = FormatSniffer(settings.base_url)
         self._head = ""  # Held until it shows which reader is needed.
         self._position = 0
-        self._room = settings.max_entries
+        self._remaining = settings.max_entries
 
     @property
     def format(self) -> Format | None:
         return self._reader.format if self._reader else None
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[AnyEntry]:
         """Read as far as the inlet goes for now."""
         try:
             reader = self._reader = self._reader or self._choose_reader()
             if reader is None:
                 return
-            found: Iterator[Entry] = chain.from_iterable(reader.runs())
+            found: Iterator[AnyEntry] = chain.from_iterable(reader.runs())
             if only := self._settings.only:
                 found = (entry for entry in found if entry.kind == only)
-            room = self._room
+            remaining = self._remaining
             for entry in found:
-                if (room := room - 1) < 0:
+                if (remaining := remaining - 1) < 0:
                     message = f"stopped at the limit of {self._settings.max_entries:,} entries"
                     self._reporter.loss("too-many-entries", message)
                     break
                 yield entry
         finally:
-            self._inlet.close()
-        self._room, self.done = room, reader.ended or room < 0
+            self._source.close()
+        self._remaining, self.done = remaining, reader.ended or remaining < 0
         if self.done:
-            self._reporter.sum_up()
+            self._reporter.report_totals()
 
-    def _choose_reader(self) -> TextReader | XmlReader | None:
+    def _choose_reader(self) -> UrlListReader | XmlReader | None:
         decoder, settings = self._decoder, self._settings
         while (text := decoder.read()) or (decoder.ended and self._head):
             head = (self._head + text).lstrip(PADDING)
             self._position += len(self._head) + len(text) - len(head)
             self._head = head
             try:
-                Progress(self._reporter).check(self._position)
-            except Halt:
+                WorkBudget(self._reporter).check(self._position)
+            except StopReading:
                 self.done = True
                 return None
             if head and (kind := self._sniffer.sniff(head, final=decoder.ended)):
                 self._head = ""
-                reader = TextReader if kind == "text" else XmlReader
+                reader = UrlListReader if kind == "text" else XmlReader
                 return reader(decoder, head, self._position, settings, self._reporter)
         self.done = decoder.ended
-        if self.done and not self._reporter.was_cut:
+        if self.done and not self._reporter.truncated:
             raise not_a_sitemap("empty")
         return None

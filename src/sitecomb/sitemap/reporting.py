@@ -10,10 +10,10 @@ from sitecomb.core.problems import Problem
 ProblemHandler = Callable[[Problem], object]
 
 # A template repeats its fault in every entry. After these few, the rest are only counted.
-_EXAMPLES = 10
+_MAX_EXAMPLES = 10
 
 
-class Halt(Exception):
+class StopReading(Exception):
     """A limit was reached, and has been reported. What was read before it stands."""
 
 
@@ -27,7 +27,7 @@ class Reporter:
         self._handler = handler
         self._strict = strict
         self._counts: dict[tuple[str, bool], int] = {}
-        self.was_cut = False
+        self.truncated = False
         """Whether the document is known to end before it should."""
         self.garbled_at = sys.maxsize
         """Where U+FFFD was first put in place of some bytes. Any before that is the site's own."""
@@ -40,30 +40,32 @@ class Reporter:
         """Report damage that may have cost an entry."""
         self.report(code, message, position, lossy=True)
 
-    def cut(self, code: str, message: str, position: int | None = None) -> None:
+    def truncate(self, code: str, message: str, position: int | None = None) -> None:
         """Report why the document ends early. The stages after the cause see only its effect."""
-        if not self.was_cut:
-            self.was_cut = True
+        if not self.truncated:
+            self.truncated = True
             self.loss(code, message, position)
 
     def report(self, code: str, message: str, position: int | None, *, lossy: bool) -> None:
         count = self._counts[code, lossy] = self._counts.get((code, lossy), 0) + 1
-        if count <= _EXAMPLES:
+        if count <= _MAX_EXAMPLES:
             self._send(Problem(code, message, position, self._url, lossy))
 
-    def tally(self, counts: dict[str, int]) -> bool:
+    def count_repairs(self, counts: dict[str, int]) -> bool:
         """Count many repairs at once. False, and none is counted, if one is still to be shown."""
-        if any(n and self._counts.get((code, False), 0) < _EXAMPLES for code, n in counts.items()):
+        if any(
+            n and self._counts.get((code, False), 0) < _MAX_EXAMPLES for code, n in counts.items()
+        ):
             return False
         for code, count in counts.items():
             self._counts[code, False] = self._counts.get((code, False), 0) + count
         return True
 
-    def sum_up(self) -> None:
+    def report_totals(self) -> None:
         """Say how many problems of each kind were only counted."""
         for (code, lossy), count in self._counts.items():
-            if count > _EXAMPLES:
-                message = f"{count - _EXAMPLES:,} more of the kind {code}, {count:,} in all"
+            if count > _MAX_EXAMPLES:
+                message = f"{count - _MAX_EXAMPLES:,} more of the kind {code}, {count:,} in all"
                 self._send(Problem(code, message, None, self._url, lossy))
 
     def _send(self, problem: Problem) -> None:

@@ -43,7 +43,7 @@ _HEADINGS = {
 _ANY_LOC = "|".join(_HEADINGS["loc"])
 
 
-class Header(NamedTuple):
+class TableHeader(NamedTuple):
     separator: str
     width: int
     columns: dict[str, int]
@@ -64,7 +64,7 @@ class Header(NamedTuple):
         return not re.fullmatch(rf"{cell}(?:{gap}{cell})*+", '"' * starts_in_quotes + line)
 
 
-def header_in(line: str) -> Header | None:
+def header_in(line: str) -> TableHeader | None:
     for separator in "\t,;|":
         if separator not in line or "://" in line:
             continue
@@ -78,7 +78,7 @@ def header_in(line: str) -> Header | None:
                     columns.setdefault(field, at)
         # "Pages, May 2026" is a title.
         if len(columns) > 1 or f"{separator} " not in line:
-            return Header(separator, len(names), columns)
+            return TableHeader(separator, len(names), columns)
     return None
 
 

@@ -19,14 +19,14 @@ _URL = re.compile(r"\s*(?:https?://|www\.)\S*\s*")
 _FILE_NAME = re.compile(r"(?!\s*[{\[])(?:.*\.\w{1,5}|[^\s/\\]*[/\\]\S*)")
 
 
-Document: TypeAlias = str | bytes | bytearray | memoryview
+SitemapData: TypeAlias = str | bytes | bytearray | memoryview
 
 
 _MAGIC = b"\x1f\x8b"
 # Scripts leak blank lines and byte order marks ahead of compressed output too.
-_LEAKED = re.compile(rb"[\s\xef\xbb\xbf]{0,64}")
+_LEADING_JUNK = re.compile(rb"[\s\xef\xbb\xbf]{0,64}")
 _MAX_LAYERS = 4
-_PIECE = 16_384
+_OUTPUT_SIZE = 16_384
 # Gzip makes a tiny or random file a little larger than it was.
 _OVERHEAD = 65_536
 # Beyond the protocol's size, gzip must be no tighter than this. One entry repeated is tighter.
@@ -39,10 +39,10 @@ class Readable(Protocol):
     def read(self, size: int, /) -> bytes | str: ...
 
 
-Source: TypeAlias = Document | os.PathLike[str] | Readable
+SitemapSource: TypeAlias = SitemapData | os.PathLike[str] | Readable
 
 
-class Inlet:
+class ByteSource:
     """The first stage: a document, or one piece of it after another, handed on in slices."""
 
     def __init__(self, charset: str | None = None, slice_size: int = _SLICE_SIZE) -> None:
@@ -51,11 +51,11 @@ class Inlet:
         """Whether the source was decoded already, so that its bytes are UTF-8 of our making."""
         self.ended = False
         self._slice_size = slice_size
-        self._piece: Document = b""
+        self._piece: SitemapData = b""
         self._index = 0
         self._last = False
 
-    def put(self, piece: Document, *, last: bool = False) -> None:
+    def put(self, piece: SitemapData, *, last: bool = False) -> None:
         self._piece, self._index, self._last = piece, 0, last
 
     def read(self) -> bytes:
@@ -79,7 +79,7 @@ class Inlet:
             return text.encode(errors="surrogatepass")
 
 
-class _StreamInlet(Inlet):
+class _StreamSource(ByteSource):
     def __init__(self, stream: Readable) -> None:
         super().__init__()
         self._stream = stream
@@ -92,7 +92,7 @@ class _StreamInlet(Inlet):
         self.ended = not chunk
         if isinstance(chunk, bytes):
             return chunk
-        if not isinstance(chunk, Document):
+        if not isinstance(chunk, SitemapData):
             raise OptionsError(
                 f"read() gave {type(chunk).__name__}, not bytes or str: "
                 "feed a SitemapParser to parse a stream that is asynchronous or does not block"
@@ -100,7 +100,7 @@ class _StreamInlet(Inlet):
         return self._encode(chunk) if isinstance(chunk, str) else bytes(chunk)
 
 
-class _FileInlet(Inlet):
+class _FileSource(ByteSource):
     """Opens its file at the first read, so that an iterator that is never used leaks nothing."""
 
     def __init__(self, path: str) -> None:
@@ -122,26 +122,26 @@ class _FileInlet(Inlet):
             self._file.close()
 
 
-def inlet_for(source: Source) -> Inlet:
+def open_source(source: SitemapSource) -> ByteSource:
     if isinstance(source, str):
-        _refuse_a_name(source)
-    if isinstance(source, Document):
+        _reject_url_or_path(source)
+    if isinstance(source, SitemapData):
         # A slice of text may take several times its length once it is encoded.
         is_wide = isinstance(source, str) and not source.isascii()
-        inlet = Inlet(slice_size=_READ_SIZE // 3 if is_wide else _READ_SIZE)
-        inlet.put(source, last=True)
-        return inlet
+        data = ByteSource(slice_size=_READ_SIZE // 3 if is_wide else _READ_SIZE)
+        data.put(source, last=True)
+        return data
     if hasattr(source, "read") and not hasattr(source, "__fspath__"):
-        return _StreamInlet(source)
+        return _StreamSource(source)
     if isinstance(source, os.PathLike):
-        return _FileInlet(os.fsdecode(source))
+        return _FileSource(os.fsdecode(source))
     raise OptionsError(
         f"cannot read a sitemap from {type(source).__name__}: "
         "pass the document as bytes or str, a pathlib.Path, or an open file"
     )
 
 
-def _refuse_a_name(text: str) -> None:
+def _reject_url_or_path(text: str) -> None:
     if not _ONE_LINE.fullmatch(text):
         return
     if _URL.fullmatch(text.lower()):
@@ -168,7 +168,7 @@ class ByteStream(Protocol):
         """The next bytes. None at all means that it has `ended`, or that it must be fed."""
 
 
-class Unpacker:
+class Gunzip:
     """Takes off however many layers of gzip there are, and gives at most `max_bytes` bytes."""
 
     def __init__(self, stream: ByteStream, max_bytes: int, reporter: Reporter) -> None:
@@ -176,38 +176,40 @@ class Unpacker:
         self._stream = stream
         self._max_bytes = max_bytes
         self._reporter = reporter
-        self._layers: list[_Gunzip] = []
+        self._layers: list[_GzipLayer] = []
         self._head: bytes | None = b""
-        self._room = max_bytes
+        self._remaining = max_bytes
 
     @property
     def bytes_read(self) -> int:
-        return self._max_bytes - max(self._room, 0)
+        return self._max_bytes - max(self._remaining, 0)
 
     def read(self) -> bytes:
         data = b""
-        if self._room >= 0:
+        if self._remaining >= 0:
             data = self._stream.read() if self._head is None else self._unwrap(self._head)
         if self._layers and self._is_bomb():
             self.ended = True
             message = f"stopped at gzip data that unpacks to more than {MAX_RATIO} times its size"
-            self._reporter.cut("too-large", message)
+            self._reporter.truncate("too-large", message)
             return b""
-        if len(data) <= self._room:
-            self._room -= len(data)
+        if len(data) <= self._remaining:
+            self._remaining -= len(data)
             self.ended = not data and self._stream.ended
             return data
-        if self._room > 0:
-            data, self._room = data[: self._room], -1
+        if self._remaining > 0:
+            data, self._remaining = data[: self._remaining], -1
             return data
-        self.ended, self._room = True, -1
+        self.ended, self._remaining = True, -1
         _report_too_large(self._reporter, self._max_bytes)
         return b""
 
     def _is_bomb(self) -> bool:
         unpacked = self.bytes_read
         return (
-            unpacked > MAX_BYTES and self._room > 0 and unpacked > MAX_RATIO * self._layers[0].taken
+            unpacked > MAX_BYTES
+            and self._remaining > 0
+            and unpacked > MAX_RATIO * self._layers[0].bytes_in
         )
 
     def _unwrap(self, head: bytes) -> bytes:
@@ -215,11 +217,13 @@ class Unpacker:
         while True:
             data = self._stream.read()
             head += data
-            rest = _LEAKED.sub(b"", head[:128], count=1)
+            rest = _LEADING_JUNK.sub(b"", head[:128], count=1)
             if rest.startswith(_MAGIC) and len(self._layers) < _MAX_LAYERS:
                 if start := head.index(_MAGIC):
                     self._reporter.repair("junk-before-root", "skipped blanks before the gzip data")
-                self._stream = _Gunzip(self._stream, head[start:], self._max_bytes, self._reporter)
+                self._stream = _GzipLayer(
+                    self._stream, head[start:], self._max_bytes, self._reporter
+                )
                 self._layers.append(self._stream)
                 head = b""
             elif rest.startswith(_MAGIC):
@@ -234,7 +238,7 @@ class Unpacker:
                 return b""
 
 
-class _Gunzip:
+class _GzipLayer:
     """One layer: any number of members, and then perhaps junk."""
 
     def __init__(self, stream: ByteStream, head: bytes, max_bytes: int, reporter: Reporter) -> None:
@@ -246,20 +250,20 @@ class _Gunzip:
         self._input = head
         self._damage: zlib.error | None = None
         # What goes in is counted too, as it can be endless and yet unpack to nothing.
-        self.taken = len(head)
-        self._given = 0
+        self.bytes_in = len(head)
+        self._bytes_out = 0
         self._members = 1
 
     def read(self) -> bytes:
         while not self.ended:
             if self._damage:
                 self.ended = True
-                self._reporter.cut("bad-gzip", f"the gzip data is damaged ({self._damage})")
+                self._reporter.truncate("bad-gzip", f"the gzip data is damaged ({self._damage})")
             elif self._member.eof:
                 if not self._next_member() and not self._take_input():
                     break
             elif piece := self._inflate():
-                self._given += len(piece)
+                self._bytes_out += len(piece)
                 return piece
             elif not (self._member.eof or self._damage or self._take_input()):
                 break
@@ -268,26 +272,26 @@ class _Gunzip:
     def _take_input(self) -> bool:
         data = self._stream.read()
         self._input += data
-        self.taken += len(data)
-        if self.taken > self._max_bytes + _OVERHEAD:
+        self.bytes_in += len(data)
+        if self.bytes_in > self._max_bytes + _OVERHEAD:
             self.ended = True
             _report_too_large(self._reporter, self._max_bytes)
-        elif self.taken > 2 * self._given + MAX_IDLE_BYTES:
+        elif self.bytes_in > 2 * self._bytes_out + MAX_IDLE_BYTES:
             self._stop(f"{MAX_IDLE_BYTES:,} bytes of gzip data that unpack to nothing")
         elif self._stream.ended:
             self.ended = True
             if not self._member.eof:
-                self._reporter.cut("cut-short", "the gzip data is cut short")
+                self._reporter.truncate("cut-short", "the gzip data is cut short")
         return bool(data)
 
     def _stop(self, limit: str) -> None:
         self.ended = True
-        self._reporter.cut("too-much-junk", f"stopped at the limit of {limit}")
+        self._reporter.truncate("too-much-junk", f"stopped at the limit of {limit}")
 
     def _inflate(self) -> bytes:
         member, before = self._member, self._member.copy()
         try:
-            piece = member.decompress(self._input, _PIECE)
+            piece = member.decompress(self._input, _OUTPUT_SIZE)
         except zlib.error as error:
             self._damage = error
             return _salvage(before, self._input)
@@ -312,14 +316,16 @@ class _Gunzip:
 
 def _salvage(member: "zlib._Decompress", data: bytes) -> bytes:
     """What unpacks before the damage. zlib discards all the output of a call that fails."""
-    sound = bytearray()
+    recovered = bytearray()
     for index in range(len(data)):
         try:
-            sound += member.decompress(data[index : index + 1])
+            recovered += member.decompress(data[index : index + 1])
         except zlib.error:
             break
-    return bytes(sound)
+    return bytes(recovered)
 
 
 def _report_too_large(reporter: Reporter, max_bytes: int) -> None:
-    reporter.cut("too-large", f"stopped at the limit of {max_bytes:,} bytes after decompression")
+    reporter.truncate(
+        "too-large", f"stopped at the limit of {max_bytes:,} bytes after decompression"
+    )

@@ -5,12 +5,19 @@ from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from sitecomb.sitemap.charsets import Decoder
-from sitecomb.sitemap.entry import Rules, UrlEntry
+from sitecomb.sitemap.entry import EntryRules, UrlEntry
 from sitecomb.sitemap.fields import read_decimal
-from sitecomb.sitemap.limits import Format, Progress, Settings
-from sitecomb.sitemap.locs import Locator
-from sitecomb.sitemap.reporting import Halt, Reporter, not_a_sitemap, quote
-from sitecomb.sitemap.rows import CELL_PADDING, EMPTY_ROW, Header, header_in, may_be_a_row, urls_in
+from sitecomb.sitemap.limits import Format, ParserSettings, WorkBudget
+from sitecomb.sitemap.locs import LocReader
+from sitecomb.sitemap.reporting import Reporter, StopReading, not_a_sitemap, quote
+from sitecomb.sitemap.rows import (
+    CELL_PADDING,
+    EMPTY_ROW,
+    TableHeader,
+    header_in,
+    may_be_a_row,
+    urls_in,
+)
 
 _WINDOW = 8192
 # A few lines of title may stand above a list. More than that is prose that mentions a URL.
@@ -36,18 +43,18 @@ _PLAIN_URL = re.compile(
 )
 _HOLDS_URL = re.compile(r'(?i)://|(?:^|[\s,;|"])(?:www\.|[\w-]++(?:\.[\w-]++){1,8}/)')
 _ROOM_FOR_PADDING = 65_536
-_CHARACTERS_PER_PIECE = 16
+_CHARACTERS_PER_TOKEN = 16
 _LONGEST_TITLE = 1000
 
 
-class Sniffer:
+class FormatSniffer:
     """Judges each line once, in however many pieces the start of a document comes."""
 
     def __init__(self, base_url: str | None) -> None:
         self._base_url = base_url
         self._judged = 0
         self._titles = 0
-        self._header: Header | None = None
+        self._header: TableHeader | None = None
 
     def sniff(self, head: str, *, final: bool) -> Literal["text", "xml"] | None:
         """How to read a document that starts with `head`, or None if more must be seen.
@@ -76,21 +83,26 @@ class Sniffer:
         return "xml" if final else None
 
 
-class TextReader:
+class UrlListReader:
     format: Format | None = "text"
 
     def __init__(
-        self, decoder: Decoder, head: str, position: int, settings: Settings, reporter: Reporter
+        self,
+        decoder: Decoder,
+        head: str,
+        position: int,
+        settings: ParserSettings,
+        reporter: Reporter,
     ) -> None:
         self.ended = False
         self._decoder = decoder
         self._base_url = settings.base_url
-        self._rules = Rules(settings.scope)
+        self._rules = EntryRules(settings.scope)
         self._max_url_length = settings.max_url_length
         self._max_line = settings.max_url_length + _ROOM_FOR_PADDING
         self._reporter = reporter
-        self._locator = Locator(settings.max_url_length, reporter)
-        self._progress = Progress(reporter)
+        self._locs = LocReader(settings.max_url_length, reporter)
+        self._budget = WorkBudget(reporter)
         self._head = head
         self._position = position
         self._line = ""  # The start of a line whose end has not come yet.
@@ -98,7 +110,7 @@ class TextReader:
         self._line_end = position
         self._plain_lines = 0  # They are counted in runs, which is quicker.
         self._has_entries = False
-        self._header: Header | None = None
+        self._header: TableHeader | None = None
         self._title = ""  # The last line above the list, which may be a header in unknown words.
         self._open_row = ""  # The start of a row that has a line end inside its quotes.
 
@@ -107,7 +119,7 @@ class TextReader:
         yield self._whole_lines()
         self.ended |= self._decoder.ended
         # The last line needs no line end. But half of a URL is another URL.
-        if self.ended and not self._reporter.was_cut:
+        if self.ended and not self._reporter.truncated:
             self._line_end = self._position
             yield self._read_odd_line(self._line)
             if self._open_row:
@@ -120,12 +132,12 @@ class TextReader:
             while text := text or self._decoder.read():
                 yield from self._lines_in(text)
                 self._position += len(text)
-                self._progress.check(self._position)
+                self._budget.check(self._position)
                 text = ""
-        except Halt:
+        except StopReading:
             self.ended = True
             if len(self._line) > self._max_line:
-                self._locator.drop_damaged(self._line, self._line_position)
+                self._locs.drop_damaged(self._line, self._line_position)
 
     def _lines_in(self, text: str) -> Iterator[UrlEntry]:
         start = 0
@@ -144,26 +156,26 @@ class TextReader:
 
     def _note_plain_lines(self) -> None:
         if self._plain_lines:
-            self._progress.note_entries(self._line_position, self._line_position, self._plain_lines)
+            self._budget.record_entries(self._line_position, self._line_position, self._plain_lines)
             self._has_entries, self._plain_lines = True, 0
 
     def _count_odd_line(self, line: str, end: int) -> list[UrlEntry]:
-        self._progress.check(end, 1 + min(len(line), self._max_line) // _CHARACTERS_PER_PIECE)
+        self._budget.check(end, 1 + min(len(line), self._max_line) // _CHARACTERS_PER_TOKEN)
         start, self._line_end = self._line_position - len(self._open_row), end
         if entries := self._read_odd_line(line):
-            self._progress.note_entries(start, end)
+            self._budget.record_entries(start, end)
             self._has_entries = True
         return entries
 
     def _read_odd_line(self, line: str) -> list[UrlEntry]:
         if len(line) > self._max_line:
-            self._locator.drop_damaged(line, self._line_position)
+            self._locs.drop_damaged(line, self._line_position)
             return []
         if self._header:
             return self._read_row(line, self._header)
         return self._read_loose_line(line)
 
-    def _read_row(self, line: str, header: Header) -> list[UrlEntry]:
+    def _read_row(self, line: str, header: TableHeader) -> list[UrlEntry]:
         if not line:  # A run of line ends has come in two pieces.
             return []
         row = f"{self._open_row}\n{line}"[: self._max_line] if self._open_row else line
@@ -223,9 +235,5 @@ class TextReader:
         return [
             UrlEntry(loc, url, lastmod, self._base_url, self._rules, hints[0], hints[1])
             for url in urls
-            if (
-                loc := self._locator.locate(
-                    url, self._base_url, self._line_position, self._line_end
-                )
-            )
+            if (loc := self._locs.read(url, self._base_url, self._line_position, self._line_end))
         ]

@@ -7,22 +7,22 @@ import msgspec
 from sitecomb.sitemap.elements import (
     PADDING,
     Element,
+    normalize_newlines,
     read_attributes,
     unescape,
-    with_plain_line_ends,
 )
-from sitecomb.sitemap.entry import Entry, Rules, SitemapEntry, UrlEntry
+from sitecomb.sitemap.entry import AnyEntry, EntryRules, SitemapEntry, UrlEntry
 from sitecomb.sitemap.extensions import read_extensions
-from sitecomb.sitemap.limits import Settings
-from sitecomb.sitemap.locs import Locator, is_valid_url, rebased
+from sitecomb.sitemap.limits import ParserSettings
+from sitecomb.sitemap.locs import LocReader, is_valid_url, rebased
 from sitecomb.sitemap.reporting import Reporter, quote
 from sitecomb.sitemap.xml import namespaces
 from sitecomb.sitemap.xml.namespaces import FORMAT_OF_ROOT, NATIVE, Bindings
-from sitecomb.sitemap.xml.tokenizer import Start, Text
+from sitecomb.sitemap.xml.tokenizer import StartTag, TextToken
 
 _MAX_TEXT = 65_536
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_CHARACTER_FAULTS = {
+_CHARACTER_PROBLEMS = {
     "raw-ampersand": "an '&' is not escaped",
     "html-entity": "an HTML entity is not defined in XML",
     "dtd-entity": "an entity of the DTD was not expanded",
@@ -35,7 +35,7 @@ _CHARACTER_FAULTS = {
 _FEED_DATES = ("updated", "atom:updated", "modified", "pubdate", "dc:date", "published", "issued")
 
 
-class Node(msgspec.Struct):
+class OpenElement(msgspec.Struct):
     """An element whose end tag has not come yet."""
 
     name: str
@@ -46,32 +46,34 @@ class Node(msgspec.Struct):
     parts: list[str] = []
     size: int = 0
 
-    def implied(self, name: str, tag: str) -> "Node":
+    def implied(self, name: str, tag: str) -> "OpenElement":
         """A node for a start tag that the document left out."""
-        return Node(name, Element(tag, {}), self.bindings, self.base)
+        return OpenElement(name, Element(tag, {}), self.bindings, self.base)
 
     def text(self) -> str:
         return "".join(self.parts).strip(PADDING)
 
 
-class NodeReader:
-    def __init__(self, settings: Settings, reporter: Reporter, *, feed: bool, dtd: bool) -> None:
+class ElementBuilder:
+    def __init__(
+        self, settings: ParserSettings, reporter: Reporter, *, feed: bool, dtd: bool
+    ) -> None:
         self.position = 0
         self._max_text = _MAX_TEXT + settings.max_url_length
         self._reporter = reporter
         self._feed = feed
         self._dtd = dtd
         self._native_uri = ""
-        self._doubtful = False
+        self._unreliable = False
 
-    def open(self, token: Start, parent: Node) -> Node:
+    def open(self, token: StartTag, parent: OpenElement) -> OpenElement:
         """Work out a tag's attributes, its namespace and its base URL."""
         bindings, base, attributes = parent.bindings, parent.base, {}
         prefix, _, local = token.name.rpartition(":")
         is_root = local in FORMAT_OF_ROOT and not parent.name
-        self._doubtful = False
+        self._unreliable = False
         if token.attributes:
-            attributes = read_attributes(token.attributes, self._note_fault, dtd=self._dtd)
+            attributes = read_attributes(token.attributes, self._report_character, dtd=self._dtd)
             base = rebased(base, attributes)
             if uris := namespaces.declared(attributes):
                 is_entry = token.name == "url" and parent.element.tag == "urlset"
@@ -84,21 +86,23 @@ class NodeReader:
             bindings = namespaces.guess(bindings, prefix, is_root=is_root)
         ours = bindings[prefix]
         tag = local if ours == NATIVE or (ours == "rss" and self._feed) else f"{ours}:{local}"
-        return Node(token.name, Element(tag, attributes, intact=not self._doubtful), bindings, base)
+        return OpenElement(
+            token.name, Element(tag, attributes, intact=not self._unreliable), bindings, base
+        )
 
-    def add_text(self, node: Node, token: Text) -> None:
+    def add_text(self, node: OpenElement, token: TextToken) -> None:
         text = token.text
         if not text.isprintable() and (control := _CONTROL.search(text.strip(PADDING))):
-            self._note_fault("forbidden-character", control[0])
+            self._report_character("forbidden-character", control[0])
         if token.literal:
-            text = with_plain_line_ends(text)
+            text = normalize_newlines(text)
         elif "&" in text or "\r" in text:
-            self._doubtful = False
-            text = unescape(text, self._note_fault, dtd=self._dtd)
-            node.element.intact &= not self._doubtful
+            self._unreliable = False
+            text = unescape(text, self._report_character, dtd=self._dtd)
+            node.element.intact &= not self._unreliable
         self.append(node, text)
 
-    def append(self, node: Node, text: str) -> None:
+    def append(self, node: OpenElement, text: str) -> None:
         if node.size > self._max_text:
             node.element.intact &= not text.strip(PADDING)
         elif text:
@@ -113,30 +117,30 @@ class NodeReader:
                 message = f"{quote(uri)} is not the sitemap namespace"
                 self._reporter.repair("unknown-namespace", message, self.position)
 
-    def _note_fault(self, code: str, text: str) -> None:
-        self._doubtful |= code in ("dtd-entity", "bad-reference")
-        self._reporter.repair(code, f"{_CHARACTER_FAULTS[code]}: {quote(text)}", self.position)
+    def _report_character(self, code: str, text: str) -> None:
+        self._unreliable |= code in ("dtd-entity", "bad-reference")
+        self._reporter.repair(code, f"{_CHARACTER_PROBLEMS[code]}: {quote(text)}", self.position)
 
 
-class Harvester:
-    def __init__(self, settings: Settings, reporter: Reporter) -> None:
+class EntryBuilder:
+    def __init__(self, settings: ParserSettings, reporter: Reporter) -> None:
         self._sitemap = settings.base_url
-        self._sitemap_rules = Rules(settings.scope)
-        self._feed_rules = Rules(settings.scope, feed=True)
+        self._sitemap_rules = EntryRules(settings.scope)
+        self._feed_rules = EntryRules(settings.scope, feed=True)
         self._reporter = reporter
-        self._locator = Locator(settings.max_url_length, reporter)
+        self._locs = LocReader(settings.max_url_length, reporter)
 
-    def entry_of(self, element: Element, base: str | None, position: int, end: int) -> Entry | None:
+    def build(self, element: Element, base: str | None, position: int, end: int) -> AnyEntry | None:
         feed = element.tag in ("item", "entry")
         link = _feed_link(element) if feed else self._sitemap_link(element, position)
         if link is None or (link.intact and not link.text):
             self._report_no_loc(element, position)
             return None
         if not link.intact:
-            self._locator.drop_damaged(link.text, position)
+            self._locs.drop_damaged(link.text, position)
             return None
         base = rebased(base, link.attributes)
-        loc = self._locator.locate(link.text, base, position, end, may_be_relative=feed)
+        loc = self._locs.read(link.text, base, position, end, may_be_relative=feed)
         if loc is None:
             return None
         texts = {child.tag: child.text for child in reversed(element.children)}

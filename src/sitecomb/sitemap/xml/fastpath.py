@@ -11,14 +11,14 @@ from itertools import starmap
 from sitecomb.sitemap.elements import (
     PADDING,
     Element,
-    read_sound_markup,
+    normalize_newlines,
+    parse_well_formed,
     unescape,
-    with_plain_line_ends,
 )
-from sitecomb.sitemap.entry import Entry, Rules, SitemapEntry, UrlEntry
-from sitecomb.sitemap.limits import Settings
+from sitecomb.sitemap.entry import AnyEntry, EntryRules, SitemapEntry, UrlEntry
+from sitecomb.sitemap.limits import ParserSettings
 from sitecomb.sitemap.xml.namespaces import EXTENSIONS, FEED, NATIVE, VOID, Bindings
-from sitecomb.sitemap.xml.tokenizer import Scanner
+from sitecomb.sitemap.xml.tokenizer import Tokenizer
 
 _S = r"[ \t\r\n]*+"
 _ORDINARY = "[!-%'-;=-~]"  # Visible ASCII, less `&` and `<`.
@@ -105,29 +105,29 @@ _ENTRY_OR_ROOT = re.compile(
 _OTHER_TAG = re.compile(r"\s*+<(?!(?:\w++:)?(?:url|sitemap|item|entry)>)[^<>]*+>")
 _EXTENSION_TAG = re.compile(r"<[a-z]++:")
 _ANY_CDATA = re.compile(r"<!\[CDATA\[.*?\]\]>", re.DOTALL)
-_DOUBTFUL_REFERENCE = re.compile(
+_UNUSUAL_REFERENCE = re.compile(
     r"&(?!(?:amp|lt|gt|quot|apos|#0?[1-9][0-9]{1,3}|#x[1-9A-Ca-c][0-9A-Fa-f]{1,3});)"
 )
 _CONTROLS = bytes(range(0x20)).translate(None, b"\t\r\n")
 
 
-class RegularReader:
-    def __init__(self, scanner: Scanner, settings: Settings) -> None:
-        self.starved = False
+class FastPath:
+    def __init__(self, tokenizer: Tokenizer, settings: ParserSettings) -> None:
+        self.needs_input = False
         """Whether the last run ended for want of input, and not at something irregular."""
-        self._scanner = scanner
+        self._tokenizer = tokenizer
         self._sitemap = settings.base_url
-        self._rules = Rules(settings.scope)
+        self._rules = EntryRules(settings.scope)
         self._max_url_length = settings.max_url_length
         self._prefixes: tuple[str, ...] = ("",)
 
-    def may_go_on(self) -> bool:
+    def may_be_at_entry(self) -> bool:
         """False if what comes next is surely no entry, which is much quicker to tell."""
-        return not _OTHER_TAG.match(self._scanner.buffer, self._scanner.index)
+        return not _OTHER_TAG.match(self._tokenizer.buffer, self._tokenizer.index)
 
-    def entries(self, prefix: str, tag: str, bindings: Bindings) -> Iterator[Entry]:
+    def entries(self, prefix: str, tag: str, bindings: Bindings) -> Iterator[AnyEntry]:
         """Take entries from the scanner's text for as long as they are regular."""
-        scanner, sitemap, rules = self._scanner, self._sitemap, self._rules
+        tokenizer, sitemap, rules = self._tokenizer, self._sitemap, self._rules
         max_length, pages = self._max_url_length, tag == "url"
         may_be_rich = pages and not prefix
         if (
@@ -136,11 +136,11 @@ class RegularReader:
             and re.fullmatch(r"[a-z][a-z0-9]{0,15}:", prefix)
         ):
             self._prefixes += (prefix,)
-        self.starved = False
+        self.needs_input = False
         while prefix in self._prefixes and (end := self._await_entry(prefix + tag)):
-            start = scanner.index
+            start = tokenizer.index
             for pattern in plain_entries(prefix, tag):
-                for found in _matches(pattern, scanner.buffer, scanner.index, end):
+                for found in _matches(pattern, tokenizer.buffer, tokenizer.index, end):
                     loc, unusual, lastmod, changefreq, priority = found.groups()
                     if unusual:
                         loc = self._finish_loc(loc, unusual)
@@ -150,60 +150,60 @@ class RegularReader:
                         yield UrlEntry(loc, loc, lastmod, sitemap, rules, changefreq, priority)
                     else:
                         yield SitemapEntry(loc, loc, lastmod, sitemap, rules)
-                scanner.index = found.start()
+                tokenizer.index = found.start()
                 del found  # It would keep the buffer alive through the next refill.
-                if scanner.index == end:
+                if tokenizer.index == end:
                     break
-            while scanner.index < end and may_be_rich and (entry := self._rich_entry(bindings)):
+            while tokenizer.index < end and may_be_rich and (entry := self._rich_entry(bindings)):
                 yield entry
-            if scanner.index == start:
+            if tokenizer.index == start:
                 return
 
     def items(self, tag: str, bindings: Bindings) -> Iterator[tuple[Element, int, int]]:
         """Take a feed's items for as long as they are flat, each with its start and its end."""
-        scanner, pattern, self.starved = self._scanner, re.compile(FLAT_ITEM), False
+        tokenizer, pattern, self.needs_input = self._tokenizer, re.compile(FLAT_ITEM), False
         while end := self._await_entry(tag):
-            while found := pattern.match(scanner.buffer, scanner.index, end):
-                if not self._has_sound_characters(markup := found[3]) or _has_controls(markup):
+            while found := pattern.match(tokenizer.buffer, tokenizer.index, end):
+                if not self._has_valid_characters(markup := found[3]) or _has_controls(markup):
                     return
-                item = Element(found[2], {}, children=read_sound_markup(markup).children)
+                item = Element(found[2], {}, children=parse_well_formed(markup).children)
                 if not all(_rename(child, bindings) for child in item.children):
                     return
-                scanner.pass_element(found.end())
-                yield item, scanner.position - len(found[1]), scanner.position
-            if scanner.index < end:
+                tokenizer.skip_element(found.end())
+                yield item, tokenizer.position - len(found[1]), tokenizer.position
+            if tokenizer.index < end:
                 return
 
     def _await_entry(self, tag: str) -> int | None:
         """Where the last whole entry in hand ends. If one is on its way, wait for it."""
-        scanner, end_tag = self._scanner, f"</{tag}>"
+        tokenizer, end_tag = self._tokenizer, f"</{tag}>"
         while True:
-            start = scanner.index
-            if (last := scanner.buffer.rfind(end_tag, start, start + _MAX_ENTRY)) >= 0:
+            start = tokenizer.index
+            if (last := tokenizer.buffer.rfind(end_tag, start, start + _MAX_ENTRY)) >= 0:
                 return last + len(end_tag)
-            if scanner.final or len(scanner.buffer) - start >= _MAX_ENTRY:
+            if tokenizer.final or len(tokenizer.buffer) - start >= _MAX_ENTRY:
                 return None
-            if not _is_one_open_entry(scanner.buffer[start:], tag):
+            if not _is_one_open_entry(tokenizer.buffer[start:], tag):
                 return None
-            if not scanner.refill():
-                self.starved = True
+            if not tokenizer.refill():
+                self.needs_input = True
                 return None
 
     def _finish_loc(self, ordinary: str, unusual: str) -> str | None:
-        if not self._has_sound_characters(unusual):
+        if not self._has_valid_characters(unusual):
             return None
         return (ordinary + unescape(unusual)).rstrip(PADDING)
 
-    def _has_sound_characters(self, markup: str) -> bool:
+    def _has_valid_characters(self, markup: str) -> bool:
         if "\ufffd" in markup:
             return False
         if "&" not in markup or markup.count("&") == markup.count("&amp;"):
             return True
-        return not _DOUBTFUL_REFERENCE.search(_ANY_CDATA.sub("<>", markup))
+        return not _UNUSUAL_REFERENCE.search(_ANY_CDATA.sub("<>", markup))
 
     def _rich_entry(self, bindings: Bindings) -> UrlEntry | None:
-        scanner = self._scanner
-        found = RICH_URL.match(scanner.buffer, scanner.index, scanner.index + _MAX_ENTRY)
+        tokenizer = self._tokenizer
+        found = RICH_URL.match(tokenizer.buffer, tokenizer.index, tokenizer.index + _MAX_ENTRY)
         if found is None:
             return None
         markup = found[1]
@@ -213,12 +213,12 @@ class RegularReader:
             loc
             and loc.startswith(("https://", "http://"))
             and len(loc) <= self._max_url_length
-            and self._has_sound_characters(markup)
+            and self._has_valid_characters(markup)
             and not _has_controls(markup)
             and (not extended or _has_usual_prefixes(markup, bindings))
         ):
             return None
-        scanner.index = found.end()
+        tokenizer.index = found.end()
         sitemap, extensions = self._sitemap, markup if extended else None
         return UrlEntry(loc, loc, lastmod, sitemap, self._rules, changefreq, priority, extensions)
 
@@ -250,7 +250,7 @@ def _text_of(value: str | None) -> str | None:
     if value is None:
         return None
     if "<" in value:
-        value = with_plain_line_ends(value.strip()[len("<![CDATA[") : -len("]]>")])
+        value = normalize_newlines(value.strip()[len("<![CDATA[") : -len("]]>")])
     elif "&" in value or "\r" in value:
         value = unescape(value)
     return value.strip(PADDING)

@@ -45,7 +45,7 @@ Bindings = dict[str, str]
 """From the prefixes that a document uses to ours."""
 
 
-class Vocabulary(NamedTuple):
+class TagSet(NamedTuple):
     roots: frozenset[str]
     entries: frozenset[str]
     fields: frozenset[str]
@@ -56,7 +56,7 @@ class Vocabulary(NamedTuple):
     """Each element that holds fields and no text of its own, after the tag of its parent."""
 
 
-SITEMAP = Vocabulary(
+SITEMAP = TagSet(
     roots=frozenset(ENTRY_OF_ROOT),
     entries=frozenset(ENTRY_OF_ROOT.values()),
     fields=frozenset(("loc", "lastmod", "changefreq", "priority")),
@@ -71,7 +71,7 @@ SITEMAP = Vocabulary(
         )
     ),
 )
-FEED = Vocabulary(
+FEED = TagSet(
     roots=frozenset(("rss", "rdf", "feed")),
     entries=frozenset(("item", "entry")),
     fields=frozenset(("title", "link", "guid", "pubdate", "updated", "published")),

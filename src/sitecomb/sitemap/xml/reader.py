@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from sitecomb.core.errors import NotASitemap
 from sitecomb.sitemap.charsets import Decoder
 from sitecomb.sitemap.elements import PADDING, read_attributes
-from sitecomb.sitemap.entry import Entry
-from sitecomb.sitemap.limits import Format, Progress, Settings
-from sitecomb.sitemap.reporting import Halt, Reporter, not_a_sitemap, quote
+from sitecomb.sitemap.entry import AnyEntry
+from sitecomb.sitemap.limits import Format, ParserSettings, WorkBudget
+from sitecomb.sitemap.reporting import Reporter, StopReading, not_a_sitemap, quote
 from sitecomb.sitemap.xml import fastpath, namespaces
 from sitecomb.sitemap.xml.namespaces import ENTRY_OF_ROOT, FORMAT_OF_ROOT, Bindings
-from sitecomb.sitemap.xml.tokenizer import Aside, End, Scanner, Start, Text, Token
+from sitecomb.sitemap.xml.tokenizer import Comment, EndTag, StartTag, TextToken, Token, Tokenizer
 from sitecomb.sitemap.xml.tree import TreeBuilder
 
 # A script may print a warning for every row before it prints the sitemap. A page that says it is
@@ -25,89 +25,99 @@ _QUOTING_TAGS = frozenset(("script", "style", "textarea", "pre", "code", "xmp", 
 
 class XmlReader:
     def __init__(
-        self, decoder: Decoder, head: str, position: int, settings: Settings, reporter: Reporter
+        self,
+        decoder: Decoder,
+        head: str,
+        position: int,
+        settings: ParserSettings,
+        reporter: Reporter,
     ) -> None:
         self.format: Format | None = None
         self.ended = False
         self._settings = settings
         self._reporter = reporter
-        self._progress = Progress(reporter)
-        self._scanner = Scanner(decoder, head, position, reporter, self._progress)
-        self._preamble = Preamble(reporter)
-        self._regular = fastpath.RegularReader(self._scanner, settings)
-        self._may_hurry = settings.max_depth > fastpath.DEPTH
+        self._budget = WorkBudget(reporter)
+        self._tokenizer = Tokenizer(decoder, head, position, reporter, self._budget)
+        self._root_finder = RootFinder(reporter)
+        self._fast_path = fastpath.FastPath(self._tokenizer, settings)
+        self._use_fast_path = settings.max_depth > fastpath.DEPTH
         self._tree: TreeBuilder | None = None
 
-    def runs(self) -> Iterator[Iterable[Entry]]:
+    def runs(self) -> Iterator[Iterable[AnyEntry]]:
         """Read as far as the input goes for now. Each run must be used up before the next."""
         try:
             tree = self._tree = self._tree or self._find_root()
             while tree:
-                start = self._scanner.position
-                if self._may_hurry and (place := tree.between_entries()):
-                    yield self._regular.entries(*place)
-                    if self._scanner.position > start:
-                        self._progress.note_entries(start, self._scanner.position)
-                elif self._may_hurry and (feed_place := tree.between_items()):
+                start = self._tokenizer.position
+                if self._use_fast_path and (place := tree.between_entries()):
+                    yield self._fast_path.entries(*place)
+                    if self._tokenizer.position > start:
+                        self._budget.record_entries(start, self._tokenizer.position)
+                elif self._use_fast_path and (feed_place := tree.between_items()):
                     yield from self._items(tree, *feed_place)
-                if self._regular.starved:
+                if self._fast_path.needs_input:
                     return
                 if not self._step(tree):
                     break
                 yield tree.take_entries()
-            self.ended = self._scanner.final
-        except Halt:
+            self.ended = self._tokenizer.final
+        except StopReading:
             self.ended = True
         if self.ended and (tree := self._tree) and tree.depth:
             message = "the file is cut short: it ends before its root does"
-            self._reporter.cut("cut-short", message, self._scanner.position)
-            tree.abandon()
+            self._reporter.truncate("cut-short", message, self._tokenizer.position)
+            tree.close_truncated()
             yield tree.take_entries()
 
-    def _items(self, tree: TreeBuilder, tag: str, bindings: Bindings) -> Iterator[list[Entry]]:
-        for item, start, end in self._regular.items(tag, bindings):
-            self._progress.check(start, 1 + len(item.children))
-            if entry := tree.harvest(item, start, end, tree.base):
+    def _items(self, tree: TreeBuilder, tag: str, bindings: Bindings) -> Iterator[list[AnyEntry]]:
+        for item, start, end in self._fast_path.items(tag, bindings):
+            self._budget.check(start, 1 + len(item.children))
+            if entry := tree.build_entry(item, start, end, tree.base):
                 yield [entry]
 
     def _step(self, tree: TreeBuilder) -> bool:
         """Read up to the next entry that is ready or that may start. False if input ran out."""
-        scanner = self._scanner
+        tokenizer = self._tokenizer
         while True:
-            position = scanner.position
-            if token := scanner.next():
-                tree.read(token, position, scanner.position)
+            position = tokenizer.position
+            if token := tokenizer.next():
+                tree.read(token, position, tokenizer.position)
                 if tree.ready:
                     return True
                 # After mere text, the fast path would only refuse the same entry again.
-                if not (tree.entry or isinstance(token, Text)) and self._regular.may_go_on():
+                if (
+                    not (tree.entry or isinstance(token, TextToken))
+                    and self._fast_path.may_be_at_entry()
+                ):
                     return True
-            elif not scanner.refill():
+            elif not tokenizer.refill():
                 return False
 
     def _find_root(self) -> TreeBuilder | None:
-        scanner, preamble = self._scanner, self._preamble
+        tokenizer, finder = self._tokenizer, self._root_finder
         while True:
-            position = scanner.position
-            if token := scanner.next():
-                if known := preamble.read(token, position):
-                    self.format, scanner.quiet = known, False
+            position = tokenizer.position
+            if token := tokenizer.next():
+                if known := finder.read(token, position):
+                    self.format, tokenizer.quiet = known, False
                     tree = TreeBuilder(
-                        known, self._settings, self._reporter, self._progress, preamble.has_dtd
+                        known, self._settings, self._reporter, self._budget, finder.has_dtd
                     )
-                    if isinstance(token, Start) and token.name == "loc":
-                        tree.read(Start(ENTRY_OF_ROOT[known], "", empty=False), position, position)
-                    tree.read(token, position, scanner.position)
+                    if isinstance(token, StartTag) and token.name == "loc":
+                        tree.read(
+                            StartTag(ENTRY_OF_ROOT[known], "", empty=False), position, position
+                        )
+                    tree.read(token, position, tokenizer.position)
                     return tree
-            elif not scanner.refill():
+            elif not tokenizer.refill():
                 break
         # What was cut before its root may yet have been a sitemap.
-        if scanner.final and (preamble.is_page or not self._reporter.was_cut):
-            raise preamble.refusal()
+        if tokenizer.final and (finder.is_page or not self._reporter.truncated):
+            raise finder.error()
         return None
 
 
-class Preamble:
+class RootFinder:
     def __init__(self, reporter: Reporter) -> None:
         self.has_dtd = False
         self._reporter = reporter
@@ -120,7 +130,7 @@ class Preamble:
 
     def read(self, token: Token, position: int) -> Format | None:
         """The document's format, if this token is its root or the loc of a rootless entry."""
-        if isinstance(token, Start):
+        if isinstance(token, StartTag):
             if not self._quoted_by and (known := self._format_of(token)):
                 if self._junk_position is not None:
                     message = f"skipped what comes before <{token.name}>"
@@ -130,20 +140,22 @@ class Preamble:
                 return known
             self._note_tag(token)
             self._note_junk(position)
-        elif isinstance(token, End):
+        elif isinstance(token, EndTag):
             if token.name == self._quoted_by:
                 self._quoted_by = ""
             self._note_junk(position)
-        elif isinstance(token, Aside):
+        elif isinstance(token, Comment):
             opening = token.opening.lower().split()
             self.is_page |= opening[0] == "<!doctype" and "html" in opening[-1]
             self.has_dtd |= opening[0] in ("<!doctype", "<!entity") and not self.is_page
-        elif isinstance(token, Text) and (text := token.text.strip(PADDING + "]>" * self.has_dtd)):
+        elif isinstance(token, TextToken) and (
+            text := token.text.strip(PADDING + "]>" * self.has_dtd)
+        ):
             self._first_text = self._first_text or text[:100]
             self._note_junk(position)
         return None
 
-    def refusal(self) -> NotASitemap:
+    def error(self) -> NotASitemap:
         """The error for a document that has no root."""
         if self.is_page or self._first_tag in _FRAGMENT_TAGS:
             return not_a_sitemap("an HTML page")
@@ -155,25 +167,25 @@ class Preamble:
             return not_a_sitemap(f"text that is no list of URLs: {quote(self._first_text)}")
         return not_a_sitemap("XML with no root element")
 
-    def _format_of(self, tag: Start) -> Format | None:
+    def _format_of(self, tag: StartTag) -> Format | None:
         name = tag.name.rpartition(":")[2]
         known = FORMAT_OF_ROOT.get(name)
         if known in ("rss", "atom") and (name == "rdf" or self.is_page):
             # RDF has many uses, and a page may have a component called <feed>.
             attributes = read_attributes(tag.attributes)
-            spoken = map(namespaces.identify, namespaces.declared(attributes).values())
-            if known not in spoken and "version" not in attributes:
+            declared = map(namespaces.identify, namespaces.declared(attributes).values())
+            if known not in declared and "version" not in attributes:
                 return None
         return known
 
-    def _format_without_root(self, tag: Start) -> Format | None:
+    def _format_without_root(self, tag: StartTag) -> Format | None:
         if tag.name == "loc" and not self.is_page:
             for root, entry in ENTRY_OF_ROOT.items():
                 if self._last_tag == entry:
                     return FORMAT_OF_ROOT[root]
         return None
 
-    def _note_tag(self, tag: Start) -> None:
+    def _note_tag(self, tag: StartTag) -> None:
         self._last_tag = tag.name
         self._first_tag = self._first_tag or tag.name
         self.is_page |= tag.name == "html" or self._first_tag in _PAGE_TAGS
@@ -184,4 +196,4 @@ class Preamble:
         if self._junk_position is None:
             self._junk_position = position
         if position - self._junk_position > (_MAX_HTML if self.is_page else _MAX_JUNK):
-            raise self.refusal()
+            raise self.error()

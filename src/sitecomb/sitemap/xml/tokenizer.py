@@ -5,17 +5,17 @@ import re
 import msgspec
 
 from sitecomb.sitemap.charsets import Decoder
-from sitecomb.sitemap.limits import Progress
+from sitecomb.sitemap.limits import WorkBudget
 from sitecomb.sitemap.reporting import Reporter, quote
 from sitecomb.sitemap.xml.namespaces import FORMAT_OF_ROOT, VOID
 
 # How much is held while waiting for the end of a tag or a run of text, and of a comment or CDATA.
-_MAX_TOKEN = 65_536
+_MAX_TOKEN_LENGTH = 65_536
 _MAX_SECTION = 1_048_576
 # What counts as a piece of work, beside each token.
-_REFERENCES_PER_PIECE = 3
-_ATTRIBUTE_CHARACTERS_PER_PIECE = 16
-_SEARCHED_CHARACTERS_PER_PIECE = 32
+_REFERENCES_PER_TOKEN = 3
+_ATTRIBUTE_CHARACTERS_PER_TOKEN = 16
+_SEARCHED_CHARACTERS_PER_TOKEN = 32
 
 _NAME = r"[^\W\d][\w.:-]*+"
 _LEAF = re.compile(r"<([A-Za-z][\w.:-]*+)>([^<]*+)</\1>")
@@ -33,23 +33,23 @@ _ROOT_END = re.compile(r"</(?:\w+:)?(?:urlset|sitemapindex|rss|feed|rdf)\b", re.
 _NO_VALUE = VOID.union(FORMAT_OF_ROOT)
 
 
-class Start(msgspec.Struct, gc=False):
+class StartTag(msgspec.Struct, gc=False):
     name: str
     attributes: str
     empty: bool
 
 
-class End(msgspec.Struct, gc=False):
+class EndTag(msgspec.Struct, gc=False):
     name: str
 
 
-class Text(msgspec.Struct, gc=False):
+class TextToken(msgspec.Struct, gc=False):
     text: str
     literal: bool = False
     """True of CDATA, where an ampersand is only an ampersand."""
 
 
-class Aside(msgspec.Struct, gc=False):
+class Comment(msgspec.Struct, gc=False):
     """A declaration, a processing instruction or a comment."""
 
     opening: str
@@ -57,19 +57,19 @@ class Aside(msgspec.Struct, gc=False):
     """Whether the text around it may be joined up, as it may around a sound comment."""
 
 
-class Leaf(msgspec.Struct, gc=False):
+class LeafElement(msgspec.Struct, gc=False):
     """A bare start tag, text and the end tag. It means the same as the three, but is quicker."""
 
-    start: Start
-    text: Text
+    start: StartTag
+    text: TextToken
 
 
-Token = Start | End | Text | Aside | Leaf
+Token = StartTag | EndTag | TextToken | Comment | LeafElement
 
 
-class Scanner:
+class Tokenizer:
     def __init__(
-        self, decoder: Decoder, head: str, position: int, reporter: Reporter, progress: Progress
+        self, decoder: Decoder, head: str, position: int, reporter: Reporter, budget: WorkBudget
     ) -> None:
         self.buffer = head
         self.index = 0
@@ -78,20 +78,20 @@ class Scanner:
         """Set while what is read may be no sitemap at all, and its faults are no news."""
         self._decoder = decoder
         self._reporter = reporter
-        self._progress = progress
+        self._budget = budget
         self._offset = position
         self._open_name = ""  # Of the last tag, if that opened an element that may hold a value.
         # While a long section waits for its closer, text is set aside and not copied again.
         self._closer = ""
-        self._aside: list[str] = []
-        self._held = 0
+        self._section_parts: list[str] = []
+        self._pending = 0
         self._tail = ""
 
     @property
     def position(self) -> int:
         return self._offset + self.index
 
-    def pass_element(self, end: int) -> None:
+    def skip_element(self, end: int) -> None:
         """Go on after an element that was read by other means."""
         self.index, self._open_name = end, ""
 
@@ -109,34 +109,34 @@ class Scanner:
     def _read_section(self) -> str:
         while True:
             text = self._decoder.read()
-            self._aside.append(text)
-            self._held += len(text)
+            self._section_parts.append(text)
+            self._pending += len(text)
             recent = self._tail + text
             self._tail = recent[-2:]
-            if self._closer in recent or self._held >= _MAX_SECTION or self._decoder.ended:
-                text, self._aside, self._closer = "".join(self._aside), [], ""
+            if self._closer in recent or self._pending >= _MAX_SECTION or self._decoder.ended:
+                text, self._section_parts, self._closer = "".join(self._section_parts), [], ""
                 return text
             if not text:
-                self._aside.pop()
+                self._section_parts.pop()
                 return ""
 
     def next(self) -> Token | None:
-        """The next token, or None if the rest of it has not come yet. It may raise `Halt`."""
+        """The next token, or None if it is not complete yet. May raise `StopReading`."""
         buffer, start = self.buffer, self.index
         if self._closer or start == len(buffer):
             return None
         if token := self._token(buffer, start):
             references = buffer.count("&", start, self.index)
-            self._progress.check(self._offset + start, 1 + references // _REFERENCES_PER_PIECE)
+            self._budget.check(self._offset + start, 1 + references // _REFERENCES_PER_TOKEN)
         return token
 
     def _token(self, buffer: str, start: int) -> Token | None:
         if buffer[start] != "<":
             return self._text()
-        if not self.quiet and (found := _LEAF.match(buffer, start, start + _MAX_TOKEN)):
+        if not self.quiet and (found := _LEAF.match(buffer, start, start + _MAX_TOKEN_LENGTH)):
             self.index, self._open_name = found.end(), ""
-            return Leaf(Start(found[1].lower(), "", False), Text(found[2]))
-        if found := _TAG.match(buffer, start, start + _MAX_TOKEN):
+            return LeafElement(StartTag(found[1].lower(), "", False), TextToken(found[2]))
+        if found := _TAG.match(buffer, start, start + _MAX_TOKEN_LENGTH):
             return self._tag(found)
         if buffer.startswith(("<!", "<?"), start):
             if self._more_may_come(len("<!NOTATION ")):
@@ -161,69 +161,69 @@ class Scanner:
             near = quote(self.buffer[self.index : self.index + 30])
             self._reporter.repair(code, f"{message}: {near}", self.position)
 
-    def _tag(self, found: re.Match[str]) -> Start | End:
+    def _tag(self, found: re.Match[str]) -> StartTag | EndTag:
         slash, name, attributes = found.groups("")
         self.index = found.end()
         if attributes:
-            self._progress.add(len(attributes) // _ATTRIBUTE_CHARACTERS_PER_PIECE)
+            self._budget.add(len(attributes) // _ATTRIBUTE_CHARACTERS_PER_TOKEN)
         empty = attributes.endswith("/")
         self._open_name = "" if slash or empty or name.lower() in _NO_VALUE else name
         if slash:
-            return End(name.lower())
-        return Start(name.lower(), attributes[:-1] if empty else attributes, empty)
+            return EndTag(name.lower())
+        return StartTag(name.lower(), attributes[:-1] if empty else attributes, empty)
 
-    def _text(self) -> Text | None:
+    def _text(self) -> TextToken | None:
         buffer, start = self.buffer, self.index
-        end = buffer.find("<", start, start + _MAX_TOKEN)
+        end = buffer.find("<", start, start + _MAX_TOKEN_LENGTH)
         if end < 0:
-            if self._more_may_come(_MAX_TOKEN):
+            if self._more_may_come(_MAX_TOKEN_LENGTH):
                 return None
-            end = min(len(buffer), start + _MAX_TOKEN)
+            end = min(len(buffer), start + _MAX_TOKEN_LENGTH)
             if (reference := buffer.rfind("&", max(start + 1, end - 16), end)) > 0:
                 end = reference
         self.index = end
-        return Text(buffer[start:end])
+        return TextToken(buffer[start:end])
 
     def _broken_tag(self) -> Token | None:
         buffer, start = self.buffer, self.index
-        if buffer.find("<", start + 1, start + _MAX_TOKEN) < 0:
-            if self._more_may_come(_MAX_TOKEN):
+        if buffer.find("<", start + 1, start + _MAX_TOKEN_LENGTH) < 0:
+            if self._more_may_come(_MAX_TOKEN_LENGTH):
                 return None
             if self.final and buffer.find(">", start) < 0:  # The file ends inside a tag.
                 self.index = len(buffer)
                 # Even the stump of an end tag shows that the text before it is whole.
-                return End("...") if buffer.startswith("</", start) else Aside("<")
-        found = _BROKEN_TAG.match(buffer, start, start + _MAX_TOKEN)
+                return EndTag("...") if buffer.startswith("</", start) else Comment("<")
+        found = _BROKEN_TAG.match(buffer, start, start + _MAX_TOKEN_LENGTH)
         # In `a<b</title>`, the bracket is only text.
         if found and (found[1] or found[3] is not None):
             self._repair("bad-tag", "a tag is malformed")
             return self._tag(found)
         self._repair("raw-bracket", "a '<' is not escaped")
         self.index += 1
-        return Text("<")
+        return TextToken("<")
 
-    def _declaration(self, pattern: re.Pattern[str]) -> Aside | None:
+    def _declaration(self, pattern: re.Pattern[str]) -> Comment | None:
         start = self.index
-        found = pattern.match(self.buffer, start, start + _MAX_TOKEN)
-        if not found and self._more_may_come(_MAX_TOKEN):
+        found = pattern.match(self.buffer, start, start + _MAX_TOKEN_LENGTH)
+        if not found and self._more_may_come(_MAX_TOKEN_LENGTH):
             return None
         if not found:
-            self._progress.add(_MAX_TOKEN // _SEARCHED_CHARACTERS_PER_PIECE)
+            self._budget.add(_MAX_TOKEN_LENGTH // _SEARCHED_CHARACTERS_PER_TOKEN)
         self.index = found.end() if found else start + 2
-        return Aside(self.buffer[start : min(start + 20, self.index)])
+        return Comment(self.buffer[start : min(start + 20, self.index)])
 
     def _wait_for(self, closer: str) -> None:
         self._closer = closer
-        self._held = len(self.buffer) - self.index
+        self._pending = len(self.buffer) - self.index
         self._tail = self.buffer[-2:]
 
-    def _section(self, opener: str, closer: str, edge: re.Pattern[str]) -> Aside | None:
+    def _section(self, opener: str, closer: str, edge: re.Pattern[str]) -> Comment | None:
         """A comment or an instruction. If it has no end, the entries inside it are wanted."""
         buffer, start = self.buffer, self.index
         found = edge.search(buffer, start + len(opener), start + _MAX_SECTION)
         if found and found[0] == closer:
             self.index = found.end()
-            return Aside(opener, harmless=opener == "<!--")
+            return Comment(opener, harmless=opener == "<!--")
         if not found:
             if self._more_may_come(_MAX_SECTION):
                 self._wait_for(closer)
@@ -231,19 +231,19 @@ class Scanner:
             # A file that was cut inside a comment must not bring retired entries back.
             if len(buffer) - start < _MAX_SECTION and not _ROOT_END.search(buffer, start):
                 self.index = len(buffer)
-                return Aside(opener)
+                return Comment(opener)
         self._repair("unclosed-comment", f"no {closer!r} ends this")
         self.index = start + len(opener)
-        return Aside(opener)
+        return Comment(opener)
 
-    def _cdata(self) -> Text | Aside | None:
+    def _cdata(self) -> TextToken | Comment | None:
         buffer, limit = self.buffer, self.index + _MAX_SECTION
         start = searched = self.index + len(_CDATA_OPENER)
         end_tag = f"</{self._open_name}>"
         while found := _CDATA_EDGE.search(buffer, searched, limit):
             if found[0] == "]]>":
                 self.index = found.end()
-                return Text(buffer[start : found.start()], literal=True)
+                return TextToken(buffer[start : found.start()], literal=True)
             # The element ends and another section opens: the next closer is that one's.
             if (end := buffer.find(end_tag, searched, found.start())) >= 0:
                 return self._unclosed_cdata(start, end)
@@ -254,16 +254,16 @@ class Scanner:
         if (end := buffer.find(end_tag, searched, limit)) >= 0:
             return self._unclosed_cdata(start, end)
         self._repair("unclosed-cdata", "no ']]>' ends this")
-        self._progress.add((searched - start) // _SEARCHED_CHARACTERS_PER_PIECE)
+        self._budget.add((searched - start) // _SEARCHED_CHARACTERS_PER_TOKEN)
         self.index = searched
-        return Aside(_CDATA_OPENER)
+        return Comment(_CDATA_OPENER)
 
-    def _unclosed_cdata(self, start: int, end: int) -> Text:
+    def _unclosed_cdata(self, start: int, end: int) -> TextToken:
         self._repair("unclosed-cdata", "no ']]>' ends this")
-        self._progress.add((end - start) // _SEARCHED_CHARACTERS_PER_PIECE)
+        self._budget.add((end - start) // _SEARCHED_CHARACTERS_PER_TOKEN)
         # An element that is itself unclosed must not swallow entries up to its next namesake.
         if (markup := self.buffer.find("</", start, end)) >= 0:
             end = markup
         self.index = end
         text = self.buffer[start:end].rstrip()
-        return Text(re.sub(r"\](?:\]|\]? ?>)\Z", "", text), literal=True)
+        return TextToken(re.sub(r"\](?:\]|\]? ?>)\Z", "", text), literal=True)

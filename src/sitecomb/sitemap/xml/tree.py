@@ -7,10 +7,10 @@ where it is shows that an end tag was left out.
 import re
 
 from sitecomb.sitemap.elements import PADDING, Element
-from sitecomb.sitemap.entry import Entry
-from sitecomb.sitemap.limits import Format, Progress, Settings
-from sitecomb.sitemap.reporting import Halt, Reporter, quote
-from sitecomb.sitemap.xml.builder import Harvester, Node, NodeReader
+from sitecomb.sitemap.entry import AnyEntry
+from sitecomb.sitemap.limits import Format, ParserSettings, WorkBudget
+from sitecomb.sitemap.reporting import Reporter, StopReading, quote
+from sitecomb.sitemap.xml.builder import ElementBuilder, EntryBuilder, OpenElement
 from sitecomb.sitemap.xml.namespaces import (
     ENTRY_OF_ROOT,
     FEED,
@@ -20,39 +20,44 @@ from sitecomb.sitemap.xml.namespaces import (
     VOID,
     Bindings,
 )
-from sitecomb.sitemap.xml.tokenizer import End, Leaf, Start, Text, Token
+from sitecomb.sitemap.xml.tokenizer import EndTag, LeafElement, StartTag, TextToken, Token
 
 # One entry may hold this many characters, with an element or an attribute counted as `_OVERHEAD`.
-_ENTRY_ROOM = 4_000_000
+_MAX_ENTRY_SIZE = 4_000_000
 _OVERHEAD = 100
-_PIECES_PER_DROPPED_ENTRY = 2
-_DOUBTFUL_END = re.compile(r"[\s<>]")
+_TOKENS_PER_DROPPED_ENTRY = 2
+_AMBIGUOUS_END = re.compile(r"[\s<>]")
 _STRAY_URL = re.compile(r"(?:^|>)\s*+https?://")
 
 
 class TreeBuilder:
     def __init__(
-        self, format: Format, settings: Settings, reporter: Reporter, progress: Progress, dtd: bool
+        self,
+        format: Format,
+        settings: ParserSettings,
+        reporter: Reporter,
+        budget: WorkBudget,
+        dtd: bool,
     ) -> None:
-        self.ready: list[Entry] = []
-        self.entry: Node | None = None
+        self.ready: list[AnyEntry] = []
+        self.entry: OpenElement | None = None
         self._feed = format in ("rss", "atom")
         self._tags = FEED if self._feed else SITEMAP
         self._max_depth = settings.max_depth
         self._reporter = reporter
-        self._progress = progress
-        self._nodes = NodeReader(settings, reporter, feed=self._feed, dtd=dtd)
-        self._harvester = Harvester(settings, reporter)
+        self._budget = budget
+        self._elements = ElementBuilder(settings, reporter, feed=self._feed, dtd=dtd)
+        self._builder = EntryBuilder(settings, reporter)
         # The first node stands for the document, and is never closed.
-        self._stack = [Node("", Element("", {}), {"": NATIVE}, settings.base_url)]
+        self._stack = [OpenElement("", Element("", {}), {"": NATIVE}, settings.base_url)]
         self._names = [""]
         self._root = ""
         self._entry_depth = 0
         self._entry_position = 0
         self._read_to = 0  # An entry that the next tag closes has ended before that tag.
         self._entry_fields: set[str] = set()
-        self._entry_room = 0
-        self._met_trailing_junk = False
+        self._entry_remaining = 0
+        self._saw_trailing_junk = False
 
     @property
     def depth(self) -> int:
@@ -77,32 +82,34 @@ class TreeBuilder:
         is_usual = self._feed and not self.entry and 0 < self.depth <= 2
         return (tag, top.bindings) if tag and is_usual and top.bindings[""] == NATIVE else None
 
-    def harvest(self, element: Element, start: int, end: int, base: str | None) -> Entry | None:
-        if entry := self._harvester.entry_of(element, base, start, end):
-            self._progress.note_entries(start, end)
+    def build_entry(
+        self, element: Element, start: int, end: int, base: str | None
+    ) -> AnyEntry | None:
+        if entry := self._builder.build(element, base, start, end):
+            self._budget.record_entries(start, end)
         else:
-            self._progress.add(_PIECES_PER_DROPPED_ENTRY)
+            self._budget.add(_TOKENS_PER_DROPPED_ENTRY)
         return entry
 
     def read(self, token: Token, position: int, end: int) -> None:
-        self._nodes.position = position
-        if isinstance(token, Leaf):
+        self._elements.position = position
+        if isinstance(token, LeafElement):
             self._leaf(token, end)
-        elif isinstance(token, Text):
+        elif isinstance(token, TextToken):
             self._text(token)
-        elif isinstance(token, End):
+        elif isinstance(token, EndTag):
             self._end(token.name)
-        elif isinstance(token, Start):
-            self._start(self._nodes.open(token, self._stack[-1]), empty=token.empty)
+        elif isinstance(token, StartTag):
+            self._start(self._elements.open(token, self._stack[-1]), empty=token.empty)
         elif not token.harmless:
             self._stack[-1].element.intact = False
         self._read_to = end
 
-    def take_entries(self) -> list[Entry]:
+    def take_entries(self) -> list[AnyEntry]:
         taken, self.ready = self.ready, []
         return taken
 
-    def abandon(self) -> None:
+    def close_truncated(self) -> None:
         """Take what is whole of an entry that breaks off."""
         while entry := self.entry:
             top = self._stack[-1]
@@ -116,16 +123,16 @@ class TreeBuilder:
                 del self._stack[-1], self._names[-1]
 
     def _repair(self, code: str, message: str) -> None:
-        self._reporter.repair(code, message, self._nodes.position)
+        self._reporter.repair(code, message, self._elements.position)
 
-    def _leaf(self, token: Leaf, end: int) -> None:
+    def _leaf(self, token: LeafElement, end: int) -> None:
         top, tags = self._stack[-1], self._tags
-        node = self._nodes.open(token.start, top)
+        node = self._elements.open(token.start, top)
         tag = node.element.tag
         is_new_field = top is self.entry and tag in tags.fields and tag not in self._entry_fields
         if is_new_field and len(self._stack) <= self._max_depth:
             # There is nothing to mend, so the stack can be left out.
-            self._nodes.add_text(node, token.text)
+            self._elements.add_text(node, token.text)
             node.element.text = node.text()
             self._keep(node, top)
         else:
@@ -134,7 +141,7 @@ class TreeBuilder:
             self._read_to = end
             self._end(node.name)
 
-    def _start(self, node: Node, *, empty: bool) -> None:
+    def _start(self, node: OpenElement, *, empty: bool) -> None:
         tag = node.element.tag
         if tag in self._tags.roots and not (self._feed and self.entry):
             self._start_root(node)
@@ -145,16 +152,16 @@ class TreeBuilder:
         elif self.depth:
             self._start_between_entries(node)
         else:
-            self._note_trailing_junk()
+            self._report_trailing_junk()
             return
         if empty or tag in VOID:
             self._close()
 
-    def _start_root(self, node: Node) -> None:
+    def _start_root(self, node: OpenElement) -> None:
         if self.entry:
             message = "a new document starts in the middle of an entry"
-            self._reporter.loss("cut-short", message, self._nodes.position)
-            self.abandon()
+            self._reporter.loss("cut-short", message, self._elements.position)
+            self.close_truncated()
         elif self._root:
             self._repair("extra-root", f"read on into another <{node.element.tag}>")
         # Roots do not nest, so that a file that is appended to every day stays within the depth.
@@ -162,7 +169,7 @@ class TreeBuilder:
         self._push(node)
         self._root, self._stack[0].bindings = node.element.tag, node.bindings
 
-    def _start_between_entries(self, node: Node) -> None:
+    def _start_between_entries(self, node: OpenElement) -> None:
         top, tag = self._stack[-1], ENTRY_OF_ROOT.get(self._root)
         is_extension = ":" in top.element.tag or top.element.tag == "image"
         if node.element.tag == "loc" and tag and not is_extension:
@@ -170,7 +177,7 @@ class TreeBuilder:
             self._start_entry(top.implied(tag, tag))
         self._push(node)
 
-    def _start_entry(self, node: Node) -> None:
+    def _start_entry(self, node: OpenElement) -> None:
         tag = node.element.tag
         if not self.depth:
             self._repair("misplaced-tag", f"read a <{tag}> that stands outside any root")
@@ -178,15 +185,19 @@ class TreeBuilder:
             self._repair("misplaced-tag", f"read a <{tag}> that stands in a <{self._root}>")
         node.holds_fields = True
         self._push(node)
-        self.entry, self._entry_depth, self._entry_position = node, self.depth, self._nodes.position
-        self._entry_fields, self._entry_room = set(), _ENTRY_ROOM
+        self.entry, self._entry_depth, self._entry_position = (
+            node,
+            self.depth,
+            self._elements.position,
+        )
+        self._entry_fields, self._entry_remaining = set(), _MAX_ENTRY_SIZE
 
-    def _start_next_entry(self, node: Node) -> None:
+    def _start_next_entry(self, node: OpenElement) -> None:
         self._repair("unclosed-tag", f"{quote(self._names[self._entry_depth])} is never closed")
-        self.abandon()
+        self.close_truncated()
         self._start_entry(node)
 
-    def _start_in_entry(self, node: Node, entry: Node) -> None:
+    def _start_in_entry(self, node: OpenElement, entry: OpenElement) -> None:
         top, tag, tags = self._stack[-1], node.element.tag, self._tags
         if tag in tags.entries and (top is entry or self._feed):
             self._start_next_entry(node)
@@ -207,7 +218,7 @@ class TreeBuilder:
         node.holds_fields = top.holds_fields and (top.element.tag, tag) in tags.groups
         self._push(node)
 
-    def _was_left_open(self, node: Node, next_tag: str) -> bool:
+    def _was_left_open(self, node: OpenElement, next_tag: str) -> bool:
         """Whether an element that holds a value must have ended before this tag."""
         tag, fields = node.element.tag, self._tags.fields
         holds_only_text = bool(node.parts) and node.element.intact and not self._feed
@@ -215,11 +226,11 @@ class TreeBuilder:
             return tag in fields or tag == "xhtml:link" or holds_only_text
         return holds_only_text and next_tag.startswith(("image:", "video:", "news:"))
 
-    def _push(self, node: Node) -> None:
+    def _push(self, node: OpenElement) -> None:
         if len(self._stack) > self._max_depth:
             message = f"stopped at the limit of {self._max_depth:,} nested elements"
-            self._reporter.cut("too-deep", message, self._nodes.position)
-            raise Halt
+            self._reporter.truncate("too-deep", message, self._elements.position)
+            raise StopReading
         self._stack.append(node)
         self._names.append(node.name)
 
@@ -235,14 +246,14 @@ class TreeBuilder:
             if self.entry and self._stack[-1].element.tag in self._tags.fields:  # It is misspelt.
                 self._close_down_to(self.depth - 1)
         elif not self.depth and name != self._root:
-            self._note_trailing_junk()
+            self._report_trailing_junk()
 
     def _close_down_to(self, depth: int) -> None:
         while self.depth > depth:
             top = self._stack[-1]
             self._repair("unclosed-tag", f"{quote(top.name)} is never closed")
             # With no end tag to mark it, the end of a URL must be beyond doubt.
-            if _DOUBTFUL_END.search(top.text()):
+            if _AMBIGUOUS_END.search(top.text()):
                 top.element.intact = False
             self._close()
             if self.entry and top.holds_fields:
@@ -266,44 +277,44 @@ class TreeBuilder:
         if node is self.entry:
             self.entry = None
             start, end = self._entry_position, self._read_to
-            if entry := self.harvest(node.element, start, end, node.base):
+            if entry := self.build_entry(node.element, start, end, node.base):
                 self.ready.append(entry)
         elif parent.holds_fields:
             self._keep(node, parent)
         else:
             # Markup inside a value does no harm to a title, but it spoils a URL.
             parent.element.intact = False
-            self._nodes.append(parent, "".join(node.parts))
+            self._elements.append(parent, "".join(node.parts))
 
-    def _keep(self, node: Node, parent: Node) -> None:
+    def _keep(self, node: OpenElement, parent: OpenElement) -> None:
         element = node.element
         is_field = parent is self.entry and element.tag in self._tags.fields
         if is_field and element.tag not in self._entry_fields:
             self._entry_fields.add(element.tag)
-        elif self._entry_room < 0:
+        elif self._entry_remaining < 0:
             return
         else:
-            self._entry_room -= _OVERHEAD + len(element.tag) + node.size
+            self._entry_remaining -= _OVERHEAD + len(element.tag) + node.size
             for name, value in element.attributes.items():
-                self._entry_room -= _OVERHEAD + len(name) + len(value)
-            if self._entry_room < 0:
+                self._entry_remaining -= _OVERHEAD + len(name) + len(value)
+            if self._entry_remaining < 0:
                 self._repair("entry-too-large", "ignored the rest of an entry's extensions")
         parent.element.children.append(element)
 
-    def _text(self, token: Text) -> None:
+    def _text(self, token: TextToken) -> None:
         top = self._stack[-1]
         if not top.parts and not token.text.strip(PADDING):
             return
         if self.entry:
-            self._nodes.add_text(top, token)
+            self._elements.add_text(top, token)
         elif not self.depth:
-            self._note_trailing_junk()
+            self._report_trailing_junk()
         elif not self._feed and ":" not in top.element.tag:
             message = f"skipped text outside any entry: {quote(token.text.strip(PADDING))}"
             lossy = bool(_STRAY_URL.search(token.text))
-            self._reporter.report("stray-text", message, self._nodes.position, lossy=lossy)
+            self._reporter.report("stray-text", message, self._elements.position, lossy=lossy)
 
-    def _note_trailing_junk(self) -> None:
-        if not self._met_trailing_junk:
-            self._met_trailing_junk = True
+    def _report_trailing_junk(self) -> None:
+        if not self._saw_trailing_junk:
+            self._saw_trailing_junk = True
             self._repair("junk-after-root", "ignored what follows the root")
