@@ -1,4 +1,4 @@
-from sitecomb.mcp.relevance import promising
+from sitecomb.mcp.relevance import rank_urls
 from tests.mcp_server.clients import PARAGRAPH, article, paths
 from tests.support.server import Reply
 
@@ -49,7 +49,7 @@ def test_an_index_page_is_read_early(agent, site):
 def test_a_very_large_site_is_shortlisted():
     labels = {f"https://e.com/a/{number}": [] for number in range(20_000)}
     labels |= {"https://e.com/a/kettles": [], "https://e.com/b": ["Descaling"]}
-    assert set(promising("descale a kettle", labels, 2, "")) == set(list(labels)[-2:])
+    assert set(rank_urls("descale a kettle", labels, 2, "")) == set(list(labels)[-2:])
 
 
 def test_stored_pages_are_searched_unless_they_are_a_sessions(agent, site):

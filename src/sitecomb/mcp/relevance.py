@@ -1,4 +1,4 @@
-"""Which URLs may answer a query, and which passages do. This runs in a worker process."""
+"""Ranks URLs and passages against a query, for search_pages. This runs in a worker process."""
 
 import heapq
 import math
@@ -9,28 +9,32 @@ from urllib.parse import unquote
 
 from sitecomb.content.filters.bm25 import score
 from sitecomb.content.filters.chunks import TextChunk, of_markdown
-from sitecomb.content.filters.words import fold, stem
 from sitecomb.core.urls import split
+from sitecomb.core.words import fold, ngrams, spaced_words, stem, unspaced_runs
 
-_WORD = re.compile(r"[^\W_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SUFFIX = re.compile(r"\.\w{2,5}$")
-_SHORTEST_ROOT = 4
+_PREFIX_LENGTH = 4
 _EXCERPT_LENGTH = 1200
 _EXCERPTS_PER_PAGE = 3
-_FAINT = 0.5
+_MIN_EXCERPT_SHARE = 0.5
 """A page's further excerpts are given if they score this share of its best."""
 _NAME_WEIGHT = 0.5
 _SHORTLIST = 5000
+"""Of more URLs than this, only the likeliest are scored in full."""
 
 
-class Document(NamedTuple):
+class PageText(NamedTuple):
+    """A page to search, with its content as markdown."""
+
     url: str
     title: str
     content: str
 
 
 class Excerpt(NamedTuple):
+    """Consecutive blocks under one heading."""
+
     heading: str
     text: str
     source: str
@@ -38,58 +42,63 @@ class Excerpt(NamedTuple):
 
 
 class Match(NamedTuple):
+    """A page that matches the query, with a score from 0 to 1."""
+
     url: str
     title: str
     score: float
     excerpts: list[Excerpt]
 
 
-def promising(
+def rank_urls(
     query: str, labels: Mapping[str, Sequence[str]], count: int, language: str
 ) -> list[str]:
     """The URLs whose own words, and the words of links to them, best match the query."""
     if len(labels) > _SHORTLIST:
         labels = _shortlist(query, labels)
-    urls, speller = list(labels), _Speller(query)
-    by_url = _scores(query, [speller.spell(url) for url in urls], language)
-    each = iter(_scores(query, [label for said in labels.values() for label in said], language))
-    by_best = [max((next(each) for _ in said), default=0) for said in labels.values()]
-    by_all = _scores(query, [" ".join(said) for said in labels.values()], language)
+    urls, url_words = list(labels), _UrlWords(query)
+    by_url = _scores(query, [url_words.of_url(url) for url in urls], language)
+    each = iter(_scores(query, [label for texts in labels.values() for label in texts], language))
+    by_best = [max((next(each) for _ in texts), default=0) for texts in labels.values()]
+    by_all = _scores(query, [" ".join(texts) for texts in labels.values()], language)
     totals = map(sum, zip(by_url, by_best, by_all, strict=True))
-    # Where nothing tells, pages near the root are the likeliest to lead on.
+    # Among equal scores, pages near the root are the likeliest to link to more.
     ranks = [(-total, url.count("/")) for url, total in zip(urls, totals, strict=True)]
     return [urls[at] for at in sorted(range(len(urls)), key=ranks.__getitem__)[:count]]
 
 
-def best_matches(query: str, documents: Sequence[Document], language: str) -> list[Match]:
+def best_matches(query: str, documents: Sequence[PageText], language: str) -> list[Match]:
     """The documents that have any word of the query, best first, each with its best excerpts."""
-    speller = _Speller(query)
+    url_words = _UrlWords(query)
     excerpts = [list(_excerpts(document.content)) for document in documents]
     texts = [[f"{e.heading}\n{e.text}" for e in of_page] for of_page in excerpts]
     by_excerpt = iter(_scores(query, [text for of_page in texts for text in of_page], language))
     by_page = _scores(query, ["\n".join(of_page) for of_page in texts], language)
-    by_name = _scores(query, [f"{d.title} {speller.spell(d.url)}" for d in documents], language)
+    by_name = _scores(query, [f"{d.title} {url_words.of_url(d.url)}" for d in documents], language)
 
     matches = []
     for document, of_page, page, name in zip(documents, excerpts, by_page, by_name, strict=True):
         scored = sorted(((next(by_excerpt), e) for e in of_page), key=lambda pair: -pair[0])
         best = scored[0][0] if scored else 0
         if best or name:
-            kept = [e for value, e in scored[:_EXCERPTS_PER_PAGE] if value >= _FAINT * best]
+            kept = [
+                e for value, e in scored[:_EXCERPTS_PER_PAGE] if value >= _MIN_EXCERPT_SHARE * best
+            ]
             total = (best + page + _NAME_WEIGHT * name) / (2 + _NAME_WEIGHT)
             matches.append(Match(document.url, document.title, total, kept))
     return sorted(matches, key=lambda match: -match.score)
 
 
 def _shortlist(query: str, labels: Mapping[str, Sequence[str]]) -> Mapping[str, Sequence[str]]:
-    """By how the query's words begin, since stemming every URL of a large site takes seconds."""
-    texts = {url: fold(" ".join([unquote(url), *said])) for url, said in labels.items()}
-    hints = dict.fromkeys(labels, 0.0)
-    for root in {word[:_SHORTEST_ROOT] for word in _WORD.findall(fold(query))}:
-        holders = [url for url, text in texts.items() if root in text]
-        for url in holders:
-            hints[url] += math.log(len(texts) / len(holders))
-    return {url: labels[url] for url in heapq.nlargest(_SHORTLIST, hints, hints.__getitem__)}
+    """Match by word prefixes, since stemming every URL of a large site takes seconds."""
+    texts = {url: fold(" ".join([unquote(url), *labels[url]])) for url in labels}
+    query = fold(query)
+    scores = dict.fromkeys(labels, 0.0)
+    for prefix in {word[:_PREFIX_LENGTH] for word in spaced_words(query)}.union(ngrams(query)):
+        matching = [url for url, text in texts.items() if prefix in text]
+        for url in matching:
+            scores[url] += math.log(len(texts) / len(matching))
+    return {url: labels[url] for url in heapq.nlargest(_SHORTLIST, scores, scores.__getitem__)}
 
 
 def _scores(query: str, texts: Sequence[str], language: str) -> list[float]:
@@ -99,32 +108,33 @@ def _scores(query: str, texts: Sequence[str], language: str) -> list[float]:
     return [value / best for value in values]
 
 
-class _Speller:
-    """Spells a URL in the query's words: `createindex` is two of them, and `auth` begins one."""
+class _UrlWords:
+    """Rewrites a URL in the query's words: `createindex` is two, and `auth` abbreviates one."""
 
     def __init__(self, query: str) -> None:
         self._words = {
             form: word
-            for word in _WORD.findall(fold(query))
+            for word in spaced_words(fold(query))
             for form in (word, stem(word, ""))
-            if len(form) >= _SHORTEST_ROOT
+            if len(form) >= _PREFIX_LENGTH
         }
-        self._spelt: dict[str, str] = {}
+        self._expanded: dict[str, str] = {}
 
-    def spell(self, url: str) -> str:
-        target = _CAMEL_HUMP.sub(" ", unquote(_SUFFIX.sub("", split(url)[1])))
-        return " ".join(map(self._spell_token, _WORD.findall(fold(target))))
+    def of_url(self, url: str) -> str:
+        path = fold(_CAMEL_HUMP.sub(" ", unquote(_SUFFIX.sub("", split(url)[1]))))
+        runs = (run for run, _ in unspaced_runs(path))
+        return " ".join([*map(self._expand, spaced_words(path)), *runs])
 
-    def _spell_token(self, token: str) -> str:
-        if token not in self._spelt:
-            meant = {
+    def _expand(self, token: str) -> str:
+        if token not in self._expanded:
+            found = {
                 word: None
                 for form, word in self._words.items()
-                if form in token or (len(token) >= _SHORTEST_ROOT - 1 and form.startswith(token))
+                if form in token or (len(token) >= _PREFIX_LENGTH - 1 and form.startswith(token))
             }
-            is_partial = sum(map(len, meant)) < len(token) - 1
-            self._spelt[token] = " ".join([*meant, token] if is_partial or not meant else meant)
-        return self._spelt[token]
+            is_partial = sum(map(len, found)) < len(token) - 1
+            self._expanded[token] = " ".join([*found, token] if is_partial or not found else found)
+        return self._expanded[token]
 
 
 def _excerpts(markdown: str) -> Iterator[Excerpt]:

@@ -1,7 +1,6 @@
 """The MCP server's pages: one SQLite file of bounded size, which may be deleted at any time."""
 
 import contextlib
-import re
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
@@ -9,8 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sitecomb.core.errors import StoreError
+from sitecomb.core.words import fold, ngrams, spaced_words, strip_accents
 
-FORMAT = 1
+FORMAT = 2
 """In the file's name, so that servers of different versions can share a folder."""
 
 _SCHEMA = """
@@ -21,7 +21,7 @@ CREATE TABLE IF NOT EXISTS entries (
     packed BLOB
 );
 CREATE INDEX IF NOT EXISTS entries_page ON entries (site, url, stored_at, key);
-CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(title, text, tokenize = porter);
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(title, text, tokenize = 'porter ascii');
 CREATE TRIGGER IF NOT EXISTS entry_deleted AFTER DELETE ON entries
     BEGIN DELETE FROM words WHERE rowid = old.id; END;
 CREATE TRIGGER IF NOT EXISTS entry_superseded AFTER UPDATE OF site ON entries
@@ -35,13 +35,15 @@ DELETE FROM entries WHERE id IN (
     WHERE newer > ? * (SELECT total(size) FROM entries)
 )
 """
+_SEARCH = """
+SELECT url FROM words CROSS JOIN entries ON id = words.rowid
+WHERE site = ? AND words MATCH ? ORDER BY bm25(words, 5, 1)
+"""
 _REFILL_FROM = 0.8
 _BUSY_SECONDS = 5
 _ROW_BYTES = 1024
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-# From Thai onwards come the scripts without spaces, whose words the index cannot tell apart.
-_UNINDEXED = re.compile(r"(?=([\u0e00-\U0003ffff]{2}))")
-_MOST_TERMS = 64
+_MAX_TERMS = 64  # Of a longer query, only the start is searched for.
 
 
 class Entry(NamedTuple):
@@ -95,15 +97,12 @@ class PageCache:
 
     def matching(self, site: str, query: str) -> list[str]:
         """The URLs of the site's pages that have any word of `query`, best first."""
-        found = "SELECT url FROM words CROSS JOIN entries ON id = words.rowid WHERE site = ?"
-        if terms := _UNINDEXED.findall(query)[:_MOST_TERMS]:
-            found += f" ORDER BY {' + '.join(['(instr(text, ?) > 0)'] * len(terms))} DESC"
-        else:
-            words = re.findall(r"\w+", query)[:_MOST_TERMS]
-            terms = [" OR ".join(f'"{word}"' for word in words) or '""']
-            found += " AND words MATCH ? ORDER BY bm25(words, 5, 1)"
+        query = fold(query)
+        terms = [f'"{strip_accents(word)}"' for word in spaced_words(query)]
+        terms += [f'"{ngram}"*' for ngram in ngrams(query)]
+        any_term = " OR ".join(terms[:_MAX_TERMS]) or '""'
         with self._transaction("BEGIN") as cache:
-            return [url for (url,) in cache.execute(found, (site, *terms))]
+            return [url for (url,) in cache.execute(_SEARCH, (site, any_term))]
 
     @contextlib.contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
@@ -123,8 +122,9 @@ def _insert(cache: sqlite3.Connection, entry: Entry) -> None:
     cache.execute("DELETE FROM entries WHERE key = ?", (entry.key,))
     if entry.site:
         _withdraw(cache, entry.site, entry.url)  # A search sees only a page's latest entry.
+    text = _tokens(entry.text)
     # The text is kept once as it is, and about once more as its index.
-    size = _ROW_BYTES + len(entry.packed) + 2 * len(entry.text.encode())
+    size = _ROW_BYTES + len(entry.packed) + 2 * len(text.encode())
     row = cache.execute(
         "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?)",
         (entry.key, entry.url, entry.site, time.time(), size, entry.packed),
@@ -132,8 +132,14 @@ def _insert(cache: sqlite3.Connection, entry: Entry) -> None:
     if entry.site:
         cache.execute(
             "INSERT INTO words (rowid, title, text) VALUES (?, ?, ?)",
-            (row.lastrowid, entry.title, entry.text),
+            (row.lastrowid, _tokens(entry.title), text),
         )
+
+
+def _tokens(text: str) -> str:
+    """The text split into words already. The `ascii` tokenizer then only splits at the spaces."""
+    text = fold(text)
+    return " ".join([*map(strip_accents, spaced_words(text)), *ngrams(text, tails=True)])
 
 
 def _withdraw(cache: sqlite3.Connection, site: str, url: str) -> None:

@@ -1,29 +1,33 @@
-"""Ranked search of the stored pages."""
+"""Ranked search of the stored pages.
+
+The database's full-text index takes a whole run of an unspaced script for one word, and cannot
+find a part of it. A query in such a script scans the pages instead.
+"""
 
 import re
-import unicodedata
+import string
 from collections.abc import Callable
 from typing import TypeVar
 
 import sqlalchemy as sa
 
 from sitecomb.core.records import Hit
+from sitecomb.core.words import fold, has_unspaced_script, strip_accents
 from sitecomb.store.pages import HAS_CONTENT
 from sitecomb.store.schema import contents, pages, sites
 
 T = TypeVar("T")
 
 MAX_TERMS = 200
+"""The rest of a longer query is ignored, as SQLite limits the depth of an expression."""
 
 _TITLE_WEIGHT = 5
 _SNIPPET_WORDS = 24
 _SNIPPET_LEAD = 8
 _SNIPPET_REACH = 50
-_BY_LOG_OF_LENGTH = 1
-_ACCENTS = re.compile("[\u0300-\u036f]")
+_BY_LOG_OF_LENGTH = 1  # ts_rank's flag to divide by the logarithm of a page's length.
 _TERM = re.compile(r'"([^"]+)"|(\S+)')
-# Thai, Lao, Myanmar, Khmer, kana and Han: the index takes a whole run of these for one word.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_PUNCTUATION = string.punctuation + "。、「」『』“”‘’"
 
 _index = sa.table("contents_search", sa.column("rowid"), sa.column("words"))
 
@@ -42,20 +46,37 @@ def find(connection: sa.Connection, terms: list[str], site_id: int | None, limit
     )
     found = (found if site_id is None else found.where(sites.c.id == site_id)).limit(limit)
     look_up = _look_up_in_sqlite if connection.dialect.name == "sqlite" else _look_up_in_postgres
-    search = _scan if any(map(_UNSPACED.search, terms)) else look_up
+    search = _scan if has_unspaced_script(fold(" ".join(terms))) else look_up
     return search(connection, found, terms, True) or search(connection, found, terms, False)
+
+
+def _sqlite_matches(terms: list[str], every: bool) -> sa.ColumnElement[bool]:
+    quoted = ('"' + term.replace('"', '""') + '"' for term in terms)
+    return sa.literal_column(_index.name).bool_op("MATCH")(
+        (" AND " if every else " OR ").join(quoted)
+    )
+
+
+def _postgres_matches(terms: list[str], every: bool) -> sa.ColumnElement[bool]:
+    return _index.c.words.bool_op("@@")(_tsquery(terms, every))
+
+
+def _tsquery(terms: list[str], every: bool) -> sa.ColumnElement[str]:
+    """The first migration defines the configuration `words` and the function `plain`."""
+    words: sa.ColumnElement[str] = sa.literal_column("'words'")
+    phrases = [sa.func.phraseto_tsquery(words, sa.func.plain(term)) for term in terms]
+    return _joined(sa.func.tsquery_and if every else sa.func.tsquery_or, phrases)
 
 
 def _look_up_in_sqlite(
     connection: sa.Connection, found: sa.Select[str, str, str], terms: list[str], every: bool
 ) -> list[Hit]:
-    quoted = ('"' + term.replace('"', '""') + '"' for term in terms)
     index: sa.ColumnClause[str] = sa.literal_column(_index.name)
     score = -sa.func.bm25(index, _TITLE_WEIGHT, 1)
     query = (
         found.add_columns(sa.func.snippet(index, 1, "", "", "…", _SNIPPET_WORDS), score)
         .join(_index, _index.c.rowid == contents.c.id)
-        .where(index.op("MATCH")((" AND " if every else " OR ").join(quoted)))
+        .where(_sqlite_matches(terms, every))
         .order_by(score.desc(), pages.c.url)
     )
     return [
@@ -67,18 +88,14 @@ def _look_up_in_sqlite(
 def _look_up_in_postgres(
     connection: sa.Connection, found: sa.Select[str, str, str], terms: list[str], every: bool
 ) -> list[Hit]:
-    """`words` and `plain` are the first migration's."""
-    words: sa.ColumnElement[str] = sa.literal_column("'words'")
-    phrases = [sa.func.phraseto_tsquery(words, sa.func.plain(term)) for term in terms]
-    wanted = _joined(sa.func.tsquery_and if every else sa.func.tsquery_or, phrases)
     weights: sa.ColumnElement[str] = sa.literal_column(f"'{{{1 / _TITLE_WEIGHT}, 0, 0, 1}}'")
     # Ranked by AND, a page is judged only by how near the words are to each other.
-    any_phrase = _joined(sa.func.tsquery_or, phrases)
+    any_phrase = _tsquery(terms, every=False)
     score = sa.func.ts_rank(weights, _index.c.words, any_phrase, _BY_LOG_OF_LENGTH).label("score")
     best = (
         found.add_columns(contents.c.content, score)
         .join(_index, _index.c.rowid == contents.c.id)
-        .where(_index.c.words.bool_op("@@")(wanted))
+        .where(_postgres_matches(terms, every))
         .order_by(score.desc(), pages.c.url)
     )
     stems = connection.scalar(
@@ -93,17 +110,20 @@ def _look_up_in_postgres(
 
 
 def _joined(join: Callable[[T, T], T], parts: list[T]) -> T:
-    """By halves, as a long chain would be nested too deeply to compile."""
+    """Join as a balanced tree, since a long chain would be nested too deeply to compile."""
     half = len(parts) // 2
     return join(_joined(join, parts[:half]), _joined(join, parts[half:])) if half else parts[0]
 
 
 def _words_around(content: str, starts: list[str]) -> str:
-    """The passage that has the most of the words that begin so."""
+    """The snippet with the most different words that begin with one of `starts`."""
     words = content.split()
+    starts = [strip_accents(start) for start in starts]
     pattern = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, starts))})")
     found = [
-        (at, start) for at, word in enumerate(words) for start in pattern.findall(_plain(word))
+        (at, start)
+        for at, word in enumerate(words)
+        for start in pattern.findall(strip_accents(word.lower()))
     ]
 
     def variety(first: int) -> int:
@@ -116,31 +136,46 @@ def _words_around(content: str, starts: list[str]) -> str:
     return "…" * (start > 0) + " ".join(words[start:end]) + "…" * (end < len(words))
 
 
-def _plain(word: str) -> str:
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", word.lower()))
-    return unicodedata.normalize("NFC", bare)
-
-
 def _scan(
     connection: sa.Connection, found: sa.Select[str, str, str], terms: list[str], every: bool
 ) -> list[Hit]:
-    """Look for the terms as substrings, and rank by how often they occur."""
-    terms = [term.lower() for term in terms]
+    """Read every page for the terms as substrings, and rank by how often they occur.
 
-    def count(column: sa.ColumnElement[str], term: str) -> sa.ColumnElement[float]:
-        without = sa.func.replace(sa.func.lower(column), term, "")
-        return (sa.func.length(column) - sa.func.length(without)) / float(len(term))
-
-    counts = [
-        _TITLE_WEIGHT * count(contents.c.title, t) + count(contents.c.content, t) for t in terms
-    ]
-    score = sum((n / (n + 2) for n in counts), sa.literal(0.0))
+    A match in the index counts too, so that the query's other words are still stemmed.
+    """
+    matches = _sqlite_matches if connection.dialect.name == "sqlite" else _postgres_matches
+    counts = []
+    for term in terms:
+        is_indexed = contents.c.id.in_(sa.select(_index.c.rowid).where(matches([term], every)))
+        counts.append(sum(map(_occurrences, _spellings(term)), sa.case((is_indexed, 1), else_=0)))
+    # As in BM25, each further occurrence adds less.
+    score = sum((1 - 2.0 / (n + 2) for n in counts), sa.literal(0.0)).label("score")
     has_terms = (sa.and_ if every else sa.or_)(*(n > 0 for n in counts))
-    query = found.add_columns(contents.c.content, score).where(has_terms).order_by(score.desc())
+    query = found.add_columns(contents.c.content, score).where(has_terms)
+    substrings = [spelling for term in terms for spelling in _spellings(term)]
     return [
-        Hit(site, url, title, _around(content, terms), score)
-        for site, url, title, content, score in connection.execute(query)
+        Hit(site, url, title, _around(content, substrings), score)
+        for site, url, title, content, score in connection.execute(
+            query.order_by(score.desc(), pages.c.url)
+        )
     ]
+
+
+def _spellings(term: str) -> list[str]:
+    """Pages are stored unfolded, so a term is looked for both as typed and folded."""
+    folded = fold(term)
+    if has_unspaced_script(folded):
+        folded = folded.strip(_PUNCTUATION)
+    return list(filter(None, dict.fromkeys((term.lower(), folded))))
+
+
+def _occurrences(substring: str) -> sa.ColumnElement[float]:
+    def count(column: sa.ColumnElement[str]) -> sa.ColumnElement[float]:
+        has_case = substring != substring.upper()
+        without = sa.func.replace(sa.func.lower(column) if has_case else column, substring, "")
+        return (sa.func.length(column) - sa.func.length(without)) / float(len(substring))
+
+    return _TITLE_WEIGHT * count(contents.c.title) + count(contents.c.content)
 
 
 def _around(content: str, terms: list[str]) -> str:

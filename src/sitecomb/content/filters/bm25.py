@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from sitecomb.content.filters.chunks import TextChunk
-from sitecomb.content.filters.words import QueryTerms, fold, length
+from sitecomb.core.words import QueryTerms, count_words, fold
 
 K1 = 1.2
 B = 0.75
@@ -24,7 +24,7 @@ def score(query: str, texts: Sequence[str], language: str = "") -> list[Bm25Scor
     terms = QueryTerms(query, language)
     folded = [fold(text) for text in texts]
     counts = [terms.count_in(text) for text in folded]
-    lengths = [length(text) for text in folded]
+    lengths = [count_words(text) for text in folded]
     holders = [sum(map(bool, column)) for column in zip(*counts, strict=True)]
     if not any(holders):
         return [Bm25Score(0.0, 0.0)] * len(texts)

@@ -4,7 +4,7 @@ import re
 from typing import TypeVar
 
 from sitecomb.content.filters.chunks import TextChunk
-from sitecomb.content.filters.words import fold, length
+from sitecomb.core.words import count_words, fold
 
 T = TypeVar("T")
 
@@ -38,14 +38,14 @@ def worth_keeping(passages: list[TextChunk[T]]) -> list[TextChunk[T]]:
             kept.append(passage)
         elif passage.kind != "heading" and _has_value(passage, text):
             # A short line may rightly recur, as `Default: 0` does under one option after another.
-            if text not in seen or length(text) < _LABEL * 2:
+            if text not in seen or count_words(text) < _LABEL * 2:
                 kept.append(passage)
             seen.add(text)
     return kept if any(passage.level != 1 for passage in kept) else passages
 
 
 def _has_value(passage: TextChunk[T], text: str) -> bool:
-    words = length(text)
+    words = count_words(text)
     if not words or passage.link_length > _MOSTLY_LINKS * len(passage.text):
         return False
     if words < _NOTICE and _BOILERPLATE.search(text):

@@ -25,7 +25,7 @@ from sitecomb.mcp.caching import attempt, recall, visit_and_keep
 from sitecomb.mcp.pages import LONGEST_TITLE
 from sitecomb.mcp.reader import Reader, Visit, in_order, too_slow
 from sitecomb.mcp.reading import Reading, Recipe
-from sitecomb.mcp.relevance import Document, Match, best_matches, promising
+from sitecomb.mcp.relevance import Match, PageText, best_matches, rank_urls
 from sitecomb.mcp.service import Call
 from sitecomb.mcp.sitemaps import Sitemaps, open_sitemaps
 from sitecomb.mcp.tools.tool import tool
@@ -77,7 +77,7 @@ async def search_pages(arguments: SearchPagesArguments, call: Call) -> Record:
         raise hunt.failure
     # Two URLs with one text, such as / and /index.html, are one result.
     by_text = {page.content: (url, page.title) for url, page in hunt.pages.items()}
-    documents = [Document(url, title, text) for text, (url, title) in by_text.items()]
+    documents = [PageText(url, title, text) for text, (url, title) in by_text.items()]
     matches = await call.service.compute(best_matches, arguments.query, documents, hunt.language)
 
     summary = hunt.coverage() | {"matching_pages": len(matches)}
@@ -164,7 +164,7 @@ class _Hunt:
             }
             size = min(left, math.ceil(asked.max_pages / _ROUNDS))
             urls = await self._call.service.compute(
-                promising, asked.query, labels, size, self.language
+                rank_urls, asked.query, labels, size, self.language
             )
             if not urls or not await self._read(urls):
                 break
