@@ -147,7 +147,7 @@ class Trial:
 
     def run(self, **options):
         """What `sitecomb.crawl` does, but with workers that are running already."""
-        job = Job(SeedUrl.read(self.site.url), CrawlOptions(**LIMITS | options), RunStats())
+        job = Job(SeedUrl.parse(self.site.url), CrawlOptions(**LIMITS | options), RunStats())
         pages = []
 
         async def take_all():
@@ -183,8 +183,8 @@ class Trial:
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_runs_converge_on_the_clean_result(seed, monkeypatch):
-    monkeypatch.setattr(hosts, "_FIRST_BACKOFF", 0.01)
-    monkeypatch.setattr(throttle, "_FIRST_PENALTY", 0.002)
+    monkeypatch.setattr(hosts, "FIRST_BACKOFF", 0.01)
+    monkeypatch.setattr(throttle, "FIRST_PENALTY", 0.002)
     way = WAYS[seed % len(WAYS)]
     with FaultySite(seed) as site, contextlib.closing(Workers()) as workers:
         trial = Trial(site, way, seed, workers)

@@ -58,8 +58,8 @@ def between_good_sitemaps(site, *endless):
 @pytest.mark.parametrize(
     ("breadth", "options", "code", "flag"),
     [
-        (30, {}, "index-too-deep", "--max-index-depth"),
-        (500, {"max_sitemaps": 10_000}, "endless-index", "--max-sitemaps"),
+        (30, {}, "index-too-deep", "`max_index_depth`"),
+        (500, {"max_sitemaps": 10_000}, "endless-index", "`max_sitemaps`"),
     ],
 )
 def test_a_branch_of_ever_fresh_indexes_is_given_up_and_the_rest_is_read(
@@ -112,7 +112,7 @@ def test_less_patience_is_shown_under_an_index_that_the_protocol_forbids(site, l
 
 
 def test_an_index_without_end_is_cut_and_its_first_children_are_read(site, monkeypatch):
-    monkeypatch.setattr("sitecomb.discovery.loop_guard._WIDEST", 10)
+    monkeypatch.setattr("sitecomb.discovery.loop_guard.MIN_CHILD_LIMIT", 10)
     site.index(["/first.xml", *(f"/{n}" for n in range(20_000))])
     site.sitemap(["/first"], at="/first.xml")
     limits = {"max_sitemaps": 30_000, "max_barren_sitemaps": 5}
@@ -280,10 +280,10 @@ def test_sitemap_filters_spare_the_request(site, options):
 @pytest.mark.parametrize(
     ("start", "options", "flag"),
     [
-        ("/docs/", {}, "--whole-site"),
-        ("/", {"include": "*blog*"}, "--include"),
-        ("/", {"since": "1d"}, "--since"),
-        ("/", {"sitemap_exclude": "**"}, "--sitemap-exclude"),
+        ("/docs/", {}, "`whole_site`"),
+        ("/", {"include": "*blog*"}, "`include`"),
+        ("/", {"since": "1d"}, "`since`"),
+        ("/", {"sitemap_exclude": "**"}, "`sitemap_exclude`"),
     ],
 )
 def test_nothing_left_to_take_names_the_flag(site, start, options, flag):

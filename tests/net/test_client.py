@@ -34,7 +34,7 @@ def test_a_private_authority(secure_site, options):
 
 
 def test_a_bad_certificate_is_named_and_never_leads_to_http(secure_site):
-    with pytest.raises(sitecomb.FetchError, match=r"certificate .* not trusted .*--ca-file"):
+    with pytest.raises(sitecomb.FetchError, match=r"certificate .* not trusted .*`ca_file`"):
         crawl(secure_site.authority)
 
 

@@ -95,7 +95,7 @@ def test_a_sitemap_that_trickles_is_given_up_and_its_entries_kept(site):
     site.routes["/sitemap.xml"] = spoilt("trickle", body, {}, body.rindex(b"<url>"))
     paths, summary = list_urls(site.url, timeout=1)
     assert (paths, summary.complete) == (["/a"], False)
-    assert "it trickles" in summary.problems[0].message
+    assert "it is too slow" in summary.problems[0].message
 
 
 def test_a_sitemap_that_inflates_without_end_is_refused_and_its_entries_kept(site):

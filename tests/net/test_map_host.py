@@ -70,7 +70,7 @@ def test_redirects_keep_the_name_that_was_asked_for(site, mapped, start):
     pages, summary = crawl(start, **mapped)
     assert [pages[f"/{n}"].final_url for n in range(3)] == [f"{LIVE}/new/{n}" for n in range(3)]
     assert (pages["/3"].reason, pages["/4"].reason) == ("robots", "redirect-loop")
-    assert f"--map-host fetches from {site.url}/4" in pages["/4"].error
+    assert f"`map_host` fetches from {site.url}/4" in pages["/4"].error
     assert "moved" not in codes(summary)
 
 
@@ -162,7 +162,7 @@ def test_the_flag_is_suggested_when_every_entry_is_on_one_other_host(site, names
 
     site.page("/")
     (message,) = advice(f"{LIVE}/a", "http://live.test/b")
-    assert message.endswith(f"--map-host www.live.test={site.url}")
+    assert message.endswith(f"`map_host` www.live.test={site.url}")
     assert not advice(f"{LIVE}/a", "/")
     assert not advice("/", f"{LIVE}/a")
     assert not advice(f"{LIVE}/a", "https://other.test/b")

@@ -53,7 +53,7 @@ def test_a_request_that_is_slow_to_connect_does_not_crowd_the_next(site, monkeyp
 
 def test_a_crawl_delay_of_hours_must_be_accepted_by_name(site):
     site.robots("Crawl-delay: 86400")
-    with pytest.raises(sitecomb.FetchError, match="--delay 86400"):
+    with pytest.raises(sitecomb.FetchError, match="`delay` to 86400"):
         crawl(site.url)
 
 
@@ -131,7 +131,8 @@ def test_each_request_is_made_in_custody_of_its_host(site):
     async def walk():
         options, network = UrlsOptions(delay=0.05, concurrency=1), Session(custody=Keeper())
         return [
-            batch async for batch in list_urls(SeedUrl.read(site.url), options, RunStats(), network)
+            batch
+            async for batch in list_urls(SeedUrl.parse(site.url), options, RunStats(), network)
         ]
 
     assert asyncio.run(walk())

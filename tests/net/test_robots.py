@@ -98,7 +98,7 @@ def test_a_closed_site_names_the_flag_that_opens_it(site):
     site.publish(["/a"])
     assert outcomes(crawl(site.url, ignore_robots=True)[0]) == {"/a": "added"}
     site.robots("Disallow: /", "Sitemap: /sitemap.xml")
-    with pytest.raises(sitecomb.NothingToTake, match="--ignore-robots"):
+    with pytest.raises(sitecomb.NothingToTake, match="`ignore_robots`"):
         crawl(site.url)
 
 

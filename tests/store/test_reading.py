@@ -88,7 +88,7 @@ def test_a_reader_can_catch_up_across_dropped_runs(db, three_runs, nightly, last
     assert {url: text for url, text in mirror.items() if text} == {
         page.url: page.content for page in sitecomb.export(db)
     }
-    with pytest.raises(sitecomb.StoreError, match="--keep-runs"):
+    with pytest.raises(sitecomb.StoreError, match="`keep_runs`"):
         list(sitecomb.changes(db, run=2))
 
 

@@ -30,14 +30,14 @@ def urls(url: str, **options: Any) -> Stream[UrlEntry]:
     `url` is a site, a bare host name, a section of a site, or a sitemap.
     """
     stats = RunStats()
-    return Stream(list_urls(SeedUrl.read(url), UrlsOptions.of(options), stats), stats)
+    return Stream(list_urls(SeedUrl.parse(url), UrlsOptions.of(options), stats), stats)
 
 
 @keywords_of(UrlsOptions)
 def aurls(url: str, **options: Any) -> AsyncStream[UrlEntry]:
     """`urls`, for `async for`."""
     stats = RunStats()
-    return AsyncStream(list_urls(SeedUrl.read(url), UrlsOptions.of(options), stats), stats)
+    return AsyncStream(list_urls(SeedUrl.parse(url), UrlsOptions.of(options), stats), stats)
 
 
 @keywords_of(CrawlOptions)
@@ -80,4 +80,4 @@ def _crawl(url: str, options: dict[str, Any], stats: RunStats) -> AsyncGenerator
     from sitecomb.crawler.job import Job
     from sitecomb.crawler.run import crawl_sites  # `urls` does without SQL and Lexbor.
 
-    return crawl_sites([Job(SeedUrl.read(url), CrawlOptions.of(options), stats)])
+    return crawl_sites([Job(SeedUrl.parse(url), CrawlOptions.of(options), stats)])

@@ -84,7 +84,7 @@ def data_columns(db: Db, site: str | None) -> list[str]:
 @contextlib.contextmanager
 def _reading(db: Db, site: str | None) -> Iterator[tuple[Connection, int | None]]:
     with open_store(db, create=False) as store, store.reading() as connection:
-        yield connection, find_site(connection, SeedUrl.read(site).origin) if site else None
+        yield connection, find_site(connection, SeedUrl.parse(site).origin) if site else None
 
 
 def _changes(db: Db, site: str | None, options: ChangesOptions) -> Iterator[Page]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sitecomb.auditor.codes import CODES
 from sitecomb.auditor.records import AuditSummary, Finding
 from sitecomb.auditor.wording import clipped
-from sitecomb.core.stats import counted
+from sitecomb.core.messages import counted
 from sitecomb.options.runs import SEVERITIES
 from sitecomb.output.text import encodable
 from sitecomb.store.audit import Alike, FindingRows

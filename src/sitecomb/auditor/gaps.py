@@ -3,7 +3,7 @@
 from sitecomb.auditor.case import Case
 from sitecomb.auditor.inspector import Inspector
 from sitecomb.auditor.reach import report_shut
-from sitecomb.core.stats import counted
+from sitecomb.core.messages import counted
 
 _WALK_LIMITS = {"index-too-deep", "endless-index", "too-many-sitemaps"}
 

@@ -8,7 +8,7 @@ from sitecomb.auditor.case import Case
 from sitecomb.auditor.codes import SEARCH_ENGINES
 from sitecomb.auditor.wording import quoted
 from sitecomb.core.errors import FetchError
-from sitecomb.core.stats import counted
+from sitecomb.core.messages import counted
 from sitecomb.core.urls import Origin, origin_of
 from sitecomb.discovery.scope import Scope
 from sitecomb.net.robots import Robots

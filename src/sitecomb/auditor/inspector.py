@@ -12,10 +12,11 @@ from sitecomb.auditor.findings import Findings
 from sitecomb.auditor.keys import key_of
 from sitecomb.auditor.proofreader import Proofreader
 from sitecomb.auditor.wording import quoted
-from sitecomb.core.stats import RunStats, counted
+from sitecomb.core.messages import counted
+from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import Origin, origin_of, without_credentials
 from sitecomb.discovery.observer import Observer, SitemapResult
-from sitecomb.discovery.scope import Selection
+from sitecomb.discovery.scope import Scope
 from sitecomb.sitemap import AnyEntry, UrlEntry
 from sitecomb.store.audit import OF_CHILD, Listing, Listings, SitemapRow
 
@@ -50,7 +51,7 @@ class Inspector(Observer):
         self,
         listings: Listings,
         findings: Findings,
-        selection: Selection,
+        scope: Scope,
         max_pages: int | None,
         stats: RunStats,
     ) -> None:
@@ -63,7 +64,7 @@ class Inspector(Observer):
         self.pages = 0
         self._listings = listings
         self._findings = findings
-        self._selection = selection
+        self._scope = scope
         self._max_pages = max_pages
         self._stats = stats
         self._turn: _Turn | None = None
@@ -91,7 +92,7 @@ class Inspector(Observer):
         if self._turn.reading.format in (None, *documents.OF_THE_PROTOCOL):
             self._turn.proofreader.feed(chunk)
 
-    def see(self, pages: Sequence[UrlEntry], children: Sequence[AnyEntry]) -> None:
+    def on_entries(self, pages: Sequence[UrlEntry], children: Sequence[AnyEntry]) -> None:
         assert self._turn is not None
         self._turn.entries += len(pages) + len(children)
         self._see_pages(self._turn, pages)
@@ -139,10 +140,10 @@ class Inspector(Observer):
         judged: tuple[int | None, list[Fault]] = (None, [])
         sound_hints: set[tuple[str | None, str | None]] = set()
         plain = _FEED if turn.reading.format in ("rss", "atom") else 0
-        selection, sitemap = self._selection, turn.row.id
+        scope, sitemap = self._scope, turn.row.id
         for page in pages:
             key = key_of(page.loc)
-            if not selection.takes_all and (reject_reason := selection.entry_reject_reason(page)):
+            if scope.has_filters and (reject_reason := scope.entry_reject_reason(page)):
                 self._stats.leave_out(reject_reason)
                 self._see_alternates(turn, page, key, is_taken=False)
                 listings.append((key, "", sitemap, None, 0, False))

@@ -8,10 +8,9 @@ from sitecomb.auditor.hosts import Host
 from sitecomb.auditor.keys import key_of
 from sitecomb.auditor.probe import Answer
 from sitecomb.auditor.wording import quoted
-from sitecomb.core.stats import counted
+from sitecomb.core.messages import counted
 from sitecomb.core.urls import Origin, origin_of, without_credentials
-from sitecomb.crawler.scheduler import MAX_LINK_DEPTH
-from sitecomb.discovery.scope import Scope
+from sitecomb.discovery.scope import MAX_LINK_DEPTH, Scope
 from sitecomb.discovery.traps import Traps
 from sitecomb.store.audit import Visit, Visits
 
@@ -40,7 +39,7 @@ class Links:
 
     def begin(self) -> None:
         """The front page needs no link, and its own count whether it is listed or not."""
-        url = self._case.fetcher.host_map.as_asked(self._case.site.start_url, f"{self._main}/")
+        url = self._case.fetcher.host_map.as_requested(self._case.site.start_url, f"{self._main}/")
         self._visits.mark_linked([key_of(url), key_of(f"{self._main}/")])
         self._visits.add(Visit(key_of(url), url, None))
 
@@ -57,7 +56,7 @@ class Links:
             self._visits.add_alias(visit.key, target)
         is_page = signals.is_html and not signals.noindex and not stands_for
         if visit.sitemap is None and signals.is_html:
-            self._traps.see(url, signals.text, visit.depth)
+            self._traps.record(url, signals.text, visit.depth)
         if visit.sitemap is None and is_page:
             self._judge_unlisted(visit, url, key)
 
@@ -112,7 +111,7 @@ class Links:
             return
         # The end of a redirect is reported once, whichever link leads there first.
         is_first = key == visit.key or self._visits.claim(key)
-        if is_first and not self._scope.selection.reject_reason(url) and not self._is_sequel(url):
+        if is_first and not self._scope.reject_reason(url) and not self._is_sequel(url):
             source = f"{visit.referrer} links to it" if visit.referrer else "it is the front page"
             message = f"{quoted(url)} is not listed, and {source}"
             case.findings.add("unlisted-page", url, None, message)
@@ -142,4 +141,4 @@ class Links:
             self._is_cut = True
 
     def _as_listed(self, link: str, page: str) -> str:
-        return self._case.fetcher.host_map.as_asked(without_credentials(link), page)
+        return self._case.fetcher.host_map.as_requested(without_credentials(link), page)

@@ -13,7 +13,8 @@ from sitecomb.auditor.keys import key_of
 from sitecomb.auditor.links import Links
 from sitecomb.auditor.probe import Answer, Probe
 from sitecomb.auditor.wording import quoted
-from sitecomb.core.stats import counted
+from sitecomb.core.messages import counted
+from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import Origin, origin_of, split
 from sitecomb.discovery.scope import Scope
 from sitecomb.net.hosts import is_retryable
@@ -97,7 +98,7 @@ class Pages:
             self._links.see(answer)
         if visit.sitemap is None:
             return
-        if error and error.code == "host-down":
+        if error and error.reason == Reason.HOST_DOWN:
             self._report_outage(answer)
             return
         case.summary.urls = case.summary.pages_checked = case.summary.pages_checked + 1
@@ -106,12 +107,12 @@ class Pages:
             case.findings.add(code, visit.url, visit.sitemap, message, cause)
         if not error or not is_retryable(error):
             self._last_answered = case.findings.rows.last
-        if error and (answer.hides_the_page or (error.code == "robots" and not answer.hops)):
+        if error and (answer.hides_the_page or (error.reason == Reason.ROBOTS and not answer.hops)):
             self._unseen[error.code] += 1
         if not faults and not error:
             self._visits.mark_sound(visit.key)
             self._is_front_sound |= split(visit.url)[1] in ("", "/")
-        is_loop = error and error.code == "redirect-loop"
+        is_loop = error and error.reason == Reason.REDIRECT_LOOP
         is_redirect = is_loop or (faults and faults[0].code.startswith("redirect"))
         self._served += not (error or is_redirect)
         self.statuses["Redirect" if is_redirect else str(answer.status or "No answer")] += 1
@@ -120,11 +121,11 @@ class Pages:
         key, signals, error = answer.visit.key, answer.signals, answer.error
         hops = [*answer.hops, *filter(None, [signals.refresh])]
         route = " -> ".join(map(quoted, hops))
-        if error and error.code not in (*_NOT_FOLLOWED, *_OUR_TROUBLES):
+        if error and error.reason not in (*_NOT_FOLLOWED, *_OUR_TROUBLES):
             cause = f"{error.code} {error.status}"
             lead = f"it redirects to {route}, which fails: " if hops else ""
             message = lead + error.message
-            if error.code == "redirect-loop":
+            if error.reason == Reason.REDIRECT_LOOP:
                 message = f"it redirects without end: {' -> '.join(map(quoted, hops[:3]))} -> …"
             yield Fault("page-error", message, cause)
         elif hops and key_of(hops[-1]) != key:  # Some redirect to themselves, to set a cookie.
@@ -136,9 +137,9 @@ class Pages:
         else:
             if signals.noindex:
                 yield Fault("noindex", f"it says {quoted(signals.noindex)}")
-            as_asked = self._case.fetcher.host_map.as_asked
+            as_requested = self._case.fetcher.host_map.as_requested
             for canonical in signals.canonicals:
-                if key_of(as_asked(canonical, answer.visit.url)) != key:
+                if key_of(as_requested(canonical, answer.visit.url)) != key:
                     yield Fault("canonical-elsewhere", f"its canonical URL is {quoted(canonical)}")
                     break
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sitecomb.auditor.case import Case
 from sitecomb.auditor.wording import quoted
-from sitecomb.core.stats import counted
+from sitecomb.core.messages import counted
 from sitecomb.core.urls import Origin, origin_of
 from sitecomb.store.audit.listings import Listed
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from sitecomb.auditor.signals import Signals, read_headers, read_page
 from sitecomb.content.media import is_text, media_of
 from sitecomb.core.errors import ExtractError, FetchError
+from sitecomb.core.reasons import Reason
 from sitecomb.net.challenges import refuse_challenge
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.response import Response, StreamingResponse, content_type_of
@@ -31,9 +32,17 @@ class Answer:
     @property
     def hides_the_page(self) -> bool:
         """Whether a page may be there that we were not shown. An error page is an answer."""
-        if self.error is None or self.error.code in ("other-site", "robots", "redirect-loop"):
+        if self.error is None or self.error.reason in (
+            Reason.OTHER_SITE,
+            Reason.ROBOTS,
+            Reason.REDIRECT_LOOP,
+        ):
             return False
-        return not self.status or self.error.code in ("blocked", "rate-limited", "retry-later")
+        return not self.status or self.error.reason in (
+            Reason.BLOCKED,
+            Reason.RATE_LIMITED,
+            Reason.RETRY_LATER,
+        )
 
 
 class Probe:
@@ -56,7 +65,7 @@ class Probe:
         def on_redirect(url: str) -> None:
             answer.hops.append(url)
             if not self._is_ours(url):
-                raise FetchError("other-site", "it is on another site")
+                raise FetchError(Reason.OTHER_SITE, "it is on another site")
 
         try:
             reply = await self._fetcher.fetch(visit.url, self._receive, on_redirect=on_redirect)
@@ -65,7 +74,7 @@ class Probe:
         except FetchError as error:
             answer.status, answer.error = error.status, error
         except ExtractError as error:
-            answer.error = FetchError("conversion", str(error))
+            answer.error = FetchError(Reason.CONVERSION, str(error))
         return answer
 
     async def _receive(self, response: StreamingResponse) -> Response:

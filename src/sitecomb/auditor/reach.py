@@ -8,8 +8,8 @@ from sitecomb.auditor.announcements import is_among
 from sitecomb.auditor.case import Case
 from sitecomb.auditor.hosts import OURS, Host
 from sitecomb.auditor.wording import quoted
-from sitecomb.core.stats import counted
-from sitecomb.core.urls import Origin, even_escapes, origin_of, path_of, split
+from sitecomb.core.messages import counted
+from sitecomb.core.urls import Origin, normalize_escapes, origin_of, path_of, split
 from sitecomb.store.audit import SitemapRow
 
 _BETWEEN_PAUSES = 5000
@@ -58,7 +58,7 @@ class Reach:
         if reject_reason:
             add("out-of-scope", url, sitemap.url, f"{quoted(url)} {reject_reason}", str(origin))
             return
-        if folder != "/" and not (even_escapes(path_of(url)) + "/").startswith(folder):
+        if folder != "/" and not (normalize_escapes(path_of(url)) + "/").startswith(folder):
             message = f"is outside {folder}, which is all that a sitemap there covers unless"
             add(
                 "out-of-scope", url, sitemap.url, f"{quoted(url)} {message} robots.txt names it", ""
@@ -147,4 +147,4 @@ def _serves(host: Host, twin: Origin) -> bool:
 
 
 def _folder_of(url: str) -> str:
-    return even_escapes(path_of(url)).rpartition("/")[0] + "/"
+    return normalize_escapes(path_of(url)).rpartition("/")[0] + "/"

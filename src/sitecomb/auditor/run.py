@@ -1,8 +1,6 @@
 """The run behind `audit`: walk the sitemaps, check what lies between them, write the report."""
 
 import contextlib
-import dataclasses
-import sqlite3
 from collections import Counter
 from collections.abc import AsyncGenerator
 
@@ -14,39 +12,36 @@ from sitecomb.auditor.inspector import Inspector
 from sitecomb.auditor.records import AuditSummary, Finding
 from sitecomb.auditor.reports import Reports, Results
 from sitecomb.core.errors import FetchError, NotASitemap
+from sitecomb.core.messages import Front
+from sitecomb.core.reasons import Reason
 from sitecomb.core.stats import RunStats
-from sitecomb.core.urls import Origin, origin_of
-from sitecomb.discovery.discover import sitemap_copies
+from sitecomb.core.urls import origin_of
+from sitecomb.discovery.discover import discover
 from sitecomb.discovery.local import LocalFile, LocalTraversal
-from sitecomb.discovery.locate import SitemapLocator
-from sitecomb.discovery.scope import Selection, nothing_to_take
+from sitecomb.discovery.scope import nothing_to_take
 from sitecomb.discovery.seed import SeedUrl
-from sitecomb.discovery.site import Site, open_site
-from sitecomb.discovery.traversal import SitemapTraversal
-from sitecomb.net.fetcher import Fetcher
+from sitecomb.discovery.site import Site
 from sitecomb.net.session import Session
-from sitecomb.net.ssrf import TrustedHosts
 from sitecomb.options.fields import InvalidOption
 from sitecomb.options.runs import AuditOptions
 from sitecomb.store.audit import FindingRows, Listings
 from sitecomb.store.scratch.database import scratch_database
 
-_NOWHERE = Origin("https", "", None)
-
 
 class Run:
-    def __init__(self, target: object, options: AuditOptions) -> None:
+    def __init__(self, target: object, options: AuditOptions, front: Front = Front.PYTHON) -> None:
         """`target` is a URL or a file. What cannot be used is refused here."""
-        self._file = LocalFile.named(target, options.base_url)
+        self._file = LocalFile.parse(target, options.base_url, may_request=options.may_request)
         if self._file is None and options.base_url:
             raise InvalidOption("base_url", "is for a local file, and this is a URL")
         if self._file and options.sitemap_url:
             raise InvalidOption("sitemap_url", "is for a site, and this is a local file")
         url = options.base_url if self._file else target
-        self._start = None if self._file and url is None else SeedUrl.read(url)
+        self._start = None if self._file and url is None else SeedUrl.parse(url)
+        self._source = self._file or SeedUrl.parse(target)
         self._options = options
         self._reports = Reports(options, self._file.path if self._file else None)
-        self.stats = RunStats()
+        self.stats = RunStats(front)
         self.summary = self.stats.summary = AuditSummary()
         self.summary.url = next(each.url for each in (self._file, self._start) if each)
 
@@ -55,10 +50,10 @@ class Run:
             listings, findings = Listings(scratch), Findings(FindingRows(scratch))
             async with contextlib.AsyncExitStack() as stack:
                 try:
-                    case = await self._walk(scratch, listings, findings, stack)
+                    case = await self._walk(listings, findings, stack)
                     statuses = await check(case, scratch)
                 except FetchError as error:
-                    if error.code != "robots-unavailable" or self._start is None:
+                    if error.reason != Reason.ROBOTS_UNAVAILABLE or self._start is None:
                         raise
                     statuses = Counter[str]()
                     self._report_outage(f"{self._start.origin}/robots.txt", error, findings)
@@ -77,28 +72,23 @@ class Run:
 
     async def _walk(
         self,
-        scratch: sqlite3.Connection,
         listings: Listings,
         findings: Findings,
         stack: contextlib.AsyncExitStack,
     ) -> Case:
         options, stats, file = self._options, self.stats, self._file
-        site, fetcher = await self._arrive(stack)
-        copies = stack.enter_context(sitemap_copies(self._start, options)) if self._start else None
-        selection = Selection(site, options)
-        inspector = Inspector(listings, findings, selection, options.max_pages, stats)
-        walk = (LocalTraversal if file else SitemapTraversal)(
-            fetcher, options, scratch, copies, stats, inspector
+        discovery = await stack.enter_async_context(
+            discover(self._source, options, stats, Session())
         )
-        if file and isinstance(walk, LocalTraversal):
-            walk.file, site.named_sitemaps = file, [file.url]
-        search = SitemapLocator(site, fetcher, walk, stats)
-        async with contextlib.aclosing(walk), contextlib.aclosing(search.batches()) as batches:
+        site, fetcher = discovery.site, discovery.fetcher
+        inspector = Inspector(listings, findings, discovery.scope, options.max_pages, stats)
+        async with contextlib.aclosing(discovery.batches(inspector)) as batches:
             async for _ in batches:
                 if inspector.is_full:
                     break
+        walk = discovery.traversal
         listings.seal()
-        self._require_something_read(search.failure, site, listings)
+        self._require_something_read(discovery.failure, site, listings)
         if not inspector.pages and self.summary.left_out:
             raise nothing_to_take(self.summary.left_out)
         if self._start is None and (main := origin_of(next(iter(listings.origins(1)), ""))):
@@ -119,21 +109,9 @@ class Run:
         self, failure: FetchError | None, site: Site, listings: Listings
     ) -> None:
         """A dead sitemap that robots.txt names is a finding. One that the user names is a slip."""
-        if not failure or self.summary.sitemaps or failure.code == "search-disallowed":
+        if not failure or self.summary.sitemaps or failure.reason == Reason.SEARCH_DISALLOWED:
             return
-        if self._file and failure.code == "not-a-sitemap":
+        if self._file and failure.reason == Reason.NOT_A_SITEMAP:
             raise NotASitemap(str(failure))
         if site.named_sitemaps or not listings.roots():
             raise failure
-
-    async def _arrive(self, stack: contextlib.AsyncExitStack) -> tuple[Site, Fetcher]:
-        options, network = self._options, Session()
-        if self._start is None:
-            fetcher = Fetcher(options, TrustedHosts(), self.summary, network.hosts, network.custody)
-            stack.push_async_callback(fetcher.aclose)
-            return Site(_NOWHERE, "/", fetcher.host_map, whole=True), fetcher
-        start = self._start
-        if self._file:
-            options = dataclasses.replace(options, sitemap_url=[self._file.url])
-            start = dataclasses.replace(start, target="/")
-        return await stack.enter_async_context(open_site(start, options, self.stats, network))

@@ -15,7 +15,7 @@ from sitecomb.cli.flags import command, pick
 from sitecomb.cli.settings import Asked
 from sitecomb.cli.status import Status
 from sitecomb.core.errors import OptionsError
-from sitecomb.core.stats import counted
+from sitecomb.core.messages import Front, counted
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.commands import ConfigOptions, SummaryOptions
 from sitecomb.options.runs import SEVERITIES, AuditOptions, VerdictOptions
@@ -36,12 +36,12 @@ def audit(url: str, **flags: Any) -> Status:
 
     asked, of_site = Asked(flags, own_output=True), {}
     with contextlib.suppress(OptionsError):  # A file is no site.
-        of_site = asked.settings_of(SeedUrl.read(url))
+        of_site = asked.settings_of(SeedUrl.parse(url))
     options, fail_on = asked.options(AuditOptions, of_site), pick(VerdictOptions, flags).fail_on
     summary_options = pick(SummaryOptions, flags)
     if summary_options.summary in flags["output"]:
         raise OptionsError("the report and the summary need a file each")
-    run, started = Run(url, options), time.monotonic()
+    run, started = Run(url, options, Front.CLI), time.monotonic()
     summary, has_report = run.summary, bool(options.output or options.output_type)
     with (
         summary_file(summary_options, run.stats),

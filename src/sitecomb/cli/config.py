@@ -68,7 +68,10 @@ def read_config(path: str) -> Config:
             raise OptionsError(f'{path}: each of [[sites]] needs a url = "..."')
         if "\ufffd" in url:
             raise OptionsError(f"{path}: a url {NOT_UNICODE}")
-        start, settings = SeedUrl.read(url), _settings(table, _PER_SITE, path, f"{path}, [[sites]]")
+        start, settings = (
+            SeedUrl.parse(url),
+            _settings(table, _PER_SITE, path, f"{path}, [[sites]]"),
+        )
         if by_place.setdefault(start.place, settings) != settings:
             raise OptionsError(f"{path} has {start.url} twice, with different options")
         config.sites.append((url, settings))

@@ -12,11 +12,11 @@ from typing import get_args
 import click
 import msgspec
 
-from sitecomb.cli.flags import flag_of
 from sitecomb.cli.status import Terminated
 from sitecomb.core.errors import SitecombError
+from sitecomb.core.messages import Front, counted, flag_of, spell
 from sitecomb.core.records import Change, Summary
-from sitecomb.core.stats import RunStats, counted
+from sitecomb.core.stats import RunStats
 from sitecomb.options.commands import SummaryOptions
 from sitecomb.output import AtomicFile, printable
 from sitecomb.output.files import writing_to
@@ -44,7 +44,7 @@ class Notes(logging.Handler):
 @contextlib.contextmanager
 def reporting(options: SummaryOptions, noun: str) -> Iterator[RunStats]:
     """Give a run its report, and at its end write the summary and tell it."""
-    stats, started = RunStats(), time.monotonic()
+    stats, started = RunStats(Front.CLI), time.monotonic()
     with summary_file(options, stats):
         yield stats
     for line in _summary_lines(stats.summary, noun, time.monotonic() - started):
@@ -63,7 +63,7 @@ def summary_file(options: SummaryOptions, stats: RunStats) -> Iterator[None]:
         except SitecombError as error:
             # What went wrong on the way may be the real cause.
             for problem in stats.summary.problems[:_SHOWN_LOSSES]:
-                if problem.lossy and problem.message not in str(error):
+                if problem.lossy and problem.message not in spell(error, Front.CLI):
                     say(f"problem: {problem} [{problem.code}]")
             stats.fail(error)
             raise

@@ -5,7 +5,8 @@ import click
 from sitecomb.cli.console import progress_bar, say
 from sitecomb.cli.flags import command
 from sitecomb.cli.status import Status
-from sitecomb.core.stats import RunStats, counted
+from sitecomb.core.messages import counted
+from sitecomb.core.stats import RunStats
 
 
 @command()

@@ -67,7 +67,7 @@ class Crawl:
         sites_file = asked.options(SitesOptions).sites
         is_listed = sites_file and (not url or asked.has_flag("sites"))
         listed, bad_rows = read_sites(str(sites_file)) if is_listed else ([], [])
-        starts = [SeedUrl.read(each) for each in [*([] if url is None else [url]), *listed]]
+        starts = [SeedUrl.parse(each) for each in [*([] if url is None else [url]), *listed]]
         if url is None and not asked.has_flag("sites"):
             starts += [start for start, _ in asked.configured_sites]
         if not starts:

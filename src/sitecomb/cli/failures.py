@@ -5,9 +5,9 @@ import io
 import click
 
 from sitecomb.cli.console import complain, say
-from sitecomb.cli.flags import flag_of
 from sitecomb.cli.status import Status
 from sitecomb.core.errors import OptionsError, SitecombError
+from sitecomb.core.messages import Front, flag_of, spell
 from sitecomb.options.fields import InvalidOption
 
 
@@ -27,6 +27,6 @@ def tell(error: Exception) -> int:
             complain(f"{flag_of(error.name)} {error.complaint}{hint}")
             return Status.BAD_USAGE
         case SitecombError():
-            complain(str(error))
+            complain(spell(error, Front.CLI))
             return Status.BAD_USAGE if isinstance(error, OptionsError) else Status.FAILED
     raise error

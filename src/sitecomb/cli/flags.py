@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
+from sitecomb.core.messages import flag_of
 from sitecomb.options.fields import Options, spec_of
 
 Group = TypeVar("Group", bound=Options)
@@ -18,10 +19,6 @@ _KNOWN_AS = {
     "--limit": "--max-pages",
     "--sitemap": "--sitemap-url",
 }
-
-
-def flag_of(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def _shown(default: object) -> str:

@@ -12,8 +12,8 @@ from sitecomb.cli.console import say
 from sitecomb.cli.flags import command, given
 from sitecomb.cli.settings import Asked
 from sitecomb.cli.status import Status
+from sitecomb.core.messages import counted
 from sitecomb.core.records import Difference, Page
-from sitecomb.core.stats import counted
 from sitecomb.options.commands import ConfigOptions, OutputOptions
 from sitecomb.options.content import ContentOptions
 from sitecomb.options.runs import DEFAULT_DB, ChangesOptions, ReadingOptions, SearchOptions

@@ -20,7 +20,7 @@ class Asked:
         """A config file's output is the crawl's. With `own_output`, only flags name one."""
         self._flags = given(flags)
         config = read_config(flags["config"]) if flags.get("config") else Config()
-        self.configured_sites = [(SeedUrl.read(url), settings) for url, settings in config.sites]
+        self.configured_sites = [(SeedUrl.parse(url), settings) for url, settings in config.sites]
         self._by_place = {start.place: settings for start, settings in self.configured_sites}
         self._general = defaults | config.settings
         if self._flags.keys() & {"every", "cron"}:

@@ -148,7 +148,7 @@ def _is_site(cell: str) -> bool:
     if "\ufffd" in cell or _RUNS_ON.search(cell):
         return False
     try:
-        start = SeedUrl.read(cell)
+        start = SeedUrl.parse(cell)
     except OptionsError:
         return False
     return not start.bare or (

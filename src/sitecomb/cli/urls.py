@@ -25,7 +25,7 @@ def urls(url: str, **flags: Any) -> Status:
     from sitecomb.api.iterators import Batches
     from sitecomb.discovery.discover import list_urls
 
-    start, asked = SeedUrl.read(url), Asked(flags, own_output=True)
+    start, asked = SeedUrl.parse(url), Asked(flags, own_output=True)
     options = asked.options(UrlsOptions, asked.settings_of(start))
     destination, summary = asked.destinations()
     with (

@@ -9,6 +9,7 @@ import ray
 from sitecomb.cluster.custody import LeasedHosts
 from sitecomb.core.errors import OptionsError, SitecombError
 from sitecomb.core.eventloop import enlarge_thread_pool
+from sitecomb.core.messages import Front
 from sitecomb.core.stats import Progress, RunStats
 from sitecomb.crawler.job import Job, Resources
 from sitecomb.crawler.run import SiteRun
@@ -46,7 +47,7 @@ class Worker:
 
     async def crawl(self, number: int, sections: Sections) -> Crawled | SitecombError:
         """An error is one that would end a crawl on one machine too, such as the store's."""
-        jobs = [Job(start, options, RunStats()) for start, options in sections]
+        jobs = [Job(start, options, RunStats(Front.CLI)) for start, options in sections]
         task = asyncio.create_task(self._crawl(jobs))
         self._running[task] = number, jobs
         try:

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class ConditionalHeaders:
-    """What a server gave us for asking later whether the document at `url` has changed."""
+    """The ETag and Last-Modified with which to check whether `url` has changed."""
 
     url: str
     etag: str | None = None
     last_modified: str | None = None
 
     @classmethod
-    def of(cls, url: str, headers: Mapping[str, str]) -> "ConditionalHeaders":
+    def from_response(cls, url: str, headers: Mapping[str, str]) -> "ConditionalHeaders":
         values = (headers.get(name, "") for name in ("ETag", "Last-Modified"))
         return cls(url, *(v if v and v.isascii() and v.isprintable() else None for v in values))
 
@@ -21,7 +21,7 @@ class ConditionalHeaders:
         return bool(self.etag or self.last_modified)
 
     def headers_for(self, url: str) -> dict[str, str]:
-        # A date that suits one document would draw a false 304 from an older one.
+        # A date that suits one document would get a false 304 from an older one.
         if url != self.url:
             return {}
         headers = {"If-None-Match": self.etag, "If-Modified-Since": self.last_modified}

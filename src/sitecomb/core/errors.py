@@ -6,16 +6,22 @@ SitecombError
 ├── NotASitemap      the input is something else
 ├── ExtractError     a page cannot be converted
 ├── FetchError       a site or a sitemap cannot be fetched
-├── NothingToTake    the site has pages, but none that the options admit
+├── NothingToTake    the site has pages, but the options exclude them all
 ├── StoreError       the store cannot be opened, read or written
 └── OutputError      the results cannot be written
 """
 
 from sitecomb.core.problems import Problem
+from sitecomb.core.reasons import Reason
 
 
 class SitecombError(Exception):
     """The root of all errors that sitecomb raises."""
+
+    @property
+    def message(self) -> str:
+        """Its text, as a `Message` if that names an option."""
+        return self.args[0] if len(self.args) == 1 and isinstance(self.args[0], str) else str(self)
 
 
 class OptionsError(SitecombError, ValueError):
@@ -41,18 +47,26 @@ class ExtractError(SitecombError):
 class FetchError(SitecombError):
     """A URL cannot be fetched. `code` is a stable name for the cause, such as `timeout`."""
 
-    def __init__(self, code: str, message: str, status: int | None = None) -> None:
-        super().__init__(code, message, status)
-        self.code = code
-        self.message = message
+    def __init__(self, reason: Reason, message: str, status: int | None = None) -> None:
+        super().__init__(reason, message, status)
+        self.reason = reason
         self.status = status
+        self._message = message
+
+    @property
+    def code(self) -> str:
+        return self.reason.value
+
+    @property
+    def message(self) -> str:
+        return self._message
 
     def __str__(self) -> str:
-        return self.message
+        return str(self._message)
 
 
 class NothingToTake(SitecombError):
-    """The site has pages, but none that the options admit."""
+    """The site has pages, but the options exclude them all."""
 
 
 class StoreError(SitecombError):
@@ -64,7 +78,7 @@ class OutputError(SitecombError):
 
 
 class SitemapWarning(UserWarning):
-    """A sitemap may have lost entries, and no `on_problem` handler was there to hear of it."""
+    """A sitemap may have lost entries, and no `on_problem` handler was given."""
 
 
 def unusable_temporary_folder(cause: object) -> StoreError:
@@ -72,5 +86,6 @@ def unusable_temporary_folder(cause: object) -> StoreError:
 
 
 def install_line(extra: str) -> str:
+    """How to install an optional part."""
     # In any other folder, the same line fails or installs some other project.
     return f"""pip install ".[{extra}]" in sitecomb's source folder"""

@@ -1,4 +1,4 @@
-"""`--map-host`: hosts whose URLs are fetched from somewhere else, and reported as written."""
+"""`map_host`: hosts whose URLs are fetched from somewhere else, and reported as written."""
 
 import re
 from collections.abc import Iterable
@@ -11,13 +11,15 @@ _FORM = "must look like www.example.com=https://staging.example.com"
 
 
 class Route(NamedTuple):
+    """One HOST=URL pair."""
+
     site: str
     """The `Origin.site` of the URLs that are fetched elsewhere."""
     target: Origin
     auth: str | None
 
     @classmethod
-    def read(cls, written: str) -> "Route":
+    def parse(cls, written: str) -> "Route":
         """Raises ValueError. What follows `=` may hold a password, so it is quoted without."""
         host, mark, url = (part.strip() for part in written.partition("="))
         if not (host and mark and url) or "@" in host:
@@ -40,10 +42,10 @@ def _whole_host(url: str) -> Origin | None:
 
 
 class HostMap:
-    """A mapped host brings its `www.` twin along, on either scheme. Another port is another."""
+    """Says where a URL is fetched from. A mapping covers `www.` and both schemes, not ports."""
 
     def __init__(self, written: Iterable[str] = ()) -> None:
-        self.routes = [Route.read(each) for each in written]
+        self.routes = [Route.parse(each) for each in written]
         self._targets: dict[str, Origin] = {}
         for site, target, _ in self.routes:
             if self._targets.setdefault(site, target) != target:
@@ -63,15 +65,15 @@ class HostMap:
         origin, target = split(url) if self._targets else (None, "")
         return f"{self.real(origin)}{target}" if origin and origin.site in self._targets else url
 
-    def as_asked(self, location: str, asked: str) -> str:
-        """A target that redirects to itself by name means the host that it stands in for."""
+    def as_requested(self, location: str, asked: str) -> str:
+        """Rewrite a target's link to itself as a link to the host that it stands in for."""
         origin, target = split(location)
         source = origin_of(asked)
         is_own = source and source != origin and self.real(source) == origin
         return f"{source}{target}" if is_own else location
 
     def spellings(self, url: str) -> list[str]:
-        """Each URL that is fetched from where `url` is. None, if no mapping leads there."""
+        """Each URL that is fetched from where `url` is. Empty if no mapping leads there."""
         origin, target = split(self.real_url(url))
         mapped = [
             f"{scheme}://{www}{site}{target}"

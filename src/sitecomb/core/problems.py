@@ -1,10 +1,10 @@
-"""Whatever was skipped, cut or repaired, as data."""
+"""Whatever was skipped, truncated or repaired, as data."""
 
 import msgspec
 
 
 class Problem(msgspec.Struct, frozen=True):
-    """Damage that was met or a limit that was reached."""
+    """Something that failed or was repaired, or a limit that was reached."""
 
     code: str
     """A stable name for the kind of problem, such as `cut-short`."""
@@ -14,7 +14,7 @@ class Problem(msgspec.Struct, frozen=True):
     url: str | None = None
     """The document that it concerns."""
     lossy: bool = True
-    """Whether data may have been lost. A repair or a remark is not lossy."""
+    """Whether data may have been lost. A repair or a note is not lossy."""
 
     def __str__(self) -> str:
         return f"{self.url}: {self.message}" if self.url else self.message

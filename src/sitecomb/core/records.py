@@ -37,9 +37,9 @@ class Page(msgspec.Struct, kw_only=True):
     priority: float | None = None
     alternates: list[dict[str, Any]] = []
     fetched_at: datetime | None = None
-    """When the body last came."""
+    """When the body was last downloaded."""
     checked_at: datetime | None = None
-    """When the server was last asked."""
+    """When the page was last requested."""
     engine: str | None = None
 
     def as_record(self) -> dict[str, Any]:
@@ -55,7 +55,7 @@ class Summary(msgspec.Struct, kw_only=True):
     complete: bool = False
     """True once the run has ended and no problem may have lost data."""
     urls: int = 0
-    """How many URLs were taken."""
+    """How many URLs were included."""
     added: int = 0
     changed: int = 0
     unchanged: int = 0
@@ -68,7 +68,7 @@ class Summary(msgspec.Struct, kw_only=True):
     unlisted_links: int = 0
     """How many linked pages the sitemaps leave out."""
     left_out: dict[str, int] = {}
-    """How many listed URLs each filter turned away."""
+    """How many listed URLs each filter excluded."""
     fill_rates: dict[str, float] = {}
     """For each `data` column, the share of the pages with content that have a value."""
     problems: list[Problem] = []

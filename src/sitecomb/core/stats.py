@@ -1,4 +1,4 @@
-"""The keeping of a run's summary."""
+"""A run's counts and problems, as they accumulate into its summary."""
 
 import logging
 import re
@@ -6,7 +6,10 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple, get_args
 
+import msgspec
+
 from sitecomb.core.errors import FetchError, SitecombError
+from sitecomb.core.messages import Front, spell
 from sitecomb.core.problems import Problem
 from sitecomb.core.records import Change, Summary
 
@@ -17,6 +20,8 @@ _log = logging.getLogger("sitecomb")
 
 
 class Progress(NamedTuple):
+    """How far a run has got, for a progress bar in another process."""
+
     urls: int
     failed: int
     requests: int
@@ -26,11 +31,13 @@ class Progress(NamedTuple):
 class RunStats:
     """Collects what happens in a run, in bounded memory."""
 
-    def __init__(self, whole: "RunStats | None" = None) -> None:
-        """`whole` is the report of several sites, of which this one is a part."""
+    def __init__(self, front: Front = Front.PYTHON, *, whole: "RunStats | None" = None) -> None:
+        """`whole` is the statistics of several sites, of which this one is a part."""
+        self.front: Front = whole.front if whole else front
+        """Who the run's messages are worded for."""
         self.summary = Summary()
         self.expected: int | None = None
-        """How many URLs the run will take, as far as is known."""
+        """How many URLs the run will include, as far as is known."""
         self.parts: list[RunStats] = []
         self._whole = whole
         self._lossy = False
@@ -41,6 +48,8 @@ class RunStats:
             whole.summary.sites.append(self.summary)
 
     def add(self, problem: Problem) -> None:
+        message = spell(problem.message, self.front)
+        problem = msgspec.structs.replace(problem, code=str(problem.code), message=message)
         counts = self.summary.problem_counts
         counts[problem.code] = counts.get(problem.code, 0) + 1
         self._lossy |= problem.lossy
@@ -61,7 +70,7 @@ class RunStats:
     def fail(self, error: SitecombError, url: str | None = None) -> None:
         """Record the error that ended a run."""
         name = re.sub(r"\B(?=[A-Z])", "-", type(error).__name__).lower()
-        self.warning(error.code if isinstance(error, FetchError) else name, str(error), url)
+        self.warning(error.code if isinstance(error, FetchError) else name, error.message, url)
         self.summary.complete = False
 
     def leave_out(self, option: str, count: int = 1) -> None:
@@ -83,7 +92,7 @@ class RunStats:
         self.summary.urls, self.summary.failed, self.summary.requests, self.expected = progress
 
     def take_over(self, other: "RunStats") -> None:
-        """Take in the report of a run that has ended in another process."""
+        """Merge the statistics of a run that has ended in another process."""
         for name in ("run", *_COUNTS):
             setattr(self.summary, name, getattr(other.summary, name))
         self.expected = other.expected
@@ -111,7 +120,7 @@ class RunStats:
             self._whole._count_column(name, pages, with_value)
 
     def add_up(self) -> None:
-        """Bring the counts level with those of the parts."""
+        """Set the counts to the sums of the parts."""
         if self.parts:
             for name in _COUNTS:
                 setattr(self.summary, name, sum(getattr(p.summary, name) for p in self.parts))
@@ -121,7 +130,3 @@ class RunStats:
     def close(self) -> None:
         self.add_up()
         self.summary.complete = not self._lossy
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

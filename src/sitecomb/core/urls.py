@@ -20,6 +20,8 @@ _LEGAL = "%/?:@!$&'()*+,;=[]"
 
 
 class Origin(NamedTuple):
+    """The scheme, host and port of a URL, in the form in which they are compared."""
+
     scheme: str
     host: str
     """In lower case and ASCII, without the brackets of an IPv6 address."""
@@ -87,7 +89,7 @@ def escape(target: str) -> str:
         return quote(target, safe=_LEGAL, errors="surrogatepass")
 
 
-def even_escapes(target: str) -> str:
+def normalize_escapes(target: str) -> str:
     """One spelling for paths that differ only in needless percent-encoding (RFC 3986, 6.2.2)."""
 
     def even(match: re.Match[str]) -> str:
@@ -102,7 +104,7 @@ def url_key(url: str) -> str:
     if _OWN_KEY.fullmatch(url):
         return url
     origin, target = split(url)
-    return f"{origin}{even_escapes(target)}" if origin else url
+    return f"{origin}{normalize_escapes(target)}" if origin else url
 
 
 def url_digest(url: str) -> bytes:
@@ -117,5 +119,5 @@ def without_credentials(url: str) -> str:
 
 
 def masked(typed: str) -> str:
-    """For quoting what is no URL, where it is unclear how far a password reaches."""
+    """Hide a possible password in text that is not a valid URL, before quoting it."""
     return re.sub(r"^((?:[A-Za-z]+:/+)?).*@", r"\1", typed, flags=re.DOTALL)

@@ -118,7 +118,7 @@ class Loop:
             self._taken -= outcome.page.state.reason == "redirect"
             if outcome.lastmod_was_stale:
                 self._distrust("this page changed and its date did not", outcome.page.state.url)
-            self.plan.lead_on(outcome.page, self.depth)
+            self.plan.record_page(outcome.page, self.depth)
         return records
 
 

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 
 from sitecomb.core.conditional import ConditionalHeaders
 from sitecomb.core.errors import ExtractError, FetchError
+from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import url_digest
 from sitecomb.discovery.site import Site
 from sitecomb.net.hosts import is_retryable
@@ -65,7 +66,7 @@ class Maintenance:
             message = (
                 f"the site gives the same notice for every page: {new.title or new.content!r:.80}"
             )
-            raise FetchError("maintenance", message, 200)
+            raise FetchError(Reason.MAINTENANCE, message, 200)
 
     async def _prepare(self) -> None:
         if self._is_prepared:
@@ -105,7 +106,7 @@ class Maintenance:
             except (FetchError, ExtractError) as error:
                 if isinstance(error, FetchError) and is_retryable(error):
                     message = f"it may be a maintenance notice, and {state.url} fails: {error}"
-                    raise FetchError(error.code, message) from error
+                    raise FetchError(error.reason, message) from error
                 return False
         return True
 

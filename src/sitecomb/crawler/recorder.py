@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 
+from sitecomb.core.messages import Message, spell
 from sitecomb.core.records import DIFFERENCES, Change, Page
 from sitecomb.core.stats import RunStats
 from sitecomb.store.changes import UndeliveredChanges
@@ -61,13 +62,15 @@ class Recorder:
         setattr(summary, change, getattr(summary, change) + 1)
         if page.version:
             _take_stock(page.state.url, page.version, stats)
-        error = error if change == "failed" else None
+        error = spell(error, stats.front) if error and change == "failed" else None
         return page.record(self.run.site_url, self.run.number, change, error)
 
 
 def _take_stock(url: str, version: Extracted, stats: RunStats) -> None:
     stats.count_data(version.data)
     if version.metadata.get("selected") == 0:
-        stats.info("nothing-selected", "--select matches nothing, so the content is empty", url)
+        stats.info(
+            "nothing-selected", Message("{select} matches nothing, so the content is empty"), url
+        )
     for name, text in version.metadata.get("unread_data", {}).items():
-        stats.info("unread-data", f"{name} is empty, as {text!r:.60} is no plain number", url)
+        stats.info("unread-data", f"{name} is empty, as {text!r:.60} is not a plain number", url)

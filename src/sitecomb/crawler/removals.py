@@ -158,11 +158,11 @@ class Removals:
             for state in states:
                 stage = known[state.key][0] if state.key in known else None
                 is_absent = stage is None or stage > Stage.TAKEN
-                if is_absent and self._scope.selection.reject_reason(state.url) != "section":
+                if is_absent and self._scope.reject_reason(state.url) != "section":
                     yield state, stage
 
     def _is_filtered(self, state: PageState, stage: Stage | None) -> bool:
-        if stage == Stage.FILTERED or self._scope.selection.reject_reason(state.url):
+        if stage == Stage.FILTERED or self._scope.reject_reason(state.url):
             return True
         sitemap = state.sitemap
         if sitemap is None or self._roots.have_dropped(state.roots, sitemap):

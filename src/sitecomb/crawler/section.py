@@ -2,12 +2,13 @@
 
 import contextlib
 import itertools
-import sqlite3
 from collections.abc import AsyncGenerator
 
 from msgspec.structs import replace
 
 from sitecomb.core.errors import ExtractError, FetchError, NothingToTake, SitecombError
+from sitecomb.core.messages import Message
+from sitecomb.core.reasons import Reason
 from sitecomb.core.records import Page
 from sitecomb.core.stats import RunStats
 from sitecomb.crawler.converter import Converter
@@ -17,15 +18,13 @@ from sitecomb.crawler.recorder import Recorder
 from sitecomb.crawler.removals import Removals, SitemapCoverage
 from sitecomb.crawler.scheduler import Scheduler
 from sitecomb.crawler.visit import Visitor, convert_reply, removal
-from sitecomb.discovery.locate import SitemapLocator
-from sitecomb.discovery.scope import Scope, nothing_to_take
-from sitecomb.discovery.site import Site, open_site
+from sitecomb.discovery.discover import Discovery, discover
+from sitecomb.discovery.scope import nothing_to_take
+from sitecomb.discovery.site import Site
 from sitecomb.discovery.traversal import SitemapTraversal
-from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.response import Response
 from sitecomb.pages.loader import Engines
 from sitecomb.store.rows import unpack_links
-from sitecomb.store.scratch.database import scratch_database
 from sitecomb.store.scratch.frontier import Frontier
 from sitecomb.store.sitemaps import SitemapCopies
 from sitecomb.store.sites import update_site_url
@@ -40,10 +39,13 @@ async def crawl_section(job: Job, resources: Resources, recorder: Recorder) -> B
     if job.options.engine == "cdp":
         resources.network.chrome.require()
     async with contextlib.AsyncExitStack() as stack:
-        arrival = open_site(job.start, job.options, job.stats, resources.network)
-        site, fetcher = await stack.enter_async_context(arrival)
+        copies = SitemapCopies(resources.store, recorder.run.site_id)
+        discovery = await stack.enter_async_context(
+            discover(job.start, job.options, job.stats, resources.network, copies)
+        )
+        site, fetcher = discovery.site, discovery.fetcher
         update_site_url(resources.store, recorder.run, fetcher.host_map.real(site.origin))
-        batches = _Section(job, resources, recorder, site, fetcher, stack).batches()
+        batches = _Section(job, resources, recorder, discovery).batches()
         async for batch in await stack.enter_async_context(contextlib.aclosing(batches)):
             yield batch
 
@@ -54,16 +56,13 @@ class _Section:
         job: Job,
         resources: Resources,
         recorder: Recorder,
-        site: Site,
-        fetcher: Fetcher,
-        stack: contextlib.AsyncExitStack,
+        discovery: Discovery,
     ) -> None:
         self._options, self._stats = job.options, job.stats
-        self._recorder, self._site, self._fetcher, self._stack = recorder, site, fetcher, stack
-        self._scratch = stack.enter_context(scratch_database())
-        self._scope, self._frontier = Scope(site, job.options), Frontier(self._scratch)
-        self._plan = Scheduler(site, self._scope, self._frontier, job.options, job.stats)
-        self._copies = SitemapCopies(resources.store, recorder.run.site_id)
+        self._recorder, self._site, self._discovery = recorder, discovery.site, discovery
+        self._scope, self._frontier = discovery.scope, Frontier(discovery.scratch)
+        self._plan = Scheduler(discovery, self._frontier, job.options, job.stats)
+        fetcher = discovery.fetcher
         self._engines = Engines(fetcher, resources.network.chrome, job.options.engine)
         self._converter = Converter(resources.workers, job.options, job.options.product_token)
 
@@ -85,7 +84,9 @@ class _Section:
                 yield batch
         plan.report_unfollowed()
         if left := loop.known - loop.looked_at:
-            self._stats.info("max-pages", f"--max-pages left out {left:,} of {loop.known:,}")
+            self._stats.info(
+                "max-pages", Message("{max_pages} left out {:,} of {:,}", left, loop.known)
+            )
         elif not self._site.named_sitemaps and loop.found_content and not plan.is_cut_by_depth:
             frontier.revive(removals.to_ask_about(), loop.depth)
             async with contextlib.aclosing(loop.drain(only_news=not plan.follows_links)) as strays:
@@ -102,17 +103,16 @@ class _Section:
     async def _read_sitemaps(self) -> tuple[SitemapCoverage, Removals]:
         """Fill the frontier, and find what the sitemaps can say of the stored pages."""
         plan, pages = self._plan, self._recorder.pages
-        walk, search = self._search(self._scratch, self._stats)
-        await plan.read_sitemaps(search, lambda: bool(walk.last_failure) or pages.any_listed())
+        await plan.read_sitemaps(pages.any_listed)
+        walk = self._discovery.traversal
         if plan.follows_links:
             await self._seed()
         fell_back = plan.follows_links and not plan.lists_pages
         roots = self._roots_of(walk, credible=not fell_back)
         removals = Removals(self._scope, roots, self._frontier, pages, self._options)
-        if walk.editions.changed_during_read or removals.any_are_dropped():
-            aside = RunStats()
-            again, search = self._search(self._stack.enter_context(scratch_database()), aside)
-            await plan.read_sitemaps_again(search, aside)
+        if walk.rewrites.changed_during_read or removals.any_are_dropped():
+            await plan.read_sitemaps_again()
+            again, search = self._discovery.traversal, self._discovery
             roots.second_reading = self._roots_of(again, credible=not fell_back)
             if removals.any_are_in_dispute() or again.damaged_sitemaps - walk.damaged_sitemaps:
                 cause = f" ({search.failure})" if search.failure else ""
@@ -122,15 +122,6 @@ class _Section:
             removals.report_vanished_sitemaps(self._stats, all_are=fell_back)
         return roots, removals
 
-    def _search(
-        self, scratch: sqlite3.Connection, stats: RunStats
-    ) -> tuple[SitemapTraversal, SitemapLocator]:
-        walk = SitemapTraversal(self._fetcher, self._options, scratch, self._copies, stats)
-        self._stack.push_async_callback(walk.aclose)
-        return walk, SitemapLocator(
-            self._site, self._fetcher, walk, stats, can_fall_back_to_links=True
-        )
-
     def _roots_of(self, walk: SitemapTraversal, *, credible: bool) -> SitemapCoverage:
         return SitemapCoverage(
             walk, self._options, searched=not self._site.named_sitemaps, credible=credible
@@ -139,9 +130,9 @@ class _Section:
     async def _seed(self) -> None:
         """Start the links from the start page, even one that the filters leave out."""
         page, url, plan = self._site.start_page, self._site.start_url, self._plan
-        if isinstance(page, FetchError) and (plan.lists_pages or page.code == "gone"):
+        if isinstance(page, FetchError) and (plan.lists_pages or page.reason == Reason.GONE):
             return
-        if not self._scope.selection.reject_reason(url):
+        if not self._scope.reject_reason(url):
             self._frontier.add(plan.unmet([url]), depth=0)
         elif isinstance(page, Response):
             with contextlib.suppress(ExtractError, FetchError):
@@ -169,7 +160,9 @@ def _why_nothing(site: Site, plan: Scheduler, stats: RunStats) -> SitecombError 
         return nothing_to_take(summary.left_out | causes)
     page = site.start_page
     if isinstance(page, FetchError) and not plan.lists_pages:
-        return FetchError(page.code, f"no sitemap lists pages, and {site.start_url} fails: {page}")
+        return FetchError(
+            page.reason, f"no sitemap lists pages, and {site.start_url} fails: {page}"
+        )
     if not summary.urls and plan.follows_links:
-        return NothingToTake("no link on the start page passes --include and --exclude")
+        return NothingToTake(Message("no link on the start page passes {include} and {exclude}"))
     return None

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from sitecomb.core.conditional import ConditionalHeaders
 from sitecomb.core.errors import ExtractError, FetchError
+from sitecomb.core.reasons import Reason
 from sitecomb.core.records import Change
 from sitecomb.core.urls import origin_of, url_digest, url_key
 from sitecomb.crawler.converter import Converted, Converter
@@ -52,7 +53,7 @@ class Visitor:
         try:
             self._scope.require_on_site(candidate.url)
             if not await self._fetcher.allows(candidate.url):
-                raise FetchError("robots", "robots.txt disallows it")
+                raise FetchError(Reason.ROBOTS, "robots.txt disallows it")
         except FetchError as error:
             state = replace(_as_listed(candidate, stored), status=None, checked_run=None)
             return await self._without_content(stored, state, error)
@@ -66,7 +67,9 @@ class Visitor:
         try:
             version = await self._current(stored)
         except ExtractError as error:
-            return await self._without_content(stored, state, FetchError("conversion", str(error)))
+            return await self._without_content(
+                stored, state, FetchError(Reason.CONVERSION, str(error))
+            )
         if state.final_url and state.final_url != state.url:
             self._frontier.add_alias(state.final_url, candidate.depth)
         return Outcome("unchanged", StoredPage(state, version), stored)
@@ -80,7 +83,9 @@ class Visitor:
             outcome = await self._judge(stored, state, reply)
         except (FetchError, ExtractError) as raised:
             error = (
-                raised if isinstance(raised, FetchError) else FetchError("conversion", str(raised))
+                raised
+                if isinstance(raised, FetchError)
+                else FetchError(Reason.CONVERSION, str(raised))
             )
             state.status, state.checked_at = error.status, _now()
             # A page that keeps its content keeps the URL that its links and validators belong to.
@@ -96,8 +101,8 @@ class Visitor:
         def on_redirect(url: str) -> None:
             hops.append(url)
             self._scope.require_on_site(url)
-            if self._scope.selection.excludes(url):
-                raise FetchError("excluded", f"it redirects to {url}, which --exclude matches")
+            if self._scope.excludes(url):
+                raise FetchError(Reason.EXCLUDED, f"it redirects to {url}, which --exclude matches")
             # A page with content to lose gives way only to a page that works.
             if not stored.version:
                 self._give_way(candidate, stored, url)
@@ -132,7 +137,7 @@ class Visitor:
         is_rival = stage <= Stage.TAKEN and depth <= candidate.depth
         is_repeat = stage == Stage.ALIAS and not candidate.listing and not stored.version
         if (is_rival or is_repeat) and self._frontier.hand_over(candidate.key, key):
-            raise FetchError("redirect", f"it redirects to {url}, which is taken on its own")
+            raise FetchError(Reason.REDIRECT, f"it redirects to {url}, which is taken on its own")
 
     async def _judge(self, stored: StoredPage, state: PageState, reply: Response) -> Outcome:
         if reply.status == 304:
@@ -140,7 +145,7 @@ class Visitor:
             return Outcome("unchanged", StoredPage(state, await self._current(stored)), stored)
         new, old = await convert_reply(self._converter, reply), await self._current(stored)
         await self._maintenance.refuse(state.key, new.version, old)
-        validators = ConditionalHeaders.of(reply.url, reply.headers)
+        validators = ConditionalHeaders.from_response(reply.url, reply.headers)
         state.etag, state.last_modified = validators.etag, validators.last_modified
         state.final_url, state.status, state.links = reply.url, reply.status, new.links
         state.fetched_at, state.engine = state.checked_at, reply.engine
@@ -163,9 +168,9 @@ class Visitor:
         self, stored: StoredPage, state: PageState, error: FetchError
     ) -> Outcome:
         state.reason = error.code
-        if stored.version and error.code == "robots" and await self._is_shut_out(state.url):
+        if stored.version and error.reason == Reason.ROBOTS and await self._is_shut_out(state.url):
             error = FetchError(
-                "robots", "robots.txt now disallows the whole site, so the page is kept"
+                Reason.ROBOTS, "robots.txt now disallows the whole site, so the page is kept"
             )
         elif stored.version and error.code in _REMOVING:
             return removal(stored, state)

@@ -14,6 +14,7 @@ from typing import IO
 import msgspec
 
 from sitecomb.core.errors import FetchError, unusable_temporary_folder
+from sitecomb.core.reasons import Reason
 from sitecomb.core.stats import RunStats
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.net.client import Client, Request
@@ -37,7 +38,7 @@ class _Batch(msgspec.Struct):
 
 async def post_waiting(store: Store, site_id: int, options: CrawlOptions, stats: RunStats) -> None:
     """Post the site's changes that the receiver has yet to accept, oldest first."""
-    receiver = SeedUrl.read(options.webhook)
+    receiver = SeedUrl.parse(options.webhook)
     if not options.webhook_secret:
         stats.info("webhook-unsigned", "posts are not signed, as there is no --webhook-secret")
     # The site's credentials are not the receiver's.
@@ -116,7 +117,7 @@ async def _post(client: Client, url: str, name: str, body: bytes, options: Crawl
             ) as response:
                 if 200 <= response.status < 300:
                     return
-                raise FetchError("http-error", f"HTTP {response.status}")
+                raise FetchError(Reason.HTTP_ERROR, f"HTTP {response.status}")
         except FetchError:
             if attempt == options.retries:
                 raise

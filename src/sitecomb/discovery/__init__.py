@@ -1,1 +1,1 @@
-"""Site to a stream of entries: locate its sitemaps, and walk their indexes."""
+"""Site to a stream of entries: locate its sitemaps, and read their indexes."""

@@ -1,18 +1,26 @@
-"""The run behind `urls`: every page URL of a site, once."""
+"""`discover`: from a site, a sitemap or a local file to the pages that it lists."""
 
 import contextlib
-from collections.abc import AsyncGenerator, Iterable, Iterator, Sequence
+import dataclasses
+import sqlite3
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
+from sitecomb.core.errors import FetchError
 from sitecomb.core.host_map import HostMap
+from sitecomb.core.messages import Message
 from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import Origin, origin_of
+from sitecomb.discovery.local import LocalFile, LocalTraversal
 from sitecomb.discovery.locate import SitemapLocator
-from sitecomb.discovery.scope import Selection, nothing_to_take
+from sitecomb.discovery.observer import Observer
+from sitecomb.discovery.scope import Scope, nothing_to_take
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.discovery.site import Site, open_site
-from sitecomb.discovery.traversal import SitemapTraversal
+from sitecomb.discovery.traversal import Batch, SitemapTraversal
+from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.session import Session
+from sitecomb.net.ssrf import TrustedHosts
 from sitecomb.options.runs import UrlsOptions
 from sitecomb.sitemap import AnyEntry, UrlEntry, parse_date
 from sitecomb.sitemap.reporting import quote
@@ -21,74 +29,198 @@ from sitecomb.store.scratch.database import SeenUrls, scratch_database
 if TYPE_CHECKING:
     from sitecomb.store.sitemaps import SitemapCopies
 
+E = TypeVar("E", bound=AnyEntry)
+
+_NO_ORIGIN = Origin("https", "", None)
+
+
+@contextlib.asynccontextmanager
+async def discover(
+    source: SeedUrl | LocalFile,
+    options: UrlsOptions,
+    stats: RunStats,
+    session: Session,
+    copies: "SitemapCopies | None" = None,
+) -> AsyncIterator["Discovery"]:
+    """Reach the site, ready to read its sitemaps. Raises FetchError if it cannot be reached.
+
+    `copies` is for a caller that has the store open already. Otherwise `options.db` is opened.
+    """
+    file = source if isinstance(source, LocalFile) else None
+    seed = source.site if isinstance(source, LocalFile) else source
+    async with contextlib.AsyncExitStack() as stack:
+        if seed is None:
+            fetcher = Fetcher(options, TrustedHosts(), stats.summary, session)
+            stack.push_async_callback(fetcher.aclose)
+            site = Site(_NO_ORIGIN, "/", fetcher.host_map, whole=True)
+        else:
+            if options.db and copies is None:
+                copies = stack.enter_context(_stored_copies(seed, options))
+            named = dataclasses.replace(options, sitemap_url=[file.url]) if file else options
+            site, fetcher = await stack.enter_async_context(open_site(seed, named, stats, session))
+        if file:
+            site.named_sitemaps = [file.url]
+        yield Discovery(site, fetcher, options, stats, copies, file, stack)
+
+
+class Discovery:
+    """A site that has been reached, and the reading of its sitemaps.
+
+    `traversal`, `failure` and `found_pages` describe the latest reading.
+    """
+
+    traversal: SitemapTraversal
+    _locator: SitemapLocator
+
+    def __init__(
+        self,
+        site: Site,
+        fetcher: Fetcher,
+        options: UrlsOptions,
+        stats: RunStats,
+        copies: "SitemapCopies | None",
+        file: LocalFile | None,
+        stack: contextlib.AsyncExitStack,
+    ) -> None:
+        self.site = site
+        self.fetcher = fetcher
+        self.scope = Scope(site, options)
+        self.scratch = stack.enter_context(scratch_database())
+        """For the caller's temporary tables too."""
+        self.first_root: str | None = None
+        """The first root sitemap under which a page was listed."""
+        self._options = options
+        self._stats = stats
+        self._copies = copies
+        self._file = file
+        self._stack = stack
+        self._other_host = _OtherHost(site)
+
+    @property
+    def failure(self) -> FetchError | None:
+        """Why there may be a sitemap that could not be read."""
+        return self._locator.failure
+
+    @property
+    def found_pages(self) -> bool:
+        return self._locator.found_pages
+
+    async def entries(self) -> AsyncGenerator[list[UrlEntry]]:
+        """The listed pages that pass the filters, once each, in the sitemaps' order."""
+        seen = SeenUrls(self.scratch)
+        async with contextlib.aclosing(self.batches()) as batches:
+            async for batch in batches:
+                entries = self._filtered(batch.entries) if self.scope.has_filters else batch.entries
+                yield seen.fresh(entries, [entry.loc for entry in entries])
+
+    def batches(
+        self, observer: Observer | None = None, *, can_fall_back_to_links: bool = False
+    ) -> AsyncGenerator[Batch]:
+        """Every listed page, repeats included, with the root sitemap that led to it."""
+        return self._read(self.scratch, self._stats, observer, can_fall_back_to_links)
+
+    def batches_again(self) -> AsyncGenerator[Batch]:
+        """A second reading, whose problems are not reported again."""
+        return self._read(self._stack.enter_context(scratch_database()), RunStats(), None, True)
+
+    def note_other_host(self) -> None:
+        """Tell the user if this looks like a staging site whose sitemaps name production."""
+        if (origin := self._other_host.origin) and not self.scope.is_allowed_host(origin):
+            message = Message(
+                "every URL in the sitemaps is on {0}",
+                origin.authority,
+                self.site.host_map.real(self.site.search_roots[0][0]),
+                hint="; if this site stands in for it, give {map_host} {0}={1}",
+            )
+            self._stats.info("other-host", message, self.site.start_url)
+
+    async def _read(
+        self,
+        scratch: sqlite3.Connection,
+        stats: RunStats,
+        observer: Observer | None,
+        can_fall_back_to_links: bool,
+    ) -> AsyncGenerator[Batch]:
+        parts = (self.fetcher, self._options, scratch, self._copies, stats, observer)
+        self.traversal = (
+            LocalTraversal(self._file, *parts) if self._file else SitemapTraversal(*parts)
+        )
+        self._locator = SitemapLocator(
+            self.site,
+            self.fetcher,
+            self.traversal,
+            stats,
+            can_fall_back_to_links=can_fall_back_to_links,
+        )
+        async with (
+            contextlib.aclosing(self.traversal),
+            contextlib.aclosing(self._locator.batches()) as batches,
+        ):
+            async for batch in batches:
+                self.first_root = self.first_root or batch.root
+                self._other_host.record(batch.entries)
+                yield batch
+
+    def _filtered(self, entries: list[UrlEntry]) -> list[UrlEntry]:
+        wanted = []
+        for entry in entries:
+            if reason := self.scope.entry_reject_reason(entry):
+                self._stats.leave_out(reason)
+            else:
+                wanted.append(entry)
+        return wanted
+
 
 async def list_urls(
-    start: SeedUrl, options: UrlsOptions, stats: RunStats, network: Session | None = None
+    seed: SeedUrl, options: UrlsOptions, stats: RunStats, session: Session | None = None
 ) -> AsyncGenerator[list[UrlEntry]]:
+    """The run behind `urls`."""
     summary = stats.summary
-    summary.url = start.url
-    async with contextlib.AsyncExitStack() as stack:
-        scratch = stack.enter_context(scratch_database())
-        copies = stack.enter_context(sitemap_copies(start, options))
-        site, fetcher = await stack.enter_async_context(
-            open_site(start, options, stats, network or Session())
-        )
-        walk = SitemapTraversal(fetcher, options, scratch, copies, stats)
-        stack.push_async_callback(walk.aclose)
-        search = SitemapLocator(site, fetcher, walk, stats)
-        selection, seen = Selection(site, options), SeenUrls(scratch)
-        other_host = OtherHost(site)
-
-        async for batch in await stack.enter_async_context(contextlib.aclosing(search.batches())):
-            other_host.see(batch.entries)
-            entries = (
-                batch.entries if selection.takes_all else _wanted(batch.entries, selection, stats)
-            )
-            entries = seen.fresh(entries, [entry.loc for entry in entries])
+    summary.url = seed.url
+    async with (
+        discover(seed, options, stats, session or Session()) as discovery,
+        contextlib.aclosing(discovery.entries()) as batches,
+    ):
+        async for entries in batches:
             if options.max_pages:
                 del entries[options.max_pages - summary.urls :]
             summary.urls += len(entries)
             yield list(noting_bad_dates(entries, stats))
             if summary.urls == options.max_pages:
-                stats.info("max-pages", f"--max-pages stopped the list at {summary.urls:,}")
+                stats.info(
+                    "max-pages", Message("{max_pages} stopped the list at {:,}", summary.urls)
+                )
                 break
-
-    if other_host.advice:
-        stats.info("other-host", other_host.advice, site.start_url)
+    discovery.note_other_host()
     if not summary.urls and summary.left_out:
         raise nothing_to_take(summary.left_out)
-    if not summary.urls and search.failure:
-        raise search.failure
+    if not summary.urls and discovery.failure:
+        raise discovery.failure
     stats.close()
 
 
-def _wanted(entries: list[UrlEntry], selection: Selection, stats: RunStats) -> list[UrlEntry]:
-    wanted = []
+def noting_bad_dates(entries: Iterable[E], stats: RunStats) -> Iterator[E]:
     for entry in entries:
-        if reject_reason := selection.entry_reject_reason(entry):
-            stats.leave_out(reject_reason)
-        else:
-            wanted.append(entry)
-    return wanted
+        if entry.raw_lastmod and parse_date(entry.raw_lastmod) is None:
+            message = f"lastmod {quote(entry.raw_lastmod)} is not a date, or is ambiguous"
+            stats.info("bad-date", f"{message}; write it as YYYY-MM-DD", entry.loc)
+        yield entry
 
 
 @contextlib.contextmanager
-def sitemap_copies(start: SeedUrl, options: UrlsOptions) -> Iterator["SitemapCopies | None"]:
-    if options.db is None:
-        yield None
-        return
+def _stored_copies(seed: SeedUrl, options: UrlsOptions) -> Iterator["SitemapCopies"]:
     # Imported here, as SQLAlchemy takes longer to load than a small site takes to list.
     from sitecomb.store.connect import open_store
     from sitecomb.store.sitemaps import SitemapCopies
     from sitecomb.store.sites import register_site
 
     with open_store(options.db) as store:
-        origin = HostMap(options.map_host).real(start.origin)
+        origin = HostMap(options.map_host).real(seed.origin)
         yield SitemapCopies(store, register_site(store, origin))
 
 
-class OtherHost:
-    """Sees a site's entries go by, to tell whether all are on one host that is not the site's."""
+class _OtherHost:
+    """Finds out whether all entries are on one host that is not the site's."""
 
     def __init__(self, site: Site) -> None:
         self.origin: Origin | None = None
@@ -96,7 +228,7 @@ class OtherHost:
         self._site = site
         self._is_ruled_out = False
 
-    def see(self, entries: Sequence[UrlEntry]) -> None:
+    def record(self, entries: Sequence[UrlEntry]) -> None:
         if self._is_ruled_out:
             return
         usual = f"{self.origin}/"
@@ -108,24 +240,3 @@ class OtherHost:
             elif self.origin is None or origin.site != self.origin.site:
                 self.origin, self._is_ruled_out = None, True
                 return
-
-    @property
-    def advice(self) -> str | None:
-        if self.origin is None:
-            return None
-        host, here = self.origin.authority, self._site.host_map.real(self._site.search_roots[0][0])
-        return (
-            f"every URL in the sitemaps is on {host};"
-            f" if this site stands in for it, give --map-host {host}={here}"
-        )
-
-
-E = TypeVar("E", bound=AnyEntry)
-
-
-def noting_bad_dates(entries: Iterable[E], stats: RunStats) -> Iterator[E]:
-    for entry in entries:
-        if entry.raw_lastmod and parse_date(entry.raw_lastmod) is None:
-            message = f"lastmod {quote(entry.raw_lastmod)} is no date, or could be two"
-            stats.info("bad-date", f"{message}; write it as YYYY-MM-DD", entry.loc)
-        yield entry

@@ -1,4 +1,4 @@
-"""A sitemap on its way from the server, read while it arrives."""
+"""Downloading a sitemap, which is read while it arrives."""
 
 import asyncio
 import math
@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 
 from sitecomb.core.conditional import ConditionalHeaders
 from sitecomb.core.errors import FetchError
+from sitecomb.core.messages import Message
+from sitecomb.core.reasons import Reason
 from sitecomb.net.challenges import HEAD_BYTES
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.response import Spool, StreamingResponse, content_type_of
@@ -24,15 +26,15 @@ _LARGEST_COPY = 16 * 2**20
 # A sitemap may be a hundred times the size of a page. A stall still ends after one timeout.
 _TIMEOUTS_ALLOWED = 20
 SLOWEST_BYTES_PER_SECOND = 256
-"""What earns a sitemap more than one timeout."""
+"""A sitemap that is slower than this gets only one timeout."""
 
 
 class Restarted(Exception):
-    """The body broke off and is coming again from its first byte."""
+    """The body was truncated, and is being downloaded again from its start."""
 
 
-class Editions:
-    """Notices sitemaps that were rewritten during a walk, when pages may move between them."""
+class RewriteDetector:
+    """Notices sitemaps that were rewritten during a traversal: pages may have moved."""
 
     def __init__(self) -> None:
         self.changed_during_read = False
@@ -47,7 +49,7 @@ class Editions:
 
 
 class Download:
-    """Spools to a temporary file, so that a slow reader holds up neither a server nor a slot."""
+    """One sitemap's download. It is spooled, so a slow reader does not hold a connection."""
 
     def __init__(
         self,
@@ -57,14 +59,14 @@ class Download:
         *,
         obey_robots: bool,
         max_bytes: int,
-        editions: Editions | None = None,
+        rewrites: RewriteDetector | None = None,
     ) -> None:
         self.final_url = url
         self.charset: str | None = None
         self._url = url
         self._copies = copies
         self._max_bytes = max_bytes
-        self._editions = editions or Editions()
+        self._rewrites = rewrites or RewriteDetector()
         self._timeout = fetcher.options.timeout
         self._validators: ConditionalHeaders | None = None
         self._spool = Spool(_HELD_IN_MEMORY)
@@ -105,7 +107,7 @@ class Download:
         return self._spool.read(0, HEAD_BYTES)
 
     def keep_copy(self) -> None:
-        """Store the body, so that the next run can ask for it conditionally."""
+        """Store the body, so that the next run can request it conditionally."""
         if self._copies is None or not self._validators:
             return
         packer = zlib.compressobj(1)
@@ -136,14 +138,16 @@ class Download:
             await self._spool_body(response)
         except FetchError as error:
             # A checksum fails last, when garbled entries may have been given. No retry undoes that.
-            self._corruption = error if error.code == "encoding" and self._spool.size else None
+            self._corruption = (
+                error if error.reason == Reason.ENCODING and self._spool.size else None
+            )
             raise
 
     async def _spool_body(self, response: StreamingResponse) -> None:
         self._attempt += 1
         self._spool.clear()
         self.final_url = response.url
-        self._editions.see(response.headers)
+        self._rewrites.see(response.headers)
         if response.status == 304 and self._copies:
             self.charset, packed = self._copies.reuse(self._url)
             unpacker = zlib.decompressobj()
@@ -153,19 +157,28 @@ class Download:
             return
         charset = re.search(r"charset=[\"']?([\w.:-]+)", content_type_of(response.headers), re.I)
         self.charset = charset[1] if charset else None
-        self._validators = ConditionalHeaders.of(response.url, response.headers)
+        self._validators = ConditionalHeaders.from_response(response.url, response.headers)
         began = time.monotonic()
         async for chunk in response.chunks():
             self._write(chunk)
             if self._spool.size > self._max_bytes:
                 raise FetchError(
-                    "too-large",
-                    f"it is larger than {self._max_bytes:,} bytes (--max-sitemap-bytes)",
+                    Reason.TOO_LARGE,
+                    Message(
+                        "it is larger than {:,} bytes",
+                        self._max_bytes,
+                        hint=" ({max_sitemap_bytes})",
+                    ),
                 )
             seconds = time.monotonic() - began
             if seconds > self._timeout + self._spool.size / SLOWEST_BYTES_PER_SECOND:
-                message = f"it trickles: {self._spool.size:,} bytes in {seconds:.1f} s (--timeout)"
-                raise FetchError("timeout", message)
+                message = Message(
+                    "it is too slow: {:,} bytes in {:.1f} s",
+                    self._spool.size,
+                    seconds,
+                    hint=" ({timeout})",
+                )
+                raise FetchError(Reason.TIMEOUT, message)
 
     def _write(self, chunk: bytes) -> None:
         self._spool.write(chunk)

@@ -1,21 +1,22 @@
-"""Sitemaps on disk, walked as if a site had served them."""
+"""Sitemaps on disk, read as if a site had served them."""
 
 import asyncio
 import contextlib
+import dataclasses
 import os
 import re
 import sys
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 from urllib.parse import quote, unquote
 
 from sitecomb.core.errors import OptionsError, SitecombError
 from sitecomb.core.urls import origin_of, path_of, without_credentials
-from sitecomb.discovery.observer import Body, Sitemap
+from sitecomb.discovery.observer import Sitemap, SitemapBody
+from sitecomb.discovery.seed import SeedUrl
 from sitecomb.discovery.traversal import SitemapTraversal
-from sitecomb.options.runs import AuditOptions
 
 _PIECE = 64 * 1024
 _SUFFIXES = (".xml", ".gz", ".txt", ".rss", ".atom")
@@ -24,16 +25,25 @@ _HOST = re.compile(r"localhost(?:/|$)|(?!\.)[^/]*[.:]")
 
 @dataclass(frozen=True)
 class LocalFile:
+    """A sitemap or a URL list on disk, as a source for `discover`."""
+
     path: Path | None
     """None for standard input."""
     url: str
     """Where the site will serve it, or failing that its name."""
+    site: SeedUrl | None
+    """The site that will serve it, if the user said."""
+    may_request: bool
+    """Whether an index's children that are not on disk are requested."""
 
     @classmethod
-    def named(cls, typed: object, base_url: str | None) -> "LocalFile | None":
+    def parse(cls, typed: object, base_url: str | None, *, may_request: bool) -> "LocalFile | None":
         """None if `typed` does not mean a file."""
+        site = dataclasses.replace(SeedUrl.parse(base_url), target="/") if base_url else None
         if typed == "-":
-            return cls(None, _location(base_url, "sitemap.xml") or "standard input")
+            return cls(
+                None, _location(base_url, "sitemap.xml") or "standard input", site, may_request
+            )
         if not isinstance(typed, os.PathLike) and not (isinstance(typed, str) and _is_path(typed)):
             return None
         name = os.fsdecode(typed)
@@ -41,7 +51,10 @@ class LocalFile:
         if os.path.isdir(path):  # noqa: PTH112 - and for a name that is too long
             raise OptionsError(f"{name} is a folder; name the sitemap in it")
         return cls(
-            path, _location(base_url, path.name) or os.fsencode(name).decode(errors="replace")
+            path,
+            _location(base_url, path.name) or os.fsencode(name).decode(errors="replace"),
+            site,
+            may_request,
         )
 
     def beside(self, url: str) -> Path | None:
@@ -78,31 +91,34 @@ def _location(base_url: str | None, name: str) -> str | None:
 
 
 class LocalTraversal(SitemapTraversal):
-    """Takes an index's children from beside it, and from the network only if that was asked for."""
+    """Reads an index's children from beside it, and from the network only if that is allowed."""
 
-    file: LocalFile
-    _options: AuditOptions
-    absent = 0
-    """How many children are not on disk, and were not requested."""
+    def __init__(self, file: LocalFile, *parts: Any) -> None:
+        super().__init__(*parts)
+        self.file = file
+        self.absent = 0
+        """How many children are not on disk, and were not requested."""
 
     def _enqueue(self, sitemap: Sitemap) -> None:
-        if sitemap.parent is None or self._options.may_request or self.file.beside(sitemap.url):
+        if sitemap.parent is None or self.file.may_request or self.file.beside(sitemap.url):
             super()._enqueue(sitemap)
         else:
             self.absent += 1
 
-    def _open(self, sitemap: Sitemap) -> Body:
+    def _open(self, sitemap: Sitemap) -> SitemapBody:
         if sitemap.parent is None:
             return _File(self.file.path, sitemap.url)
         path = self.file.beside(sitemap.url)
         return _File(path, sitemap.url) if path else super()._open(sitemap)
 
     async def _is_allowed(self, url: str) -> bool:
-        is_remote = self._options.may_request and origin_of(url)
+        is_remote = self.file.may_request and origin_of(url)
         return await super()._is_allowed(url) if is_remote else True
 
 
 class _File:
+    """A local file in the role of a download."""
+
     charset: str | None = None
     head = b""
 

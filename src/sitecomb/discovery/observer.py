@@ -1,4 +1,4 @@
-"""One sitemap's turn in a walk, and how an onlooker can follow it."""
+"""What a traversal tells its observer about each sitemap."""
 
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
@@ -11,18 +11,18 @@ from sitecomb.core.problems import Problem
 from sitecomb.sitemap import AnyEntry, UrlEntry
 from sitecomb.sitemap.limits import Format
 
-PLACE_BYTES = 4
+SORT_KEY_BYTES = 4
 OPENING_BYTES = 16 * 1024
 
 
 class Sitemap(msgspec.Struct):
-    """One that has been named."""
+    """A sitemap in the queue of a traversal."""
 
     url: str
     root: str
     parent: str | None
-    place: bytes
-    """Its parent's place and then its own number, which sorts depth first."""
+    sort_key: bytes
+    """Its parent's key and then its own number, which sorts depth first."""
     obey_robots: bool
     included: bool
     page: UrlEntry | None = None
@@ -31,12 +31,12 @@ class Sitemap(msgspec.Struct):
     @property
     def depth(self) -> int:
         """How many indexes lie above it."""
-        return len(self.place) // PLACE_BYTES - 1
+        return len(self.sort_key) // SORT_KEY_BYTES - 1
 
 
 @dataclass
 class SitemapResult:
-    """What came of a sitemap. It fills as the sitemap is read."""
+    """The result of reading one sitemap, filled in as it is read."""
 
     sitemap: Sitemap
     final_url: str
@@ -52,8 +52,8 @@ class SitemapResult:
     """Whether it was listed as a page, and is one."""
 
 
-class Body(Protocol):
-    """A sitemap's bytes on their way, as `Download` gives them."""
+class SitemapBody(Protocol):
+    """A sitemap's bytes as they arrive, from a server or a file."""
 
     final_url: str
     charset: str | None
@@ -71,16 +71,16 @@ class Body(Protocol):
 
 
 class Observer:
-    """Is told of every sitemap in turn. This one does nothing."""
+    """Follows a traversal, sitemap by sitemap. This base class does nothing."""
 
-    def begin(self, reading: SitemapResult) -> None:
-        """Called again if the body starts afresh, which voids the entries that it had given."""
+    def begin(self, result: SitemapResult) -> None:
+        """Called again if the download restarts, which cancels the entries that it had given."""
 
     def on_bytes(self, chunk: bytes) -> None:
         """The sitemap's next bytes as they came, unless they have passed a limit."""
 
-    def see(self, pages: Sequence[UrlEntry], children: Sequence[AnyEntry]) -> None:
+    def on_entries(self, pages: Sequence[UrlEntry], children: Sequence[AnyEntry]) -> None:
         pass
 
-    def end(self, reading: SitemapResult) -> None:
+    def end(self, result: SitemapResult) -> None:
         pass

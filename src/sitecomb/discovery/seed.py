@@ -1,4 +1,4 @@
-"""The URL that the user typed."""
+"""The start URL, as the user typed it."""
 
 import re
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ _LONGEST_HOST = 253  # RFC 1035
 
 @dataclass(frozen=True)
 class SeedUrl:
+    """A checked start URL: a site, a section or a sitemap."""
+
     origin: Origin
     target: str
     """The path and query."""
@@ -22,7 +24,7 @@ class SeedUrl:
     auth: str | None = None
 
     @classmethod
-    def read(cls, typed: object) -> "SeedUrl":
+    def parse(cls, typed: object) -> "SeedUrl":
         if not isinstance(typed, str) or not typed.strip():
             raise OptionsError(f"a URL such as https://example.com is needed, not {typed!r}")
         url = typed.strip()

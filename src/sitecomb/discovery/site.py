@@ -1,14 +1,17 @@
-"""What a site is: its hosts, and the section that a path narrows it to."""
+"""What a site is: its hosts and its section, as the first requests to it show."""
 
 import contextlib
 import dataclasses
+import functools
 import re
 from collections.abc import AsyncIterator, Sequence
+from typing import Any
 
 from sitecomb.core.errors import FetchError, NotASitemap
 from sitecomb.core.host_map import HostMap
+from sitecomb.core.reasons import Reason
 from sitecomb.core.stats import RunStats
-from sitecomb.core.urls import Origin, even_escapes, origin_of, path_of, split
+from sitecomb.core.urls import Origin, normalize_escapes, origin_of, path_of, split
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.net.challenges import refuse_challenge
 from sitecomb.net.fetcher import Fetcher
@@ -27,21 +30,24 @@ _PAGE_FILE = re.compile(
 
 def section_of(path: str) -> str:
     """`/docs`, `/docs/` and `/docs/index.html` all mean `/docs/`."""
-    return even_escapes(_PAGE_FILE.sub("", path)).rstrip("/") + "/"
+    return normalize_escapes(_PAGE_FILE.sub("", path)).rstrip("/") + "/"
 
 
 class Site:
+    """The hosts and the section that a start URL stands for, after its redirects."""
+
     def __init__(self, origin: Origin, target: str, host_map: HostMap, *, whole: bool) -> None:
         self.origin = origin
         self.host_map = host_map
         self.start_url = f"{origin}{target}"
         """The start page, where its redirects ended."""
         self.start_page: Response | FetchError | None = None
-        """What came of asking for it, so that it is asked for only once."""
+        """Its response or error, kept so that it is requested only once."""
         self.named_sitemaps: Sequence[str] = ()
         self.search_roots = [(origin, section_of(target.partition("?")[0]))]
-        """Where to look for sitemaps, best first, each with the section that was asked for."""
-        self._hosts = {origin.site, self._real_site(origin)}
+        """Where to look for sitemaps, best first, each with the section that the user named."""
+        self._hosts: set[str] = set()
+        self._add_host(origin)
         self._sections = (
             [] if whole or self.search_roots[0][1] == "/" else [("", self.search_roots[0][1])]
         )
@@ -55,7 +61,7 @@ class Site:
         return self._sections[-1][1] if self._sections else "/"
 
     def moved_to(self, url: str) -> None:
-        """Take in where the start page's redirects ended."""
+        """Extend the site to where the start page's redirects ended."""
         origin, section = origin_of(url), self.search_roots[0][1]
         if origin is None:
             return
@@ -63,9 +69,9 @@ class Site:
         if section != "/" and not _lies_in(url, section):
             # /docs/ that moves to /en/docs/intro has become /en/docs/.
             landed = "".join(section_of(path_of(url)).partition(section)[:2])
-            # One page that moves takes no section along, and many sites send any unknown path home.
+            # A page that moves does not move its section, and many sites send unknown paths home.
             if not is_index(path_of(self.start_url), section) or (landed == "/" and not elsewhere):
-                self.start_page = FetchError("gone", f"it redirects to {url}")
+                self.start_page = FetchError(Reason.GONE, f"it redirects to {url}")
                 return
             if self._sections:
                 self._sections.append((self._real_site(origin), landed))
@@ -80,7 +86,11 @@ class Site:
     def adopt(self, url: str) -> None:
         """Count the host of `url` as part of the site."""
         if origin := origin_of(url):
-            self._hosts |= {origin.site, self._real_site(origin)}
+            self._add_host(origin)
+
+    def _add_host(self, origin: Origin) -> None:
+        for site in (origin.site, self._real_site(origin)):
+            self._hosts |= {site, f"www.{site}"}
 
     def has_host(self, origin: Origin) -> bool:
         return self._has_domain(origin.site) or self._has_domain(self._real_site(origin))
@@ -89,9 +99,11 @@ class Site:
         return self.host_map.real(origin).site
 
     def _has_domain(self, name: str) -> bool:
+        """Subdomains belong to a site, but those of `gov.uk` or `github.io` have other owners."""
+        parents = []
         while name and name not in self._hosts:
-            name = name.partition(".")[2]
-        return bool(name)
+            parents.append(name := name.partition(".")[2])
+        return bool(name) and not any(map(_is_public_suffix, parents))
 
     def in_section(self, url: str) -> bool:
         if not self._sections:
@@ -106,62 +118,76 @@ class Site:
         return is_index(split(url)[1], self.section) or split(url)[1] == split(self.start_url)[1]
 
 
+@functools.lru_cache(maxsize=1024)
+def _is_public_suffix(authority: str) -> bool:
+    return bool(_public_suffixes().is_public(authority.partition(":")[0]))
+
+
+@functools.cache
+def _public_suffixes() -> Any:
+    """Loaded on first use, as most sites name no subdomain."""
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList(accept_unknown=False)
+
+
 def is_index(target: str, section: str) -> bool:
-    return even_escapes(re.sub(r"index\.\w+$", "", target)).rstrip("/") + "/" == section
+    return normalize_escapes(re.sub(r"index\.\w+$", "", target)).rstrip("/") + "/" == section
 
 
 def _lies_in(url: str, section: str) -> bool:
-    return (even_escapes(path_of(url)) + "/").startswith(section)
+    return (normalize_escapes(path_of(url)) + "/").startswith(section)
 
 
 _SITEMAP_FILE = re.compile(r"\.(?:xml|gz|rss|atom)$|sitemap[^/]*\.txt$", re.IGNORECASE)
 # Not `certificate`: falling back to http would hand the site to whoever forged it.
-_NO_HTTPS = {"connection", "tls", "bad-response"}
-_HTTPS_IN_DOUBT = {"timeout", "proxy"}  # Too little to send a password in the clear on.
+_NO_HTTPS = (Reason.CONNECTION, Reason.TLS, Reason.BAD_RESPONSE)
+# These are too weak a sign to send a password unencrypted.
+_HTTPS_IN_DOUBT = (Reason.TIMEOUT, Reason.PROXY)
 _BARE_HOST = re.compile(r"(?:[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}|[^/]+:\d+)/", re.IGNORECASE)
 _SNIFFED_BYTES = 64 * 1024
 
 
 @contextlib.asynccontextmanager
 async def open_site(
-    start: SeedUrl, options: UrlsOptions, stats: RunStats, network: Session
+    seed: SeedUrl, options: UrlsOptions, stats: RunStats, session: Session
 ) -> AsyncIterator[tuple[Site, Fetcher]]:
     """Find the site that the user meant, and give it with a fetcher that trusts it."""
-    sitemaps = [_sitemap_location(written, start) for written in options.sitemap_url]
-    if auth := options.auth or _auth_in_urls(start, sitemaps):
+    sitemaps = [_sitemap_location(written, seed) for written in options.sitemap_url]
+    if auth := options.auth or _auth_in_urls(seed, sitemaps):
         options = dataclasses.replace(options, auth=auth)
     _note_idle_globs(options, stats)
 
     def named() -> TrustedHosts:
         others = (sitemap.origin for sitemap in sitemaps)
-        return TrustedHosts(start.origin, others) if network.trusts_named_hosts else TrustedHosts()
+        return TrustedHosts(seed.origin, others) if session.trusts_named_hosts else TrustedHosts()
 
-    async with contextlib.aclosing(
-        Fetcher(options, named(), stats.summary, network.hosts, network.custody)
-    ) as fetcher:
-        if start.bare:
-            start = await _choose_scheme(start, fetcher)
-            fetcher.rename(named())
-        site = await _locate(start, options, fetcher)
+    async with contextlib.aclosing(Fetcher(options, named(), stats.summary, session)) as fetcher:
+        if seed.bare:
+            seed = await _choose_scheme(seed, fetcher)
+            fetcher.trust(named())
+        site = await _locate(seed, options, fetcher)
         if len(site.search_roots) > 1:
-            stats.info("moved", f"it has moved to {site.start_url}, which is taken too", start.url)
+            stats.info(
+                "moved", f"it has moved to {site.start_url}, which is included too", seed.url
+            )
         yield site, fetcher
 
 
-def _sitemap_location(written: str, start: SeedUrl) -> SeedUrl:
+def _sitemap_location(written: str, seed: SeedUrl) -> SeedUrl:
     """A full URL, one with a bare host name, or a path on the site."""
     if "://" in written:
-        return SeedUrl.read(written)
+        return SeedUrl.parse(written)
     if _BARE_HOST.match(written):
-        return SeedUrl.read(f"{start.origin.scheme}://{written}")
-    folder = "" if written.startswith("/") else path_of(start.url).rpartition("/")[0] + "/"
-    return SeedUrl.read(f"{start.origin}{folder}{written}")
+        return SeedUrl.parse(f"{seed.origin.scheme}://{written}")
+    folder = "" if written.startswith("/") else path_of(seed.url).rpartition("/")[0] + "/"
+    return SeedUrl.parse(f"{seed.origin}{folder}{written}")
 
 
-def _auth_in_urls(start: SeedUrl, sitemaps: list[SeedUrl]) -> str | None:
-    if any(s.auth and not TrustedHosts(start.origin).gets_secrets(s.origin) for s in sitemaps):
+def _auth_in_urls(seed: SeedUrl, sitemaps: list[SeedUrl]) -> str | None:
+    if any(s.auth and not TrustedHosts(seed.origin).gets_secrets(s.origin) for s in sitemaps):
         raise InvalidOption("sitemap_url", "has a password, which goes only to the site itself")
-    return next((each.auth for each in (start, *sitemaps) if each.auth), None)
+    return next((each.auth for each in (seed, *sitemaps) if each.auth), None)
 
 
 def _note_idle_globs(options: UrlsOptions, stats: RunStats) -> None:
@@ -171,27 +197,27 @@ def _note_idle_globs(options: UrlsOptions, stats: RunStats) -> None:
             stats.info("idle-glob", f"{glob} can match no URL, as * stops at /; try {hint}")
 
 
-async def _choose_scheme(start: SeedUrl, fetcher: Fetcher) -> SeedUrl:
+async def _choose_scheme(seed: SeedUrl, fetcher: Fetcher) -> SeedUrl:
     try:
-        await fetcher.robots(start.origin)
+        await fetcher.robots(seed.origin)
     except FetchError as error:
         has_secrets = fetcher.options.auth or fetcher.options.header
-        if error.code in _NO_HTTPS or (error.code in _HTTPS_IN_DOUBT and not has_secrets):
-            return SeedUrl.read(f"http://{start.origin.authority}{start.target}")
-    return start
+        if error.reason in _NO_HTTPS or (error.reason in _HTTPS_IN_DOUBT and not has_secrets):
+            return SeedUrl.parse(f"http://{seed.origin.authority}{seed.target}")
+    return seed
 
 
-async def _locate(start: SeedUrl, options: UrlsOptions, fetcher: Fetcher) -> Site:
-    site = Site(start.origin, start.target, fetcher.host_map, whole=options.whole_site)
+async def _locate(seed: SeedUrl, options: UrlsOptions, fetcher: Fetcher) -> Site:
+    site = Site(seed.origin, seed.target, fetcher.host_map, whole=options.whole_site)
     if options.sitemap_url:
-        site.named_sitemaps = [_sitemap_location(url, start).url for url in options.sitemap_url]
+        site.named_sitemaps = [_sitemap_location(url, seed).url for url in options.sitemap_url]
         return site
-    if not _SITEMAP_FILE.search(path_of(start.url)):
+    if not _SITEMAP_FILE.search(path_of(seed.url)):
         await _visit_start_page(site, fetcher)
-        if start.target == "/" or not _is_sitemap(start.url, site.start_page):
+        if seed.target == "/" or not _is_sitemap(seed.url, site.start_page):
             return site
-    site = Site(start.origin, "/", fetcher.host_map, whole=True)
-    site.named_sitemaps = [start.url]
+    site = Site(seed.origin, "/", fetcher.host_map, whole=True)
+    site.named_sitemaps = [seed.url]
     return site
 
 
@@ -210,17 +236,17 @@ async def _visit_start_page(site: Site, fetcher: Fetcher) -> None:
         # /docs and /docs/index.html mean /docs/, though a server may know only that.
         section = site.search_roots[0][1]
         is_respelt = is_index(target := split(site.start_url)[1], section) and target != section
-        if is_respelt and error.code in ("gone", "blocked", "robots"):
+        if is_respelt and error.reason in (Reason.GONE, Reason.BLOCKED, Reason.ROBOTS):
             site.start_url = f"{site.origin}{section}"
             return await _visit_start_page(site, fetcher)
-        if error.status is None and error.code != "robots":
+        if error.status is None and error.reason != Reason.ROBOTS:
             return None  # Where it led could not be reached, so that is not where the site is.
     return site.moved_to(hops[-1])
 
 
 def _is_sitemap(url: str, page: Response | FetchError | None) -> bool:
     if not isinstance(page, Response):
-        return page is not None and page.code == "too-large" and "sitemap" in url.lower()
+        return page is not None and page.reason == Reason.TOO_LARGE and "sitemap" in url.lower()
     parser = SitemapParser(on_problem=lambda problem: None)
     try:
         entries = parser.feed(page.body[:_SNIFFED_BYTES]) + parser.close()

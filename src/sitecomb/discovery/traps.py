@@ -1,18 +1,19 @@
-"""Links without end: calendars, and every combination of filters and sort orders.
+"""Crawler traps: calendars, and every combination of filters and sort orders.
 
-The size of a site says nothing, so a trap is known by its pages, which bring no new wording.
+The size of a site says nothing, so a trap is detected by its pages, which have no new words.
 """
 
 import re
 from collections import Counter
 from typing import NamedTuple
 
+from sitecomb.core.messages import Message
 from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import split
 
 # One page in ten with words of its own keeps a family going.
 _CREDIT = 10
-# Where URLs look generated, repetition is believed that much sooner.
+# Where URLs look generated, a repeat counts this many times.
 _GENERATED_WEIGHT = 10
 _WORDINGS_KEPT = 50_000
 
@@ -28,7 +29,7 @@ class Family(NamedTuple):
     looks_generated: bool
 
     @classmethod
-    def of(cls, url: str) -> "Family":
+    def from_url(cls, url: str) -> "Family":
         origin, target = split(url)
         path, mark, query = target.partition("?")
         segments = path.strip("/").split("/")
@@ -39,7 +40,7 @@ class Family(NamedTuple):
 
 
 class Traps:
-    """Judges pages that only links have led to, one depth after another."""
+    """Stops following a family of links once its pages only repeat each other."""
 
     def __init__(self, limit: int, stats: RunStats) -> None:
         self._limit = limit
@@ -50,8 +51,8 @@ class Traps:
         self._full_at: dict[Family, int] = {}
         self._reported: set[Family] = set()
 
-    def see(self, url: str, text: str, depth: int) -> None:
-        family = Family.of(url)
+    def record(self, url: str, text: str, depth: int) -> None:
+        family = Family.from_url(url)
         wording = hash((family, frozenset(_WORD.findall(_NOT_WORDING.sub(" ", text)))))
         weight = _GENERATED_WEIGHT if family.looks_generated else 1
         self._scores[family] += weight if wording in self._wordings else -weight * _CREDIT
@@ -66,16 +67,17 @@ class Traps:
 
     def stops(self, url: str, depth: int) -> bool:
         """Whether `url` is left out, which makes the run partial."""
-        if not self._full_at or (family := Family.of(url)) not in self._full_at:
+        if not self._full_at or (family := Family.from_url(url)) not in self._full_at:
             return False
-        # Finishing the depth makes each run take the same pages, unless that depth is vast too.
+        # Finishing the depth makes each run crawl the same pages, unless that depth is vast too.
         if depth <= self._full_at[family] and self._scores[family] < 2 * self._limit:
             return False
         if family not in self._reported:
             self._reported.add(family)
-            message = (
-                f"the links to {family.pattern} seem endless, as the pages only repeat each other;"
-                " --exclude leaves them out, and --max-similar-pages takes more"
+            message = Message(
+                "the links to {} seem endless, as the pages only repeat each other",
+                family.pattern,
+                hint="; use {exclude} to leave them out, or {max_similar_pages} to crawl more",
             )
             self._stats.warning("endless-links", message, url)
         return True

@@ -1,4 +1,4 @@
-"""The walk from root sitemaps through their indexes, depth first, downloading ahead."""
+"""Reading root sitemaps and their indexes, depth first, downloading ahead."""
 
 import asyncio
 import contextlib
@@ -12,17 +12,19 @@ import msgspec
 
 from sitecomb.core.errors import FetchError, NotASitemap
 from sitecomb.core.globs import Globs
+from sitecomb.core.messages import Message
 from sitecomb.core.problems import Problem
+from sitecomb.core.reasons import Reason
 from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import path_of, without_credentials
-from sitecomb.discovery.download import Download, Editions, Restarted
+from sitecomb.discovery.download import Download, Restarted, RewriteDetector
 from sitecomb.discovery.loop_guard import IndexLoopGuard
 from sitecomb.discovery.observer import (
     OPENING_BYTES,
-    PLACE_BYTES,
-    Body,
+    SORT_KEY_BYTES,
     Observer,
     Sitemap,
+    SitemapBody,
     SitemapResult,
 )
 from sitecomb.net.challenges import may_be_challenge
@@ -48,6 +50,8 @@ class Batch:
 
 
 class SitemapTraversal:
+    """One pass over a site's sitemaps. Its attributes say which of them could be read whole."""
+
     def __init__(
         self,
         fetcher: Fetcher,
@@ -65,7 +69,7 @@ class SitemapTraversal:
         """The roots under which a sitemap led to nothing."""
         self.damaged_sitemaps: set[str] = set()
         self.empty_sitemaps: set[str] = set()
-        self.editions = Editions()
+        self.rewrites = RewriteDetector()
         self.last_failure: FetchError | None = None
         self._fetcher = fetcher
         self._options = options
@@ -74,9 +78,9 @@ class SitemapTraversal:
         self._include = Globs(options.sitemap_include)
         self._exclude = Globs(options.sitemap_exclude)
         self._queue = SitemapQueue[Sitemap](scratch)
-        self._downloads: dict[str, Body] = {}
+        self._downloads: dict[str, SitemapBody] = {}
         self._observer = observer or Observer()
-        self._patience = IndexLoopGuard(options)
+        self._guard = IndexLoopGuard(options)
         self._numbered = 0
         self._is_full = False
 
@@ -90,44 +94,46 @@ class SitemapTraversal:
     async def batches(
         self, roots: Sequence[str], *, guessed: bool = False
     ) -> AsyncGenerator[Batch]:
-        """Walk `roots`. A guessed one that is no sitemap raises FetchError, and is no problem.
+        """Read `roots`. A guessed one that is not a sitemap raises FetchError, and is not reported.
 
-        A root that robots.txt or the user names is an invitation, whatever the rules say.
+        A root that robots.txt or the user names is read even if robots.txt disallows it.
         """
         for url in map(without_credentials, roots):
             self._enqueue(Sitemap(url, url, None, b"", guessed, included=not self._include))
         while due := self._queue.peek(self._fetcher.options.concurrency + 1):
             sitemap = due[0]
-            if complaint := self._patience.complaint(sitemap):
-                await self._give_up(sitemap, complaint)
+            if limit := self._guard.check_next(sitemap):
+                await self._give_up(sitemap, limit)
                 continue
-            for each in due[:1] if self._patience.is_implausible(sitemap) else due:
+            for each in due[:1] if self._guard.is_implausible(sitemap) else due:
                 if each.url not in self._downloads:
                     self._downloads[each.url] = self._open(each)
             self._queue.finish(sitemap.url, was_sitemap=False)
-            reading = SitemapResult(sitemap, sitemap.url)
+            result = SitemapResult(sitemap, sitemap.url)
             try:
-                async with contextlib.aclosing(self._read(reading)) as pages:
+                async with contextlib.aclosing(self._read(result)) as pages:
                     async for entries in pages:
                         self.listing_roots.add(sitemap.root)
                         yield Batch(sitemap.root, entries)
             except FetchError as error:
                 if sitemap.page and _is_page_after_all(sitemap, error):
-                    reading.is_page = True
+                    result.is_page = True
                     yield Batch(sitemap.root, [sitemap.page])
                 elif guessed and not self.was_sitemap(sitemap.root):
                     raise
                 else:
-                    reading.error = error
-                    self._patience.record_empty(sitemap)
-                    self.last_failure = FetchError(error.code, f"{sitemap.url}: {error}")
-                    self._note(sitemap, Problem(error.code, error.message, url=sitemap.url))
+                    result.error = error
+                    self._guard.record_empty(sitemap)
+                    self.last_failure = FetchError(
+                        error.reason, Message("{}: {}", sitemap.url, error)
+                    )
+                    self._note_error(sitemap, error)
             finally:
                 await self._downloads.pop(sitemap.url).aclose()
-                self._observer.end(reading)
+                self._observer.end(result)
 
     def _enqueue(self, sitemap: Sitemap) -> None:
-        is_root = not sitemap.place
+        is_root = not sitemap.sort_key
         sitemap.included = sitemap.included or self._include.match(sitemap.url)
         if self._exclude.match(sitemap.url) or not (
             sitemap.included or is_root or "index" in path_of(sitemap.url).lower()
@@ -135,51 +141,52 @@ class SitemapTraversal:
             self._stats.leave_out("sitemaps")
         elif self._numbered < self._options.max_sitemaps:
             self._numbered += 1
-            sitemap.place += self._numbered.to_bytes(PLACE_BYTES)
-            self._queue.add(sitemap.url, sitemap.place, sitemap)
+            sitemap.sort_key += self._numbered.to_bytes(SORT_KEY_BYTES)
+            self._queue.add(sitemap.url, sitemap.sort_key, sitemap)
         elif self._is_full:
             self.damaged_roots.add(sitemap.root)
         else:
             self._is_full = True
-            message = (
-                "not read, nor any that is named later,"
-                f" as {self._numbered:,} sitemaps were named before it (--max-sitemaps)"
+            message = Message(
+                "not read, nor any that is named later, as {:,} sitemaps were named before it",
+                self._numbered,
+                hint=" ({max_sitemaps})",
             )
-            self._note(sitemap, Problem("too-many-sitemaps", message, url=sitemap.url))
+            self._note_error(sitemap, FetchError(Reason.TOO_MANY_SITEMAPS, message))
 
-    async def _give_up(self, sitemap: Sitemap, complaint: Problem) -> None:
-        await self.aclose()  # Those that stay in the queue are begun again.
-        others = self._queue.drop(self._patience.give_up(sitemap)) - 1
+    async def _give_up(self, sitemap: Sitemap, limit: FetchError) -> None:
+        await self.aclose()  # Those that stay in the queue are downloaded again.
+        others = self._queue.drop(self._guard.give_up(sitemap)) - 1
         unread = f"not read, nor {others:,} more" if others else "not read"
-        message = f"{unread}, as {complaint.message}"
-        self._note(sitemap, msgspec.structs.replace(complaint, message=message))
+        message = Message("{}, as {}", unread, limit)
+        self._note_error(sitemap, FetchError(limit.reason, message))
         if self.last_failure:  # One dead child among a thousand is not the cause.
-            self.last_failure = FetchError(complaint.code, f"{sitemap.url}: {message}")
+            self.last_failure = FetchError(limit.reason, Message("{}: {}", sitemap.url, message))
 
-    def _open(self, sitemap: Sitemap) -> Body:
+    def _open(self, sitemap: Sitemap) -> SitemapBody:
         return Download(
             sitemap.url,
             self._fetcher,
             self._copies,
             obey_robots=sitemap.obey_robots,
-            editions=self.editions,
+            rewrites=self.rewrites,
             max_bytes=self._options.max_sitemap_bytes,
         )
 
-    async def _read(self, reading: SitemapResult) -> AsyncGenerator[list[UrlEntry]]:
+    async def _read(self, result: SitemapResult) -> AsyncGenerator[list[UrlEntry]]:
         """Give the sitemap's pages and enqueue its children."""
-        sitemap, known, named = reading.sitemap, len(self._queue), self._numbered
+        sitemap, known, named = result.sitemap, len(self._queue), self._numbered
         first = last = ""
         has_children = False
-        async with contextlib.aclosing(self._parse(reading)) as parsed:
+        async with contextlib.aclosing(self._parse(result)) as parsed:
             async for entries in parsed:
                 pages, children = _set_children_aside(sitemap, entries)
-                self._observer.see(pages if sitemap.included else (), children)
+                self._observer.on_entries(pages if sitemap.included else (), children)
                 if children:
                     has_children = True
                     await self._enqueue_children(sitemap, children)
-                    if excess := self._patience.excess(sitemap, len(self._queue) - known):
-                        self._note(sitemap, excess)
+                    if excess := self._guard.check_width(len(self._queue) - known):
+                        self._note_error(sitemap, excess)
                         break
                 if not pages:
                     continue
@@ -188,24 +195,24 @@ class SitemapTraversal:
                 first, last = first or pages[0].loc, pages[-1].loc
                 if sitemap.included:
                     yield pages
-        self._patience.named(sitemap, len(self._queue) - known)
+        self._guard.record_children(sitemap, len(self._queue) - known)
         if first:
-            self._patience.record_pages(sitemap, first, last)
+            self._guard.record_pages(sitemap, first, last)
             return
         # An index whose children the filters all left out is no sign of anything.
         if self._numbered > named or self._is_full or not has_children:
-            self._patience.record_empty(sitemap, is_empty=not has_children)
+            self._guard.record_empty(sitemap, is_empty=not has_children)
         if len(self._queue) == known:
             self.empty_sitemaps.add(sitemap.url)
             self.roots_with_empty_children.add(sitemap.root)
 
-    async def _parse(self, reading: SitemapResult) -> AsyncGenerator[list[AnyEntry]]:
-        sitemap, problems = reading.sitemap, reading.problems
+    async def _parse(self, result: SitemapResult) -> AsyncGenerator[list[AnyEntry]]:
+        sitemap, problems = result.sitemap, result.problems
         download = self._downloads[sitemap.url]
         while True:
             await download.begun()
-            reading.final_url, reading.opening = download.final_url, b""
-            self._observer.begin(reading)
+            result.final_url, result.opening = download.final_url, b""
+            self._observer.begin(result)
             parser = BatchParser(
                 base_url=download.final_url,
                 charset=download.charset,
@@ -216,17 +223,17 @@ class SitemapTraversal:
             )
             try:
                 async for chunk in download.chunks():
-                    reading.opening += chunk[: OPENING_BYTES - len(reading.opening)]
+                    result.opening += chunk[: OPENING_BYTES - len(result.opening)]
                     for entries in parser.batches(chunk):
-                        reading.format = parser.format
+                        result.format = parser.format
                         yield entries
                         await asyncio.sleep(0)
                     if parser.done:
                         break
                     self._observer.on_bytes(chunk)
-                # Not reached if the body broke off: a list's last line would be half a URL.
+                # Not reached if the body is truncated: a list's last line would be half a URL.
                 if entries := parser.close():
-                    reading.format = parser.format
+                    result.format = parser.format
                     yield entries
             except Restarted:
                 problems.clear()
@@ -234,10 +241,12 @@ class SitemapTraversal:
             except NotASitemap as error:
                 problems.clear()
                 if may_be_challenge(download.head):
-                    raise FetchError("blocked", "blocked by a bot challenge or firewall") from error
-                raise FetchError("not-a-sitemap", str(error)) from error
+                    raise FetchError(
+                        Reason.BLOCKED, "blocked by a bot challenge or firewall"
+                    ) from error
+                raise FetchError(Reason.NOT_A_SITEMAP, str(error)) from error
             finally:
-                reading.format, reading.size = parser.format, parser.bytes_read
+                result.format, result.size = parser.format, parser.bytes_read
                 if parser.format and not self.was_sitemap(sitemap.url):
                     self._queue.finish(sitemap.url, was_sitemap=True)
                     self._stats.summary.sitemaps += 1
@@ -254,7 +263,13 @@ class SitemapTraversal:
             page = child if isinstance(child, UrlEntry) else None
             self._enqueue(
                 Sitemap(
-                    url, parent.root, parent.url, parent.place, obey_robots, parent.included, page
+                    url,
+                    parent.root,
+                    parent.url,
+                    parent.sort_key,
+                    obey_robots,
+                    parent.included,
+                    page,
                 )
             )
 
@@ -264,6 +279,9 @@ class SitemapTraversal:
             return await self._fetcher.allows(url)
         except FetchError:
             return True  # The children are then refused, each with the cause.
+
+    def _note_error(self, sitemap: Sitemap, error: FetchError) -> None:
+        self._note(sitemap, Problem(error.code, error.message, url=sitemap.url))
 
     def _note(self, sitemap: Sitemap, problem: Problem) -> None:
         if problem.lossy:
@@ -295,8 +313,8 @@ def _without_passwords(problem: Problem) -> Problem:
 
 
 def _is_page_after_all(sitemap: Sitemap, error: FetchError) -> bool:
-    """A missing one is taken for a lost sitemap only if it lay beside its root."""
+    """A missing one counts as a lost sitemap only if it lay beside its root."""
     is_beside_root = sitemap.url.rpartition("/")[0] == sitemap.root.rpartition("/")[0]
-    return error.code in ("not-a-sitemap", "robots") or (
-        error.code == "gone" and not is_beside_root
+    return error.reason in (Reason.NOT_A_SITEMAP, Reason.ROBOTS) or (
+        error.reason == Reason.GONE and not is_beside_root
     )

@@ -46,7 +46,7 @@ def web_address(called: str) -> Reader:
 
 def _is_url(url: str) -> bool:
     try:
-        return "://" in url.partition("?")[0] and bool(SeedUrl.read(url))
+        return "://" in url.partition("?")[0] and bool(SeedUrl.parse(url))
     except OptionsError:
         return False
 

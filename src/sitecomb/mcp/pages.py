@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import get_args
 
 from sitecomb.core.errors import FetchError
+from sitecomb.core.messages import Front, spell
+from sitecomb.core.reasons import Reason
 from sitecomb.mcp import budget
 from sitecomb.mcp.arguments import Arguments, engine_name, number, offset_argument, words
 from sitecomb.mcp.budget import Record, clip, length
@@ -90,7 +92,9 @@ class PagesArguments(CleanArguments):
 
 
 async def fail_for_want_of_query(url: str) -> Visit:
-    return Visit(url, FetchError("no-query", 'content_filter="bm25" requires a non-empty query'))
+    return Visit(
+        url, FetchError(Reason.CONVERSION, 'content_filter="bm25" requires a non-empty query')
+    )
 
 
 class PageList:
@@ -205,9 +209,13 @@ class PageList:
 
 
 def _failure(error: FetchError, engine: Engine | None) -> Record:
-    cause = "Blocked by robots.txt" if error.code == "robots" else clip(str(error), _LONGEST_ERROR)
-    if error.code == "other-site":
-        cause = cause.partition("; --allow-host")[0] + "; read_page can read it"
+    cause = (
+        "Blocked by robots.txt"
+        if error.reason == Reason.ROBOTS
+        else clip(spell(error, Front.MCP), _LONGEST_ERROR)
+    )
+    if error.reason == Reason.OTHER_SITE:
+        cause += "; read_page can read it"
     reason = _static_reason(error) if engine in ("static", "auto") else None
     verdict = f"static-insufficient: {reason}" if reason and engine == "static" else cause
     return {

@@ -8,6 +8,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, 
 from dataclasses import dataclass
 
 from sitecomb.core.errors import ExtractError, FetchError
+from sitecomb.core.reasons import Reason
 from sitecomb.mcp.budget import Record
 from sitecomb.mcp.reading import Reading, Recipe, read
 from sitecomb.mcp.service import Call
@@ -58,7 +59,7 @@ class Reader:
         except FetchError as error:
             return Visit(url, error)
         except ExtractError as error:
-            return Visit(url, FetchError("conversion", str(error)))
+            return Visit(url, FetchError(Reason.CONVERSION, str(error)))
 
     async def _fetch(self, url: str) -> Response:
         try:
@@ -69,7 +70,7 @@ class Reader:
 
     def _fall_back(self, error: FetchError) -> None:
         """Go on without the browser if that is what is missing and may be; else raise."""
-        if error.code != "no-browser" or not self._may_fall_back:
+        if error.reason != Reason.NO_BROWSER or not self._may_fall_back:
             raise error
         self.call.note(f"Pages were fetched statically, without Chrome: {error}.")
         self.engine = "static"
@@ -89,9 +90,7 @@ async def open_fetcher(call: Call) -> AsyncIterator[Fetcher]:
     """No host counts as named by the user, so none may be private or get credentials."""
     service = call.service
     network = service.network
-    fetcher = Fetcher(
-        service.options, TrustedHosts(), call.stats.summary, network.hosts, network.custody
-    )
+    fetcher = Fetcher(service.options, TrustedHosts(), call.stats.summary, network)
     async with contextlib.aclosing(fetcher):
         yield fetcher
 
@@ -127,4 +126,6 @@ async def in_order(
 
 
 def too_slow(url: str) -> Visit:
-    return Visit(url, FetchError("timeout", "it did not arrive within the time allowed for a call"))
+    return Visit(
+        url, FetchError(Reason.TIMEOUT, "it did not arrive within the time allowed for a call")
+    )

@@ -16,6 +16,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from sitecomb.core.errors import OptionsError, SitecombError
+from sitecomb.core.messages import Front, spell
 from sitecomb.mcp.arguments import Refusal, schema_of
 from sitecomb.mcp.budget import clip, dump
 from sitecomb.mcp.service import Call, Service
@@ -85,9 +86,9 @@ async def _call_tool(context: Context, params: types.CallToolRequestParams) -> t
     except Refusal as refusal:
         return _answer(str(refusal), is_error=True)
     except OptionsError as error:
-        complaint = f"Error: {error}"
+        complaint = f"Error: {spell(error, Front.MCP)}"
     except SitecombError as error:
-        complaint = f"{tool.name} error: {error}"
+        complaint = f"{tool.name} error: {spell(error, Front.MCP)}"
     except Exception as error:  # noqa: BLE001 - a bug that one call meets must cost only that call
         _log.exception("%s failed", tool.name)
         complaint = f"{tool.name} error: {error!r}"

@@ -15,6 +15,7 @@ from typing import Any, ParamSpec, TypeVar
 import platformdirs
 
 from sitecomb.core.host_map import HostMap
+from sitecomb.core.messages import Front
 from sitecomb.core.stats import RunStats
 from sitecomb.mcp.arguments import LONGEST_URL
 from sitecomb.mcp.budget import Record, clip
@@ -77,7 +78,7 @@ class Call:
         self.service = service
         self.client = client
         self.progress = progress
-        self.stats = RunStats()
+        self.stats = RunStats(Front.MCP)
         self.is_out_of_time = False
         self._started = time.monotonic()
         self._notes: dict[str, None] = {}

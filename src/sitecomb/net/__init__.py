@@ -1,1 +1,1 @@
-"""URL to response: HTTP, robots rules, pacing, retries and the address rule."""
+"""URL to response: HTTP, robots.txt, rate limits, retries and protection from SSRF."""

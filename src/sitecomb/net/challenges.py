@@ -1,9 +1,10 @@
-"""Telling a firewall's browser check from the page that was asked for."""
+"""Detecting a firewall's bot challenge that is served in place of a page."""
 
 import re
 from collections.abc import Mapping
 
 from sitecomb.core.errors import FetchError
+from sitecomb.core.reasons import Reason
 from sitecomb.net.response import Response
 
 HEAD_BYTES = 16 * 1024
@@ -24,6 +25,10 @@ _WORDING = re.compile(
 _HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
 
 
+class BotChallenge(FetchError):
+    """A firewall wants proof of a human. A plain refusal is an ordinary FetchError."""
+
+
 def announces_challenge(headers: Mapping[str, str]) -> bool:
     return any(name in headers for name in _HEADERS)
 
@@ -31,9 +36,9 @@ def announces_challenge(headers: Mapping[str, str]) -> bool:
 def refuse_challenge(page: Response) -> None:
     """Strict enough for a page, which may well be an article about captchas."""
     if _TITLE.search(page.body, 0, HEAD_BYTES):
-        raise FetchError("blocked", "blocked by a bot challenge", page.status)
+        raise BotChallenge(Reason.BLOCKED, "blocked by a bot challenge", page.status)
 
 
 def may_be_challenge(head: bytes) -> bool:
-    """For a body that is already known not to be what was asked for."""
+    """For a body that is already known not to be what was requested."""
     return any(pattern.search(head, 0, HEAD_BYTES) for pattern in (_TITLE, _WORDING))

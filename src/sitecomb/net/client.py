@@ -19,6 +19,8 @@ from multidict import CIMultiDict
 
 from sitecomb.core.errors import FetchError
 from sitecomb.core.host_map import HostMap, Route
+from sitecomb.core.messages import Message
+from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import Origin, escape, split
 from sitecomb.net.framing import FramedResponse
 from sitecomb.net.response import StreamingResponse
@@ -41,7 +43,7 @@ _MAX_HEADERS = 512
 
 @dataclass(frozen=True)
 class Request:
-    """A request, but for its URL."""
+    """A request's method, headers and body. Its URL changes with each redirect."""
 
     method: str = "GET"
     headers: Mapping[str, str] = field(default_factory=dict)
@@ -51,7 +53,7 @@ class Request:
 def wire_url(url: str) -> tuple[Origin, yarl.URL]:
     origin, target = split(url)
     if origin is None:
-        raise FetchError("bad-url", "this is not a full http or https URL")
+        raise FetchError(Reason.BAD_URL, "this is not a full http or https URL")
     # Left to parse it, yarl would rewrite escapes and dot segments, and drop an empty query.
     path, mark, query = escape(target).partition("?")
     return origin, yarl.URL.build(
@@ -64,7 +66,7 @@ def wire_url(url: str) -> tuple[Origin, yarl.URL]:
 
 
 class Client:
-    """Sends a request with the headers, the proxy and the trust that its host is due."""
+    """Sends one request, with the headers, proxy and address check that apply to its host."""
 
     def __init__(
         self, options: RequestOptions, named: TrustedHosts, host_map: HostMap | None = None
@@ -83,29 +85,29 @@ class Client:
 
     @asynccontextmanager
     async def send(
-        self, url: str, ask: Request, time_limit: float, pace: Throttle | None = None
+        self, url: str, outgoing: Request, time_limit: float, pace: Throttle | None = None
     ) -> AsyncIterator[StreamingResponse]:
         origin, wire = wire_url(self.host_map.real_url(url))
         proxy = self._proxy_for(origin)
         routes = [route for route in self.host_map.routes if stands_for(route.target, origin)]
         guarded = not (self._options.allow_private or routes or self.named.may_be_private(origin))
-        patience = self._options.timeout
+        timeout = self._options.timeout
         try:
             if guarded and proxy:
                 await require_public(origin.host)
             async with self._session(guarded and not proxy).request(
-                ask.method,
+                outgoing.method,
                 wire,
-                data=ask.body,
-                headers=self._headers(origin, routes, ask.headers),
+                data=outgoing.body,
+                headers=self._headers(origin, routes, outgoing.headers),
                 proxy=proxy,
                 allow_redirects=False,
                 trace_request_ctx=pace,
-                timeout=aiohttp.ClientTimeout(time_limit, connect=patience, sock_read=patience),
+                timeout=aiohttp.ClientTimeout(time_limit, connect=timeout, sock_read=timeout),
             ) as raw:
                 yield StreamingResponse(url, cast("FramedResponse", raw))
         except (aiohttp.ClientError, HttpProcessingError, OSError, UnicodeError) as error:
-            raise _translate(error, origin, patience) from error
+            raise _translate(error, origin, timeout) from error
 
     def _headers(
         self, origin: Origin, routes: list[Route], extra: Mapping[str, str]
@@ -132,7 +134,7 @@ class Client:
     def _session(self, guarded: bool) -> aiohttp.ClientSession:
         if guarded not in self._sessions:
             trace = aiohttp.TraceConfig()
-            trace.on_request_headers_sent.append(_keep_pace)
+            trace.on_request_headers_sent.append(_throttle)
             self._sessions[guarded] = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(
                     limit=0, ssl=self._tls, socket_factory=public_socket if guarded else None
@@ -148,8 +150,8 @@ class Client:
         return self._sessions[guarded]
 
 
-async def _keep_pace(session: object, context: SimpleNamespace, request: object) -> None:
-    """For all its name, aiohttp gives this signal just before it writes the request."""
+async def _throttle(session: object, context: SimpleNamespace, request: object) -> None:
+    """Despite its name, aiohttp gives this signal just before it writes the request."""
     if pace := context.trace_request_ctx:
         await pace.before_sending()
 
@@ -189,38 +191,53 @@ def _trusting(ca_file: Path, edited: int) -> ssl.SSLContext:
     return context
 
 
-def _translate(error: Exception, origin: Origin, patience: float) -> FetchError:
+def _translate(error: Exception, origin: Origin, timeout: float) -> FetchError:
     """Name the cause in words of our own: aiohttp's may quote the proxy's password."""
     host = origin.authority
     match error:
         case PrivateAddress() | aiohttp.ClientConnectorError(os_error=PrivateAddress()):
             return FetchError(
-                "private-address", f"{host} has a private address; --allow-private admits it"
+                Reason.PRIVATE_ADDRESS,
+                Message("{} has a private address", host, hint="; use {allow_private} to allow it"),
             )
         case TimeoutError():
-            return FetchError("timeout", f"{host} timed out after {patience:g} s (--timeout)")
+            return FetchError(
+                Reason.TIMEOUT,
+                Message("{} timed out after {:g} s", host, timeout, hint=" ({timeout})"),
+            )
         case aiohttp.ClientConnectorCertificateError(certificate_error=cause):
             flaw = getattr(cause, "verify_message", cause)
             return FetchError(
-                "certificate",
-                f"the certificate of {host} is not trusted ({flaw}); see --ca-file and --insecure",
+                Reason.CERTIFICATE,
+                Message(
+                    "the certificate of {} is not trusted ({})",
+                    host,
+                    flaw,
+                    hint="; see {ca_file} and {insecure}",
+                ),
             )
         case aiohttp.ClientSSLError():
-            return FetchError("tls", f"the TLS handshake with {host} failed; does it speak https?")
+            return FetchError(
+                Reason.TLS, f"the TLS handshake with {host} failed; does it speak https?"
+            )
         case aiohttp.ClientProxyConnectionError():
-            return FetchError("proxy", f"cannot connect to the proxy {error.host}:{error.port}")
+            return FetchError(
+                Reason.PROXY, f"cannot connect to the proxy {error.host}:{error.port}"
+            )
         case aiohttp.ClientHttpProxyError():
-            return FetchError("proxy", f"the proxy answered {error.status} for {host}")
+            return FetchError(Reason.PROXY, f"the proxy answered {error.status} for {host}")
         case aiohttp.ClientConnectorDNSError():
-            return FetchError("dns", f"cannot resolve the host name {error.host}")
+            return FetchError(Reason.DNS, f"cannot resolve the host name {error.host}")
         case aiohttp.ClientConnectorError():
             why = os.strerror(error.errno).lower() if error.errno else "connection failed"
-            return FetchError("connection", f"cannot connect to {host}: {why}")
+            return FetchError(Reason.CONNECTION, f"cannot connect to {host}: {why}")
         case aiohttp.InvalidURL() | UnicodeError():
-            return FetchError("bad-url", f"{host} is not a valid host")
+            return FetchError(Reason.BAD_URL, f"{host} is not a valid host")
         case aiohttp.ClientPayloadError():
-            return FetchError("cut-short", f"{host} stopped part-way through its answer")
+            return FetchError(
+                Reason.CUT_SHORT, f"{host} closed the connection before the end of its response"
+            )
         case aiohttp.ClientResponseError() | HttpProcessingError():
-            return FetchError("bad-response", f"the answer of {host} is not valid HTTP")
+            return FetchError(Reason.BAD_RESPONSE, f"the response of {host} is not valid HTTP")
         case _:
-            return FetchError("connection", f"{host} dropped the connection")
+            return FetchError(Reason.CONNECTION, f"{host} dropped the connection")

@@ -1,6 +1,6 @@
-"""What aiohttp makes too much or too little of in a Content-Length.
+"""Corrections to aiohttp's handling of Content-Length.
 
-It refuses an answer that gives its length twice, which RFC 9110 lets a client accept. And when a
+It refuses a response that gives its length twice, which RFC 9110 lets a client accept. And when a
 body outruns its length, whether it says so depends on how the bytes fall into packets.
 """
 
@@ -17,6 +17,8 @@ _LONGEST_HEAD = 2**18
 
 
 class FramedResponse(aiohttp.ClientResponse):
+    """A response that knows whether more bytes came than its Content-Length."""
+
     _framing: "_Framing | None" = None
 
     @property
@@ -32,7 +34,7 @@ class FramedResponse(aiohttp.ClientResponse):
 
 
 class _Framing(asyncio.Protocol):
-    """Stands between a connection and aiohttp's parser, for one answer."""
+    """Stands between a connection and aiohttp's parser, for one response."""
 
     def __init__(self, transport: asyncio.Transport, parser: asyncio.Protocol) -> None:
         self.surplus = b""
@@ -55,7 +57,7 @@ class _Framing(asyncio.Protocol):
             self._parser.data_received(head + data)
 
     def _take_head(self, data: bytes) -> tuple[bytes, bytes]:
-        """The head once it is whole, with any interim answers, and what follows it."""
+        """The head once it is whole, with any 1xx responses, and what follows it."""
         start = 0
         while (end := _HEAD_END.search(data, start)) and _INTERIM.match(data, start):
             start = end.end()

@@ -1,4 +1,4 @@
-"""Requests to hosts that may be busy, flaky or down: pacing, retries and giving up."""
+"""Requests to hosts that may be busy, flaky or down: rate limits, retries and outages."""
 
 import asyncio
 import random
@@ -11,13 +11,15 @@ from http import HTTPStatus
 from typing import TypeVar
 
 from sitecomb.core.errors import FetchError
+from sitecomb.core.messages import Message
+from sitecomb.core.reasons import Reason
 from sitecomb.core.records import Summary
 from sitecomb.core.urls import Origin
-from sitecomb.net.challenges import HEAD_BYTES, announces_challenge, may_be_challenge
+from sitecomb.net.challenges import HEAD_BYTES, BotChallenge, announces_challenge, may_be_challenge
 from sitecomb.net.client import Client, Request, wire_url
 from sitecomb.net.response import StreamingResponse
 from sitecomb.net.throttle import HostLease, Throttle, retry_after
-from sitecomb.net.truncation import EndCheck, Endings, PossiblyTruncated
+from sitecomb.net.truncation import EndCheck, HostEndings, PossiblyTruncated
 from sitecomb.options.network import RequestOptions
 
 T = TypeVar("T")
@@ -25,24 +27,26 @@ Reader = Callable[[StreamingResponse], Awaitable[T]]
 
 LONGEST_RETRY_AFTER = 120.0
 
-_PASSING_CODES = {"timeout", "connection", "cut-short", "bad-response", "encoding"}
-_PASSING_STATUSES = {202, 408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524}
-_FIRST_BACKOFF = 0.5
+
+_RETRIED_STATUSES = {202, 408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524}
+FIRST_BACKOFF = 0.5
 _LONGEST_BACKOFF = 30.0
-# A 429 is about our pace. A 503 is as often about one page, which should not cost the rest much.
+# A 429 is about our request rate. A 503 is often about one page, so it slows the rest less.
 _PENALTY_CEILINGS = {429: 10.0, 503: 1.0}
-_FAULTS_BEFORE_DOUBT = 15
-_PUT_OFF_BEFORE_BELIEF = 3
+_ERRORS_BEFORE_PROBE = 15
+_POSTPONEMENTS_BEFORE_OUTAGE = 3
 _OUTAGE_SECONDS = 60.0
 
 
 @dataclass
 class HostSlot:
+    """The rate limit and the health of one host, shared by all runs of a session."""
+
     name: str
     pace: Throttle
-    endings: Endings = field(default_factory=Endings)
-    faults_in_a_row: int = 0
-    put_off_in_a_row: int = 0
+    endings: HostEndings = field(default_factory=HostEndings)
+    errors_in_a_row: int = 0
+    postponed_in_a_row: int = 0
     outage: FetchError | None = None
     outage_ends: float = 0.0
 
@@ -51,11 +55,13 @@ class HostSlot:
 
     def require_up(self) -> None:
         if self.outage and time.monotonic() < self.outage_ends:
-            raise FetchError("host-down", f"not asked, as the host is down: {self.outage}")
+            raise FetchError(
+                Reason.HOST_DOWN, Message("skipped: the host is down: {}", self.outage)
+            )
 
 
 class HostSlots:
-    """Makes single requests, following no redirect, at each host's own pace."""
+    """Makes requests, with retries and within each host's rate limit. It follows no redirect."""
 
     def __init__(
         self,
@@ -68,7 +74,7 @@ class HostSlots:
     ) -> None:
         """`probe_url` gives a URL whose answer shows whether a host as a whole is up.
 
-        Crawls that share `known` keep one pace for a host that they both reach.
+        Crawls that share `known` keep one rate limit for a host that they both reach.
         """
         self._client = client
         self._options = options
@@ -77,18 +83,18 @@ class HostSlots:
         self._hosts = known
         self._custody = custody
 
-    def pace_of(self, origin: Origin) -> Throttle:
+    def throttle_of(self, origin: Origin) -> Throttle:
         return self._host(origin).pace
 
     async def request(
-        self, url: str, read: Reader[T], ask: Request, time_limit: float, retries: int
+        self, url: str, read: Reader[T], outgoing: Request, time_limit: float, retries: int
     ) -> T:
-        """Give `read` an answer below 400, again after each fault that may pass."""
+        """Give `read` a response with a status below 400. Transient errors are retried."""
         origin = self._client.host_map.real(wire_url(url)[0])
         host = self._host(origin)
         host.pace.keep_gap(self._options.delay)
-        backoff = _FIRST_BACKOFF
-        end_check = EndCheck(host.endings) if ask.method == "GET" else None
+        backoff = FIRST_BACKOFF
+        end_check = EndCheck(host.endings) if outgoing.method == "GET" else None
 
         def read_to_the_end(response: StreamingResponse) -> Awaitable[T]:
             response.end_check = end_check if response.status == 200 else None
@@ -96,19 +102,19 @@ class HostSlots:
 
         while True:
             try:
-                return await self._attempt(host, url, read_to_the_end, ask, time_limit)
+                return await self._attempt(host, url, read_to_the_end, outgoing, time_limit)
             except FetchError as error:
-                if isinstance(error, PossiblyTruncated) and end_check and end_check.may_ask_again:
+                if isinstance(error, PossiblyTruncated) and end_check and end_check.may_repeat:
                     continue
                 if not is_retryable(error):
                     raise
-                host.faults_in_a_row += 1
-                host.put_off_in_a_row += error.code == "retry-later"
-                if host.put_off_in_a_row >= _PUT_OFF_BEFORE_BELIEF:
+                host.errors_in_a_row += 1
+                host.postponed_in_a_row += error.reason == Reason.RETRY_LATER
+                if host.postponed_in_a_row >= _POSTPONEMENTS_BEFORE_OUTAGE:
                     host.give_up(error)
-                if host.faults_in_a_row >= _FAULTS_BEFORE_DOUBT:
+                if host.errors_in_a_row >= _ERRORS_BEFORE_PROBE:
                     await self._check_for_outage(host, origin)
-                if retries == 0 or error.code == "retry-later":
+                if retries == 0 or error.reason == Reason.RETRY_LATER:
                     raise
             await asyncio.sleep(backoff * random.uniform(1, 1.25))
             retries, backoff = retries - 1, min(2 * backoff, _LONGEST_BACKOFF)
@@ -120,39 +126,40 @@ class HostSlots:
         return self._hosts[origin.site]
 
     async def _attempt(
-        self, host: HostSlot, url: str, read: Reader[T], ask: Request, time_limit: float
+        self, host: HostSlot, url: str, read: Reader[T], outgoing: Request, time_limit: float
     ) -> T:
         host.require_up()
         custody = partial(self._custody.of, host.name, host.pace) if self._custody else nullcontext
         async with host.pace.turn(host.require_up, custody) as started:
             self._summary.requests += 1
-            async with self._client.send(url, ask, time_limit, host.pace) as response:
+            async with self._client.send(url, outgoing, time_limit, host.pace) as response:
                 if response.status in _PENALTY_CEILINGS:
                     host.pace.slow_down(started, _PENALTY_CEILINGS[response.status])
                 elif response.status < 500:
                     host.pace.recover()
-                    host.faults_in_a_row = host.put_off_in_a_row = 0
-                _heed_retry_after(response, host.pace)
+                    host.errors_in_a_row = host.postponed_in_a_row = 0
+                _obey_retry_after(response, host.pace)
                 # 202 and 206 come with something other than the whole document.
                 is_unfinished = (
-                    ask.method == "GET"
-                    and "Range" not in ask.headers
+                    outgoing.method == "GET"
+                    and "Range" not in outgoing.headers
                     and response.status in (202, 206)
                 )
                 if response.status >= 400 or is_unfinished or announces_challenge(response.headers):
-                    raise await _refusal(response)
+                    raise await _error_of(response)
                 return await read(response)
 
     async def _check_for_outage(self, host: HostSlot, origin: Origin) -> None:
-        """A run of faults may be one broken section. If not, spare the host the other pages."""
+        """Many errors in a row may be one broken section. If not, stop requesting the host."""
 
-        async def ignore(response: StreamingResponse) -> None:
-            pass
-
-        host.faults_in_a_row = 0
+        host.errors_in_a_row = 0
         try:
             await self._attempt(
-                host, self._probe_url(origin), ignore, Request(), self._options.timeout
+                host,
+                self._probe_url(origin),
+                StreamingResponse.discard,
+                Request(),
+                self._options.timeout,
             )
         except FetchError as error:
             if is_retryable(error):
@@ -160,12 +167,12 @@ class HostSlots:
 
 
 def is_retryable(error: FetchError) -> bool:
-    if error.code == "blocked":
+    if error.reason == Reason.BLOCKED:
         return False
-    return error.code in _PASSING_CODES or error.status in _PASSING_STATUSES
+    return error.reason.is_retried or error.status in _RETRIED_STATUSES
 
 
-def _heed_retry_after(response: StreamingResponse, pace: Throttle) -> None:
+def _obey_retry_after(response: StreamingResponse, pace: Throttle) -> None:
     is_busy = response.status in _PENALTY_CEILINGS
     wait = retry_after(response.headers.get("Retry-After"))
     if wait is None or not (is_busy or 300 <= response.status < 400):
@@ -174,10 +181,10 @@ def _heed_retry_after(response: StreamingResponse, pace: Throttle) -> None:
         pace.pause(wait)
     elif is_busy:
         message = f"{_describe(response.status)}, with a Retry-After of {wait:,.0f} s"
-        raise FetchError("retry-later", message, response.status)
+        raise FetchError(Reason.RETRY_LATER, message, response.status)
 
 
-async def _refusal(response: StreamingResponse) -> FetchError:
+async def _error_of(response: StreamingResponse) -> FetchError:
     status, described = response.status, _describe(response.status)
     # Reading a short error page to its end also keeps the connection for the next request.
     try:
@@ -185,18 +192,24 @@ async def _refusal(response: StreamingResponse) -> FetchError:
     except FetchError:
         head = b""
     if status in (404, 410):
-        return FetchError("gone", described, status)
+        return FetchError(Reason.GONE, described, status)
     if announces_challenge(response.headers) or (
         status in (202, 403, 429, 503) and may_be_challenge(head)
     ):
-        return FetchError(
-            "blocked", f"blocked by a bot challenge or firewall ({described})", status
+        return BotChallenge(
+            Reason.BLOCKED, f"blocked by a bot challenge or firewall ({described})", status
         )
     if status == 401:
-        return FetchError("blocked", f"blocked ({described}); see --auth and --header", status)
+        return FetchError(
+            Reason.BLOCKED,
+            Message("blocked ({})", described, hint="; see {auth} and {header}"),
+            status,
+        )
     if status in (403, 451):
-        return FetchError("blocked", f"blocked ({described})", status)
-    return FetchError("rate-limited" if status == 429 else "http-error", described, status)
+        return FetchError(Reason.BLOCKED, f"blocked ({described})", status)
+    return FetchError(
+        Reason.RATE_LIMITED if status == 429 else Reason.HTTP_ERROR, described, status
+    )
 
 
 def _describe(status: int) -> str:

@@ -1,4 +1,4 @@
-"""A server's answer: as it arrives, and read whole."""
+"""A server's response: as it arrives, and read whole."""
 
 import re
 import tempfile
@@ -10,18 +10,20 @@ from typing import Self
 from multidict import CIMultiDictProxy
 
 from sitecomb.core.errors import FetchError, unusable_temporary_folder
+from sitecomb.core.messages import Message
+from sitecomb.core.reasons import Reason
 from sitecomb.net.framing import FramedResponse
 from sitecomb.net.truncation import EDGE_BYTES, GZIP_MAGIC, EndCheck, has_end_tag
 
 _PIECE = 64 * 1024
 _HELD_IN_MEMORY = 2 * 2**20
 # Compressed data that outweighs its content by this much is padding without end.
-_MOST_PADDING = 256 * 1024
+_MAX_PADDING = 256 * 1024
 
 
 @dataclass(frozen=True)
 class Response:
-    """An answer with its whole body. `url` is where the redirects ended."""
+    """A response with its whole body. `url` is where the redirects ended."""
 
     url: str
     status: int
@@ -41,7 +43,7 @@ def content_type_of(headers: CIMultiDictProxy[str]) -> str:
 
 
 class StreamingResponse:
-    """An answer whose body is still to be read."""
+    """A response whose body is still to be read."""
 
     def __init__(self, url: str, raw: FramedResponse) -> None:
         self.url = url
@@ -52,10 +54,10 @@ class StreamingResponse:
         self._raw = raw
 
     async def chunks(self) -> AsyncIterator[bytes]:
-        """The body, freed of its Content-Encoding in pieces of bounded size."""
+        """The body, decompressed in pieces of bounded size."""
         encoding = self.headers.get("Content-Encoding", "").strip().lower()
         if encoding in ("br", "zstd", "compress"):
-            raise FetchError("encoding", f"the body is in {encoding}, which was not asked for")
+            raise FetchError(Reason.ENCODING, f"the body is in {encoding}, which was not requested")
         content_type = content_type_of(self.headers).lower()
         layers = re.findall("gzip|deflate", encoding)[:3]
         chunks = self._as_sent()
@@ -70,7 +72,7 @@ class StreamingResponse:
             size += len(chunk)
             yield chunk
         if self._raw.surplus and not has_end_tag(tail):
-            raise FetchError("bad-response", "the body is longer than its Content-Length")
+            raise FetchError(Reason.BAD_RESPONSE, "the body is longer than its Content-Length")
         if self.end_check:
             framed = "Content-Length" in self.headers or "Transfer-Encoding" in self.headers
             # Too little came to show whether it was gzip.
@@ -82,6 +84,9 @@ class StreamingResponse:
             yield chunk
         if self._raw.surplus:
             yield self._raw.surplus
+
+    async def discard(self) -> None:
+        """For a caller that needs only the status."""
 
     async def head(self, size: int) -> bytes:
         """At most the first `size` bytes of the body."""
@@ -102,8 +107,8 @@ class StreamingResponse:
                     spool.write(chunk)
                 else:
                     return Response(self.url, self.status, self.headers, spool.read(0, spool.size))
-        message = f"the page is larger than {limit:,} bytes (--max-page-bytes)"
-        raise FetchError("too-large", message, self.status)
+        message = Message("the page is larger than {:,} bytes", limit, hint=" ({max_page_bytes})")
+        raise FetchError(Reason.TOO_LARGE, message, self.status)
 
 
 async def _inflate(
@@ -115,8 +120,8 @@ async def _inflate(
     pending = b""
     padding = 0
     async for chunk in chunks:
-        if padding > _MOST_PADDING:
-            raise FetchError("encoding", "the compressed body goes on without content")
+        if padding > _MAX_PADDING:
+            raise FetchError(Reason.ENCODING, "the compressed body goes on without content")
         pending += chunk
         padding += 0 if plain else len(chunk)
         while len(pending) >= 2 or (pending and inflater and not inflater.eof):
@@ -136,7 +141,7 @@ async def _inflate(
             try:
                 piece = inflater.decompress(pending, _PIECE)
             except zlib.error as error:
-                raise FetchError("encoding", "the compressed body is corrupt") from error
+                raise FetchError(Reason.ENCODING, "the compressed body is corrupt") from error
             padding = max(0, padding - 2 * len(piece))
             yield piece
             pending = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
@@ -145,7 +150,7 @@ async def _inflate(
     elif not inflater.eof:
         yield inflater.flush()
         if not inflater.eof:
-            raise FetchError("cut-short", "the compressed body stops part-way")
+            raise FetchError(Reason.CUT_SHORT, "the compressed body is truncated")
 
 
 def _is_zlib(head: bytes) -> bool:
@@ -153,6 +158,8 @@ def _is_zlib(head: bytes) -> bool:
 
 
 class Spool:
+    """A body that is kept in memory while it is small, and then in a temporary file."""
+
     def __init__(self, held_in_memory: int) -> None:
         self.size = 0
         self._file = tempfile.SpooledTemporaryFile(held_in_memory)  # noqa: SIM115

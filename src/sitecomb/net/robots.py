@@ -1,27 +1,26 @@
 """The rules of one robots.txt (RFC 9309)."""
 
 import codecs
-import contextlib
 import re
-from urllib.parse import urljoin
 
 import yarl
 from protego import Protego
 
 from sitecomb.core.errors import FetchError
+from sitecomb.core.resolver import resolve
 from sitecomb.core.urls import origin_of, url_key
 
 MAX_BYTES = 2**20
 
 
-def runs_away(body: bytes) -> bool:
+def is_endless_line(body: bytes) -> bool:
     """Whether most of what was read of a text is one unfinished line, in place of its rules."""
     is_text = len(body) >= MAX_BYTES and not body.lstrip().startswith(b"<")
     return is_text and not re.search(rb"[\r\n]", body[MAX_BYTES // 2 :])
 
 
 class Robots:
-    """With no body, as when the file is missing, everything is allowed."""
+    """The rules for one user agent. With no body, as for a missing file, all is allowed."""
 
     def __init__(self, url: str, product_token: str, body: bytes = b"") -> None:
         self.url = url
@@ -64,6 +63,4 @@ class Robots:
         origin = origin_of(self.url)
         if origin and location.removeprefix("www.").startswith(f"{origin.site}/"):
             return f"{origin.scheme}://{location}"
-        with contextlib.suppress(ValueError):
-            return location if "://" in location else urljoin(self.url, location)
-        return location
+        return location if "://" in location else resolve(location, self.url) or location

@@ -1,4 +1,4 @@
-"""The address rule: a site must not be able to send us into the user's own network."""
+"""Protection from SSRF: a site must not be able to send us into the user's own network."""
 
 import asyncio
 import errno
@@ -35,7 +35,7 @@ def is_public(address: str) -> bool:
 
 
 def public_socket(address: AddrInfoType) -> socket.socket:
-    """Judge the very address that is about to be connected to, which DNS cannot then change."""
+    """Check the very address that is about to be connected to, which DNS cannot then change."""
     family, kind, protocol, _, (host, *_) = address
     if not is_public(host):
         raise PrivateAddress
@@ -53,7 +53,7 @@ async def require_public(host: str) -> None:
 
 
 class TrustedHosts:
-    """What the user named, and so what is trusted with a private address or with secrets."""
+    """The hosts that the user named. Only they may be private, or be sent credentials."""
 
     def __init__(self, site: Origin | None = None, others: Iterable[Origin] = ()) -> None:
         self._site = site

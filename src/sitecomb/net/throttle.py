@@ -1,4 +1,4 @@
-"""How fast one host is asked."""
+"""The rate limit for one host."""
 
 import asyncio
 import contextlib
@@ -10,15 +10,15 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import Protocol
 
-_FIRST_PENALTY = 0.25
+FIRST_PENALTY = 0.25
 _RECOVERY = 0.8
 
 
 class HostLease(Protocol):
-    """Keeps other processes off a host while this one asks it."""
+    """A cross-process lock on a host."""
 
     def of(self, name: str, pace: "Throttle") -> AbstractAsyncContextManager[None]:
-        """Held from when a request is due until it has ended, or has been put off again."""
+        """Held from when a request is due until it has ended, or has been postponed."""
 
 
 class Throttle:
@@ -34,7 +34,7 @@ class Throttle:
 
     @property
     def gap(self) -> float:
-        """The seconds between starts, with the penalty for refusals."""
+        """The seconds between starts, with the penalty for 429 and 503."""
         return self._delay + self._penalty
 
     @property
@@ -88,7 +88,7 @@ class Throttle:
         # Requests that were in flight together are refused together, and count once.
         if started > self._slowed_at:
             self._slowed_at = time.monotonic()
-            self._penalty = max(self._penalty, min(2 * self._penalty, ceiling), _FIRST_PENALTY)
+            self._penalty = max(self._penalty, min(2 * self._penalty, ceiling), FIRST_PENALTY)
 
     def recover(self) -> None:
         self._penalty = self._penalty * _RECOVERY if self._penalty > 0.005 else 0.0

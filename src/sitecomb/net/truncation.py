@@ -1,13 +1,14 @@
-"""Whether a body is all there, when HTTP alone cannot say.
+"""Detecting a truncated body when HTTP alone cannot.
 
 A body that ends with its connection may have been cut anywhere, and a proxy may give a cut page a
-length of its own. But many whole documents also lack a proper end, so the server is asked again.
+length of its own. But many whole documents also lack a proper end, so the request is repeated.
 """
 
 import re
 from dataclasses import dataclass, field
 
 from sitecomb.core.errors import FetchError
+from sitecomb.core.reasons import Reason
 
 GZIP_MAGIC = b"\x1f\x8b"
 EDGE_BYTES = 4096
@@ -19,12 +20,14 @@ _END = re.compile(rb"</(?:\w+:)?(?:html|body|urlset|sitemapindex|rss|feed|rdf)\s
 _TINY_BYTES = 128
 _COMPARED_BYTES = 24
 _DOUBTS_PER_REQUEST = 3
-_HABIT = 3
+_ENOUGH_OPEN_PAGES = 3
 
 
 class PossiblyTruncated(FetchError):
+    """The body has no proper end. Another request will show whether that is how it is."""
+
     def __init__(self) -> None:
-        super().__init__("cut-short", "the body stops part-way, at another place each time")
+        super().__init__(Reason.CUT_SHORT, "the body is truncated, at a different place each time")
 
 
 def has_end_tag(tail: bytes) -> bool:
@@ -32,7 +35,7 @@ def has_end_tag(tail: bytes) -> bool:
 
 
 @dataclass
-class Endings:
+class HostEndings:
     """How one host ends its pages."""
 
     has_closed_a_page: bool = False
@@ -42,13 +45,13 @@ class Endings:
 
 @dataclass
 class EndCheck:
-    """For the tries of one request."""
+    """Compares the ends of the attempts at one request."""
 
-    host: Endings
+    host: HostEndings
     _doubted: list[tuple[int, bytes]] = field(default_factory=list)
 
     @property
-    def may_ask_again(self) -> bool:
+    def may_repeat(self) -> bool:
         return len(self._doubted) < _DOUBTS_PER_REQUEST
 
     def require_whole(
@@ -65,7 +68,7 @@ class EndCheck:
             self.host.has_closed_a_page |= is_page
             return
         if is_page:
-            is_doubtful = self.host.open_pages < _HABIT and (
+            is_doubtful = self.host.open_pages < _ENOUGH_OPEN_PAGES and (
                 self.host.has_closed_a_page or not framed
             )
         elif "text/plain" in content_type and not _XML_START.search(head):

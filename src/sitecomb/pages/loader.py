@@ -10,6 +10,7 @@ from sitecomb.content.js_detection import FULL_PAGE, PLACEHOLDER, PageSignals, s
 from sitecomb.content.media import media_of
 from sitecomb.core.conditional import ConditionalHeaders
 from sitecomb.core.errors import FetchError
+from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import origin_of, url_key, without_credentials
 from sitecomb.net.browser.chrome import Chrome
 from sitecomb.net.challenges import HEAD_BYTES, refuse_challenge
@@ -30,7 +31,7 @@ class NeedsScripts(FetchError):
     """HTTP alone was not enough. `code` is the reason."""
 
     def __init__(self, reason: str, status: int) -> None:
-        super().__init__(reason, f"static-insufficient: {reason}", status)
+        super().__init__(Reason(reason), f"static-insufficient: {reason}", status)
 
 
 class Engines:
@@ -72,12 +73,14 @@ class Engines:
                 if not (url := rendered.moved_to):
                     _require_drawn(rendered, shape)
                     reason = shape.render_reason if self._engine == "auto" else None
-                    return dataclasses.replace(rendered.reply, static_reason=reason)
-            url = self.fetcher.host_map.as_asked(without_credentials(url), reply.url)
+                    return dataclasses.replace(rendered.response, static_reason=reason)
+            url = self.fetcher.host_map.as_requested(without_credentials(url), reply.url)
             if on_redirect and url_key(url) != url_key(reply.url):
                 on_redirect(url)
             reply = await self.fetcher.fetch(url, self._read, on_redirect=on_redirect)
-        raise FetchError("redirect-loop", "it keeps sending the browser elsewhere", reply.status)
+        raise FetchError(
+            Reason.REDIRECT_LOOP, "it keeps sending the browser elsewhere", reply.status
+        )
 
     async def _read(self, response: StreamingResponse) -> Response:
         if response.status == 304:
@@ -123,25 +126,25 @@ def _require_drawn(rendered: "Rendered", shell: PageSignals) -> None:
     """A shell whose data did not come is a failure, and must not pass for the page's content."""
     if not shell.render_reason:
         return
-    page, status = shape_of(rendered.reply.body), rendered.reply.status
+    page, status = shape_of(rendered.response.body), rendered.response.status
     is_undrawn = shell.is_placeholder and page.text in ("", shell.text)
     is_bare = is_undrawn and page.letters <= PLACEHOLDER
     for url, error in rendered.failures.items():
-        is_own = origin_of(url) == origin_of(rendered.reply.url)
+        is_own = origin_of(url) == origin_of(rendered.response.url)
         # After an outage of its own data, what little a page has drawn is an error message.
         if is_bare or (
             is_own and (is_undrawn or (is_retryable(error) and page.letters < FULL_PAGE))
         ):
             message = f"it was not drawn, as its request for {url} failed: {error}"
-            raise FetchError("subrequest", message, status)
+            raise FetchError(Reason.SUBREQUEST, message, status)
     if is_undrawn and (
         rendered.script_error or (is_bare and shell.has_empty_mount_point) or not page.text
     ):
         why = f": {rendered.script_error}" if rendered.script_error else ""
-        raise FetchError("not-drawn", f"its scripts drew nothing{why}", status)
+        raise FetchError(Reason.NOT_DRAWN, f"its scripts drew nothing{why}", status)
 
 
 def _not_text(content_type: str, status: int) -> FetchError:
     return FetchError(
-        "not-text", f"it is not a page (served as {content_type or 'no type'})", status
+        Reason.NOT_TEXT, f"it is not a page (served as {content_type or 'no type'})", status
     )

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVarTuple
 import sqlalchemy as sa
 
 from sitecomb.core.errors import StoreError
+from sitecomb.core.messages import Message
 from sitecomb.core.records import Change, Page
 from sitecomb.store.database import Store, fetch, retrying, stream
 from sitecomb.store.pages import HAS_CONTENT, STATE, VERSION, stored_page
@@ -40,7 +41,9 @@ def numbered_run(connection: sa.Connection, number: int, site_id: int | None) ->
         whose = " of that site" if site_id else ""
         raise StoreError(f"the store has no run {number}{whose}; a resumed run gets a new number")
     if run.pruned:
-        raise StoreError(f"run {number} was dropped by --keep-runs; --after-run still works")
+        raise StoreError(
+            Message("run {} was dropped by {keep_runs}; {after_run} still works", number)
+        )
     return [run.id]
 
 

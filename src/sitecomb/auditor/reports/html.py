@@ -15,7 +15,7 @@ from sitecomb.auditor.reports import charts
 from sitecomb.auditor.reports.results import Results
 from sitecomb.auditor.reports.tree import tree_of
 from sitecomb.auditor.wording import clipped
-from sitecomb.core.stats import counted
+from sitecomb.core.messages import counted
 from sitecomb.core.urls import origin_of, split
 from sitecomb.output.text import printable
 from sitecomb.version import __version__

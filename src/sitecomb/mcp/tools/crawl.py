@@ -71,7 +71,7 @@ class _Trail:
     """Its order depends on the pages alone, so a later call can retrace it through the cache."""
 
     def __init__(self, arguments: CrawlArguments, call: Call) -> None:
-        start = SeedUrl.read(arguments.url)
+        start = SeedUrl.parse(arguments.url)
         self.site = Site(
             start.origin, start.target, HostMap(call.service.options.map_host), whole=True
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from sitecomb.core.errors import FetchError
+from sitecomb.core.reasons import Reason
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp.arguments import Refusal, number, url_argument, web_address, words
 from sitecomb.mcp.budget import Record, clip, dump
@@ -74,7 +75,7 @@ async def crawl_sitemap(arguments: CrawlSitemapArguments, call: Call) -> Record:
     part of it chosen with filter. Do not use it to answer a question (search_pages), to read one
     page (read_page), just to see what is there (list_urls), or on a site with no sitemap (crawl).
     """
-    start = SeedUrl(SeedUrl.read(arguments.url).origin, "/", bare=False)
+    start = SeedUrl(SeedUrl.parse(arguments.url).origin, "/", bare=False)
     async with AsyncExitStack() as stack:
         try:
             opening = open_sitemaps(call, start, arguments.sitemap_url)
@@ -130,7 +131,7 @@ async def _read(urls: list[str], reader: Reader, arguments: CrawlSitemapArgument
 async def _why_none(sitemaps: Sitemaps, arguments: CrawlSitemapArguments, call: Call) -> Exception:
     if call.is_out_of_time:
         message = "time ran out before the sitemaps listed a matching URL; name one as sitemap_url"
-        return FetchError("timeout", message)
+        return FetchError(Reason.TIMEOUT, message)
     if not sitemaps.were_found:
         return _no_sitemap(arguments, sitemaps.failure)
     suggestion = (
@@ -151,7 +152,7 @@ async def _why_none(sitemaps: Sitemaps, arguments: CrawlSitemapArguments, call: 
 
 
 def _no_sitemap(arguments: CrawlSitemapArguments, cause: FetchError | None) -> Refusal:
-    origin = SeedUrl.read(arguments.url).origin
+    origin = SeedUrl.parse(arguments.url).origin
     tried = [f"{origin}/{name}" for name in _FIRST_PLACES]
     suggestion = "Name the sitemap as sitemap_url, or use crawl, which follows links."
     if cause:

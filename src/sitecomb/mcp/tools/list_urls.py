@@ -5,6 +5,7 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from sitecomb.core.errors import FetchError
+from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import split
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp import budget
@@ -42,7 +43,7 @@ async def list_urls(arguments: ListUrlsArguments, call: Call) -> Record:
     offset, limit = arguments.offset, min(arguments.limit, _MORE_THAN_FIT)
     listed: list[Record] = []
     total = 0
-    async with open_sitemaps(call, SeedUrl.read(arguments.url), arguments.sitemap_url) as sitemaps:
+    async with open_sitemaps(call, SeedUrl.parse(arguments.url), arguments.sitemap_url) as sitemaps:
         outline = _Outline(sitemaps.site.section)
         async with call.in_time(), aclosing(sitemaps.batches(arguments.filter)) as batches:
             async for entries in batches:
@@ -53,7 +54,7 @@ async def list_urls(arguments: ListUrlsArguments, call: Call) -> Record:
                     await call.progress(total, None, entries[-1].sitemap)
         if not sitemaps.were_found and not call.is_out_of_time:
             message = "the site has no sitemap; crawl follows its links instead"
-            raise sitemaps.failure or FetchError("no-sitemap", message)
+            raise sitemaps.failure or FetchError(Reason.NO_SITEMAP, message)
         source = await sitemaps.source()
 
     if call.is_out_of_time:

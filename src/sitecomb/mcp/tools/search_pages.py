@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from sitecomb.core.errors import FetchError
+from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import origin_of, url_key
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp import budget
@@ -68,7 +69,7 @@ async def search_pages(arguments: SearchPagesArguments, call: Call) -> Record:
     Use it first for any question about a site. Do not use it to prove that a site lacks something,
     as it seldom sees every page, or to search the web.
     """
-    async with open_sitemaps(call, SeedUrl.read(arguments.url)) as sitemaps:
+    async with open_sitemaps(call, SeedUrl.parse(arguments.url)) as sitemaps:
         hunt = _Hunt(arguments, call, sitemaps)
         await hunt.list_pages()
         await hunt.read_likeliest()
@@ -241,5 +242,5 @@ class _Hunt:
         self.failure = error
         if url != self._sitemaps.site.start_url or not self._has_sitemap:
             self._call.stats.warning(error.code, error.message, url)
-        if error.code in ("gone", "robots") and (origin := origin_of(url)):
+        if error.reason in (Reason.GONE, Reason.ROBOTS) and (origin := origin_of(url)):
             await attempt(self._call, self._call.service.cache.withdraw, origin.site, [url])

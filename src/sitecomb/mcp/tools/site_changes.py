@@ -51,7 +51,7 @@ async def site_changes(arguments: SiteChangesArguments, call: Call) -> Record:
     """
     if arguments.offset and arguments.after_run is None:
         raise InvalidOption("offset", "needs the after_run of the result that it goes on from")
-    start, service = SeedUrl.read(arguments.url), call.service
+    start, service = SeedUrl.parse(arguments.url), call.service
     db = service.shelf.path_of("".join(start.place))
     async with service.stores_in_use.setdefault(db, asyncio.Lock()):
         previous = await asyncio.to_thread(last_finished_run, db)

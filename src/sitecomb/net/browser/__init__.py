@@ -1,6 +1,6 @@
 """Rendering in Chrome.
 
 Chrome has no network of its own here. Every request that a page makes is intercepted and made by
-the `Fetcher`, so robots rules, pace, headers, the proxy and the address rule hold without a
+the `Fetcher`, so robots.txt, rate limits, headers, the proxy and the SSRF check hold without a
 second implementation, and whatever cannot be intercepted fails.
 """

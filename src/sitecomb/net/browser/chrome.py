@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sitecomb.core.errors import FetchError, install_line
+from sitecomb.core.messages import Message
+from sitecomb.core.reasons import Reason
 from sitecomb.options.network import ChromeOptions
 
 if TYPE_CHECKING:
@@ -49,7 +51,7 @@ class Crashed(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """Whose tabs they are. No tab passes from one profile to another."""
+    """The settings of one run's tabs. No tab passes from one profile to another."""
 
     user_agent: str
     script: str
@@ -64,6 +66,8 @@ class _Tab:
 
 
 class Chrome:
+    """Lends tabs for rendering, and hides the starting and restarting of the browser."""
+
     def __init__(self, options: ChromeOptions | None = None) -> None:
         self._options = options or ChromeOptions()
         self._tabs = asyncio.Semaphore(self._options.tabs)
@@ -159,8 +163,10 @@ class Chrome:
             return await self._launch(self._driver, program, sandbox=False)
         except Error as error:
             # Playwright's words would quote the URL, which may hold a token.
-            what = f"{program} did not start" if program else "no Chrome answers at --cdp-url"
-            raise FetchError("no-browser", what) from error
+            what = (
+                f"{program} did not start" if program else Message("no Chrome answers at {cdp_url}")
+            )
+            raise FetchError(Reason.NO_BROWSER, what) from error
 
     @staticmethod
     async def _launch(driver: "Playwright", program: str, *, sandbox: bool) -> "Browser":
@@ -243,9 +249,9 @@ def find_chrome(options: ChromeOptions) -> str | None:
     if not program and not options.cdp_url:
         steps.append(_INSTALL_LINES.get(sys.platform, "sudo apt-get install chromium"))
     if steps:
-        why = f"{named} is no program" if named and not program else "there is no browser"
+        why = f"{named} is not a program" if named and not program else "there is no browser"
         raise FetchError(
-            "no-browser", f"{why} to render pages; install one: {', then '.join(steps)}"
+            Reason.NO_BROWSER, f"{why} to render pages; install one: {', then '.join(steps)}"
         )
     return None if options.cdp_url else program
 

@@ -37,35 +37,37 @@ class Assets:
     """The scripts and styles of one run, each fetched once however many pages use it."""
 
     def __init__(self) -> None:
-        self._replies = OrderedDict[str, Response]()
+        self._responses = OrderedDict[str, Response]()
         self._fetching: dict[str, asyncio.Event] = {}
         self._size = 0
 
     async def get(self, url: str, fetch: Callable[[], Awaitable[Response]]) -> Response:
         while url in self._fetching:
             await self._fetching[url].wait()
-        if url in self._replies:
-            self._replies.move_to_end(url)
-            return self._replies[url]
+        if url in self._responses:
+            self._responses.move_to_end(url)
+            return self._responses[url]
         self._fetching[url] = asyncio.Event()
         try:
-            reply = self._replies[url] = await fetch()
+            response = self._responses[url] = await fetch()
         finally:
             self._fetching.pop(url).set()
-        self._size += len(reply.body)
+        self._size += len(response.body)
         while self._size > _ASSET_BYTES:
-            self._size -= len(self._replies.popitem(last=False)[1].body)
-        return reply
+            self._size -= len(self._responses.popitem(last=False)[1].body)
+        return response
 
 
-class Traffic:
+class Interceptor:
+    """Answers the requests of one tab, and tracks which are pending or have failed."""
+
     def __init__(
         self, page: Page, document: Response, fetcher: Fetcher, assets: Assets, *, may_move: bool
     ) -> None:
         self.moved_to: str | None = None
         """Where a script or a refresh has sent the page."""
         self.failures: dict[str, FetchError] = {}
-        """The scripts and data that the page asked for and did not get."""
+        """The scripts and data that the page requested and did not get."""
         self._url = url_key(document.url)
         self._may_move = may_move
         self._reloads = self._reloads_taken = 0
@@ -75,7 +77,7 @@ class Traffic:
         self._origin = origin_of(document.url)
         self._fetcher = fetcher
         self._assets = assets
-        self._asked = Counter[tuple[str, bytes | None]]()
+        self._requested = Counter[tuple[str, bytes | None]]()
         self._tasks: dict[asyncio.Task[None], bool] = {}
 
     @property
@@ -92,9 +94,9 @@ class Traffic:
             return  # The tab is about to be wiped, which drops the request.
         # The same request again is polling, which is not waited for.
         request = (_without_clock(route.request.url), route.request.post_data_buffer)
-        self._asked[request] += 1
+        self._requested[request] += 1
         task = asyncio.create_task(self._answer(route))
-        self._tasks[task] = self._asked[request] == 1
+        self._tasks[task] = self._requested[request] == 1
         task.add_done_callback(self._tasks.pop)
 
     async def aclose(self) -> None:
@@ -124,7 +126,7 @@ class Traffic:
             self._reloads += 1  # Some pages set a cookie, and come back with it.
             await self._relay(route)
             return
-        # The crawl judges it as the redirect that it is. With 204, Chrome stays where it is.
+        # The caller treats it as a redirect. With 204, Chrome stays where it is.
         if self._may_move and request.method == "GET" and not is_reload:
             self.moved_to = request.url
         await route.fulfill(status=204)
@@ -136,7 +138,7 @@ class Traffic:
             request.resource_type in _NEEDED
             and request.method in ("GET", "HEAD", "POST")
             and not is_foreign_frame
-            and self._asked.total() <= MAX_REQUESTS
+            and self._requested.total() <= MAX_REQUESTS
         )
 
     def _is_own(self, url: str) -> bool:
@@ -156,14 +158,16 @@ class Traffic:
             for name, value in (await request.all_headers()).items()
             if name not in _OWN_HEADERS and not name.startswith((":", "if-"))
         }
-        ask = Request(request.method, headers, request.post_data_buffer)
+        outgoing = Request(request.method, headers, request.post_data_buffer)
 
         def fetch() -> Awaitable[Response]:
-            return self._fetcher.fetch(request.url, lambda response: response.whole(limit), ask=ask)
+            return self._fetcher.fetch(
+                request.url, lambda response: response.whole(limit), outgoing=outgoing
+            )
 
         try:
             is_asset = request.resource_type in _ASSETS
-            reply = await (self._assets.get(request.url, fetch) if is_asset else fetch())
+            response = await (self._assets.get(request.url, fetch) if is_asset else fetch())
         except FetchError as error:
             if request.resource_type != "stylesheet":
                 self.failures[request.url] = error
@@ -172,14 +176,15 @@ class Traffic:
             )
             return
         # Chrome does not see the redirects, so another site's answer would pass for our own.
-        is_smuggled = self._is_own(request.url) and not self._is_own(reply.url) and not is_asset
+        is_smuggled = self._is_own(request.url) and not self._is_own(response.url) and not is_asset
         may_be_read = (
-            "Access-Control-Allow-Origin" in reply.headers and request.resource_type != "document"
+            "Access-Control-Allow-Origin" in response.headers
+            and request.resource_type != "document"
         )
         if is_smuggled and not may_be_read:
             await route.abort()
         else:
-            await _fulfil(route, reply, self._reader_of(request.url))
+            await _fulfil(route, response, self._reader_of(request.url))
 
 
 def _without_clock(url: str) -> str:
@@ -187,19 +192,21 @@ def _without_clock(url: str) -> str:
     return re.sub(rf"(?<!\d){int(time.time()) // 10_000}\d{{4}}(?:\d{{3}})?(?!\d)", "", url)
 
 
-async def _fulfil(route: Route, reply: Response, reader: Origin | None = None) -> None:
+async def _fulfil(route: Route, response: Response, reader: Origin | None = None) -> None:
     # Without an answer of its own here, Playwright would let any page read any origin.
     headers = {"access-control-allow-origin": "none"}
-    for name in {name.lower() for name in reply.headers} - _OWN_HEADERS - {"content-disposition"}:
-        values = (value for value in reply.headers.getall(name) if value.isascii())
+    for name in (
+        {name.lower() for name in response.headers} - _OWN_HEADERS - {"content-disposition"}
+    ):
+        values = (value for value in response.headers.getall(name) if value.isascii())
         headers[name] = ("\n" if name == "set-cookie" else ", ").join(values)
     if reader:
         headers["access-control-allow-origin"] = str(reader)
         headers["access-control-allow-credentials"] = "true"
-    if "charset" not in reply.content_type.lower() and _is_utf8(reply.body):
+    if "charset" not in response.content_type.lower() and _is_utf8(response.body):
         # Chrome would take undeclared UTF-8 for windows-1252, where the static engine does not.
-        headers["content-type"] = f"{reply.content_type or 'text/html'}; charset=utf-8"
-    await route.fulfill(status=reply.status, headers=headers, body=reply.body)
+        headers["content-type"] = f"{response.content_type or 'text/html'}; charset=utf-8"
+    await route.fulfill(status=response.status, headers=headers, body=response.body)
 
 
 def _is_utf8(body: bytes) -> bool:

@@ -10,7 +10,7 @@ import re
 import unicodedata
 from urllib.parse import unquote
 
-from sitecomb.core.urls import escape, even_escapes, origin_of, split, url_key
+from sitecomb.core.urls import escape, normalize_escapes, origin_of, split, url_key
 
 OTHER_HOSTS = "_sites"
 INDEX_NAMES = ("llms.txt", "llms-sitecomb.txt")
@@ -31,7 +31,7 @@ def host_of(url: str) -> str:
 
 def names_for(url: str, home: str | None) -> tuple[str, str, str]:
     """Where a page goes; where, if that is taken; and where, if its folder cannot be used."""
-    path, mark, query = even_escapes(split(url)[1]).partition("?")
+    path, mark, query = normalize_escapes(split(url)[1]).partition("?")
     *parents, last = path.removeprefix("/").split("/")
     folders, stem = [_folder(part) for part in parents], _stem(last, mark + query)
     if (host := host_of(url)) != home:
