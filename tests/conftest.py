@@ -1,5 +1,6 @@
 import ipaddress
 import os
+import shutil
 import socket
 
 import pytest
@@ -8,6 +9,19 @@ from sitecomb.pages.workers import Workers
 from tests.support.postgres import Postgres, find_programs
 from tests.support.running import crawl
 from tests.support.server import Site
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "postgres" in item.fixturenames:
+            item.add_marker(pytest.mark.postgres)
+
+
+def pytest_runtest_setup(item):
+    has_browser = shutil.which("chromium") or os.environ.get("CI")
+    if item.get_closest_marker("browser") and not has_browser:
+        pytest.skip("needs Debian's chromium")
 
 
 @pytest.fixture(autouse=True)

@@ -38,6 +38,7 @@ def examples(page):
             yield ["bash", "-c", f"cat > {named[1]} <<'END'\n{text}END"], ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [p for p in PAGES if any(examples(p))], ids=lambda page: page.name)
 def test_examples_print_what_the_page_shows(page, dead_port):
     environment = os.environ | {

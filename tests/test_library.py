@@ -29,12 +29,14 @@ def test_no_module_shadows_a_public_name():
     assert all(getattr(sitecomb, name) for name in sitecomb.__all__)
 
 
+@pytest.mark.slow
 def test_a_script_with_no_main_guard_may_leave_a_crawl_half_read(site):
     site.publish([f"/{n}" for n in range(100)])
     script = f"import sitecomb\npages = sitecomb.crawl('{site.url}')\nprint(next(pages).change)"
     assert python(script) == "added\n"
 
 
+@pytest.mark.slow
 def test_the_async_twins_and_the_sync_forms_inside_a_running_loop(site):
     site.publish(["/a", "/b"])
     expected = [site.url + "/a", site.url + "/b"]
@@ -74,6 +76,7 @@ def test_a_bad_option_is_refused_at_the_call(site, options, message):
         sitecomb.crawl(site.url, **options)
 
 
+@pytest.mark.slow
 def test_editors_and_type_checkers_see_the_options():
     assert inspect.signature(sitecomb.crawl).parameters["concurrency"].default == 3
     Path("use.py").write_text(
@@ -89,6 +92,7 @@ def test_editors_and_type_checkers_see_the_options():
     assert 'use.py:3: error: Unexpected keyword argument "max_page"' in errors[0]
 
 
+@pytest.mark.slow
 def test_an_async_crawl_may_be_left_half_read_or_waited_for_twice(site):
     site.publish([f"/{n}" for n in range(100)])
     script = f"""

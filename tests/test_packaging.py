@@ -17,6 +17,7 @@ def call(*command, **how):
     return done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["wheel", "git"])
 def test_an_installed_copy_crawls(way, site, tmp_path):
     source, target = tmp_path / "source", tmp_path / "installed"

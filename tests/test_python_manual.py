@@ -73,6 +73,7 @@ def crawl(origin):
     return {r["url"].removeprefix(origin): r for r in records if r["content"]}, requests
 
 
+@pytest.mark.slow
 def test_crawled_whole_from_its_sitemaps(origin):
     def listing(kind, element, paths):
         entries = "".join(f"<{element}><loc>{origin}{path}</loc></{element}>" for path in paths)
@@ -96,6 +97,7 @@ def test_crawled_whole_from_its_sitemaps(origin):
     assert "Report a Bug" not in pages["/library/json.html"]["content"]
 
 
+@pytest.mark.slow
 def test_crawled_by_links_without_them(origin):
     existing, reachable, queue = set(all_pages()), set(), ["/index.html"]
     for path in queue:

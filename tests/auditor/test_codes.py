@@ -167,6 +167,7 @@ def test_the_site_that_the_cases_start_from_has_no_fault(sound):
     assert (summary.complete, summary.urls, summary.pages_checked) == (True, 2, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", CODES)
 def test_each_code_is_found_and_quotes_its_value(sound, code):
     build, options, url, quoted = CASES[code]

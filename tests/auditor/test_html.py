@@ -1,6 +1,5 @@
 """The HTML report, in Chromium."""
 
-import os
 import shutil
 from pathlib import Path
 from xml.sax.saxutils import escape
@@ -12,9 +11,7 @@ from sitecomb.auditor.reports import html, tree
 from tests.auditor.auditing import announce, audit, urlset
 
 CHROMIUM = shutil.which("chromium")
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM and not os.environ.get("CI"), reason="needs Debian's chromium"
-)
+pytestmark = pytest.mark.browser
 ROWS = "#findings tbody tr:visible"
 
 

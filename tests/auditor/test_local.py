@@ -45,6 +45,7 @@ def test_a_missing_child_with_its_indexs_name_is_not_the_index(site):
     assert "1 sitemap that the index names, not found beside it" in summary.not_checked
 
 
+@pytest.mark.slow
 def test_a_file_that_is_cut_anywhere_has_one_fault(site):
     whole = site.urlset({"/a": "2020-05-12", "/b": "2020-05-13"})
     for end in range(whole.rindex("<url>"), len(whole)):

@@ -99,6 +99,7 @@ def test_a_dead_page_does_not_split_the_fault_of_all_the_others(site):
     assert faults(site, check_pages=True) == [("page-error", "/dead"), ("noindex", "/")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", ["redirect", "canonical-elsewhere"])
 def test_a_fault_that_spares_only_the_front_page_is_one_finding(site, code):
     announce(site)

@@ -73,6 +73,7 @@ def test_the_async_twin(flawed):
     assert asyncio.run(codes()) == (["invalid-priority"] * 5, "5 warnings")
 
 
+@pytest.mark.slow
 def test_the_terminal_gets_the_verdict_and_a_few_of_each_code(flawed):
     done = run("audit", flawed.url, "--delay=0", "--fail-on=error", "--summary=summary.json")
     lines = done.stdout.splitlines()
@@ -82,6 +83,7 @@ def test_the_terminal_gets_the_verdict_and_a_few_of_each_code(flawed):
     assert read_json("summary.json")["severities"] == {"error": 0, "warning": 5, "info": 0}
 
 
+@pytest.mark.slow
 def test_fail_on_comes_before_partial_and_the_report_is_written_either_way(flawed):
     flawed.routes["/pages.xml"] = flawed.routes["/sitemap.xml"]
     flawed.index(["/pages.xml", "/dead.xml"])

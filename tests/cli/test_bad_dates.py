@@ -5,6 +5,7 @@ import pytest
 from tests.support.running import read_json, read_jsonl, run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["parse", "urls"])
 def test_a_date_that_is_left_empty_is_reported(site, command):
     dates = {"/a": "2024-02-01", "/b": "01/02/2024", "/c": None}

@@ -31,6 +31,7 @@ def test_parse_gives_what_a_cut_file_holds(site, flags, status):
     assert (result.stdout, result.returncode) == (f"{site.url}/a\n", status)
 
 
+@pytest.mark.slow
 def test_crawl_writes_jsonl_a_summary_and_the_store(site):
     site.publish(["/a", "/b"])
     result = run(
@@ -47,6 +48,7 @@ def test_crawl_writes_jsonl_a_summary_and_the_store(site):
     assert Path("sitecomb.db").exists()
 
 
+@pytest.mark.slow
 def test_a_partial_crawl_prints_the_rest_and_names_the_page(site):
     site.publish(["/a", "/b"])
     site.routes["/b"] = Reply(status=403)
@@ -104,6 +106,7 @@ def test_a_failed_run_keeps_the_old_output_and_replaces_the_summary(dead_port):
     assert Path("pages.jsonl").read_text() == "yesterday"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_stops_a_crawl_cleanly(site, sent):
     site.publish(MANY)
@@ -116,6 +119,7 @@ def test_a_signal_stops_a_crawl_cleanly(site, sent):
     assert not list(Path().glob("*pages.jsonl*"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["urls", "crawl"])
 def test_a_closed_pipe_stops_the_run_quietly(site, command):
     site.index([f"/map{path}" for path in MANY])
@@ -128,6 +132,7 @@ def test_a_closed_pipe_stops_the_run_quietly(site, command):
     assert "/299" not in site.requested
 
 
+@pytest.mark.slow
 def test_a_sites_text_cannot_drive_the_terminal(site):
     site.serve("/sitemap.xml", f"{site.url}/a\x1b[2Jb\x9b\n{site.url}/c\n", "text/plain")
     site.page("/c")
@@ -137,6 +142,7 @@ def test_a_sites_text_cannot_drive_the_terminal(site):
         assert not {"\x1b", "\x9b"} & set(result.stdout + result.stderr)
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar_and_no_flood_of_pages(site, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     site.publish(MANY[:12])
@@ -155,6 +161,7 @@ def test_a_terminal_gets_a_progress_bar_and_no_flood_of_pages(site, monkeypatch)
     assert b"All about" not in shown
 
 
+@pytest.mark.slow
 def test_the_demo():
     result = run("demo")
     assert result.returncode == 0

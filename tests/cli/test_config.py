@@ -7,6 +7,7 @@ from sitecomb.cli.config import Config, read_config
 from tests.support.running import read_jsonl, run
 
 
+@pytest.mark.slow
 def test_flags_beat_a_sites_settings_which_beat_the_general_ones(site, elsewhere, monkeypatch):
     monkeypatch.setenv("SHOP_KEY", "k3y")
     for each in (site, elsewhere):

@@ -68,6 +68,7 @@ sys.addaudithook(press)
     assert (result.returncode, result.stderr) == (130, "sitecomb: interrupted\n")
 
 
+@pytest.mark.slow
 def test_reading_the_store_into_a_pipe_that_closes(site):
     site.publish([f"/{n}/{'long' * 400}" for n in range(40)])
     assert len(list(sitecomb.crawl(site.url, db="sitecomb.db", **QUICK))) == 40

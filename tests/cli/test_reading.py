@@ -20,6 +20,7 @@ def _two_runs(site, nightly):
     nightly(data="name=css:h1")
 
 
+@pytest.mark.slow
 def test_changes_as_records_and_as_text(site):
     records = [json.loads(line) for line in run("changes").stdout.splitlines()]
     assert [record["change"] for record in records] == ["changed", "removed"]
@@ -33,6 +34,7 @@ def test_changes_as_records_and_as_text(site):
     ]
 
 
+@pytest.mark.slow
 def test_export_has_the_stored_data_columns_and_keeps_a_tree_current():
     run("export", "-o", "pages.csv", "--fields", "name,change")
     rows = list(csv.reader(Path("pages.csv").read_text("utf-8-sig").splitlines()))
@@ -42,11 +44,13 @@ def test_export_has_the_stored_data_columns_and_keeps_a_tree_current():
     assert [path.name for path in Path("tree").rglob("*.md")] == ["tea.md"]
 
 
+@pytest.mark.slow
 def test_search(site):
     hit = json.loads(run("search", "steeping", "sencha").stdout)
     assert (hit["url"], "sencha" in hit["snippet"]) == (site.url + "/tea", True)
 
 
+@pytest.mark.slow
 def test_a_crawl_gives_a_tree_the_removals_that_it_missed(site):
     run("crawl", site.url, "-o", "tree/", "--delay", 0)
     assert [path.name for path in Path("tree").rglob("*.md")] == ["tea.md"]

@@ -106,6 +106,7 @@ def test_a_list_that_cannot_be_read(content, cause):
         read_sites("sites.csv")
 
 
+@pytest.mark.slow
 def test_sites_run_side_by_side_and_a_failure_stops_no_other(site, elsewhere, dead_port):
     together = threading.Barrier(2, timeout=30)
     for each in (site, elsewhere):
@@ -128,6 +129,7 @@ def test_sites_run_side_by_side_and_a_failure_stops_no_other(site, elsewhere, de
     assert [each["complete"] for each in summary["sites"]] == [False, True, True]
 
 
+@pytest.mark.slow
 def test_sections_of_one_site_share_a_run_and_give_each_page_once(site):
     site.publish(["/docs/a", "/docs/api/b", "/blog/c", "/shop"])
     Path("sites.txt").write_text(

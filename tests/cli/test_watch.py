@@ -29,6 +29,7 @@ def changes_in_files():
     return [r["change"] for path in sorted(Path().glob("run-*.jsonl")) for r in read_jsonl(path)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("schedule", [("--every", "0.5s"), ("--cron", "* * * * * *")])
 def test_it_survives_a_failed_run_and_gives_each_run_its_file(site, schedule):
     site.publish(["/a"])
@@ -41,6 +42,7 @@ def test_it_survives_a_failed_run_and_gives_each_run_its_file(site, schedule):
     assert changes_in_files() == ["added", "changed"]
 
 
+@pytest.mark.slow
 @on_both_databases
 def test_a_restart_resumes_a_cut_run_and_does_not_repeat_a_whole_one(db, site):
     site.publish(["/a", "/slow"])

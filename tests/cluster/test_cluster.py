@@ -22,7 +22,7 @@ from tests.support.running import launch, read_json, wait_until
 from tests.support.server import Reply, Site
 from tests.support.stores import execute, on_postgres
 
-pytestmark = [on_postgres, pytest.mark.xdist_group("ray")]
+pytestmark = [on_postgres, pytest.mark.ray, pytest.mark.xdist_group("ray")]
 
 PAGES = [f"/{n}" for n in range(50)]
 DELAY = 0.1

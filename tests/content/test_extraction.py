@@ -82,6 +82,7 @@ def test_output_holds_no_nul_or_lone_surrogate(format):
     assert b"\\u0000" not in msgspec.json.encode(results)
 
 
+@pytest.mark.slow
 def test_tag_soup_always_converts():
     chance = random.Random(2)
     tags = """p div ul ol li dl dt dd table tr td th thead caption pre code h2 a b br hr img math
@@ -110,11 +111,13 @@ def test_every_writer_takes_lists_deeper_than_the_recursion_limit(format):
     assert extract("<ul><li>Q" * 2000, format=format).content.count("Q") == 2000
 
 
+@pytest.mark.slow
 def test_a_hundred_thousand_rows():
     content = extract("<table><tr><th>A<th>B" + "<tr><td>a<td><font>b" * 100_000).content
     assert content.count("\n| a | b |") == 100_000
 
 
+@pytest.mark.slow
 def test_ten_megabytes():
     assert extract(f"<p>{'word ' * 200}" * 10_000).content.count("word") == 2_000_000
 

@@ -72,6 +72,7 @@ def test_prose_stays_prose(prose):
     assert read_back(html) == html
 
 
+@pytest.mark.slow
 def test_no_mix_of_styles_and_punctuation_leaks_markup():
     chance = random.Random(1)
     pieces = [*'ab1  *_`~[]()!#-.:\\|+="字。', "&lt;", "&gt;", "&amp;", "amp;", "<br>"]

@@ -81,6 +81,7 @@ def test_a_redirect_is_followed_unless_its_target_is_listed_too(site):
     assert site.requested.count("/new") == 1
 
 
+@pytest.mark.slow
 def test_listed_pages_that_redirect_to_each_other_are_a_failure(site):
     site.sitemap(["/a", "/b"])
     site.redirect("/a", "/b")
@@ -175,6 +176,7 @@ def test_a_section_is_found_under_the_one_spelling_that_its_server_knows(site, s
     assert (outcomes(pages), summary.complete) == ({"/docs/": "added"}, True)
 
 
+@pytest.mark.slow
 def test_pages_do_not_wait_for_a_slow_one(site):
     site.publish(["/slow", "/a", "/b"])
     site.routes["/slow"].wait = 600

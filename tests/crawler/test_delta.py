@@ -37,6 +37,7 @@ def test_each_page_is_marked(site, nightly):
     assert nightly(changed_only=True)[0] == {}
 
 
+@pytest.mark.slow
 def test_honest_dates_cost_the_edits_and_a_rotating_spot_check(site, nightly):
     site.publish(MANY)
     nightly()
@@ -52,6 +53,7 @@ def test_honest_dates_cost_the_edits_and_a_rotating_spot_check(site, nightly):
     assert site.requests_for("/sitemap.xml")[0].status == 304
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lastmod", ["2001-01-01T00:00:01Z", "2099-01-01T00:00:01Z", None])
 def test_any_other_lastmod_is_asked_about_whatever_our_clock_says(site, nightly, lastmod):
     site.publish(MANY)
@@ -75,6 +77,7 @@ def test_last_modified_is_sent_back_too(site, nightly):
     assert (page.change, page.status, page.title) == ("unchanged", 304, "A")
 
 
+@pytest.mark.slow
 def test_a_page_dated_today_may_be_edited_again_today(site, nightly):
     listing = dict.fromkeys(MANY, "2024-01-01") | {"/59": f"{datetime.now(UTC):%Y-%m-%d}"}
     site.publish(listing)
@@ -85,6 +88,7 @@ def test_a_page_dated_today_may_be_edited_again_today(site, nightly):
     assert len(page_requests(site)) == 21
 
 
+@pytest.mark.slow
 def test_a_lastmod_that_hides_a_change_is_distrusted(site, nightly, monkeypatch):
     site.publish(MANY)
     nightly(concurrency=1)
@@ -103,6 +107,7 @@ def test_a_lastmod_that_hides_a_change_is_distrusted(site, nightly, monkeypatch)
     assert len(page_requests(site)) == 20
 
 
+@pytest.mark.slow
 def test_revalidate_asks_about_every_page(site, nightly):
     site.publish(MANY)
     nightly()
@@ -119,6 +124,7 @@ def test_new_dates_nonces_adverts_and_footers_are_no_change(site, nightly):
         assert outcomes(nightly()[0]) == {"/a": expected}
 
 
+@pytest.mark.slow
 def test_a_title_or_a_data_value_is_a_change(site, nightly):
     def visit(title, price):
         head = f'<meta name="price" content="{price}">'
@@ -136,6 +142,7 @@ def test_a_title_or_a_data_value_is_a_change(site, nightly):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
@@ -156,6 +163,7 @@ def test_other_options_convert_again_and_are_no_change(site, nightly, options, e
     assert all(after[path].content != before[path].content for path in MANY)
 
 
+@pytest.mark.slow
 def test_another_extractor_is_no_change_and_hides_none(db, site, nightly):
     site.publish(["/a", "/b"])
     nightly()
@@ -165,6 +173,7 @@ def test_another_extractor_is_no_change_and_hides_none(db, site, nightly):
     assert differences(nightly()[0]) == {"/b": "changed"}
 
 
+@pytest.mark.slow
 def test_a_page_that_fails_keeps_its_content_and_is_tried_again(site, nightly):
     site.publish(MANY)
     first, _ = nightly()
@@ -178,6 +187,7 @@ def test_a_page_that_fails_keeps_its_content_and_is_tried_again(site, nightly):
     assert (differences(pages), codes(summary)) == ({"/7": "changed"}, [])
 
 
+@pytest.mark.slow
 def test_links_are_followed_through_pages_that_are_not_fetched_again(site, nightly):
     site.page("/", links=["/a"])
     site.page("/a", links=["/b"])

@@ -14,9 +14,7 @@ from tests.support.running import QUICK, crawl, differences, launch, outcomes, w
 from tests.support.server import Reply
 
 CHROMIUM = shutil.which("chromium")
-needs_chromium = pytest.mark.skipif(
-    not CHROMIUM and not os.environ.get("CI"), reason="needs Debian's chromium"
-)
+
 
 ARTICLE = "<p>" + "Tea is steeped, and then it is poured. " * 40
 SCRIPT = "<script src=/app.js></script>"
@@ -94,7 +92,7 @@ def test_the_usual_places_on_other_systems(monkeypatch):
     assert "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" in usual_places("darwin")
 
 
-@needs_chromium
+@pytest.mark.browser
 def test_content_is_awaited_however_it_comes(site):
     site.routes["/slow"] = Reply("Fetched", wait=1)
     site.routes["/echo"] = lambda h: Reply(h.rfile.read(int(h.headers["Content-Length"])))
@@ -143,7 +141,7 @@ def test_content_is_awaited_however_it_comes(site):
     assert site.requested.count("/timer") == 1
 
 
-@needs_chromium
+@pytest.mark.browser
 def test_every_rule_holds_in_the_browser(site, elsewhere):
     site.robots("Disallow: /private")
     site.redirect("/bounce", elsewhere.url + "/bounced")
@@ -182,7 +180,7 @@ def test_every_rule_holds_in_the_browser(site, elsewhere):
     assert summary.requests >= len(site.requests)
 
 
-@needs_chromium
+@pytest.mark.browser
 def test_another_origin_gets_no_secrets_and_keeps_its_own(site, elsewhere):
     elsewhere.serve("/open", "Open", Access_Control_Allow_Origin="*")
     elsewhere.serve("/closed", "Closed")
@@ -198,7 +196,7 @@ def test_another_origin_gets_no_secrets_and_keeps_its_own(site, elsewhere):
     assert {request.headers["Authorization"] for request in elsewhere.requests} == {None}
 
 
-@needs_chromium
+@pytest.mark.browser
 def test_the_proxy_carries_the_browsers_requests(site, names):
     site.sitemap(["http://shop.test/a"], at="http://shop.test/sitemap.xml")
     app(site, "http://shop.test/a", "fetch('/data').then(r => r.text()).then(draw)")
@@ -206,7 +204,7 @@ def test_the_proxy_carries_the_browsers_requests(site, names):
     assert crawl("http://shop.test", proxy=site.url)[0]["/a"].content == "Proxied"
 
 
-@needs_chromium
+@pytest.mark.browser
 def test_the_delta_sees_through_an_unchanged_shell(site, nightly):
     site.sitemap(["/a"])
     app(site, "/a", "fetch('/data').then(r => r.text()).then(draw)")
@@ -221,7 +219,7 @@ def test_the_delta_sees_through_an_unchanged_shell(site, nightly):
         assert differences(nightly()[0]) == expected
 
 
-@needs_chromium
+@pytest.mark.browser
 def test_a_page_inherits_nothing_from_the_one_before(site):
     site.sitemap(["/a", "/b"])
     script = """draw('Found ' + (document.cookie || localStorage.seen || name || 'nothing'));
@@ -231,7 +229,7 @@ def test_a_page_inherits_nothing_from_the_one_before(site):
     assert set(contents(crawl(site.url, tabs=1)[0]).values()) == {"Found nothing"}
 
 
-@needs_chromium
+@pytest.mark.browser
 def test_a_shell_that_is_not_drawn_fails_and_a_whole_page_stays_put(site):
     site.sitemap(["/throws", "/download"])
     app(site, "/throws", "null.x", "<h1>Acme product documentation</h1><div id=root>Loading</div>")
@@ -246,6 +244,7 @@ def test_a_shell_that_is_not_drawn_fails_and_a_whole_page_stays_put(site):
     }
 
 
+@pytest.mark.slow
 def test_a_stub_that_refreshes_is_a_redirect(site):
     site.sitemap(["/old"])
     site.serve("/old", '<meta http-equiv="refresh" content="0; url=new?a=1&amp;b=2">Moved')
@@ -253,7 +252,7 @@ def test_a_stub_that_refreshes_is_a_redirect(site):
     assert crawl(site.url, engine="static")[0]["/old"].title == "New"
 
 
-@needs_chromium
+@pytest.mark.browser
 def test_a_hung_page_costs_only_itself(site):
     site.sitemap(["/hung", "/after"])
     app(site, "/hung", "while (true) {}")
@@ -266,7 +265,7 @@ def browsers(parent):
     return descendants(parent, b"chromium")
 
 
-@needs_chromium
+@pytest.mark.browser
 def test_a_crashed_browser_is_started_again_and_none_is_left(site):
     paths = [f"/{n}" for n in range(4)]
     site.sitemap(paths)
@@ -279,7 +278,7 @@ def test_a_crashed_browser_is_started_again_and_none_is_left(site):
     assert browsers(os.getpid()) == []
 
 
-@needs_chromium
+@pytest.mark.browser
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
 def test_no_browser_outlives_a_stopped_crawl(site, sent):
     site.sitemap(["/a"])
@@ -294,7 +293,7 @@ def test_no_browser_outlives_a_stopped_crawl(site, sent):
     wait_until(lambda: not any(map(is_running, started)))
 
 
-@needs_chromium
+@pytest.mark.browser
 def test_a_running_chrome_is_used_and_left_running(site, elsewhere, tmp_path, monkeypatch):
     site.sitemap(["/a"])
     app(site, "/a", f"draw('Remote'); new WebSocket('ws://{elsewhere.authority}/socket')")

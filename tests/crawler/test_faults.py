@@ -181,6 +181,7 @@ class Trial:
         assert not self.stored.items() - self.known, "a false change"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_runs_converge_on_the_clean_result(seed, monkeypatch):
     monkeypatch.setattr(hosts, "FIRST_BACKOFF", 0.01)

@@ -29,6 +29,7 @@ def test_max_depth_counts_the_shortest_way_however_slow(site):
     assert list(crawl(site.url, max_depth=0)[0]) == ["/"]
 
 
+@pytest.mark.slow
 def test_an_endless_calendar_ends_and_is_not_called_complete(site):
     site.routes["*"] = lambda handler: Reply(html("Day", links=[handler.path + "x"]))
     pages, summary = crawl(site.url)
@@ -69,6 +70,7 @@ def test_links_beside_a_sitemap_are_counted_or_followed(site):
     assert (set(pages), summary.unlisted_links) == ({"/a", "/b", "/x", "/y", "/z"}, 0)
 
 
+@pytest.mark.slow
 def test_the_start_page_leads_on_though_a_filter_keeps_it_out(site):
     link_up(site, {"/": ["/blog/a", "/shop"], "/blog/a": []})
     assert list(crawl(site.url, include="/blog/**")[0]) == ["/blog/a"]

@@ -32,6 +32,7 @@ def crawl_all(*, open_files):
     return [record["change"] for record in read_jsonl("p.jsonl")]
 
 
+@pytest.mark.slow
 def test_slow_sites_hold_up_no_other_even_where_few_files_may_be_open(sites):
     *slow, last = sites
     reached, in_time = threading.Event(), []
@@ -42,6 +43,7 @@ def test_slow_sites_hold_up_no_other_even_where_few_files_may_be_open(sites):
     assert in_time == [True] * 39
 
 
+@pytest.mark.slow
 def test_sites_take_turns_where_that_limit_cannot_be_raised(sites):
     for site in sites:
         site.publish(["/a", "/b", "/c"])
@@ -85,6 +87,7 @@ def test_a_site_of_heavy_pages_gets_no_more_time_than_one_of_light_pages():
     assert served == [3, 1, 1, 1, 3, 1, 1, 1, 3]
 
 
+@pytest.mark.slow
 def test_a_page_does_not_wait_behind_another_sites_backlog():
     busy = Share()
     with contextlib.closing(Workers(size=1)) as workers:

@@ -26,6 +26,7 @@ def stored(db):
     return set(by_path(sitecomb.export(db)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("event", "reason"),
     [
@@ -53,6 +54,7 @@ def test_a_child_that_leaves_its_index_takes_its_pages(site, nightly):
     assert differences(nightly()[0]) == {"/blog/a": "removed unlisted"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "mishap",
     [
@@ -103,6 +105,7 @@ def test_a_suddenly_empty_sitemap_is_partial_and_leaves_it_to_the_server(site, n
     assert nightly()[1].complete
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "options", "excluded"),
     [
@@ -122,12 +125,14 @@ def test_a_narrower_run_removes_only_when_asked(nightly, path, options, excluded
     assert differences(pages) == ({"/blog/a": "removed excluded"} if excluded else {})
 
 
+@pytest.mark.slow
 def test_the_same_sitemap_filter_each_night_still_sees_a_page_go(site, nightly):
     nightly(sitemap_exclude="/blog.xml")
     site.sitemap(["/docs/a"], at="/docs.xml")
     assert differences(nightly(sitemap_exclude="/blog.xml")[0]) == {"/docs/b": "removed unlisted"}
 
 
+@pytest.mark.slow
 def test_only_the_roots_that_listed_a_page_speak_for_it(site, nightly):
     site.robots("Sitemap: /index.xml", "Sitemap: /second.xml")
     site.sitemap(["/docs/a"], at="/second.xml")
@@ -137,6 +142,7 @@ def test_only_the_roots_that_listed_a_page_speak_for_it(site, nightly):
     assert differences(nightly()[0]) == {"/docs/b": "removed unlisted", "/docs/c": "added"}
 
 
+@pytest.mark.slow
 def test_a_page_that_links_led_to_goes_only_when_the_server_says_so(db, site, nightly):
     site.page("/docs/a", links=["/orphan", "/deleted"])
     site.page("/orphan")
@@ -149,6 +155,7 @@ def test_a_page_that_links_led_to_goes_only_when_the_server_says_so(db, site, ni
     assert "/orphan" in stored(db)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unheard", ["down", "not asked"])
 def test_a_root_that_is_not_heard_keeps_its_say(site, nightly, unheard):
     site.robots("Sitemap: /index.xml", "Sitemap: /news.xml")
@@ -161,6 +168,7 @@ def test_a_root_that_is_not_heard_keeps_its_say(site, nightly, unheard):
     assert differences(nightly(start)[0]) == {}
 
 
+@pytest.mark.slow
 def test_a_child_of_two_roots_that_fails_keeps_its_pages(site, nightly):
     site.robots("Sitemap: /index.xml", "Sitemap: /second.xml")
     site.index(["/docs.xml"], at="/second.xml")
@@ -170,6 +178,7 @@ def test_a_child_of_two_roots_that_fails_keeps_its_pages(site, nightly):
     assert differences(nightly()[0]) == {}
 
 
+@pytest.mark.slow
 def test_a_renamed_root_takes_over(site, nightly):
     site.robots("Sitemap: /renamed.xml")
     site.sitemap(DOCS, at="/renamed.xml")
@@ -179,6 +188,7 @@ def test_a_renamed_root_takes_over(site, nightly):
     assert differences(nightly()[0]) == {"/docs/b": "removed unlisted"}
 
 
+@pytest.mark.slow
 def test_a_child_that_is_broken_for_good_does_not_hide_a_404_elsewhere(site, nightly):
     del site.routes["/blog.xml"], site.routes["/docs/b"]
     site.sitemap(["/docs/a"], at="/docs.xml")

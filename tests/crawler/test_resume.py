@@ -35,6 +35,7 @@ def fetched_again(site):
     return counts.total() - len(counts)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("moment", "by_links"), [(1, False), (150, False), (150, True), (290, True)]
 )
@@ -60,6 +61,7 @@ def test_the_same_command_carries_on_after_a_kill(site, moment, by_links):
     assert [path.name for path in Path().glob("*pages.jsonl*")] == ["pages.jsonl"]
 
 
+@pytest.mark.slow
 def test_changes_found_before_any_number_of_kills_are_delivered(site, nightly):
     site.publish(PAGES)
     nightly()
@@ -93,6 +95,7 @@ def test_a_run_stays_open_until_its_last_page_is_taken(db, site, nightly):
     assert differences(nightly()[0]) == {}
 
 
+@pytest.mark.slow
 def test_a_second_crawl_is_told_who_holds_the_site_while_readers_and_other_sites_go_on(
     db, site, elsewhere
 ):
@@ -124,6 +127,7 @@ def test_revalidate_asks_again_about_what_a_cut_run_checked(db, site, nightly):
     assert "Other words." in nightly(revalidate=True)[0]["/a"].content
 
 
+@pytest.mark.slow
 def test_a_kill_while_the_webhook_waits_loses_no_change(site, elsewhere):
     site.publish(["/a"])
     elsewhere.routes["/hook"] = [Reply(wait=600), Reply()]
@@ -142,6 +146,7 @@ def test_a_kill_while_the_webhook_waits_loses_no_change(site, elsewhere):
     assert len({request.headers["X-Sitecomb-Delivery"] for request in elsewhere.requests}) == 1
 
 
+@pytest.mark.slow
 def test_a_site_is_held_until_the_sites_beside_it_are_delivered_too(site, elsewhere, nightly):
     site.publish(["/a"])
     elsewhere.routes["/"] = Reply(wait=600)

@@ -138,6 +138,7 @@ def test_links_without_end_are_left_and_the_rest_is_taken(site, entry, trap):
     assert entry.partition("?")[0] in summary.problems[-1].message
 
 
+@pytest.mark.slow
 def test_a_real_archive_is_not_cut_short_though_its_lists_look_alike(site):
     posts = [f"/2020/01/{''.join(letters)}" for letters in itertools.product("uvwxyz", repeat=2)]
     site.page("/", links=[f"/2020/01/page/{n}" for n in range(18)])

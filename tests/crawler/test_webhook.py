@@ -27,6 +27,7 @@ def batches(receiver):
     return [json.loads(post) for post in receiver.posts]
 
 
+@pytest.mark.slow
 def test_changes_are_posted_signed_and_in_bounded_batches(site, nightly, receiver):
     site.publish([f"/{n}" for n in range(130)])
     for path, words in {"/127": 150_000, "/128": 150_000, "/129": 300_000}.items():
@@ -47,6 +48,7 @@ def test_changes_are_posted_signed_and_in_bounded_batches(site, nightly, receive
         assert "X-Key" not in request.headers
 
 
+@pytest.mark.slow
 @on_both_databases
 def test_changes_wait_in_the_store_until_they_are_accepted(db, site, nightly, receiver):
     options = {"webhook": receiver.hook, "webhook_secret": "s3cret", "keep_runs": 1}

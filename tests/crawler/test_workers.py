@@ -20,6 +20,7 @@ def workers_of(parent):
     return descendants(parent, b"crawler.worker")
 
 
+@pytest.mark.slow
 def test_workers_that_die_cost_nothing_and_none_is_left(site):
     site.publish(PAGES)
     pages = sitecomb.crawl(site.url, **QUICK)
@@ -32,6 +33,7 @@ def test_workers_that_die_cost_nothing_and_none_is_left(site):
     assert workers_of(os.getpid()) == []
 
 
+@pytest.mark.slow
 def test_no_worker_outlives_a_killed_crawl(site):
     site.publish(PAGES)
     with launch("crawl", site.url) as process:
@@ -42,6 +44,7 @@ def test_no_worker_outlives_a_killed_crawl(site):
     wait_until(lambda: not any(map(is_running, workers)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [("os.abort()", "crashed"), ("re.match('(x*)*y', 'x' * 99)", "took more than 3 s")],
@@ -61,6 +64,7 @@ def test_a_page_that_crashes_or_hangs_its_worker_costs_only_itself(site, monkeyp
     assert cause in pages["/bad"].error
 
 
+@pytest.mark.slow
 def test_a_page_past_a_limit_fails_with_its_cause(site):
     site.publish(["/a", "/tags"])
     site.serve("/tags", "<p>" * 4_000_000)

@@ -74,6 +74,7 @@ def test_no_sitemap_is_said_and_is_complete(site):
     assert (paths, summary.complete, codes(summary)) == ([], True, ["no-sitemap"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "answer",
     [

@@ -100,6 +100,7 @@ def test_indexes_of_sitemaps_that_give_nothing_new_are_given_up(site, leaf):
     assert len(site.requests) < 60
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("leaf", [Reply(status=404), Reply("<urlset/>")], ids=["dead", "empty"])
 def test_less_patience_is_shown_under_an_index_that_the_protocol_forbids(site, leaf):
     site.index(["/first.xml", *(f"/{n}" for n in range(50_000))])

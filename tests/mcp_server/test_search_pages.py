@@ -1,3 +1,5 @@
+import pytest
+
 from sitecomb.mcp.relevance import rank_urls
 from tests.mcp_server.clients import PARAGRAPH, article, paths
 from tests.support.server import Reply
@@ -14,6 +16,7 @@ def large_site(site, *paths):
     site.sitemap([*(f"/notes/{number}" for number in range(3000)), *paths])
 
 
+@pytest.mark.slow
 def test_one_call_answers_from_a_large_site(agent, site):
     large_site(site, "/care/kettledescaling.html")
     site.page("/care/kettledescaling.html", f"{PARAGRAPH}<h2>Scale</h2><p>{ANSWER}", title="Care")

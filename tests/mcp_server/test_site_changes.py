@@ -1,5 +1,7 @@
 import random
 
+import pytest
+
 from sitecomb.store.directory import StoreDirectory
 from tests.mcp_server.clients import PARAGRAPH, in_process, paths
 
@@ -47,6 +49,7 @@ def test_many_changes_come_in_parts_with_no_second_crawl(agent, site):
     assert site.requested == []
 
 
+@pytest.mark.slow
 def test_a_crawl_that_runs_out_of_time_is_resumed(site):
     site.publish(["/a", "/b"])
     asked = {"tool": "site_changes", "url": site.url}
@@ -68,6 +71,7 @@ def test_calls_on_one_site_take_turns(agent, site):
     assert [call.result().is_error for call in calls] == [False] * 3
 
 
+@pytest.mark.slow
 def test_a_site_that_outgrows_the_cache_is_refused(site):
     site.page("/a", random.Random(1).randbytes(300_000).hex(" ", 4))
     site.sitemap(["/a"])

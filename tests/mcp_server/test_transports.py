@@ -12,7 +12,6 @@ from mcp import StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from sitecomb.mcp.tools import TOOLS
-from tests.crawler.test_engines import needs_chromium
 from tests.mcp_server.clients import connect, in_process, paths
 from tests.support.processes import descendants, is_running
 from tests.support.running import COMMAND, launch, run, wait_until
@@ -63,6 +62,7 @@ def over_stdio(mode):
     return connect(StdioServerParameters(command=COMMAND[0], args=arguments, env=home), mode=mode)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 @pytest.mark.parametrize("transport", ["stdio", "http"])
 def test_results_progress_and_cancelling(request, site, transport, mode):
@@ -131,7 +131,7 @@ def test_a_missing_extra_gives_the_install_line():
     assert 'pip install ".[mcp]"' in done.stderr
 
 
-@needs_chromium
+@pytest.mark.browser
 def test_a_signal_ends_it_and_its_chrome_while_its_input_is_open(site):
     site.page("/a")
     asked = {"name": "read_page", "arguments": {"url": site.full("/a"), "engine": "cdp"}}

@@ -3,13 +3,15 @@
 import gzip
 import json
 
-from tests.crawler.test_engines import needs_chromium
+import pytest
+
 from tests.mcp_server.clients import PARAGRAPH, article, in_process, paths
 from tests.support.server import Reply
 
 BM25 = {"output_format": "markdown-clean", "content_filter": "bm25"}
 
 
+@pytest.mark.slow
 def test_it_obeys_robots_retries_and_keeps_to_the_site(site, elsewhere):
     site.page("/flaky")
     site.routes["/flaky"] = [Reply(status=500), site.routes["/flaky"]]
@@ -79,6 +81,7 @@ def test_the_filters_heed_the_query_in_any_script(agent, site):
     assert tea in pruned["pages"][0]["content"]
 
 
+@pytest.mark.slow
 def test_fifty_long_pages_all_have_content(agent, site):
     for number in range(50):
         article(site, f"/{number}", [PARAGRAPH] * 30)
@@ -108,6 +111,7 @@ def test_a_list_that_cannot_fit_comes_in_parts(agent, site):
     assert all(page["content"] for page in first["pages"])
 
 
+@pytest.mark.slow
 def test_it_says_when_time_runs_short(site):
     site.publish(["/a", "/hung", "/b", "/hung-too"])
     site.routes["/hung"].wait = site.routes["/hung-too"].wait = 600
@@ -130,7 +134,7 @@ def test_static_pages_are_decoded_and_converted(agent, site):
     assert f"[ça]({site.url}/b)" in clean["content"]
 
 
-@needs_chromium
+@pytest.mark.browser
 def test_the_browser_gets_only_pages_and_auto_only_shells(agent, site):
     site.serve("/app", "<div id=root></div><script>root.textContent = 'Drawn'</script>")
     site.serve("/banner", f"<noscript>Enable JavaScript</noscript><p>{PARAGRAPH * 5}")

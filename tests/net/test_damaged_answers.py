@@ -90,6 +90,7 @@ def test_half_a_rule_or_half_a_url_is_never_taken(site, fault):
     assert summary.complete
 
 
+@pytest.mark.slow
 def test_a_sitemap_that_trickles_is_given_up_and_its_entries_kept(site):
     body = site.urlset(["/a", "/b"]).encode()
     site.routes["/sitemap.xml"] = spoilt("trickle", body, {}, body.rindex(b"<url>"))

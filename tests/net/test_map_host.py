@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import sitecomb
-from tests.crawler.test_engines import app, needs_chromium
+from tests.crawler.test_engines import app
 from tests.support.running import QUICK, codes, crawl, differences, outcomes, run
 from tests.support.server import Reply
 
@@ -139,7 +139,7 @@ def test_the_delta_works_from_either_name_and_leaves_production_alone(site, else
     assert differences(crawl(elsewhere.url, db="s.db")[0]) == {}
 
 
-@needs_chromium
+@pytest.mark.browser
 def test_chrome_fetches_from_the_target_by_any_name(site, mapped):
     site.sitemap([f"{LIVE}/app"], at="/pages.xml")
     site.serve("/data", "Oolong", "text/plain")

@@ -28,6 +28,7 @@ def seconds_to_crawl(site, **options):
     return site.requests[-1].time - started
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("crawl_delay", "delay"), [(0.25, 0.01), (0.01, 0.25)])
 def test_the_larger_delay_spaces_the_starts(site, crawl_delay, delay):
     site.robots(f"Crawl-delay: {crawl_delay}")
@@ -35,6 +36,7 @@ def test_the_larger_delay_spaces_the_starts(site, crawl_delay, delay):
     assert seconds_to_crawl(site, delay=delay) >= 0.25 * (len(site.requests) - 1)
 
 
+@pytest.mark.slow
 def test_a_request_that_is_slow_to_connect_does_not_crowd_the_next(site, monkeypatch):
     site.publish(PAGES[:2])
     site.routes["/sitemap.xml"].headers["Connection"] = "close"
@@ -57,6 +59,7 @@ def test_a_crawl_delay_of_hours_must_be_accepted_by_name(site):
         crawl(site.url)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("concurrency", [1, 4])
 def test_concurrency(site, concurrency):
     site.publish(PAGES)
@@ -66,6 +69,7 @@ def test_concurrency(site, concurrency):
     assert site.most_in_flight == concurrency
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status", [429, 503])
 def test_retry_after_holds_back_the_whole_host(site, status):
     site.publish(PAGES)
@@ -76,6 +80,7 @@ def test_retry_after_holds_back_the_whole_host(site, status):
     assert following.time - refused.time >= 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status", [429, 503])
 def test_a_refusal_slows_the_requests_after_it(site, status):
     site.publish(PAGES)
@@ -84,6 +89,7 @@ def test_a_refusal_slows_the_requests_after_it(site, status):
     assert site.requests_for("/5")[0].time - site.requests_for("/0")[0].time >= 0.6
 
 
+@pytest.mark.slow
 def test_retries_back_off_and_end(site):
     site.publish(["/a", "/broken", "/forbidden"])
     site.routes |= {"/broken": Reply(status=500), "/forbidden": Reply(status=403)}
@@ -148,6 +154,7 @@ def test_retry_after_forms():
     assert retry_after("soon") is None
 
 
+@pytest.mark.slow
 def test_a_host_that_keeps_asking_for_an_hour_is_left_alone(site):
     site.sitemap([f"/{n}" for n in range(30)])
     site.routes["*"] = Reply(status=503, headers={"Retry-After": "3600"})

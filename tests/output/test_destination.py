@@ -161,6 +161,7 @@ def test_heavy_libraries_load_only_for_their_format():
     assert write_in_another_process(loaded, output="out.csv").stdout == b"[]\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", FILES)
 def test_memory_does_not_grow_with_the_rows(suffix, monkeypatch):
     monkeypatch.setattr(parquet, "GROUP_ROWS", 200)

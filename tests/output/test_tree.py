@@ -181,6 +181,7 @@ def test_a_file_is_no_place_for_a_tree():
         pass
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_pages():
     folders = iter(["first", "second", "third", "out"])
 
@@ -227,6 +228,7 @@ for last in itertools.count():
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("earlier", [[], ["/a", "/x/y/gone", "/twin"]], ids=["first", "later"])
 def test_after_a_kill_at_any_step_the_same_records_give_the_right_tree(earlier):
     export("before/", map(page, earlier))

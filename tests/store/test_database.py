@@ -99,6 +99,7 @@ def test_a_reader_makes_no_store():
     assert list(Path().iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_named_and_harms_nothing(site, nightly):
     paths = [f"/{n}" for n in range(300)]
     site.publish(paths[:5])

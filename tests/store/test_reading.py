@@ -53,6 +53,7 @@ def test_the_changes_of_one_run_as_it_left_them(db, three_runs):
     }
 
 
+@pytest.mark.slow
 def test_the_net_change_since_a_run(db, three_runs):
     assert seen(sitecomb.changes(db, after_run=1)) == {
         "/edited": ("changed", "three."),
@@ -72,6 +73,7 @@ def test_a_diff(db, three_runs):
     assert page.diff.endswith("\n-Version one.\n+Version three.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("last_seen", [0, 1, 2])
 def test_a_reader_can_catch_up_across_dropped_runs(db, three_runs, nightly, last_seen):
     mirror = {}
@@ -92,6 +94,7 @@ def test_a_reader_can_catch_up_across_dropped_runs(db, three_runs, nightly, last
         list(sitecomb.changes(db, run=2))
 
 
+@pytest.mark.slow
 def test_dropping_old_versions_stops_the_growth(db, site, nightly):
     site.sitemap(["/a"])
     for number in range(6):
@@ -101,6 +104,7 @@ def test_dropping_old_versions_stops_the_growth(db, site, nightly):
     assert "-Version 3." in next(sitecomb.changes(db, run=5, diff=True)).diff
 
 
+@pytest.mark.slow
 def test_export_gives_what_is_there_and_converts_again_with_no_request(db, three_runs, site):
     assert list(by_path(sitecomb.export(db))) == ["/edited", "/new", "/reverted", "/steady"]
     assert outcomes(by_path(sitecomb.export(db, removed=True)))["/dropped"] == "removed unlisted"
@@ -109,6 +113,7 @@ def test_export_gives_what_is_there_and_converts_again_with_no_request(db, three
     assert site.requests == []
 
 
+@pytest.mark.slow
 def test_one_site_of_several(db, site, elsewhere):
     for each in (site, elsewhere):
         each.publish(["/a"])
@@ -149,6 +154,7 @@ def test_search(db, site, nightly, query, expected):
     assert "Brewing green tea" in sitecomb.search("green", db)[0].snippet
 
 
+@pytest.mark.slow
 def test_search_finds_words_between_any_punctuation(db, site, nightly):
     words = [f"w{letter}{other}x" for letter in "ab" for other in string.ascii_lowercase]
     joined = "".join(map("".join, zip(words, string.punctuation, strict=False)))
@@ -161,6 +167,7 @@ def test_search_finds_words_between_any_punctuation(db, site, nightly):
     assert sitecomb.search("11.3", db) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("word", ["w", "緑"])
 def test_a_query_may_be_a_whole_paragraph(db, site, nightly, word):
     site.publish(["/a"])

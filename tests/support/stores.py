@@ -5,8 +5,9 @@ import pytest
 from sitecomb.store import schema
 from sitecomb.store.connect import open_store
 
-on_both_databases = pytest.mark.parametrize("db", ["sqlite", "postgres"], indirect=True)
-on_postgres = pytest.mark.parametrize("db", ["postgres"], indirect=True)
+_POSTGRES = pytest.param("postgres", marks=pytest.mark.postgres)
+on_both_databases = pytest.mark.parametrize("db", ["sqlite", _POSTGRES], indirect=True)
+on_postgres = pytest.mark.parametrize("db", [_POSTGRES], indirect=True)
 
 
 def execute(db, statement):

@@ -4,6 +4,7 @@ from training.labels import matched_words
 from training.wcxb import Sample, folds_of, word_f1
 
 
+@pytest.mark.slow
 def test_of_two_copies_the_one_in_context_is_the_main_text():
     texts = ["The wall gave way", "Home", "The wall gave way", "in March, they say.", "$5"]
     matches = matched_words(texts, "The wall gave way in March, they say. Price: $5")
@@ -14,6 +15,7 @@ def test_the_score_counts_repeated_words():
     assert word_f1("A a b", "a, b c d e") == pytest.approx(0.5)
 
 
+@pytest.mark.slow
 def test_the_hosts_of_a_domain_share_a_fold():
     hosts = ["docs.a.com", "www.a.com", "b.co.uk", "shop.b.co.uk", "c.co.uk"]
     domains = [Sample("1", f"https://{host}/", "article", b"", "").domain for host in hosts]
