@@ -22,6 +22,7 @@ from sitecomb.options.commands import OutputOptions
 from sitecomb.output import open_output
 from sitecomb.sitemap import UrlEntry
 
+{first}
 try:
     with open_output(OutputOptions(**{options!r}), default_type="txt") as output:
         output.write(UrlEntry("https://example.com/" + os.urandom(20).hex()) for _ in range(500))
@@ -32,8 +33,8 @@ except OutputError as error:
 """
 
 
-def write_in_another_process(then="", **options):
-    script = WRITE_URLS.format(options=options, then=then)
+def write_in_another_process(then="", first="", **options):
+    script = WRITE_URLS.format(options=options, first=first, then=then)
     return subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
 
 
@@ -85,6 +86,36 @@ def test_the_next_run_clears_up_after_a_killed_one(suffix):
     assert not path.exists()
     export(path, [page()])
     assert list(Path().iterdir()) == [path]
+
+
+@pytest.mark.parametrize("suffix", FILES)
+def test_two_runs_to_one_path_each_give_a_whole_file(suffix):
+    path = Path(f"out.{suffix}")
+    with opened(path) as first, opened(path) as second:
+        first.write([page("/first")])
+        second.write([page("/second")])
+        for output, name in [(first, "first"), (second, "second")]:
+            output.commit()
+            assert [row["url"] for row in read(path)] == [f"{SITE}/{name}"]
+    assert list(Path().iterdir()) == [path]
+
+
+@pytest.mark.slow
+def test_another_process_leaves_a_draft_that_is_in_use():
+    # Processes in different containers often have the same id.
+    contained = f"os.getpid = lambda: {os.getpid()}"
+    with opened("out.xlsx") as output:
+        output.write([page("/ours")])
+        assert write_in_another_process(first=contained, output="out.xlsx").returncode == 0
+        output.commit()
+    assert [row["url"] for row in read(Path("out.xlsx"))] == [f"{SITE}/ours"]
+
+
+@pytest.mark.slow
+def test_runs_that_start_together_do_not_delete_each_others_drafts():
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda n: export("out.txt", [page(f"/{n}")]), range(400)))
+    assert list(Path().iterdir()) == [Path("out.txt")]
 
 
 @pytest.mark.parametrize("suffix", ["json", "xlsx", "parquet"])

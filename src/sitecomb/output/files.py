@@ -1,10 +1,12 @@
-"""Files that appear whole or not at all."""
+"""Atomic files, which appear whole or not at all, and the drafts that they are written in."""
 
 import contextlib
 import os
 import re
+import secrets
 import shutil
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,10 +15,11 @@ from sitecomb.core.errors import OutputError
 
 @contextlib.contextmanager
 def writing_to(name: object) -> Iterator[None]:
+    """Turn an OSError into an OutputError that names the destination."""
     try:
         yield
     except BrokenPipeError:
-        raise  # The reader has had enough, which is no fault.
+        raise  # The reader closed the pipe, as `head` does. That is not an error.
     except OSError as error:
         raise OutputError(f"cannot write {name}: {error.strerror or error}") from error
 
@@ -29,13 +32,13 @@ class AtomicFile:
         self.target: Path | None = None
         """The file that will be replaced, with links followed. None for a pipe or a device."""
         self._draft: Path | None = None
-        with writing_to(self.path):
+        with writing_to(self.path), contextlib.ExitStack() as cleanup:
             # A pipe or a device cannot be replaced, and a folder will refuse to open.
             if not self.path.exists() or self.path.is_file():
                 self.target = self.path.resolve()
-                _sweep_drafts(self.target)
-                self._draft = self.target.with_name(f".{self.target.name}.{os.getpid()}.part")
+                self._draft = cleanup.enter_context(_draft_of(self.target, Path.touch))
             self.stream: BinaryIO = (self._draft or self.path).open("wb")
+            self._cleanup = cleanup.pop_all()
 
     def commit(self) -> None:
         with writing_to(self.path):
@@ -51,48 +54,67 @@ class AtomicFile:
         """Discard whatever has not been committed."""
         with contextlib.suppress(OSError):
             self.stream.close()
-        if self._draft:
-            self._draft.unlink(missing_ok=True)
+        self._cleanup.close()
+
+
+def scratch_folder(beside: Path) -> contextlib.AbstractContextManager[Path]:
+    """A private folder. If the process is killed, the next draft of `beside` deletes it."""
+    return _draft_of(beside, lambda folder: folder.mkdir(mode=0o700))
 
 
 @contextlib.contextmanager
-def scratch_folder(beside: Path) -> Iterator[Path]:
-    """A folder that goes when the block ends, or after a kill, with the drafts of `beside`."""
-    _sweep_drafts(beside)
-    folder = beside.with_name(f".{beside.name}.scratch.{os.getpid()}.part")
-    _discard(folder)  # In a container, the killed run had our process id.
-    folder.mkdir(mode=0o700)
+def _draft_of(target: Path, create: Callable[[Path], None]) -> Iterator[Path]:
+    """A new hidden file or folder beside `target`, which is deleted when the block ends.
+
+    Its name is random, and a lock shows that it is in use. A process id could do neither job:
+    threads share one, and containers that share a folder cannot see each other's.
+    """
+    _delete_abandoned_drafts(target)
+    while True:
+        draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
+        create(draft)
+        with contextlib.ExitStack() as stack:
+            stack.callback(_delete, draft)
+            # Until it is locked, another run may take it for abandoned and delete it.
+            with contextlib.suppress(FileNotFoundError):
+                stack.enter_context(locked(draft))
+            if draft.exists():
+                yield draft
+                return
+
+
+@contextlib.contextmanager
+def locked(path: Path, *, wait: bool = True) -> Iterator[bool]:
+    """Lock a file or folder against other threads and processes. Yields whether it was locked."""
+    if sys.platform == "win32":
+        yield path.is_file()  # No flock here, but Windows refuses to delete a file that is open.
+        return
+    import fcntl
+
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     try:
-        yield folder
+        acquired = False
+        with contextlib.suppress(OSError):  # It is held, or this file system has no locks.
+            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            acquired = True
+        yield acquired
     finally:
-        _discard(folder)
+        os.close(descriptor)
 
 
-def _sweep_drafts(target: Path) -> None:
-    """Delete the drafts that killed processes left."""
-    pattern = re.compile(rf"\.{re.escape(target.name)}\.(?:.*\.)?(\d+)\.part")
-    # Not `glob`, which holds the names of the whole folder.
+def _delete_abandoned_drafts(target: Path) -> None:
+    pattern = re.compile(rf"\.{re.escape(target.name)}\.[0-9a-f]+\.part")
+    # Not `glob`, which holds the names of the whole folder in memory.
     with contextlib.suppress(OSError), os.scandir(target.parent) as entries:
-        for entry in entries:
-            if (draft := pattern.fullmatch(entry.name)) and not _is_running(int(draft[1])):
-                _discard(Path(entry))
+        for draft in (Path(entry) for entry in entries if pattern.fullmatch(entry.name)):
+            with contextlib.suppress(OSError), locked(draft, wait=False) as is_abandoned:
+                if is_abandoned:
+                    _delete(draft)
 
 
-def _discard(draft: Path) -> None:
+def _delete(draft: Path) -> None:
     with contextlib.suppress(OSError):
         if draft.is_dir():
             shutil.rmtree(draft)
         else:
             draft.unlink()
-
-
-def _is_running(process: int) -> bool:
-    if os.name == "nt":
-        return False  # Windows itself refuses to delete a file that is open.
-    try:
-        os.kill(process, 0)
-    except (ProcessLookupError, OverflowError):
-        return False
-    except PermissionError:
-        pass
-    return True

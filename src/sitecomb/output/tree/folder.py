@@ -4,12 +4,11 @@ import contextlib
 import itertools
 import os
 import stat
-import sys
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from sitecomb.output.files import scratch_folder
+from sitecomb.output.files import locked, scratch_folder
 from sitecomb.output.tree.names import folded
 from sitecomb.store.scratch.diskmap import DiskMap
 
@@ -110,7 +109,7 @@ def editing(root: Path) -> Iterator[TreeFolder]:
     """Runs that share a tree take turns, or each would drop the other's pages from the manifest."""
     root.mkdir(parents=True, exist_ok=True)  # One that failed may have taken it away, empty.
     with (
-        _locked(root),
+        locked(root),
         scratch_folder(root / "sitecomb") as scratch,
         contextlib.closing(TreeFolder(root, scratch)) as folder,
     ):
@@ -127,16 +126,3 @@ def _same_bytes(path: Path, draft: Path) -> bool:
     with contextlib.suppress(FileNotFoundError), path.open("rb") as old, draft.open("rb") as new:
         return all(a == b for a, b in itertools.zip_longest(old, new))
     return False
-
-
-@contextlib.contextmanager
-def _locked(root: Path) -> Iterator[None]:
-    with contextlib.ExitStack() as stack:
-        if sys.platform != "win32":
-            import fcntl
-
-            descriptor = os.open(root, os.O_RDONLY)
-            stack.callback(os.close, descriptor)
-            with contextlib.suppress(OSError):  # Some network file systems have no locks.
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
