@@ -38,8 +38,8 @@ def in_processes(paths):
 @pytest.mark.slow
 @pytest.mark.parametrize("audit_all", [in_tasks, in_threads, in_processes])
 def test_each_audit_writes_its_own_workbook(audit_all):
-    entry = "<url><loc>https://example.com/{}</loc><priority>7</priority></url>"
-    entries = "".join(map(entry.format, range(FINDINGS)))
+    entry = "<url><loc>https://example.com/{}</loc><priority>{}</priority></url>"
+    entries = "".join(entry.format(n, 0.5 if n % 4 else 7) for n in range(4 * FINDINGS))
     Path("sitemap.xml").write_text(f'<urlset xmlns="{NAMESPACE}">{entries}</urlset>')
 
     audit_all(["a.xlsx", "b.xlsx"])

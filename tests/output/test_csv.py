@@ -26,7 +26,7 @@ def test_no_text_can_run_as_a_formula(start):
 
 @pytest.mark.parametrize("before", [";", "\n", "\r\n"])
 @pytest.mark.parametrize("formula", ["=1+1", ' "=A1', "-2+cmd|' /C calc'!A0", "+ 1&LEN(A1)"])
-def test_nor_where_a_spreadsheet_splits_on_semicolons(before, formula):
+def test_no_formula_runs_where_a_spreadsheet_splits_on_semicolons(before, formula):
     assert export_column("out.csv", [f"a{before}{formula};"]) == [f"a{before}'{formula};"]
 
 
@@ -35,7 +35,7 @@ def test_lists_and_prose_are_not_taken_for_formulas():
     assert export_column("out.csv", texts) == texts
 
 
-def test_nor_can_a_heading():
+def test_a_heading_cannot_run_as_a_formula():
     assert "'=1" in read(export("out.csv", [page()], data_columns=["=1"]))[0]
 
 

@@ -134,7 +134,7 @@ def test_a_full_device(output_type):
 
 
 @pytest.mark.parametrize("output_type", FILES)
-def test_a_closed_pipe_is_no_fault_of_ours(output_type, monkeypatch):
+def test_a_closed_pipe_is_not_an_output_error(output_type, monkeypatch):
     reading, writing = os.pipe()
     os.close(reading)
     with os.fdopen(writing, "wb", buffering=0) as pipe:

@@ -60,7 +60,7 @@ def test_the_order_of_arrival_makes_no_difference():
     assert b'url: "https://example.com/a"' in files_in(forwards)["a.md"]
 
 
-def test_nor_does_the_run_that_brings_a_page():
+def test_names_do_not_depend_on_which_run_brings_a_page():
     urls = ["/A", "/a", "/a/", "/a?x=1", "/a.html", "https://blog.example.com/a"]
     for url in urls:
         export("apart/", [page(url)])
@@ -82,7 +82,7 @@ def test_a_site_that_lives_on_another_host_still_lies_at_the_top():
     assert names_in(export("out/", [page("https://example.org/a")])) == ["a.md"]
 
 
-def test_a_twin_keeps_its_second_name_when_the_first_comes_free():
+def test_a_page_keeps_its_second_name_when_the_first_comes_free():
     twin = page("http://example.com/a")
     _, second = names_in(export("out/", [twin, page("/a")]))
     assert names_in(export("out/", [page("/a", change="removed"), twin])) == [second]

@@ -46,7 +46,7 @@ def test_control_characters_take_the_formats_own_escape():
 
 
 @pytest.mark.parametrize(("letter", "fitting"), [("a", 32_767), ("🍵", 16_383)])
-def test_a_cell_past_the_limit_is_cut_and_marked(letter, fitting):
+def test_a_cell_past_the_limit_is_truncated_and_marked(letter, fitting):
     whole, cut = export_column("out.xlsx", [letter * fitting, "b" + letter * (fitting + 1)])
     assert whole == letter * fitting
     assert cut.endswith(f"{letter}… [cut]")
@@ -90,10 +90,10 @@ def test_a_workbook_holds_several_tables():
     }
 
 
-def test_only_sound_urls_are_links_and_only_so_many(monkeypatch):
+def test_only_valid_urls_are_links_and_only_so_many(monkeypatch):
     monkeypatch.setattr(xlsx, "MAX_LINKS", 2)
-    unsound = ["file:///etc/passwd", f"{SITE}/100%", f"{SITE}/a b", f"{SITE}/{'a' * 2100}"]
-    urls = [*unsound, f"{SITE}/a%20b?c=1&d=2", f"{SITE}/b", f"{SITE}/c"]
+    invalid = ["file:///etc/passwd", f"{SITE}/100%", f"{SITE}/a b", f"{SITE}/{'a' * 2100}"]
+    urls = [*invalid, f"{SITE}/a%20b?c=1&d=2", f"{SITE}/b", f"{SITE}/c"]
     sheet = openpyxl.load_workbook(export("out.xlsx", map(page, urls), fields="url")).active
     assert [cell.value for cell in sheet["A"][1:]] == urls
     assert [cell.hyperlink.target for cell in sheet["A"] if cell.hyperlink] == urls[4:6]

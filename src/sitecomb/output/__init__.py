@@ -1,4 +1,4 @@
-"""Records to files and to standard output."""
+"""Writes records to files and to standard output."""
 
 from sitecomb.output.destination import Output, open_output
 from sitecomb.output.files import AtomicFile

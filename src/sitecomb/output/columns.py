@@ -1,4 +1,4 @@
-"""The columns of a table: which there are for each kind of record, and where their values lie."""
+"""The columns that each kind of record has in a table, and how their values are looked up."""
 
 import difflib
 from collections.abc import Sequence
@@ -27,23 +27,25 @@ _NOT_TEXT: dict[ColumnType, Sequence[str]] = {
     "nested": ("images", "videos", "news", "alternates", "metadata", "data"),
 }
 _TYPES = {name: column_type for column_type, names in _NOT_TEXT.items() for name in names}
-_PARTS = {
+_NESTED_KEYS = {
     "metadata": (
         *("title", "description", "language", "canonical", "author", "published", "modified"),
         *("robots", "open_graph", "json_ld"),
     ),
     "news": tuple(name for name in News.__struct_fields__ if name != "faults"),
 }
-# Pages choose the names below this one.
+# Any key is valid under this prefix, because pages choose their own.
 _OPEN_GRAPH = "metadata.open_graph."
 
 
 class OutputColumn(NamedTuple):
+    """A column of the output, filled from one field of a record."""
+
     name: str
     type: ColumnType
     field: str
     keys: tuple[str, ...] = ()
-    """The way to the value, when it lies inside the field."""
+    """The path to the value, if it is nested inside the field."""
 
     def find(self, record: Record) -> Any:
         value = record.get(self.field)
@@ -68,14 +70,14 @@ class AvailableColumns:
         ]
         parts = [
             OutputColumn(f"{field}.{key}", "unknown", field, (key,))
-            for field, keys in {**_PARTS, "data": data_names}.items()
+            for field, keys in {**_NESTED_KEYS, "data": data_names}.items()
             if field in fields
             for key in keys
         ]
         self._by_name = {column.name: column for column in (*parts, *self._data, *self._fields)}
 
     def default(self) -> list[OutputColumn]:
-        """Every field, with `data` spread out beside the title, where a reader will see it."""
+        """Every field, with a column for each `data` value right after the title."""
         columns = []
         for column in self._fields:
             if column.name == "title":
@@ -91,7 +93,7 @@ class AvailableColumns:
             return OutputColumn(
                 name, "text", "metadata", ("open_graph", name.removeprefix(_OPEN_GRAPH))
             )
-        raise InvalidOption("fields", f"has no {name!r} to give; {self._suggestion(name)}")
+        raise InvalidOption("fields", f"has an unknown column {name!r}; {self._suggestion(name)}")
 
     def _suggestion(self, name: str) -> str:
         close = [known for known in self._by_name if known.endswith(f".{name}")]

@@ -1,4 +1,4 @@
-"""CSV that a spreadsheet opens as it was meant, and never runs."""
+"""CSV that a spreadsheet opens correctly, with formula injection escaped."""
 
 import codecs
 import re
@@ -11,8 +11,9 @@ from sitecomb.output.writers import Writer
 
 # OWASP's list, with the full-width forms. Some spreadsheets trim a cell before they look at it.
 _FORMULA = re.compile(r"[\t\r\n]|[\s\ufeff]*[=+\-@＝＋－＠]")
-# Where Excel splits on semicolons, it heeds no quote that follows a comma. A cell then begins after
-# each semicolon and line break. Lists in markdown begin with -, so those must be able to do harm.
+# In locales where Excel splits on semicolons, it ignores a quote that follows a comma, so a cell
+# begins after each semicolon and line break. Markdown lists begin with -, so text that starts
+# with +, - or @ is escaped only if it could do harm.
 _FORMULA_INSIDE = re.compile(
     r"""([;\r\n]) (?= [ \t\xa0"]* (?:
         [=＝]
@@ -25,17 +26,19 @@ _FORMULA_INSIDE = re.compile(
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _DELIMITER = re.compile(r'[",;\t\r\n]')
-# Nearly every cell of a list of URLs: it needs none of the care above.
+# A fast path: nearly every cell in a list of URLs needs no escaping.
 _HARMLESS = re.compile(r"[A-Za-z][\w:/.?=&%+~#@ -]*", re.ASCII)
 
 
 class CsvWriter(Writer):
+    """A header, then a row for each record."""
+
     def __init__(self, stream: BinaryIO, columns: Sequence[OutputColumn]) -> None:
         self._stream = stream
         self._columns = columns
-        # Excel takes a file without the mark for a legacy charset. Programs in a pipe trip on it.
-        mark = codecs.BOM_UTF8 if stream.seekable() else b""
-        self._unsent_header = mark + _line(column.name for column in columns)
+        # Excel needs the BOM to read a file as UTF-8, but it confuses programs that read a pipe.
+        bom = codecs.BOM_UTF8 if stream.seekable() else b""
+        self._unsent_header = bom + _line(column.name for column in columns)
 
     def write(self, record: Record) -> None:
         self._stream.write(self._unsent_header + _line(row_of(record, self._columns)))
@@ -65,7 +68,7 @@ def _text_cell(text: str) -> str:
     text = _CONTROL.sub(percent_encoded, encodable(text))
     if _FORMULA.match(text):
         return _quoted("'" + text)
-    # The quotes tell an identifier such as 007 from a number, for readers that heed them.
+    # The quotes tell an identifier such as 007 from a number, for readers that use them.
     return _quoted(text) if text[:1].isdigit() or _DELIMITER.search(text) else text
 
 

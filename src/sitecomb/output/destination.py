@@ -24,7 +24,7 @@ _SHEET_TITLES = {"url": "URLs", "page": "Pages", "hit": "Results"}
 
 
 class Output:
-    """Any thread may call it, but only one at a time."""
+    """An open destination for records. Any thread may call it, but only one at a time."""
 
     def __init__(
         self,
@@ -40,7 +40,7 @@ class Output:
 
     @property
     def wants_removals(self) -> bool:
-        """Whether it holds pages from earlier runs, and so needs to hear of those that are gone."""
+        """Whether it holds pages from earlier runs, and so must be told of removed pages."""
         return self._writer.is_incremental
 
     def write(self, items: Iterable[Item]) -> int:
@@ -75,10 +75,10 @@ def open_output(
     data_columns: Sequence[str] = (),
     extra_fields: Sequence[str] = (),
 ) -> Iterator[Output]:
-    """Fails here, before any work is done, if the records could not be written.
+    """Open the destination. A bad path, format or field fails here, before any work is done.
 
-    `data_columns` names the keys of a page's `data`. `extra_fields` names the text that the
-    records carry beyond what their `kind` has.
+    `data_columns` names the keys of a page's `data`. `extra_fields` names any text fields that the
+    records have besides those of their `kind`.
     """
     path = None if options.output == "-" else options.output
     output_type = _choose_type(path, options.output_type, default_type)
@@ -144,7 +144,7 @@ def _open_writer(
         return CsvWriter(stream, columns)
     if stream.isatty():
         raise OptionsError(f"{output_type} is not for a terminal; use -o out.{output_type}")
-    # Scratch files go beside the target where there is one, since /tmp is often memory.
+    # Scratch files go beside the target where there is one, since the temporary folder may be RAM.
     beside = target or Path(tempfile.gettempdir(), "sitecomb")
     if output_type == "xlsx":
         from sitecomb.output.xlsx import ExcelWriter

@@ -27,6 +27,8 @@ _KNOWN_TYPES = {
 
 
 class ParquetWriter(Writer):
+    """Spools row groups to a temporary file, and writes them once the schema is known."""
+
     def __init__(self, stream: BinaryIO, columns: Sequence[OutputColumn], *, beside: Path) -> None:
         self._stream = stream
         self._columns = columns

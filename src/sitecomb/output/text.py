@@ -1,4 +1,4 @@
-"""A site's values as text that does no harm where it lands."""
+"""Escaping of a site's values, so that they are safe in a terminal, a file or JSON."""
 
 import json
 import re
@@ -13,7 +13,7 @@ _UNSAFE_IN_JSON = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xa8\xa9]")
 
 
 def printable(text: str) -> str:
-    """Percent-encode what a terminal would obey, or a reader would take for a new line."""
+    """Percent-encode terminal control characters, bidirectional overrides and line breaks."""
     return text if text.isprintable() else _UNPRINTABLE.sub(percent_encoded, text)
 
 
@@ -38,7 +38,7 @@ def as_json(value: object) -> bytes:
 
 
 def as_text(value: object) -> str:
-    """Spell a value as JSON does, less the quotes around text and times."""
+    """Format a value as JSON does, but without the quotes around text and times."""
     if isinstance(value, str):
         return value
     if isinstance(value, float):

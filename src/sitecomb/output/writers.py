@@ -1,4 +1,4 @@
-"""What every format does."""
+"""The base class of every output format, and the plain formats: JSON, JSON lines and text."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -14,11 +14,13 @@ class Item(Protocol):
 
 
 class Writer(ABC):
+    """Writes records in one format: `write` for each, then `finish`, and always `close`."""
+
     is_incremental = False
-    """Whether it adds to what earlier runs wrote, where the others start afresh."""
+    """Whether it updates what earlier runs wrote, instead of replacing it."""
 
     def record_of(self, item: Item) -> Record:
-        """As much of it as `write` needs."""
+        """The fields of `item` that `write` needs."""
         return item.as_record()
 
     @abstractmethod
@@ -28,11 +30,11 @@ class Writer(ABC):
         """Write whatever had to wait for the last record."""
 
     def close(self) -> None:  # noqa: B027
-        """Give up scratch files, finished or not."""
+        """Delete scratch files, whether or not `finish` was called."""
 
 
 class JsonLinesWriter(Writer):
-    """Whole records, unless columns were chosen."""
+    """A JSON object on each line: the whole record, or the chosen columns."""
 
     def __init__(self, stream: BinaryIO, chosen: Sequence[OutputColumn]) -> None:
         self._stream = stream

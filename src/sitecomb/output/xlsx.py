@@ -1,4 +1,4 @@
-"""Records as one table in an Excel workbook."""
+"""Excel workbooks, written a row at a time. Cells keep their types, and none is a formula."""
 
 import contextlib
 import math
@@ -18,10 +18,34 @@ from sitecomb.output.files import scratch_folder
 from sitecomb.output.text import as_text, encodable
 from sitecomb.output.writers import Writer
 
+SHEET_ROWS = 1_048_576  # Excel's limit.
+# A larger sheet needs Zip64, which some spreadsheets cannot read.
+SHEET_BYTES = 2_000_000_000
+# Excel allows 65,530 on a sheet, but XlsxWriter holds each in memory to the end.
+MAX_LINKS = 20_000
+
+_MAX_CELL_UNITS = 32_767  # Excel's limit, in UTF-16 code units.
+_TRUNCATION_MARK = "… [cut]"
+_EXACT_INTEGERS = 10**15  # Excel keeps 15 digits.
+_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
+_DAY = timedelta(days=1)
+# Excel has no dates before 1900, and wrongly treats that year as a leap year.
+_FIRST_TIME = datetime(1900, 3, 1, tzinfo=UTC)
+_LAST_TIME = datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC)
+# One link that Excel cannot parse makes it call the whole workbook damaged.
+_LINKABLE = re.compile(
+    r"https?://[a-z0-9]+(?:(?:\.|-+)[a-z0-9]+)*(?::[1-5]?\d{1,4})?"
+    r"(?:/(?:[\w./~?=&+,:;@-]|%[0-9A-Fa-f]{2})*)?",
+    re.ASCII,
+)
+_MAX_LINK_LENGTH = 2079  # Excel's limit.
+_INSIDE_AN_ESCAPE = re.compile(r"(?<=_)(?=x[0-9A-Fa-f]{4})")
 _WIDE = ("url", "title", "content", "snippet", "diff", "sitemap")
 
 
 class ExcelWriter(Writer):
+    """Records as one table in a workbook."""
+
     def __init__(
         self, stream: BinaryIO, columns: Sequence[OutputColumn], *, title: str, beside: Path
     ) -> None:
@@ -45,15 +69,8 @@ def _width(column: OutputColumn) -> int:
     return max(20 if column.type in ("time", "unknown") else 12, len(column.name) + 4)
 
 
-SHEET_ROWS = 1_048_576
-# A larger sheet needs Zip64, which some spreadsheets cannot read.
-SHEET_BYTES = 2_000_000_000
-# Excel allows 65,530 on a sheet, but XlsxWriter holds each in memory to the end.
-MAX_LINKS = 20_000
-
-
 class Workbook:
-    """Tables in turn, each with a frozen header and filters, on as many sheets as it needs."""
+    """One table after another, each with a frozen header and filters, on as many sheets as it needs."""
 
     def __init__(self, stream: BinaryIO, beside: Path | None = None) -> None:
         """The rows wait in scratch files: `beside` that path, or in the temporary folder."""
@@ -120,7 +137,7 @@ class Workbook:
 
 
 class _DetachableStream:
-    """A stream that can be shut off.
+    """A stream that can be told to discard further writes.
 
     After a failure XlsxWriter abandons its ZipFile, which writes again when it is collected.
     """
@@ -135,24 +152,6 @@ class _DetachableStream:
     def flush(self) -> None:
         if self.is_open:
             self._stream.flush()
-
-
-_MAX_CELL_UNITS = 32_767
-_TRUNCATION_MARK = "… [cut]"
-_EXACT_INTEGERS = 10**15
-_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
-_DAY = timedelta(days=1)
-# Excel has no dates before 1900, and believes that February of that year had 29 days.
-_FIRST_TIME = datetime(1900, 3, 1, tzinfo=UTC)
-_LAST_TIME = datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC)
-# One link that Excel cannot parse makes it call the whole workbook damaged.
-_LINKABLE = re.compile(
-    r"https?://[a-z0-9]+(?:(?:\.|-+)[a-z0-9]+)*(?::[1-5]?\d{1,4})?"
-    r"(?:/(?:[\w./~?=&+,:;@-]|%[0-9A-Fa-f]{2})*)?",
-    re.ASCII,
-)
-_MAX_LINK_LENGTH = 2079
-_INSIDE_AN_ESCAPE = re.compile(r"(?<=_)(?=x[0-9A-Fa-f]{4})")
 
 
 class _CellWriter:
@@ -181,7 +180,7 @@ class _CellWriter:
         text = _truncated(encodable(text))
         if "_x" in text and len(runs := _INSIDE_AN_ESCAPE.split(text)) > 1:
             # _x000D_ is the format's escape for a character, and readers disagree on how to
-            # escape the escape. Split between two runs of text, it is plain to all of them.
+            # escape the escape. Split into two runs of text, it is literal in all of them.
             sheet.write_rich_string(row, index, self._plain, *runs)
         else:
             sheet.write_string(row, index, text)
@@ -193,7 +192,7 @@ def is_linkable(url: object) -> bool:
 
 
 def _truncated(text: str) -> str:
-    """Cut to what a cell holds. Excel counts in UTF-16, where an emoji is two."""
+    """Truncate to what a cell holds. Excel counts in UTF-16, where an emoji is two."""
     if len(text) <= _MAX_CELL_UNITS // 2:
         return text
     units = text[: _MAX_CELL_UNITS + 1].encode("utf-16-le")

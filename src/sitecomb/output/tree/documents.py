@@ -1,4 +1,4 @@
-"""The text of a page's file and of the index, and how each is known again for ours."""
+"""The text of a page's file and of the index, and how to recognise that we wrote one."""
 
 import itertools
 import json
@@ -12,7 +12,7 @@ from sitecomb.output.tree.manifest import ManifestEntry
 from sitecomb.output.tree.names import OTHER_HOSTS, host_of
 from sitecomb.store.scratch.diskmap import sorted_on_disk
 
-# Nothing here may move while a page stands still. `modified` does, on sites that stamp today.
+# Only values that stay the same while the page does. Some sites set `modified` to today's date.
 _METADATA = ("description", "language", "author", "published")
 _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 # Git may have changed the line endings.
@@ -35,7 +35,7 @@ def page_document(page: Record) -> bytes:
 
 
 def url_of_document(head: bytes) -> str | None:
-    """The page that a file holds, if `page_document` made the file."""
+    """The URL in a file's front matter, if `page_document` wrote the file."""
     match = _PAGE_HEAD.match(head)
     try:
         return str(json.loads(match[1])) if match else None

@@ -1,4 +1,4 @@
-"""The tree's files on disk, among others that are not ours to touch."""
+"""The tree's files on disk, which share their folder with the user's own files."""
 
 import contextlib
 import itertools
@@ -14,19 +14,19 @@ from sitecomb.store.scratch.diskmap import DiskMap
 
 # Enough for the front matter's first lines, with the longest URL that anyone allows.
 _HEAD_BYTES = 2**16
-# Most of the time goes on waiting for the disk, which can commit these together.
+# Most of the time is spent in fsync, and the disk can commit concurrent calls together.
 _FSYNC_BATCH = 32
 
 
 class TreeFolder:
-    """Takes names that are relative to its root, and never looks through a symbolic link."""
+    """Reads and replaces files by names relative to its root. It never follows a symbolic link."""
 
     def __init__(self, root: Path, scratch: Path) -> None:
         self._root = root
         self._scratch = scratch
         self._drafts: dict[Path, Path] = {}
         self._threads = ThreadPoolExecutor(_FSYNC_BATCH)
-        # On many sites, every page lies at the top.
+        # On disk, because on many sites every page is at the top level.
         self._top_names, self._top_folded = DiskMap(bool), DiskMap(bool)
         with os.scandir(root) as entries:
             for entry in entries:
@@ -38,7 +38,7 @@ class TreeFolder:
         self._top_folded.close()
 
     def read_head(self, name: str) -> bytes:
-        """How the file begins. Empty, if no plain file has that name."""
+        """The first bytes of the file. Empty if no regular file has that name."""
         if not stat.S_ISREG(self._mode(name) or 0):
             return b""
         with (self._root / name).open("rb") as file:
@@ -51,7 +51,7 @@ class TreeFolder:
         return not has_case_clash and self._mode(name) is None
 
     def put(self, name: str, document: bytes) -> None:
-        """Replace the file in one step, unless it says this already. It may wait for others."""
+        """Replace the file atomically, unless it is unchanged. The write may wait for a batch."""
         path, draft = self._root / name, self._scratch / str(len(self._drafts))
         with contextlib.suppress(FileNotFoundError):
             if path.read_bytes() == document:
@@ -62,7 +62,7 @@ class TreeFolder:
             self._commit_drafts()
 
     def put_lines(self, name: str, lines: Iterable[bytes]) -> None:
-        """The same at once, after all that waits, and for a file that is too long to hold."""
+        """Like `put`, for a file too large for memory. It also commits all pending writes."""
         path, draft = self._root / name, self._scratch / "lines"
         with draft.open("wb") as file:
             file.writelines(lines)
@@ -71,7 +71,7 @@ class TreeFolder:
         self._commit_drafts()
 
     def _commit_drafts(self) -> None:
-        """Each draft is on the disk before it gets its name, lest a power cut leave it empty."""
+        """Sync each draft before renaming it, so that a power cut cannot leave an empty file."""
         list(self._threads.map(_sync, self._drafts))
         for draft, path in self._drafts.items():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -91,7 +91,7 @@ class TreeFolder:
                     return
 
     def _mode(self, name: str) -> int | None:
-        """None if nothing has that name, and zero if the way there is not all real folders."""
+        """The file's mode. None if it does not exist, and zero if a parent is no real folder."""
         path, mode = os.fspath(self._root), stat.S_IFDIR
         for part in name.split("/"):
             if not stat.S_ISDIR(mode):
@@ -106,8 +106,8 @@ class TreeFolder:
 
 @contextlib.contextmanager
 def editing(root: Path) -> Iterator[TreeFolder]:
-    """Runs that share a tree take turns, or each would drop the other's pages from the manifest."""
-    root.mkdir(parents=True, exist_ok=True)  # One that failed may have taken it away, empty.
+    """Lock the tree, or concurrent runs would drop each other's pages from the manifest."""
+    root.mkdir(parents=True, exist_ok=True)  # A run that failed may have removed the empty folder.
     with (
         locked(root),
         scratch_folder(root / "sitecomb") as scratch,
@@ -122,7 +122,7 @@ def _sync(draft: Path) -> None:
 
 
 def _same_bytes(path: Path, draft: Path) -> bool:
-    """Not `filecmp`, which remembers its verdicts by size and time."""
+    """Not `filecmp`, which caches its results by size and time."""
     with contextlib.suppress(FileNotFoundError), path.open("rb") as old, draft.open("rb") as new:
         return all(a == b for a, b in itertools.zip_longest(old, new))
     return False

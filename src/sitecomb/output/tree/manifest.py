@@ -16,6 +16,8 @@ MANIFEST_NAME = ".sitecomb-manifest.jsonl"
 
 
 class ManifestEntry(msgspec.Struct, omit_defaults=True, gc=False):
+    """One page's line in the manifest."""
+
     file: str
     url: str
     sites: tuple[str, ...]
@@ -34,7 +36,7 @@ class Manifest:
 
     def __init__(self) -> None:
         self.home: str | None = None
-        """The host whose pages lie at the top. None until it is chosen; empty if none does."""
+        """The host whose pages are at the top level. None until chosen; empty if there is none."""
         self._entries = DiskMap(ManifestEntry)
         self._taken = DiskMap(bool)
 
@@ -46,7 +48,7 @@ class Manifest:
         for line in read_lines(folder):
             if isinstance(line, _Header):
                 self.home = line.home
-            # Anyone may have edited this, so it never gets to name a file of its own.
+            # The manifest may have been edited, so accept only a name that the URL could have.
             elif line.file in names_for(line.url, self.home):
                 self.add(line)
 

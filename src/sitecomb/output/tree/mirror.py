@@ -1,8 +1,8 @@
-"""Bringing the tree into line with a run's pages.
+"""Updating a markdown tree with a run's pages.
 
-The pages wait in a spool, and the tree is touched only at the end, in an order that does not
-depend on theirs. A file says in its own first lines that it is ours, and for which page. So the
-manifest can be written last: after a kill, the next run knows the files that it finds.
+The pages are spooled, and the tree is changed only at the end, in sorted order. Each file's front
+matter shows that we wrote it, and for which page. So the manifest can be written last: if the run
+is killed, the next one still recognises the files.
 """
 
 import contextlib
@@ -27,7 +27,7 @@ from sitecomb.store.scratch.diskmap import DiskMap
 
 
 class _PageUpdate(msgspec.Struct, array_like=True):
-    """What one site says of a page: that it is gone, or where its document is in the spool."""
+    """A pending removal of one site's page, or a pending write and its position in the spool."""
 
     key: str
     site: str
@@ -39,11 +39,13 @@ class _PageUpdate(msgspec.Struct, array_like=True):
 
     @property
     def sort_key(self) -> str:
-        """In the order of work. Of two twins, https comes first, and so gets the plain name."""
+        """https sorts before http, so it gets the plain name when a site has both."""
         return f"{_sort_key(self.key)}\0{self.site}"
 
 
 class TreeWriter(Writer):
+    """Collects a run's pages and removals, and applies them to the tree in `finish`."""
+
     is_incremental = True
 
     def __init__(self, root: Path) -> None:
@@ -92,12 +94,12 @@ class TreeWriter(Writer):
         self._removals.close()
         with contextlib.suppress(OSError):
             self._spool.close()
-        with contextlib.suppress(OSError):  # They are empty only if the run came to nothing.
+        with contextlib.suppress(OSError):  # They are empty only if the run wrote nothing.
             for path in self._new_folders:
                 path.rmdir()
 
     def _will_write(self, key: str) -> bool:
-        """From any site."""
+        """Whether any site has a pending write for this page."""
         nearest = next(self._writes.values(start=_sort_key(key)), None)
         return nearest is not None and nearest.key == key
 
@@ -107,7 +109,7 @@ def _sort_key(key: str) -> str:
 
 
 def _choose_home(writes: Iterable[_PageUpdate]) -> str:
-    """A lone site's host, or the one where most of its pages are if it has moved away from that."""
+    """The host for the top level: a single site's own, or else the one with most of its pages."""
     counts = Counter((update.site, host_of(update.key)) for update in writes)
     if len({site for site, _ in counts}) > 1:
         return ""
@@ -132,7 +134,7 @@ class _TreeEditor:
             if self._holds(name, key):
                 self._folder.delete(name)
                 self._folder.prune(name)
-        if entry:  # A killed run may have got as far as the file.
+        if entry:  # A killed run may have deleted the file but not its folders.
             self._folder.prune(entry.file)
 
     def write(self, update: _PageUpdate, sites: list[str], document: bytes) -> None:
@@ -151,7 +153,7 @@ class _TreeEditor:
             self._folder.put_lines(names[0], lines)
 
     def _name_for(self, key: str, earlier: ManifestEntry | None) -> str:
-        """The file that the page has, or else the best name that nothing has."""
+        """The page's existing file, or else its best name that is free."""
         names = [*([earlier.file] if earlier else ()), *names_for(key, self._manifest.home)]
         for name in names:
             if self._holds(name, key):
@@ -159,7 +161,7 @@ class _TreeEditor:
         for name in names:
             if self._folder.is_free(name) and not self._manifest.has_file(name):
                 return name
-        raise OutputError(f"cannot write {key} to the tree: other files have all its names")
+        raise OutputError(f"cannot write {key} to the tree: all its possible names are taken")
 
     def _holds(self, name: str, key: str) -> bool:
         url = documents.url_of_document(self._folder.read_head(name))

@@ -1,8 +1,8 @@
 """From a URL to a file name that is safe and distinct on Linux, macOS and Windows.
 
 A name is worked out from its URL alone, never from the other pages. A part of the path is kept if
-it is *plain*: no file system would refuse it, or take it for another plain part. Any other part
-gets a readable stand-in and a hash, after a `~`, which no plain part has.
+it is *plain*: no file system would reject it, or confuse it with another plain part. Any other part
+gets a readable slug and a hash, after a `~`, which no plain part has.
 """
 
 import hashlib
@@ -17,20 +17,20 @@ INDEX_NAMES = ("llms.txt", "llms-sitecomb.txt")
 
 _PUNCTUATION = frozenset("-_.,+=@")
 _WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³])(?:\.|$)")
-_MAX_PART_BYTES = 200
+_MAX_PART_BYTES = 200  # File systems allow 255, and a suffix needs some.
 _MAX_SLUG_LENGTH = 48
 # Windows stops at 260, and the folder that holds the tree needs some of those.
 _MAX_PATH_LENGTH = 160
 
 
 def host_of(url: str) -> str:
-    """The same for a host and its `www.` twin, on either scheme."""
+    """The same for a host and its `www.` form, on either scheme."""
     origin = origin_of(url)
     return origin.site if origin else "unknown"
 
 
 def names_for(url: str, home: str | None) -> tuple[str, str, str]:
-    """Where a page goes; where, if that is taken; and where, if its folder cannot be used."""
+    """A page's usual name, one for when that is taken, and one for when its folder is unusable."""
     path, mark, query = normalize_escapes(split(url)[1]).partition("?")
     *parents, last = path.removeprefix("/").split("/")
     folders, stem = [_folder(part) for part in parents], _stem(last, mark + query)
@@ -46,7 +46,7 @@ def names_for(url: str, home: str | None) -> tuple[str, str, str]:
 
 
 def folded(name: str) -> str:
-    """The same for names that some file system takes for one."""
+    """A key that is equal for names that some file system treats as the same."""
     return unicodedata.normalize("NFC", name.upper().casefold())
 
 
