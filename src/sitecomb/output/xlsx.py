@@ -70,7 +70,7 @@ def _width(column: OutputColumn) -> int:
 
 
 class Workbook:
-    """One table after another, each with a frozen header and filters, on as many sheets as it needs."""
+    """A series of tables, each with a frozen header and filters, on as many sheets as it needs."""
 
     def __init__(self, stream: BinaryIO, beside: Path | None = None) -> None:
         """The rows wait in scratch files: `beside` that path, or in the temporary folder."""
