@@ -45,7 +45,10 @@ def test_a_mistake_gets_a_hint(arguments, hint):
     ("arguments", "needless"),
     [
         (["--version"], {"msgspec", "sitecomb.sitemap"}),
-        (["parse", "-"], {"aiohttp", "sqlalchemy", "sitecomb.auditor", "sitecomb.cli.crawl"}),
+        (
+            ["parse", "-"],
+            {"aiohttp", "sqlalchemy", "sitecomb.auditor", "sitecomb.cli.commands.crawl"},
+        ),
     ],
 )
 def test_a_command_loads_only_what_it_needs(arguments, needless):

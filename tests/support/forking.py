@@ -19,7 +19,12 @@ _SECONDS = 120
 
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(
-    ["alembic.command", "sitecomb.cli.crawl", "sitecomb.crawler.run", "sitecomb.store.postgres"]
+    [
+        "alembic.command",
+        "sitecomb.cli.commands.crawl",
+        "sitecomb.crawler.run",
+        "sitecomb.store.postgres",
+    ]
 )
 
 

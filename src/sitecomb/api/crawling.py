@@ -30,14 +30,16 @@ def urls(url: str, **options: Any) -> Stream[UrlEntry]:
     `url` is a site, a bare host name, a section of a site, or a sitemap.
     """
     stats = RunStats()
-    return Stream(list_urls(SeedUrl.parse(url), UrlsOptions.of(options), stats), stats)
+    return Stream(list_urls(SeedUrl.parse(url), UrlsOptions.from_mapping(options), stats), stats)
 
 
 @keywords_of(UrlsOptions)
 def aurls(url: str, **options: Any) -> AsyncStream[UrlEntry]:
     """`urls`, for `async for`."""
     stats = RunStats()
-    return AsyncStream(list_urls(SeedUrl.parse(url), UrlsOptions.of(options), stats), stats)
+    return AsyncStream(
+        list_urls(SeedUrl.parse(url), UrlsOptions.from_mapping(options), stats), stats
+    )
 
 
 @keywords_of(CrawlOptions)
@@ -72,7 +74,7 @@ def aaudit(url: str | PathLike[str], **options: Any) -> AsyncAudit:
 def _audit(url: object, options: dict[str, Any]) -> tuple[AsyncGenerator[list[Finding]], RunStats]:
     from sitecomb.auditor.run import Run
 
-    run = Run(url, AuditOptions.of(options))
+    run = Run(url, AuditOptions.from_mapping(options))
     return run.batches(), run.stats
 
 
@@ -80,4 +82,4 @@ def _crawl(url: str, options: dict[str, Any], stats: RunStats) -> AsyncGenerator
     from sitecomb.crawler.job import Job
     from sitecomb.crawler.run import crawl_sites  # `urls` does without SQL and Lexbor.
 
-    return crawl_sites([Job(SeedUrl.parse(url), CrawlOptions.of(options), stats)])
+    return crawl_sites([Job(SeedUrl.parse(url), CrawlOptions.from_mapping(options), stats)])

@@ -54,7 +54,7 @@ def export(
 
     With any of the options of `extract`, each is converted again from its stored HTML.
     """
-    return _export(db, site, removed, ContentOptions.of(options) if options else None)
+    return _export(db, site, removed, ContentOptions.from_mapping(options) if options else None)
 
 
 def search(

@@ -23,7 +23,7 @@ async def check(case: Case, scratch: sqlite3.Connection) -> Counter[str]:
     options, hosts, statuses = case.options, hosts_of(case), Counter[str]()
     is_elsewhere = case.has_location and report_other_host(case, hosts)
     unannounced = await unannounced_roots(case, is_elsewhere) if case.has_location else set()
-    if is_elsewhere and options.asks_for_pages:
+    if is_elsewhere and options.requests_pages:
         case.leave_unchecked("that other host's robots.txt and pages", loss="other-host")
     elif is_elsewhere:
         case.leave_unchecked("that other host's robots.txt")
@@ -33,7 +33,7 @@ async def check(case: Case, scratch: sqlite3.Connection) -> Counter[str]:
         reach = Reach(case, hosts, unannounced)
         await reach.check()
         report_silent_hosts(case, hosts)
-        if not (options.ignore_robots and options.asks_for_pages):
+        if not (options.ignore_robots and options.requests_pages):
             statuses += {"Disallowed": reach.closed_to_us}
     if not case.has_location and _names_other_files(case, hosts):
         case.blind_spot = "robots.txt names other sitemaps, which were not read"
@@ -44,7 +44,7 @@ async def check(case: Case, scratch: sqlite3.Connection) -> Counter[str]:
     covered = {origin for origin, host in hosts.items() if host.is_in_scope}
     pairs.check_alternates(case, set() if case.blind_spot or may_have_peers else covered)
 
-    if case.entries and not options.asks_for_pages:
+    if case.entries and not options.requests_pages:
         case.leave_unchecked("the pages themselves; --check-pages or --sample N requests them")
     elif case.entries and not is_elsewhere:
         from sitecomb.auditor.pages import Pages  # Only this needs the HTML parser.
@@ -52,7 +52,7 @@ async def check(case: Case, scratch: sqlite3.Connection) -> Counter[str]:
         pages = Pages(case, hosts, Visits(scratch))
         await pages.check()
         statuses += pages.statuses
-    elif options.asks_for_pages and not is_elsewhere:
+    elif options.requests_pages and not is_elsewhere:
         case.leave_unchecked("the pages, as no sitemap gave any")
     return statuses
 

@@ -9,7 +9,7 @@ import signal
 import sys
 from typing import NoReturn
 
-from sitecomb.cli.status import Status, Terminated
+from sitecomb.cli.status import ExitStatus, Terminated
 
 
 def main() -> NoReturn:
@@ -35,12 +35,12 @@ def _run(arguments: list[str]) -> int:
         return run(arguments)
     except KeyboardInterrupt:
         sys.stderr.write("sitecomb: interrupted\n")
-        return Status.INTERRUPTED
+        return ExitStatus.INTERRUPTED
     except Terminated:
         sys.stderr.write("sitecomb: terminated\n")
-        return Status.TERMINATED
+        return ExitStatus.TERMINATED
     except BrokenPipeError:
-        return Status.PIPE_CLOSED
+        return ExitStatus.PIPE_CLOSED
     finally:
         _flush_or_drop_stdout()
 

@@ -1,6 +1,7 @@
 """What the user is told, on standard error."""
 
 import contextlib
+import io
 import logging
 import re
 import sys
@@ -12,43 +13,44 @@ from typing import get_args
 import click
 import msgspec
 
-from sitecomb.cli.status import Terminated
-from sitecomb.core.errors import SitecombError
+from sitecomb.cli.status import ExitStatus, Terminated
+from sitecomb.core.errors import OptionsError, SitecombError
 from sitecomb.core.messages import Front, counted, flag_of, spell
 from sitecomb.core.records import Change, Summary
 from sitecomb.core.stats import RunStats
 from sitecomb.options.commands import SummaryOptions
+from sitecomb.options.fields import InvalidOption
 from sitecomb.output import AtomicFile, printable
 from sitecomb.output.files import writing_to
 
-_SHOWN_LOSSES = 10
-_SHOWN_REMARKS = 2
+_MAX_PROBLEMS_SHOWN = 10
+_MAX_NOTES_SHOWN = 2
 _REFRESH_SECONDS = 0.1
 _STORE_PASSWORD = re.compile(r"(postgres[\w+]*:/+[^\s:@]*:)\S*(?=@)|((?<=[?&])password=)[^\s&]*")
 
 
-def say(line: str) -> None:
+def echo_err(line: str) -> None:
     # A store's URL in the wrong place is quoted back by errors that do not know it for one.
     click.echo(printable(_STORE_PASSWORD.sub(r"\1\2***", line)), err=True)
 
 
-def complain(message: str) -> None:
-    say(f"sitecomb: {message}")
+def print_error(message: str) -> None:
+    echo_err(f"sitecomb: {message}")
 
 
-class Notes(logging.Handler):
+class NoteHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(f"note: {record.getMessage()}")
+        echo_err(f"note: {record.getMessage()}")
 
 
 @contextlib.contextmanager
-def reporting(options: SummaryOptions, noun: str) -> Iterator[RunStats]:
+def report_run(options: SummaryOptions, noun: str) -> Iterator[RunStats]:
     """Give a run its report, and at its end write the summary and tell it."""
     stats, started = RunStats(Front.CLI), time.monotonic()
     with summary_file(options, stats):
         yield stats
     for line in _summary_lines(stats.summary, noun, time.monotonic() - started):
-        say(line)
+        echo_err(line)
 
 
 @contextlib.contextmanager
@@ -62,9 +64,9 @@ def summary_file(options: SummaryOptions, stats: RunStats) -> Iterator[None]:
             yield
         except SitecombError as error:
             # What went wrong on the way may be the real cause.
-            for problem in stats.summary.problems[:_SHOWN_LOSSES]:
+            for problem in stats.summary.problems[:_MAX_PROBLEMS_SHOWN]:
                 if problem.lossy and problem.message not in spell(error, Front.CLI):
-                    say(f"problem: {problem} [{problem.code}]")
+                    echo_err(f"problem: {problem} [{problem.code}]")
             stats.fail(error)
             raise
         except (KeyboardInterrupt, Terminated, BrokenPipeError):
@@ -82,7 +84,7 @@ def _summary_lines(summary: Summary, noun: str, seconds: float) -> Iterator[str]
     for code, count in summary.problem_counts.items():
         problems = [problem for problem in summary.problems if problem.code == code]
         lossy = any(problem.lossy for problem in problems)
-        shown = problems[: _SHOWN_LOSSES if lossy else _SHOWN_REMARKS]
+        shown = problems[: _MAX_PROBLEMS_SHOWN if lossy else _MAX_NOTES_SHOWN]
         for problem in shown:
             yield f"{'problem' if problem.lossy else 'note'}: {problem} [{code}]"
         if count > len(shown):
@@ -112,9 +114,9 @@ def _summary_lines(summary: Summary, noun: str, seconds: float) -> Iterator[str]
 
 
 @contextlib.contextmanager
-def progress_bar(stats: RunStats, *, beside_data: bool) -> Iterator[None]:
+def progress_bar(stats: RunStats, *, data_to_stdout: bool) -> Iterator[None]:
     """Follow the report on a terminal, unless the data is going to that terminal too."""
-    if not sys.stderr.isatty() or (beside_data and sys.stdout.isatty()):
+    if not sys.stderr.isatty() or (data_to_stdout and sys.stdout.isatty()):
         yield
         return
     from rich import console, progress
@@ -150,3 +152,24 @@ def progress_bar(stats: RunStats, *, beside_data: bool) -> Iterator[None]:
         finally:
             ended.set()
             follower.join()
+
+
+def handle_error(error: Exception) -> int:
+    """Give the exit status. An error that is a bug is raised again."""
+    match error:
+        case click.ClickException():
+            shown = io.StringIO()
+            error.show(shown)
+            for line in shown.getvalue().splitlines():
+                echo_err(line)
+            return error.exit_code
+        case InvalidOption():
+            hint = (
+                "; -o or --output-type chooses the kind of file" if error.name == "format" else ""
+            )
+            print_error(f"{flag_of(error.name)} {error.detail}{hint}")
+            return ExitStatus.BAD_USAGE
+        case SitecombError():
+            print_error(spell(error, Front.CLI))
+            return ExitStatus.BAD_USAGE if isinstance(error, OptionsError) else ExitStatus.FAILED
+    raise error

@@ -13,7 +13,7 @@ Group = TypeVar("Group", bound=Options)
 
 _MIB = 2**20
 # What other tools call our flags. Spelling alone would suggest the wrong one, or none.
-_KNOWN_AS = {
+_FLAG_SUGGESTIONS = {
     "--depth": "--max-depth",
     "--format": "--output-type",
     "--limit": "--max-pages",
@@ -21,7 +21,7 @@ _KNOWN_AS = {
 }
 
 
-def _shown(default: object) -> str:
+def _format_default(default: object) -> str:
     if isinstance(default, float):
         return f"{default:g}"
     if isinstance(default, int) and default and default % _MIB == 0:
@@ -40,7 +40,11 @@ class Flag(click.Option):
             names = [spec.flag or flag_of(field.name)]
         else:
             names = [*filter(None, [spec.flag]), flag_of(field.name)]
-        note = "" if is_switch or field.default is None else f" Default: {_shown(field.default)}."
+        note = (
+            ""
+            if is_switch or field.default is None
+            else f" Default: {_format_default(field.default)}."
+        )
         kind: dict[str, Any] = {"metavar": spec.metavar}
         if is_switch:
             kind = {"is_flag": True, "flag_value": not field.default, "default": None}
@@ -63,7 +67,7 @@ class Command(click.Command):
         try:
             return super().parse_args(ctx, args)
         except click.NoSuchOption as error:
-            meant = _KNOWN_AS.get(error.option_name, "")
+            meant = _FLAG_SUGGESTIONS.get(error.option_name, "")
             if any(meant in parameter.opts for parameter in self.params):
                 ctx.fail(f"No such option {error.option_name!r}. Did you mean {meant!r}?")
             raise
@@ -83,14 +87,14 @@ def command(*groups: type[Options]) -> Callable[[Callable[..., Any]], click.Comm
     return click.command(cls=Command, params=[flag for group in groups for flag in _flags(group)])
 
 
-def given(flags: Mapping[str, Any]) -> dict[str, Any]:
+def given_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value is not None and value != ()}
 
 
-def pick(group: type[Group], settings: Mapping[str, Any]) -> Group:
+def build_options(group: type[Group], settings: Mapping[str, Any]) -> Group:
     """Build one group from the settings that belong to it."""
     names = {field.name for field in dataclasses.fields(group)}
-    return group(**{name: value for name, value in given(settings).items() if name in names})
+    return group(**{name: value for name, value in given_flags(settings).items() if name in names})
 
 
 def _flags(group: type[Options]) -> Iterator[Flag]:

@@ -6,19 +6,19 @@ import logging
 
 import click
 
-from sitecomb.cli.status import Status
+from sitecomb.cli.status import ExitStatus
 from sitecomb.version import __version__
 
 # Each command's module, in the order that --help lists them.
-_HOMES = {
+_MODULES = {
     "crawl": "crawl",
     "urls": "urls",
     "audit": "audit",
     "parse": "parse",
     "watch": "watch",
-    "changes": "reading",
-    "export": "reading",
-    "search": "reading",
+    "changes": "query",
+    "export": "query",
+    "search": "query",
     "copy": "copy",
     "mcp": "mcp",
     "demo": "demo",
@@ -35,14 +35,14 @@ Examples:
 """
 
 
-class Commands(click.Group):
+class LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_HOMES)
+        return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        if cmd_name not in _HOMES:
+        if cmd_name not in _MODULES:
             ctx.fail(f"No such command {cmd_name!r}.{_hint(cmd_name)}")
-        module = importlib.import_module(f"sitecomb.cli.{_HOMES[cmd_name]}")
+        module = importlib.import_module(f"sitecomb.cli.commands.{_MODULES[cmd_name]}")
         command: click.Command = getattr(module, cmd_name)
         return command
 
@@ -54,27 +54,29 @@ class Commands(click.Group):
 def _hint(word: str) -> str:
     if "." in word or "/" in word:
         return " A command comes first, such as crawl, urls or audit."
-    close = difflib.get_close_matches(word, [*_HOMES, "--help", "--version"], n=1)
+    close = difflib.get_close_matches(word, [*_MODULES, "--help", "--version"], n=1)
     return f" Did you mean {close[0]!r}?" if close else ""
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="sitecomb")
 def sitecomb() -> None:
     """Turn a website into clean, current data, sitemaps first."""
-    from sitecomb.cli.console import Notes
+    from sitecomb.cli.console import NoteHandler
 
     logging.getLogger("sitecomb").addHandler(logging.NullHandler())  # The summary tells it all.
-    logging.getLogger("sitecomb.store").addHandler(Notes())  # But for why nothing is happening.
+    logging.getLogger("sitecomb.store").addHandler(
+        NoteHandler()
+    )  # But for why nothing is happening.
 
 
 def run(arguments: list[str]) -> int:
     try:
         with sitecomb.make_context("sitecomb", arguments) as context:
-            return int(sitecomb.invoke(context) or Status.COMPLETE)
+            return int(sitecomb.invoke(context) or ExitStatus.COMPLETE)
     except click.exceptions.Exit as early:
         return early.exit_code
     except Exception as error:  # noqa: BLE001 - a bug is raised again
-        from sitecomb.cli.failures import tell
+        from sitecomb.cli.console import handle_error
 
-        return tell(error)
+        return handle_error(error)

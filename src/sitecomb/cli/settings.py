@@ -6,19 +6,19 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sitecomb.cli.config import Config, Settings, read_config
-from sitecomb.cli.flags import Group, given, pick
+from sitecomb.cli.config import Config, read_config
+from sitecomb.cli.flags import Group, build_options, given_flags
 from sitecomb.core.errors import OptionsError
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.commands import OutputOptions, SummaryOptions
 
 
-class Asked:
+class Settings:
     def __init__(
         self, flags: Mapping[str, Any], *, own_output: bool = False, **defaults: Any
     ) -> None:
         """A config file's output is the crawl's. With `own_output`, only flags name one."""
-        self._flags = given(flags)
+        self._flags = given_flags(flags)
         config = read_config(flags["config"]) if flags.get("config") else Config()
         self.configured_sites = [(SeedUrl.parse(url), settings) for url, settings in config.sites]
         self._by_place = {start.place: settings for start, settings in self.configured_sites}
@@ -28,13 +28,13 @@ class Asked:
         if own_output:
             self._general |= vars(OutputOptions()) | vars(SummaryOptions())
 
-    def options(self, group: type[Group], of_site: Settings | None = None) -> Group:
-        return pick(group, self._general | (of_site or {}) | self._flags)
+    def options(self, group: type[Group], site_settings: dict[str, Any] | None = None) -> Group:
+        return build_options(group, self._general | (site_settings or {}) | self._flags)
 
     def has_flag(self, name: str) -> bool:
         return name in self._flags
 
-    def settings_of(self, start: SeedUrl) -> Settings:
+    def for_site(self, start: SeedUrl) -> dict[str, Any]:
         """What the config file says of this very URL, or else of its whole site."""
         return self._by_place.get(start.place, self._by_place.get((start.origin.site, ""), {}))
 
@@ -61,4 +61,4 @@ class Asked:
         ]
         if len(set(files)) < len(files):
             raise OptionsError("the store, the output and the summary need a file each")
-        return pick(OutputOptions, settings), pick(SummaryOptions, settings)
+        return build_options(OutputOptions, settings), build_options(SummaryOptions, settings)

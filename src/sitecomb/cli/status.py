@@ -11,7 +11,7 @@ class Terminated(BaseException):
     """SIGTERM, which unwinds as Ctrl-C does."""
 
 
-class Status(enum.IntEnum):
+class ExitStatus(enum.IntEnum):
     COMPLETE = 0
     FAILED = 1
     BAD_USAGE = 2
@@ -23,5 +23,5 @@ class Status(enum.IntEnum):
     TERMINATED = 143
 
     @classmethod
-    def of(cls, summary: "Summary") -> "Status":
+    def from_summary(cls, summary: "Summary") -> "ExitStatus":
         return cls.COMPLETE if summary.complete else cls.PARTIAL

@@ -13,8 +13,8 @@ import ray
 from ray.exceptions import RayActorError, RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from sitecomb.cluster.joining import ClusterError, cpu_nodes, joined
-from sitecomb.cluster.worker import ACTOR, Crawled
+from sitecomb.cluster.connect import ClusterError, connect, cpu_nodes
+from sitecomb.cluster.worker import ACTOR, SiteResult
 from sitecomb.core.errors import SitecombError
 from sitecomb.core.records import Page
 from sitecomb.core.stats import Progress
@@ -44,29 +44,29 @@ async def crawl_on_cluster(
     """
     sites, options = by_site(jobs), jobs[0].options
     waiting = iter(enumerate(sites))
-    with open_store(options.db) as store, joined(str(cluster.ray)):
+    with open_store(options.db) as store, connect(str(cluster.ray)):
         nodes = cpu_nodes()
         count = min(cluster.ray_workers or len(nodes), len(sites))
-        crew = [
-            _Member(node, options, cluster.ray_lease, at_once)
+        workers = [
+            WorkerHandle(node, options, cluster.ray_lease, at_once)
             for node in itertools.islice(itertools.cycle(nodes), count)
         ]
-        lanes = [asyncio.create_task(member.serve(waiting)) for member in crew * at_once]
+        tasks = [asyncio.create_task(worker.serve(waiting)) for worker in workers * at_once]
         try:
-            await asyncio.gather(*lanes)
+            await asyncio.gather(*tasks)
         finally:
-            for lane in lanes:
-                lane.cancel()
-            await asyncio.gather(*(member.dismiss() for member in crew))
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*(worker.stop() for worker in workers))
         for _, sections in waiting:
             _fail(sections, "every worker has failed")
         if any(job.has_results for job in jobs):
-            finish_runs(store, [run for member in crew for run in member.runs])
+            finish_runs(store, [run for worker in workers for run in worker.runs])
     settle(jobs)
     yield []
 
 
-class _Member:
+class WorkerHandle:
     """The driver's end of a worker."""
 
     def __init__(self, node: str, options: CrawlOptions, lease: float, at_once: int) -> None:
@@ -80,8 +80,8 @@ class _Member:
         ).remote(options, lease, __version__)
         self._lease = lease
         self._crawling: dict[int, list[Job]] = {}
-        self._abandoned: list[Awaitable[object]] = []
-        self._follower = asyncio.create_task(self._follow())
+        self._cancelled_calls: list[Awaitable[object]] = []
+        self._monitor_task = asyncio.create_task(self._monitor())
 
     async def serve(self, waiting: Sites) -> None:
         """Have it crawl one site after another."""
@@ -89,35 +89,35 @@ class _Member:
             self._crawling[number] = jobs
             try:
                 call = self._actor.crawl.remote(number, [(job.start, job.options) for job in jobs])
-                crawled: Crawled | SitecombError = await call
+                result: SiteResult | SitecombError = await call
             except asyncio.CancelledError:
-                self._abandoned.append(call)
+                self._cancelled_calls.append(call)
                 raise
             except RayError as error:
                 _fail(jobs, f"its worker failed: {str(error).strip().splitlines()[-1]}")
                 if isinstance(error, RayActorError):
                     return  # It is gone for good.
             else:
-                if isinstance(crawled, SitecombError):
-                    raise ClusterError(f"on a worker, {crawled}")
-                for job, (stats, failure) in zip(jobs, crawled.sections, strict=True):
+                if isinstance(result, SitecombError):
+                    raise ClusterError(f"on a worker, {result}")
+                for job, (stats, failure) in zip(jobs, result.sections, strict=True):
                     job.stats.take_over(stats)
                     job.failure = failure
-                self.runs += filter(None, [crawled.run])
+                self.runs += filter(None, [result.run])
             finally:
                 del self._crawling[number]
 
-    async def dismiss(self) -> None:
-        self._follower.cancel()
+    async def stop(self) -> None:
+        self._monitor_task.cancel()
         with contextlib.suppress(RayError, TimeoutError):
             await asyncio.wait_for(self._actor.stop.remote(), _STOP_SECONDS)
         # As it shuts down, Ray would repeat each call that is still open, and print an error.
         ray.kill(self._actor)
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_STOP_SECONDS):
-                await asyncio.gather(*self._abandoned, return_exceptions=True)
+                await asyncio.gather(*self._cancelled_calls, return_exceptions=True)
 
-    async def _follow(self) -> None:
+    async def _monitor(self) -> None:
         is_up = False  # It may take any time to start.
         while True:
             try:
@@ -128,7 +128,7 @@ class _Member:
                 if not isinstance(error, RayError):  # Ray does not notice a worker that hangs.
                     ray.kill(self._actor, no_restart=False)
                 if is_up:
-                    self._note_loss("died" if isinstance(error, RayError) else "hung")
+                    self._report_lost("died" if isinstance(error, RayError) else "hung")
                 is_up = False
             await asyncio.sleep(_POLL_SECONDS)
 
@@ -137,9 +137,9 @@ class _Member:
             for job, progress in zip(self._crawling[number], sites[number], strict=True):
                 job.stats.advance_to(progress)
 
-    def _note_loss(self, fate: str) -> None:
+    def _report_lost(self, cause: str) -> None:
         for job, *_ in self._crawling.values():
-            job.stats.info("worker-lost", f"its worker {fate}, so it is resumed", job.start.url)
+            job.stats.info("worker-lost", f"its worker {cause}, so it is resumed", job.start.url)
 
 
 def _fail(jobs: list[Job], message: str) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import ray
 
-from sitecomb.cluster.custody import LeasedHosts
+from sitecomb.cluster.leases import LeasedHosts
 from sitecomb.core.errors import OptionsError, SitecombError
 from sitecomb.core.eventloop import enlarge_thread_pool
 from sitecomb.core.messages import Front
@@ -27,7 +27,7 @@ from sitecomb.version import __version__
 Sections = list[tuple[SeedUrl, CrawlOptions]]
 
 
-class Crawled(NamedTuple):
+class SiteResult(NamedTuple):
     """All that the driver gets of a site. Its run is still open."""
 
     run: StoredRun | None
@@ -43,9 +43,9 @@ class Worker:
         self._version = version
         self._stack = contextlib.AsyncExitStack()
         self._opened: tuple[Resources, LockOwner] | SitecombError | None = None
-        self._running: dict[asyncio.Task[Crawled], tuple[int, list[Job]]] = {}
+        self._running: dict[asyncio.Task[SiteResult], tuple[int, list[Job]]] = {}
 
-    async def crawl(self, number: int, sections: Sections) -> Crawled | SitecombError:
+    async def crawl(self, number: int, sections: Sections) -> SiteResult | SitecombError:
         """An error is one that would end a crawl on one machine too, such as the store's."""
         jobs = [Job(start, options, RunStats(Front.CLI)) for start, options in sections]
         task = asyncio.create_task(self._crawl(jobs))
@@ -71,7 +71,7 @@ class Worker:
         await asyncio.gather(*self._running, return_exceptions=True)
         await self._stack.aclose()
 
-    async def _crawl(self, jobs: list[Job]) -> Crawled:
+    async def _crawl(self, jobs: list[Job]) -> SiteResult:
         if self._opened is None:
             try:
                 self._opened = self._open()
@@ -87,7 +87,7 @@ class Worker:
             async for _ in batches:
                 pass
         await site.conclude()
-        return Crawled(site.run, [(job.stats, job.failure) for job in jobs])
+        return SiteResult(site.run, [(job.stats, job.failure) for job in jobs])
 
     def _open(self) -> tuple[Resources, LockOwner]:
         if self._version != __version__:

@@ -9,7 +9,7 @@ from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import Origin, origin_of, path_of
 from sitecomb.discovery.site import Site
-from sitecomb.options.runs import ReachOptions, SelectionOptions, instant
+from sitecomb.options.runs import ReachOptions, SelectionOptions, parse_since
 from sitecomb.sitemap import UrlEntry
 
 MAX_LINK_DEPTH = 100
@@ -46,7 +46,7 @@ class Scope:
         self._site = site
         self._include = Globs(options.include)
         self._exclude = Globs(options.exclude)
-        self._since = instant(options.since) if options.since else None
+        self._since = parse_since(options.since) if options.since else None
         self._max_url_length = options.max_url_length
         hosts = options.allow_host if isinstance(options, ReachOptions) else ()
         self._allowed_hosts = Globs(glob.lower().rpartition("://")[2].rstrip("/") for glob in hosts)

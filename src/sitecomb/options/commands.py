@@ -21,7 +21,7 @@ from sitecomb.options.fields import (
     whole_number,
 )
 from sitecomb.options.network import ChromeOptions, RequestOptions
-from sitecomb.options.runs import LEASE_SECONDS, span
+from sitecomb.options.runs import LEASE_SECONDS, parse_duration
 
 FILE_TYPES = ("jsonl", "json", "csv", "xlsx", "parquet", "txt")
 """Each is also the suffix that asks for it."""
@@ -84,7 +84,7 @@ class SitesOptions(Options):
 
 
 def _every(value: object) -> object:
-    if not span(value):
+    if not parse_duration(value):
         raise ValueError(f"must be a length of time such as 90s, 15m, 6h or 1d, not {value!r}")
     return value
 
@@ -120,7 +120,7 @@ class ScheduleOptions(Options):
             raise InvalidOption("every", "or --cron is needed, such as --every 6h")
 
     def next_after(self, moment: float) -> float:
-        if gap := span(self.every or ""):
+        if gap := parse_duration(self.every or ""):
             return moment + gap.total_seconds()
         return _next_match(str(self.cron), moment)
 

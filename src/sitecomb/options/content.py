@@ -31,10 +31,12 @@ class Column:
 
 
 @lru_cache(maxsize=256)
-def column(written: str) -> Column:
-    match = _COLUMN.fullmatch(written)
+def column(spec_text: str) -> Column:
+    match = _COLUMN.fullmatch(spec_text)
     if not match or not match[1].strip():
-        raise ValueError(f"must be NAME=schema:Type.property or NAME=css:SELECTOR, not {written!r}")
+        raise ValueError(
+            f"must be NAME=schema:Type.property or NAME=css:SELECTOR, not {spec_text!r}"
+        )
     name, stated, source, spec = (part.strip() for part in match.groups(""))
     if stated not in ("", *get_args(ColumnType)):
         raise ValueError(f"types are {', '.join(get_args(ColumnType))}, not {stated!r}")
@@ -64,12 +66,12 @@ def _selector(value: object) -> str:
 def _columns(value: object) -> tuple[object, ...]:
     if isinstance(value, Mapping):
         value = [f"{text(name)}={spec}" for name, spec in value.items()]
-    written = cast("tuple[str, ...]", several(text)(value))
-    names = [column(one).name for one in written]
+    spec_text = cast("tuple[str, ...]", several(text)(value))
+    names = [column(one).name for one in spec_text]
     for name in names:
         if names.count(name) > 1:
             raise ValueError(f"names the column {name!r} twice")
-    return written
+    return spec_text
 
 
 def _query(value: object) -> str | None:
@@ -118,4 +120,4 @@ class ContentOptions(Options):
     @property
     def data_columns(self) -> tuple[str, ...]:
         """The names of the data columns, in order."""
-        return tuple(column(written).name for written in self.data)
+        return tuple(column(spec_text).name for spec_text in self.data)

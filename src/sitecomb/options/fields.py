@@ -19,7 +19,7 @@ ValueError with words that follow the option's name."""
 
 
 @dataclass(frozen=True)
-class Spec:
+class OptionSpec:
     """What the front ends need to know about an option."""
 
     help: str
@@ -32,19 +32,19 @@ class Spec:
 class InvalidOption(OptionsError):
     """A bad value, kept apart from the option's name so that each front end can spell that."""
 
-    def __init__(self, name: str, complaint: str) -> None:
-        super().__init__(name, complaint)
+    def __init__(self, name: str, detail: str) -> None:
+        super().__init__(name, detail)
         self.name = name
-        self.complaint = complaint
+        self.detail = detail
 
     def __str__(self) -> str:
-        return f"{self.name} {self.complaint}"
+        return f"{self.name} {self.detail}"
 
 
 def option(
     default: T,
     read: Reader,
-    meaning: str,
+    description: str,
     *,
     metavar: str | None = None,
     flag: str | None = None,
@@ -53,12 +53,12 @@ def option(
 ) -> T:
     """Declare an option. One whose default is a tuple can be repeated on the command line."""
     # A command line is shown to every user of the machine, so a secret needs another way in.
-    spec = Spec(meaning, read, metavar, flag, from_env or secret)
+    spec = OptionSpec(description, read, metavar, flag, from_env or secret)
     return dataclasses.field(default=default, repr=not secret, metadata={"spec": spec})
 
 
-def spec_of(field: dataclasses.Field[Any]) -> Spec:
-    return cast("Spec", field.metadata["spec"])
+def spec_of(field: dataclasses.Field[Any]) -> OptionSpec:
+    return cast("OptionSpec", field.metadata["spec"])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +75,7 @@ class Options:
             object.__setattr__(self, field.name, value)
 
     @classmethod
-    def of(cls, given: Mapping[str, Any]) -> Self:
+    def from_mapping(cls, given: Mapping[str, Any]) -> Self:
         """Build the group from names that a person typed."""
         known = [field.name for field in dataclasses.fields(cls)]
         for name in given:
@@ -111,24 +111,24 @@ def one_of(*choices: str) -> Reader:
     return read
 
 
-def whole_number(least: int) -> Reader:
+def whole_number(minimum: int) -> Reader:
     def read(value: object) -> int:
         digits = str(value).strip()
-        if not digits.isdecimal() or not least <= int(digits) < 2**62:
-            raise ValueError(f"must be a whole number, {least} or more, not {value!r}")
+        if not digits.isdecimal() or not minimum <= int(digits) < 2**62:
+            raise ValueError(f"must be a whole number, {minimum} or more, not {value!r}")
         return int(digits)
 
     return read
 
 
-def seconds(least: float) -> Reader:
+def seconds(minimum: float) -> Reader:
     def read(value: object) -> float:
         try:
             number = float(str(value))
         except ValueError:
             number = math.nan
-        if not least <= number < math.inf:
-            raise ValueError(f"must be a number of seconds, {least:g} or more, not {value!r}")
+        if not minimum <= number < math.inf:
+            raise ValueError(f"must be a number of seconds, {minimum:g} or more, not {value!r}")
         return number
 
     return read

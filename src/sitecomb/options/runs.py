@@ -24,33 +24,35 @@ from sitecomb.options.network import EngineOptions, RequestOptions
 from sitecomb.sitemap import parse_date
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_SPAN = re.compile(r"(\d{1,5}(?:\.\d+)?) ?([smhdw])")
+_DURATION = re.compile(r"(\d{1,5}(?:\.\d+)?) ?([smhdw])")
 
 
-def span(value: object) -> timedelta | None:
+def parse_duration(value: object) -> timedelta | None:
     """Read a length of time such as `6h` or `1h30m`."""
-    spelt = str(value).strip().lower()
-    if not spelt or _SPAN.sub("", spelt).strip():
+    cleaned = str(value).strip().lower()
+    if not cleaned or _DURATION.sub("", cleaned).strip():
         return None
-    return timedelta(seconds=sum(float(n) * _SECONDS[unit] for n, unit in _SPAN.findall(spelt)))
+    return timedelta(
+        seconds=sum(float(n) * _SECONDS[unit] for n, unit in _DURATION.findall(cleaned))
+    )
 
 
-def instant(value: object) -> datetime | None:
+def parse_since(value: object) -> datetime | None:
     """Read `since`: a date, a date and time, or a length of time before now."""
-    if (ago := span(value)) is not None:
+    if (ago := parse_duration(value)) is not None:
         return datetime.now(UTC) - min(ago, timedelta(days=500_000))
     return parse_date(value.isoformat() if isinstance(value, date) else str(value))
 
 
 def _since(value: object) -> object:
     # Left as given, so that `7d` is counted back from each run of a schedule.
-    if instant(value) is None:
+    if parse_since(value) is None:
         raise ValueError(f"must be a date such as 2026-05-12, or an age such as 7d, not {value!r}")
     return value
 
 
-def _globs(meaning: str) -> Sequence[str]:
-    return option((), several(text), meaning, metavar="GLOB")
+def _globs(description: str) -> Sequence[str]:
+    return option((), several(text), description, metavar="GLOB")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -230,7 +232,7 @@ class CheckOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class VerdictOptions(Options):
+class FailOnOptions(Options):
     """Audit"""
 
     fail_on: Severity | None = option(
@@ -246,17 +248,17 @@ class AuditOptions(CheckOptions, ReachOptions, UrlsOptions):
     """All that `audit` takes."""
 
     @property
-    def asks_for_pages(self) -> bool:
+    def requests_pages(self) -> bool:
         return self.check_pages or self.follow_links or self.sample is not None
 
     @property
     def may_request(self) -> bool:
         """Whether the audit of a local file was asked to go to the network."""
-        return self.asks_for_pages or self.base_url is not None
+        return self.requests_pages or self.base_url is not None
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReadingOptions(StoreOptions):
+class QueryOptions(StoreOptions):
     """Reading"""
 
     site: str | None = option(None, text, "Read this site alone.", metavar="URL")

@@ -36,7 +36,7 @@ class Tool(Generic[A]):
         if self.lenient and (unknown := sorted(given.keys() - known)):
             call.note(f"Unknown arguments were ignored: {', '.join(unknown)}.")
             given = {name: given[name] for name in given.keys() & known}
-        return await self.function(self.arguments.of(given), call)
+        return await self.function(self.arguments.from_mapping(given), call)
 
 
 def tool(

@@ -12,22 +12,22 @@ from sitecomb.net.throttle import Throttle
 from sitecomb.store import locks
 from sitecomb.store.database import Store
 
-_LONGEST_HOST = 300  # DNS allows no more, and PostgreSQL limits the size of a key.
+_MAX_HOST_LENGTH = 300  # DNS allows no more, and PostgreSQL limits the size of a key.
 _RENEWALS_PER_LEASE = 4
 _TICK_SECONDS = 0.25
 _IDLE_SECONDS = 1.0
 
 
 @dataclass
-class _Lease:
-    pace: Throttle
+class _LeaseState:
+    throttle: Throttle
     waiting: int = 0
     in_flight: int = 0
     used_at: float = -math.inf
     renewed_at: float | None = None
     """By our clock, from before the database was asked. None while it is not ours."""
     is_wanted: bool = False
-    abstain_until: float = -math.inf
+    next_claim_at: float = -math.inf
 
 
 class LeasedHosts:
@@ -40,28 +40,28 @@ class LeasedHosts:
         self._store = store
         self._holder = holder
         self._seconds = seconds
-        self._leases: dict[str, _Lease] = {}
+        self._leases: dict[str, _LeaseState] = {}
         self._failure: StoreError | None = None
         self._new_host = asyncio.Event()
-        self._settled = asyncio.Condition()
-        self._keeper = asyncio.create_task(self._keep())
+        self._updated = asyncio.Condition()
+        self._renewal_task = asyncio.create_task(self._renew_and_release())
 
     async def aclose(self) -> None:
-        self._keeper.cancel()
-        await asyncio.wait([self._keeper])
+        self._renewal_task.cancel()
+        await asyncio.wait([self._renewal_task])
         await self._release(list(self._leases))
 
     @contextlib.asynccontextmanager
     async def of(self, name: str, pace: Throttle) -> AsyncIterator[None]:
-        if (host := name[:_LONGEST_HOST]) not in self._leases:
-            self._leases[host] = _Lease(pace)
+        if (host := name[:_MAX_HOST_LENGTH]) not in self._leases:
+            self._leases[host] = _LeaseState(pace)
             self._new_host.set()
         lease = self._leases[host]
         lease.waiting += 1
         try:
             while lease.is_wanted or self._age(lease) >= self._seconds:
-                async with self._settled:
-                    await self._settled.wait()
+                async with self._updated:
+                    await self._updated.wait()
                 if self._failure:
                     raise StoreError(str(self._failure))
         finally:
@@ -73,55 +73,55 @@ class LeasedHosts:
             lease.in_flight -= 1
             lease.used_at = time.monotonic()
 
-    async def _keep(self) -> None:
+    async def _renew_and_release(self) -> None:
         while True:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(_TICK_SECONDS):
                     await self._new_host.wait()
             self._new_host.clear()
             try:
-                await self._release([h for h, lease in self._leases.items() if _is_spare(lease)])
+                await self._release([h for h, lease in self._leases.items() if _can_release(lease)])
                 await self._claim([h for h, lease in self._leases.items() if self._is_due(lease)])
                 self._failure = None
             except StoreError as error:
                 self._failure = error
-            async with self._settled:
-                self._settled.notify_all()
+            async with self._updated:
+                self._updated.notify_all()
 
     async def _claim(self, hosts: list[str]) -> None:
         if not hosts:
             return
         # Should we die, the next worker must still leave the gap after our last request.
-        terms = {host: self._seconds + self._leases[host].pace.gap for host in hosts}
-        asked_at = time.monotonic()
-        got = await asyncio.to_thread(locks.claim_hosts, self._store, self._holder, terms)
+        durations = {host: self._seconds + self._leases[host].throttle.gap for host in hosts}
+        requested_at = time.monotonic()
+        held = await asyncio.to_thread(locks.claim_hosts, self._store, self._holder, durations)
         for host in hosts:
             lease = self._leases[host]
-            lease.renewed_at = asked_at if host in got else None
-            lease.is_wanted = got.get(host, False)
+            lease.renewed_at = requested_at if host in held else None
+            lease.is_wanted = held.get(host, False)
 
     async def _release(self, hosts: list[str]) -> None:
         waits = {}
         for host in hosts:
             lease = self._leases[host]
             if lease.renewed_at is not None:
-                waits[host] = lease.pace.wait
-                lease.abstain_until = time.monotonic() + lease.pace.wait + 3 * _TICK_SECONDS
+                waits[host] = lease.throttle.wait
+                lease.next_claim_at = time.monotonic() + lease.throttle.wait + 3 * _TICK_SECONDS
             lease.renewed_at, lease.is_wanted = None, False
             if not lease.waiting:
                 del self._leases[host]
         if waits:
             await asyncio.to_thread(locks.release_hosts, self._store, self._holder, waits)
 
-    def _is_due(self, lease: _Lease) -> bool:
+    def _is_due(self, lease: _LeaseState) -> bool:
         is_old = self._age(lease) >= self._seconds / _RENEWALS_PER_LEASE
-        return is_old and time.monotonic() >= lease.abstain_until
+        return is_old and time.monotonic() >= lease.next_claim_at
 
-    def _age(self, lease: _Lease) -> float:
+    def _age(self, lease: _LeaseState) -> float:
         return math.inf if lease.renewed_at is None else time.monotonic() - lease.renewed_at
 
 
-def _is_spare(lease: _Lease) -> bool:
-    is_idle = not (lease.waiting or lease.pace.wait)
-    has_rested = time.monotonic() - lease.used_at > _IDLE_SECONDS
-    return not lease.in_flight and (lease.is_wanted or (is_idle and has_rested))
+def _can_release(lease: _LeaseState) -> bool:
+    is_idle = not (lease.waiting or lease.throttle.wait)
+    is_unused = time.monotonic() - lease.used_at > _IDLE_SECONDS
+    return not lease.in_flight and (lease.is_wanted or (is_idle and is_unused))

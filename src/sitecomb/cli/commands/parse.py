@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from sitecomb.cli.console import reporting
-from sitecomb.cli.flags import command, given, pick
-from sitecomb.cli.status import Status
+from sitecomb.cli.console import report_run
+from sitecomb.cli.flags import build_options, command, given_flags
+from sitecomb.cli.status import ExitStatus
 from sitecomb.core.errors import OptionsError
 from sitecomb.discovery.discover import noting_bad_dates
 from sitecomb.options.commands import OutputOptions, SummaryOptions
@@ -39,18 +39,18 @@ class ParseOptions(Options):
 
 @command(ParseOptions, OutputOptions, SummaryOptions)
 @click.argument("file")
-def parse(file: str, **flags: Any) -> Status:
+def parse(file: str, **flags: Any) -> ExitStatus:
     """List the entries of one local sitemap. FILE may be - for standard input."""
     if "://" in file:
         raise OptionsError("parse reads a local file; for a URL, use `sitecomb urls`")
-    options = given(dataclasses.asdict(pick(ParseOptions, flags)))
+    options = given_flags(dataclasses.asdict(build_options(ParseOptions, flags)))
     with (
-        open_output(pick(OutputOptions, flags), default_type="txt") as output,
-        reporting(pick(SummaryOptions, flags), "URL") as stats,
+        open_output(build_options(OutputOptions, flags), default_type="txt") as output,
+        report_run(build_options(SummaryOptions, flags), "URL") as stats,
     ):
         source = sys.stdin.buffer if file == "-" else Path(file)
         found = entries(source, on_problem=stats.add, **options)
         stats.summary.urls = output.write(noting_bad_dates(found, stats))
         output.commit()
         stats.close()
-    return Status.of(stats.summary)
+    return ExitStatus.from_summary(stats.summary)

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from typing import Any
 
-from sitecomb.cli.flags import command, pick
+from sitecomb.cli.flags import build_options, command
 from sitecomb.core.errors import OptionsError, install_line
 from sitecomb.options.commands import McpOptions
 
@@ -11,7 +11,7 @@ from sitecomb.options.commands import McpOptions
 @command(McpOptions)
 def mcp(**flags: Any) -> None:
     """Serve the MCP tools, over stdio or HTTP."""
-    options = pick(McpOptions, flags)
+    options = build_options(McpOptions, flags)
     if not (find_spec("mcp") and find_spec("platformdirs")):
         raise OptionsError(f"the MCP server needs the mcp extra: {install_line('mcp')}")
     from sitecomb.mcp.transports import serve

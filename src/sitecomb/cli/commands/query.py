@@ -8,27 +8,27 @@ from typing import Any
 
 import click
 
-from sitecomb.cli.console import say
-from sitecomb.cli.flags import command, given
-from sitecomb.cli.settings import Asked
-from sitecomb.cli.status import Status
+from sitecomb.cli.console import echo_err
+from sitecomb.cli.flags import command, given_flags
+from sitecomb.cli.settings import Settings
+from sitecomb.cli.status import ExitStatus
 from sitecomb.core.messages import counted
 from sitecomb.core.records import Difference, Page
 from sitecomb.options.commands import ConfigOptions, OutputOptions
 from sitecomb.options.content import ContentOptions
-from sitecomb.options.runs import DEFAULT_DB, ChangesOptions, ReadingOptions, SearchOptions
+from sitecomb.options.runs import DEFAULT_DB, ChangesOptions, QueryOptions, SearchOptions
 from sitecomb.output import open_output, printable
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
-@command(OutputOptions, ChangesOptions, ReadingOptions, ConfigOptions)
-def changes(**flags: Any) -> Status:
+@command(OutputOptions, ChangesOptions, QueryOptions, ConfigOptions)
+def changes(**flags: Any) -> ExitStatus:
     """List the pages that a run added, changed or removed."""
     from sitecomb.api import querying
 
-    asked, db, site = _asked(flags)
-    options, (destination, _) = asked.options(ChangesOptions), asked.destinations()
+    settings, db, site = _read_settings(flags)
+    options, (destination, _) = settings.options(ChangesOptions), settings.destinations()
     pages = querying.changes(db, site=site, **dataclasses.asdict(options))
     if destination == OutputOptions() and (options.diff or sys.stdout.isatty()):
         count = show_changes(pages)
@@ -39,30 +39,30 @@ def changes(**flags: Any) -> Status:
         ) as output:
             count = output.write(pages)
             output.commit()
-    say(counted(count, "change"))
-    return Status.COMPLETE
+    echo_err(counted(count, "change"))
+    return ExitStatus.COMPLETE
 
 
-@command(OutputOptions, ContentOptions, ReadingOptions, ConfigOptions)
-def export(**flags: Any) -> Status:
+@command(OutputOptions, ContentOptions, QueryOptions, ConfigOptions)
+def export(**flags: Any) -> ExitStatus:
     """Write out every stored page.
 
     With a Content flag, each page is converted again from its stored HTML.
     """
     from sitecomb.api import querying
 
-    asked, db, site = _asked(flags)
+    settings, db, site = _read_settings(flags)
     names = {field.name for field in dataclasses.fields(ContentOptions)}
-    content = {name: value for name, value in given(flags).items() if name in names}
+    content = {name: value for name, value in given_flags(flags).items() if name in names}
     columns = ContentOptions(**content).data_columns if content else querying.data_columns(db, site)
-    destination, _ = asked.destinations()
+    destination, _ = settings.destinations()
     tally = collections.Counter[str]()
 
     def tallied(pages: Iterable[Page]) -> Iterator[Page]:
         for page in pages:
             tally[page.change] += 1
             if page.error:
-                say(f"problem: {page.url}: {page.error} [{page.reason}]")
+                echo_err(f"problem: {page.url}: {page.error} [{page.reason}]")
             yield page
 
     with open_output(
@@ -72,19 +72,21 @@ def export(**flags: Any) -> Status:
             tallied(querying.export(db, site=site, removed=output.wants_removals, **content))
         )
         output.commit()
-    say(counted(tally.total() - tally["removed"], "page"))
-    return Status.PARTIAL if tally["failed"] else Status.COMPLETE
+    echo_err(counted(tally.total() - tally["removed"], "page"))
+    return ExitStatus.PARTIAL if tally["failed"] else ExitStatus.COMPLETE
 
 
-@command(OutputOptions, SearchOptions, ReadingOptions, ConfigOptions)
+@command(OutputOptions, SearchOptions, QueryOptions, ConfigOptions)
 @click.argument("query", nargs=-1, required=True)
-def search(query: tuple[str, ...], **flags: Any) -> Status:
+def search(query: tuple[str, ...], **flags: Any) -> ExitStatus:
     """Search the stored pages for words and "quoted phrases"."""
     from sitecomb.api import querying
 
-    asked, db, site = _asked(flags)
-    destination, _ = asked.destinations()
-    hits = querying.search(" ".join(query), db, site=site, limit=asked.options(SearchOptions).limit)
+    settings, db, site = _read_settings(flags)
+    destination, _ = settings.destinations()
+    hits = querying.search(
+        " ".join(query), db, site=site, limit=settings.options(SearchOptions).limit
+    )
     if destination == OutputOptions() and sys.stdout.isatty():
         for hit in hits:
             click.secho(printable(hit.title or hit.url), bold=True)
@@ -94,8 +96,8 @@ def search(query: tuple[str, ...], **flags: Any) -> Status:
             output.write(hits)
             output.commit()
     if not hits:
-        say("No stored page matches.")
-    return Status.COMPLETE
+        echo_err("No stored page matches.")
+    return ExitStatus.COMPLETE
 
 
 def show_changes(pages: Iterable[Page]) -> int:
@@ -112,7 +114,7 @@ def show_changes(pages: Iterable[Page]) -> int:
     return count
 
 
-def _asked(flags: dict[str, Any]) -> tuple[Asked, str, str | None]:
-    asked = Asked(flags, own_output=True, db=DEFAULT_DB)
-    options = asked.options(ReadingOptions)
-    return asked, str(options.db), options.site
+def _read_settings(flags: dict[str, Any]) -> tuple[Settings, str, str | None]:
+    settings = Settings(flags, own_output=True, db=DEFAULT_DB)
+    options = settings.options(QueryOptions)
+    return settings, str(options.db), options.site

@@ -1,5 +1,6 @@
 """sitecomb crawl"""
 
+import contextlib
 import sys
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import AbstractContextManager, closing
@@ -9,12 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sitecomb.cli.capacity import sites_that_fit
-from sitecomb.cli.console import progress_bar, reporting, say
+from sitecomb.cli.console import echo_err, progress_bar, report_run
 from sitecomb.cli.flags import command
-from sitecomb.cli.settings import Asked
+from sitecomb.cli.settings import Settings
 from sitecomb.cli.sitelist import read_sites
-from sitecomb.cli.status import Status
+from sitecomb.cli.status import ExitStatus
 from sitecomb.core.errors import OptionsError, install_line
 from sitecomb.core.problems import Problem
 from sitecomb.core.records import Page
@@ -45,57 +45,59 @@ CRAWL_FLAGS = (
 
 @command(*CRAWL_FLAGS)
 @click.argument("url", required=False)
-def crawl(url: str | None, **flags: Any) -> Status:
+def crawl(url: str | None, **flags: Any) -> ExitStatus:
     """Fetch a site's pages and convert them.
 
     URL is a site, a bare host name, a section of a site, or a sitemap. The pages are kept in
     sitecomb.db, or in --db, and a later run asks only for what has changed.
     """
-    return Crawl.of(url, Asked(flags, db=DEFAULT_DB)).run()
+    return CrawlCommand.from_settings(url, Settings(flags, db=DEFAULT_DB)).run()
 
 
 @dataclass(frozen=True)
-class Crawl:
+class CrawlCommand:
     """A crawl that has been checked, and can be run any number of times."""
 
-    asked: Asked
+    settings: Settings
     sites: Sequence[tuple[SeedUrl, CrawlOptions]]
     bad_rows: Sequence[Problem]
 
     @classmethod
-    def of(cls, url: str | None, asked: Asked) -> "Crawl":
-        sites_file = asked.options(SitesOptions).sites
-        is_listed = sites_file and (not url or asked.has_flag("sites"))
+    def from_settings(cls, url: str | None, settings: Settings) -> "CrawlCommand":
+        sites_file = settings.options(SitesOptions).sites
+        is_listed = sites_file and (not url or settings.has_flag("sites"))
         listed, bad_rows = read_sites(str(sites_file)) if is_listed else ([], [])
         starts = [SeedUrl.parse(each) for each in [*([] if url is None else [url]), *listed]]
-        if url is None and not asked.has_flag("sites"):
-            starts += [start for start, _ in asked.configured_sites]
+        if url is None and not settings.has_flag("sites"):
+            starts += [start for start, _ in settings.configured_sites]
         if not starts:
             raise OptionsError("name a site: a URL, --sites FILE, or [[sites]] in --config")
         distinct: dict[tuple[str, str], SeedUrl] = {}
         for start in starts:
             distinct.setdefault(start.place, start)
-        sites = [(s, asked.options(CrawlOptions, asked.settings_of(s))) for s in distinct.values()]
-        if asked.options(ClusterOptions).ray:
-            _check_for_cluster(asked, sites[0][1])
-        return cls(asked, sites, bad_rows)
+        sites = [
+            (s, settings.options(CrawlOptions, settings.for_site(s))) for s in distinct.values()
+        ]
+        if settings.options(ClusterOptions).ray:
+            _check_for_cluster(settings, sites[0][1])
+        return cls(settings, sites, bad_rows)
 
     def check_destination(self) -> None:
-        with self._open(self.asked.destinations()[0]):
+        with self._open(self.settings.destinations()[0]):
             pass
 
-    def run(self) -> Status:
+    def run(self) -> ExitStatus:
         from sitecomb.api.iterators import Batches
         from sitecomb.crawler.job import Job
 
-        destination, summary = self.asked.destinations()
+        destination, summary = self.settings.destinations()
         # Whole pages would flood a terminal, and a cluster's never come here.
-        is_piped = not (sys.stdout.isatty() or self.asked.options(ClusterOptions).ray)
+        is_piped = not (sys.stdout.isatty() or self.settings.options(ClusterOptions).ray)
         is_wanted = destination != OutputOptions() or is_piped
         with (
             self._open(destination) as output,
-            reporting(summary, "page") as stats,
-            progress_bar(stats, beside_data=is_wanted and not destination.output),
+            report_run(summary, "page") as stats,
+            progress_bar(stats, data_to_stdout=is_wanted and not destination.output),
         ):
             for problem in self.bad_rows:
                 stats.add(problem)
@@ -106,12 +108,18 @@ class Crawl:
                     output.write(batch if is_wanted else ())
             stats.close()
         if not is_wanted:
-            say("The pages are in the store; `sitecomb export -o pages.jsonl` writes them out.")
-        return Status.FAILED if all(job.failure for job in jobs) else Status.of(stats.summary)
+            echo_err(
+                "The pages are in the store; `sitecomb export -o pages.jsonl` writes them out."
+            )
+        return (
+            ExitStatus.FAILED
+            if all(job.failure for job in jobs)
+            else ExitStatus.from_summary(stats.summary)
+        )
 
     def _pages(self, jobs: "list[Job]", output: Output) -> AsyncGenerator[list[Page]]:
-        at_once = self.asked.options(SitesOptions).sites_at_once
-        if (cluster := self.asked.options(ClusterOptions)).ray:
+        at_once = self.settings.options(SitesOptions).sites_at_once
+        if (cluster := self.settings.options(ClusterOptions)).ray:
             from sitecomb.cluster.driver import crawl_on_cluster
 
             return crawl_on_cluster(jobs, cluster, at_once)
@@ -137,16 +145,40 @@ class Crawl:
         output.commit()
 
 
-def _check_for_cluster(asked: Asked, options: CrawlOptions) -> None:
+def _check_for_cluster(settings: Settings, options: CrawlOptions) -> None:
     if not is_postgres(options.db):
         raise OptionsError(
             "--ray needs --db postgresql://..., as a SQLite file cannot be shared among machines;"
             " `sitecomb copy` moves a store there"
         )
-    if asked.destinations()[0] != OutputOptions():
+    if settings.destinations()[0] != OutputOptions():
         raise OptionsError(
             "with --ray the pages go to the store and not through this process, so it writes no"
             " output; use --webhook, or `sitecomb changes` or `sitecomb export` afterwards"
         )
     if find_spec("ray") is None:
         raise OptionsError(f"--ray needs the ray extra: {install_line('ray')}")
+
+
+_FILES_BESIDE_SITES = 64  # The store, the output, and the pipes to workers and Chrome.
+_SCRATCH_FILES = 2
+
+
+def sites_that_fit(wanted: int, sites: Sequence[CrawlOptions]) -> int:
+    """Raise the limit on open files, which starts as low as 256, or else take fewer sites."""
+    if sys.platform == "win32":
+        return wanted
+    import resource
+
+    # Each request in flight has a socket, and for a sitemap, a spool file too.
+    per_site = 2 * max(options.concurrency + 1 for options in sites) + _SCRATCH_FILES
+    # Twice that, where it can be had, as a site may span several hosts.
+    needed = _FILES_BESIDE_SITES + 2 * per_site * min(wanted, len(sites))
+    limit, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if limit == resource.RLIM_INFINITY or limit >= needed:
+        return wanted
+    raised = needed if ceiling == resource.RLIM_INFINITY else min(needed, ceiling)
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (raised, ceiling))
+        limit = raised
+    return max(1, min(wanted, (limit - _FILES_BESIDE_SITES) // per_site))

@@ -15,7 +15,7 @@ from sitecomb.core.errors import SitecombError
 _CONNECT_SECONDS = 10
 
 _GRPC_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
-_DISCARD = Path(os.devnull)
+_DEVNULL = Path(os.devnull)
 
 
 class ClusterError(SitecombError):
@@ -23,13 +23,13 @@ class ClusterError(SitecombError):
 
 
 @contextlib.contextmanager
-def joined(address: str) -> Iterator[None]:
+def connect(address: str) -> Iterator[None]:
     """Not for the main thread, where Ray would take over SIGTERM."""
     if address != "auto":
-        _knock(address)
+        _probe(address)
     with contextlib.ExitStack() as stack:
         # Ray prints a line there for each call that it repeats.
-        stack.enter_context(contextlib.redirect_stdout(stack.enter_context(_DISCARD.open("w"))))
+        stack.enter_context(contextlib.redirect_stdout(stack.enter_context(_DEVNULL.open("w"))))
         stack.callback(ray.shutdown)
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -53,14 +53,16 @@ def cpu_nodes() -> list[str]:
     return [node for _, node in sorted(cpus)]
 
 
-def _knock(address: str) -> None:
+def _probe(address: str) -> None:
     """Ray would go on trying for minutes."""
     host, _, port = address.rpartition(":")
     try:
-        with socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS) as link:
-            link.sendall(_GRPC_GREETING)
+        with socket.create_connection(
+            (host.strip("[]"), int(port)), _CONNECT_SECONDS
+        ) as connection:
+            connection.sendall(_GRPC_GREETING)
             # gRPC and TLS answer in binary. Text is from another service, such as the dashboard.
-            if link.recv(1) >= b" ":
+            if connection.recv(1) >= b" ":
                 raise OSError("that port is another service's; the head's is 6379 by default")
     except (OSError, OverflowError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or error

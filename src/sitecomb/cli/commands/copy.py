@@ -2,9 +2,9 @@
 
 import click
 
-from sitecomb.cli.console import progress_bar, say
+from sitecomb.cli.console import echo_err, progress_bar
 from sitecomb.cli.flags import command
-from sitecomb.cli.status import Status
+from sitecomb.cli.status import ExitStatus
 from sitecomb.core.messages import counted
 from sitecomb.core.stats import RunStats
 
@@ -12,7 +12,7 @@ from sitecomb.core.stats import RunStats
 @command()
 @click.argument("source", metavar="FROM")
 @click.argument("target", metavar="TO")
-def copy(source: str, target: str) -> Status:
+def copy(source: str, target: str) -> ExitStatus:
     """Copy a whole store into a new one.
 
     Each is a SQLite file or a postgresql:// URL. FROM is left as it is.
@@ -28,10 +28,10 @@ def copy(source: str, target: str) -> Status:
     with (
         open_store(source, create=False) as old,
         open_store(target) as new,
-        progress_bar(stats, beside_data=False),
+        progress_bar(stats, data_to_stdout=False),
     ):
         rows = copy_store(old, new, on_rows)
     nouns = {"sites": "site", "runs": "run", "contents": "page", "changes": "change"}
     figures = ", ".join(counted(rows[table], noun) for table, noun in nouns.items())
-    say(f"Copied {figures} to {new.name}")
-    return Status.COMPLETE
+    echo_err(f"Copied {figures} to {new.name}")
+    return ExitStatus.COMPLETE

@@ -10,23 +10,23 @@ import click
 from sitecomb.auditor.codes import CODES
 from sitecomb.auditor.records import AuditSummary, Finding
 from sitecomb.auditor.wording import clipped
-from sitecomb.cli.console import progress_bar, say, summary_file
-from sitecomb.cli.flags import command, pick
-from sitecomb.cli.settings import Asked
-from sitecomb.cli.status import Status
+from sitecomb.cli.console import echo_err, progress_bar, summary_file
+from sitecomb.cli.flags import build_options, command
+from sitecomb.cli.settings import Settings
+from sitecomb.cli.status import ExitStatus
 from sitecomb.core.errors import OptionsError
 from sitecomb.core.messages import Front, counted
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.commands import ConfigOptions, SummaryOptions
-from sitecomb.options.runs import SEVERITIES, AuditOptions, VerdictOptions
+from sitecomb.options.runs import SEVERITIES, AuditOptions, FailOnOptions
 from sitecomb.output import printable
 
 _EXAMPLES = 3
 
 
-@command(VerdictOptions, AuditOptions, SummaryOptions, ConfigOptions)
+@command(FailOnOptions, AuditOptions, SummaryOptions, ConfigOptions)
 @click.argument("url")
-def audit(url: str, **flags: Any) -> Status:
+def audit(url: str, **flags: Any) -> ExitStatus:
     """Check a site's sitemaps, and say how to mend them.
 
     URL is a site, a section, a sitemap, a local file, or - for standard input.
@@ -34,30 +34,33 @@ def audit(url: str, **flags: Any) -> Status:
     from sitecomb.api.iterators import Batches
     from sitecomb.auditor.run import Run
 
-    asked, of_site = Asked(flags, own_output=True), {}
+    settings, site_settings = Settings(flags, own_output=True), {}
     with contextlib.suppress(OptionsError):  # A file is no site.
-        of_site = asked.settings_of(SeedUrl.parse(url))
-    options, fail_on = asked.options(AuditOptions, of_site), pick(VerdictOptions, flags).fail_on
-    summary_options = pick(SummaryOptions, flags)
+        site_settings = settings.for_site(SeedUrl.parse(url))
+    options, fail_on = (
+        settings.options(AuditOptions, site_settings),
+        build_options(FailOnOptions, flags).fail_on,
+    )
+    summary_options = build_options(SummaryOptions, flags)
     if summary_options.summary in flags["output"]:
         raise OptionsError("the report and the summary need a file each")
     run, started = Run(url, options, Front.CLI), time.monotonic()
     summary, has_report = run.summary, bool(options.output or options.output_type)
     with (
         summary_file(summary_options, run.stats),
-        progress_bar(run.stats, beside_data=False),
+        progress_bar(run.stats, data_to_stdout=False),
         contextlib.closing(Batches(run.batches())) as batches,
     ):
         examples = _examples(batches)
-    tell = say if has_report else lambda line: click.echo(printable(line))
+    echo = echo_err if has_report else lambda line: click.echo(printable(line))
     for line in _lines(summary, examples, brief=has_report):
-        tell(line)
+        echo(line)
     figures = f"{counted(summary.requests, 'request')}, {time.monotonic() - started:.1f} s"
-    say(f"{'Complete' if summary.complete else 'Partial'}: {figures}")
+    echo_err(f"{'Complete' if summary.complete else 'Partial'}: {figures}")
 
     failing = SEVERITIES[: SEVERITIES.index(fail_on) + 1] if fail_on else ()
     is_failed = any(summary.severities[severity] for severity in failing)
-    return Status.FINDINGS if is_failed else Status.of(summary)
+    return ExitStatus.FINDINGS if is_failed else ExitStatus.from_summary(summary)
 
 
 def _examples(batches: Iterable[list[Finding]]) -> dict[str, list[Finding]]:

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
-from sitecomb.cli.crawl import Crawl
-from sitecomb.cli.reading import show_changes
-from sitecomb.cli.settings import Asked
-from sitecomb.cli.status import Status
+from sitecomb.cli.commands.crawl import CrawlCommand
+from sitecomb.cli.commands.query import show_changes
+from sitecomb.cli.settings import Settings
+from sitecomb.cli.status import ExitStatus
 
 
 @click.command()
-def demo() -> Status:
+def demo() -> ExitStatus:
     """Try it on a small bundled site, offline.
 
     The site is served on loopback, crawled, edited and crawled again. No file is left behind.
@@ -22,7 +22,9 @@ def demo() -> Status:
 
     with tempfile.TemporaryDirectory() as folder, DemoSite() as site:
         db = Path(folder, "sitecomb.db")
-        crawl = Crawl.of(site.url, Asked({"output": Path(folder, "pages.jsonl"), "db": db}))
+        crawl = CrawlCommand.from_settings(
+            site.url, Settings({"output": Path(folder, "pages.jsonl"), "db": db})
+        )
 
         _heading(f"$ sitecomb crawl {site.url} -o pages.jsonl")
         first = crawl.run()

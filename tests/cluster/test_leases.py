@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from sitecomb.cluster.custody import LeasedHosts
+from sitecomb.cluster.leases import LeasedHosts
 from sitecomb.net.throttle import Throttle
 from sitecomb.store import locks
 from sitecomb.store.connect import open_store
