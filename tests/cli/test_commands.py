@@ -26,7 +26,7 @@ def test_parse_a_file_and_standard_input(site):
 
 
 @pytest.mark.parametrize(("flags", "status"), [([], 3), (["--strict"], 1)])
-def test_parse_gives_what_a_cut_file_holds(site, flags, status):
+def test_parse_gives_what_a_truncated_file_holds(site, flags, status):
     result = run("parse", "-", *flags, input=site.urlset(["/a", "/b"])[:-25])
     assert (result.stdout, result.returncode) == (f"{site.url}/a\n", status)
 
@@ -73,7 +73,7 @@ def test_a_partial_crawl_prints_the_rest_and_names_the_page(site):
         ("crawl {url} -o pages.doc", 2, ".jsonl"),
         ("crawl {url} --max-pages many", 2, "--max-pages must be a whole number"),
         ("crawl {url} --ca-file missing.pem", 2, "--ca-file missing.pem"),
-        ("crawl {url} --summary sitecomb.db", 2, "a file each"),
+        ("crawl {url} --summary sitecomb.db", 2, "must be different files"),
         ("urls http://ann:pass#word@{authority}", 2, "'http://127.0.0.1:"),
         ("urls {url} --sitemap-url http://[x", 2, "not an http or https URL"),
         ("changes --run 99999999999999999999", 2, "--run must be a whole number"),

@@ -44,7 +44,7 @@ def test_it_survives_a_failed_run_and_gives_each_run_its_file(site, schedule):
 
 @pytest.mark.slow
 @on_both_databases
-def test_a_restart_resumes_a_cut_run_and_does_not_repeat_a_whole_one(db, site):
+def test_a_restart_resumes_an_interrupted_run_and_does_not_repeat_a_finished_one(db, site):
     site.publish(["/a", "/slow"])
     site.routes["/slow"].wait = 600
     command = (site.url, "--every", "6h", "-o", "run-{date}.jsonl")

@@ -93,12 +93,12 @@ def test_the_sites_of_a_node_that_dies_carry_on_elsewhere(db, ray, sites):
         assert [len(ray.workers_on(node)) for node in ray.nodes] == [1, 1]
         ray.kill(ray.nodes.pop())
         go_on.set()
-        output, said = driver.communicate(timeout=120)
+        output, stderr = driver.communicate(timeout=120)
     ray.nodes.append(ray.add_node())
 
     assert (driver.returncode, output) == (0, "")
-    assert "4 sites, 200 pages (200 added)" in said
-    assert PASSWORD not in said
+    assert "4 sites, 200 pages (200 added)" in stderr
+    assert PASSWORD not in stderr
     assert read_json("summary.json")["problem_counts"] == {"worker-lost": 2}
     assert_each_page_is_stored_once(db, sites)
 
@@ -110,8 +110,8 @@ def test_a_worker_that_hangs_is_replaced(db, ray, sites):
         (worker,) = [worker for node in ray.nodes for worker in ray.workers_on(node)]
         os.kill(worker, signal.SIGSTOP)
         go_on.set()
-        _, said = driver.communicate(timeout=120)
-    assert "its worker hung" in said
+        _, stderr = driver.communicate(timeout=120)
+    assert "its worker hung" in stderr
     assert_each_page_is_stored_once(db, sites)
 
 
@@ -157,11 +157,11 @@ def test_workers_take_turns_at_a_host_that_their_sites_share(db, ray, sites, els
         site.routes["/sitemap.xml"] = together(site.routes["/sitemap.xml"])
     Path("sites.txt").write_text(f"{sites[0].url}\n{sites[1].url}\n127.0.0.1:{dead_port}\n")
     with driving(ray, "--allow-host", elsewhere.authority, "--allow-private") as driver:
-        _, said = driver.communicate(timeout=120)
+        _, stderr = driver.communicate(timeout=120)
 
     assert driver.returncode == 3
-    assert "3 sites, 60 pages (60 added)" in said
-    assert f"cannot connect to 127.0.0.1:{dead_port}" in said
+    assert "3 sites, 60 pages (60 added)" in stderr
+    assert f"cannot connect to 127.0.0.1:{dead_port}" in stderr
     assert is_paced([request.time for request in elsewhere.requests], DELAY)
     assert elsewhere.most_in_flight == 1
     turns = itertools.groupby(path[1] for path in elsewhere.requested if path != "/robots.txt")
@@ -204,6 +204,8 @@ def test_a_store_that_the_workers_cannot_open_ends_the_run(db, ray, sites, monke
     monkeypatch.setenv("SITECOMB_DB", db.replace(f":{PASSWORD}", ""))
     monkeypatch.setenv("PGPASSWORD", PASSWORD)
     with driving(ray) as driver:
-        _, said = driver.communicate(timeout=120)
+        _, stderr = driver.communicate(timeout=120)
     assert (driver.returncode, sites[0].requests) == (1, [])
-    assert re.fullmatch(r"sitecomb: on a worker, cannot connect to .* no password supplied\n", said)
+    assert re.fullmatch(
+        r"sitecomb: on a worker, cannot connect to .* no password supplied\n", stderr
+    )

@@ -35,34 +35,34 @@ def test_a_host_has_one_holder_until_its_lease_ends(db, store):
     assert locks.claim_hosts(store, "first", {"a": 600}) == {}
 
 
-def test_a_worker_that_slept_through_its_lease_asks_nothing_until_it_has_it_again(store):
+def test_a_worker_that_slept_through_its_lease_requests_nothing_until_it_has_it_again(store):
     async def scenario():
-        pace = Throttle(1, 0)
+        throttle = Throttle(1, 0)
         async with contextlib.aclosing(LeasedHosts(store, "sleeper", 1)) as hosts:
 
-            async def ask():
-                async with hosts.of("host", pace):
+            async def request():
+                async with hosts.of("host", throttle):
                     pass
 
-            await ask()
+            await request()
             while not locks.claim_hosts(store, "successor", {"host": 600}):
                 time.sleep(0.1)  # noqa: ASYNC251 - the whole worker is frozen
-            asking = asyncio.create_task(ask())
-            assert not (await asyncio.wait([asking], timeout=1))[0]
+            pending = asyncio.create_task(request())
+            assert not (await asyncio.wait([pending], timeout=1))[0]
             locks.release_hosts(store, "successor", {"host": 0})
-            await asyncio.wait_for(asking, 60)
+            await asyncio.wait_for(pending, 60)
 
     asyncio.run(scenario())
 
 
-def test_the_gap_that_a_host_asked_for_passes_to_the_next_worker(db, store):
+def test_a_hosts_requested_delay_passes_to_the_next_worker(db, store):
     async def scenario():
-        pace = Throttle(1, 0)
+        throttle = Throttle(1, 0)
         async with (
             contextlib.aclosing(LeasedHosts(store, "first", 30)) as hosts,
-            hosts.of("h" * 9000, pace),
+            hosts.of("h" * 9000, throttle),
         ):
-            pace.pause(600)
+            throttle.pause(600)
 
     asyncio.run(scenario())
     ((holder, ends_at),) = execute(db, "SELECT holder, ends_at FROM leases")

@@ -176,7 +176,7 @@ def test_a_database_that_cannot_hold_every_alphabet_is_refused(site, postgres):
 
 @on_postgres
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGQUIT], ids=["restart", "crash"])
-def test_a_crawl_sits_out_a_restart(db, site, postgres, how):
+def test_a_crawl_survives_a_restart(db, site, postgres, how):
     site.publish(PAGES)
     flags = ["--delay", 0.01, "-o", "pages.jsonl", "--summary", "summary.json"]
     with launch("crawl", site.url, *flags) as process:
@@ -218,7 +218,7 @@ def test_a_socket_may_stand_for_the_host(site, tmp_path):
 
 
 @on_postgres
-def test_a_server_that_stays_away_ends_the_run_and_loses_nothing(
+def test_a_server_that_stays_down_ends_the_run_and_loses_nothing(
     db, site, nightly, postgres, monkeypatch
 ):
     monkeypatch.setattr("sitecomb.store.database.OUTAGE_SECONDS", 0.5)
@@ -235,7 +235,7 @@ def test_a_server_that_stays_away_ends_the_run_and_loses_nothing(
 
 
 @on_postgres
-def test_a_commit_whose_answer_is_lost_is_not_made_twice(db, site, nightly, monkeypatch):
+def test_a_commit_whose_acknowledgement_is_lost_is_not_made_twice(db, site, nightly, monkeypatch):
     site.publish(PAGES[:20])
     nightly()
     for path in PAGES[:10]:
@@ -278,9 +278,9 @@ def test_a_crawl_whose_site_was_taken_over_can_no_longer_write(db, site, nightly
         finally:
             go_on.set()
             stale.send_signal(signal.SIGCONT)
-        _, complaint = stale.communicate(timeout=60)
+        _, stderr = stale.communicate(timeout=60)
 
-    assert (stale.returncode, "lost its lease" in complaint) == (1, True)
+    assert (stale.returncode, "lost its lease" in stderr) == (1, True)
     assert dump(db) == before
     assert by_path(sitecomb.export(db))["/slow"].title == "Fresh"
 
@@ -321,7 +321,7 @@ def test_a_missing_extra_is_named(site, monkeypatch):
 
 
 @on_postgres
-def test_a_webhook_holds_no_connection_and_sits_out_a_restart(site, elsewhere, nightly, postgres):
+def test_a_webhook_holds_no_connection_and_survives_a_restart(site, elsewhere, nightly, postgres):
     site.publish(PAGES[:120])
     posted, open_transactions = [], []
 

@@ -1,6 +1,6 @@
 """The command line: translate, call the library, print.
 
-Little is imported until `_run`, so that Ctrl-C while the rest loads ends as it does at any time.
+Imports are deferred to `_run`, so that Ctrl-C during start-up exits cleanly, with no traceback.
 """
 
 import gc
@@ -20,7 +20,7 @@ def main() -> NoReturn:
         if getattr(sys, name) is None:  # Closed, as some schedulers leave them.
             setattr(sys, name, open(os.devnull, "w"))  # noqa: PTH123, SIM115
     status = _run(sys.argv[1:])
-    gc.freeze()  # Collecting every library's objects on the way out is an eighth of a short run.
+    gc.freeze()  # Garbage collection at exit would take an eighth of a short run.
     sys.exit(status)
 
 
@@ -46,7 +46,7 @@ def _run(arguments: list[str]) -> int:
 
 
 def _flush_or_drop_stdout() -> None:
-    """Python would try again on its way out, and print a traceback."""
+    """If the flush fails, Python would retry it at exit and print a traceback."""
     try:
         sys.stdout.flush()
     except OSError:

@@ -1,4 +1,4 @@
-"""What the user is told, on standard error."""
+"""Everything printed on standard error: progress, the summary and errors."""
 
 import contextlib
 import io
@@ -30,22 +30,24 @@ _STORE_PASSWORD = re.compile(r"(postgres[\w+]*:/+[^\s:@]*:)\S*(?=@)|((?<=[?&])pa
 
 
 def echo_err(line: str) -> None:
-    # A store's URL in the wrong place is quoted back by errors that do not know it for one.
+    # A database URL given in the wrong place is quoted by errors that do not expect a password.
     click.echo(printable(_STORE_PASSWORD.sub(r"\1\2***", line)), err=True)
 
 
-def print_error(message: str) -> None:
-    echo_err(f"sitecomb: {message}")
+def print_error(error: str | SitecombError) -> None:
+    echo_err(f"sitecomb: {spell(error, Front.CLI)}")
 
 
 class NoteHandler(logging.Handler):
+    """Prints log records as notes."""
+
     def emit(self, record: logging.LogRecord) -> None:
         echo_err(f"note: {record.getMessage()}")
 
 
 @contextlib.contextmanager
 def report_run(options: SummaryOptions, noun: str) -> Iterator[RunStats]:
-    """Give a run its report, and at its end write the summary and tell it."""
+    """Yield a run's statistics. When it ends, write the summary file and print the summary."""
     stats, started = RunStats(Front.CLI), time.monotonic()
     with summary_file(options, stats):
         yield stats
@@ -58,12 +60,12 @@ def summary_file(options: SummaryOptions, stats: RunStats) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         if options.summary:
             file = stack.enter_context(contextlib.closing(AtomicFile(options.summary)))
-            # A run that fails is summed up too, or a scheduler would read the last run's file.
+            # Written for a failed run too, or a scheduler would read the previous run's file.
             stack.callback(_write_summary, stats.summary, file)
         try:
             yield
         except SitecombError as error:
-            # What went wrong on the way may be the real cause.
+            # An earlier problem may be the real cause.
             for problem in stats.summary.problems[:_MAX_PROBLEMS_SHOWN]:
                 if problem.lossy and problem.message not in spell(error, Front.CLI):
                     echo_err(f"problem: {problem} [{problem.code}]")
@@ -91,14 +93,15 @@ def _summary_lines(summary: Summary, noun: str, seconds: float) -> Iterator[str]
             yield f"{'problem' if lossy else 'note'}: and {count - len(shown):,} more [{code}]"
     for cause, count in summary.left_out.items():
         if cause == "section":
-            yield f"note: {counted(count, 'URL')} outside the section (--whole-site takes them)"
+            urls = counted(count, "URL")
+            yield f"note: {urls} outside the section (use --whole-site to include them)"
         elif cause == "sitemaps":
             yield f"note: {counted(count, 'sitemap')} left out by the sitemap filters"
         else:
             yield f"note: {counted(count, 'URL')} left out by {flag_of(cause)}"
     if summary.unlisted_links:
         linked = counted(summary.unlisted_links, "linked page")
-        yield f"note: {linked} not in the sitemaps (--follow-links takes them)"
+        yield f"note: {linked} not in the sitemaps (use --follow-links to include them)"
     for name, rate in summary.fill_rates.items():
         yield f"data: {name} has a value on {rate:.1%} of the pages"
 
@@ -115,7 +118,7 @@ def _summary_lines(summary: Summary, noun: str, seconds: float) -> Iterator[str]
 
 @contextlib.contextmanager
 def progress_bar(stats: RunStats, *, data_to_stdout: bool) -> Iterator[None]:
-    """Follow the report on a terminal, unless the data is going to that terminal too."""
+    """Show progress on a terminal, unless the data is going to that terminal too."""
     if not sys.stderr.isatty() or (data_to_stdout and sys.stdout.isatty()):
         yield
         return
@@ -155,7 +158,7 @@ def progress_bar(stats: RunStats, *, data_to_stdout: bool) -> Iterator[None]:
 
 
 def handle_error(error: Exception) -> int:
-    """Give the exit status. An error that is a bug is raised again."""
+    """Print an expected error and return its exit status. Any other error is re-raised."""
     match error:
         case click.ClickException():
             shown = io.StringIO()
@@ -164,12 +167,10 @@ def handle_error(error: Exception) -> int:
                 echo_err(line)
             return error.exit_code
         case InvalidOption():
-            hint = (
-                "; -o or --output-type chooses the kind of file" if error.name == "format" else ""
-            )
-            print_error(f"{flag_of(error.name)} {error.detail}{hint}")
+            hint = "; use -o or --output-type for the file type" if error.name == "format" else ""
+            print_error(f"{flag_of(error.name)} {spell(error.detail, Front.CLI)}{hint}")
             return ExitStatus.BAD_USAGE
         case SitecombError():
-            print_error(spell(error, Front.CLI))
+            print_error(error)
             return ExitStatus.BAD_USAGE if isinstance(error, OptionsError) else ExitStatus.FAILED
     raise error

@@ -41,7 +41,7 @@ def _pages() -> dict[str, DemoPage]:
 
 
 class DemoSite(ThreadingHTTPServer):
-    """Serves `pages`, which may be edited meanwhile, with a robots.txt and a sitemap."""
+    """Serves `pages`, which may be edited while it runs, with a robots.txt and a sitemap."""
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)

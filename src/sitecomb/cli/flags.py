@@ -12,7 +12,7 @@ from sitecomb.options.fields import Options, spec_of
 Group = TypeVar("Group", bound=Options)
 
 _MIB = 2**20
-# What other tools call our flags. Spelling alone would suggest the wrong one, or none.
+# Other tools' names for our flags. Similar spelling would suggest the wrong flag, or none.
 _FLAG_SUGGESTIONS = {
     "--depth": "--max-depth",
     "--format": "--output-type",
@@ -30,7 +30,7 @@ def _format_default(default: object) -> str:
 
 
 class Flag(click.Option):
-    """Passes its text on unread, and None when absent: the option has the default and the check."""
+    """An option's flag. It passes raw text or None: the option has the default and validation."""
 
     def __init__(self, field: dataclasses.Field[Any], heading: str) -> None:
         spec = spec_of(field)
@@ -61,7 +61,7 @@ class Flag(click.Option):
 
 
 class Command(click.Command):
-    """Shows its flags under their groups' headings, and knows what a wrong one may have meant."""
+    """A command whose help groups its flags under headings, and which suggests misnamed flags."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
@@ -83,7 +83,7 @@ class Command(click.Command):
 
 
 def command(*groups: type[Options]) -> Callable[[Callable[..., Any]], click.Command]:
-    """Make a command of a function that takes its arguments, and then `**flags`."""
+    """Decorate a function that takes its positional arguments, and then `**flags`."""
     return click.command(cls=Command, params=[flag for group in groups for flag in _flags(group)])
 
 
@@ -99,5 +99,5 @@ def build_options(group: type[Group], settings: Mapping[str, Any]) -> Group:
 
 def _flags(group: type[Options]) -> Iterator[Flag]:
     for field in dataclasses.fields(group):
-        home = next(c for c in group.__mro__ if field.name in vars(c))
-        yield Flag(field, heading=str(home.__doc__))
+        declared_in = next(c for c in group.__mro__ if field.name in vars(c))
+        yield Flag(field, heading=vars(declared_in)["heading"])

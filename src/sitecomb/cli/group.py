@@ -1,4 +1,4 @@
-"""The `sitecomb` command: it finds the one that was asked for, and loads no other."""
+"""The `sitecomb` command group."""
 
 import difflib
 import importlib
@@ -36,6 +36,8 @@ Examples:
 
 
 class LazyGroup(click.Group):
+    """Imports a command's module only when the command is needed, to keep start-up fast."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
@@ -64,10 +66,9 @@ def sitecomb() -> None:
     """Turn a website into clean, current data, sitemaps first."""
     from sitecomb.cli.console import NoteHandler
 
-    logging.getLogger("sitecomb").addHandler(logging.NullHandler())  # The summary tells it all.
-    logging.getLogger("sitecomb.store").addHandler(
-        NoteHandler()
-    )  # But for why nothing is happening.
+    # The summary repeats what is logged. Only the store's waits must be shown as they happen.
+    logging.getLogger("sitecomb").addHandler(logging.NullHandler())
+    logging.getLogger("sitecomb.store").addHandler(NoteHandler())
 
 
 def run(arguments: list[str]) -> int:
@@ -76,7 +77,7 @@ def run(arguments: list[str]) -> int:
             return int(sitecomb.invoke(context) or ExitStatus.COMPLETE)
     except click.exceptions.Exit as early:
         return early.exit_code
-    except Exception as error:  # noqa: BLE001 - a bug is raised again
+    except Exception as error:  # noqa: BLE001 - handle_error re-raises a bug
         from sitecomb.cli.console import handle_error
 
         return handle_error(error)

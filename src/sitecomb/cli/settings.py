@@ -1,4 +1,4 @@
-"""What a command was asked to do: flags and the environment, over the config file."""
+"""Merging flags, environment variables and the config file."""
 
 import itertools
 from collections.abc import Mapping
@@ -14,10 +14,12 @@ from sitecomb.options.commands import OutputOptions, SummaryOptions
 
 
 class Settings:
+    """A command's settings. Flags and the environment override the config file."""
+
     def __init__(
         self, flags: Mapping[str, Any], *, own_output: bool = False, **defaults: Any
     ) -> None:
-        """A config file's output is the crawl's. With `own_output`, only flags name one."""
+        """With `own_output`, ignore the config file's output paths, which are for `crawl`."""
         self._flags = given_flags(flags)
         config = read_config(flags["config"]) if flags.get("config") else Config()
         self.configured_sites = [(SeedUrl.parse(url), settings) for url, settings in config.sites]
@@ -35,11 +37,11 @@ class Settings:
         return name in self._flags
 
     def for_site(self, start: SeedUrl) -> dict[str, Any]:
-        """What the config file says of this very URL, or else of its whole site."""
+        """The config file's settings for this exact URL, or else for its whole site."""
         return self._by_place.get(start.place, self._by_place.get((start.origin.site, ""), {}))
 
     def destinations(self) -> tuple[OutputOptions, SummaryOptions]:
-        """Where to write, with `{date}` replaced by a stamp that no file has yet."""
+        """Where to write, with `{date}` replaced by a timestamp that no file has yet."""
         settings = self._general | self._flags
         paths = {
             n: str(settings[n]) for n in ("output", "summary") if "{date}" in str(settings.get(n))
@@ -60,5 +62,5 @@ class Settings:
             if settings.get(n)
         ]
         if len(set(files)) < len(files):
-            raise OptionsError("the store, the output and the summary need a file each")
+            raise OptionsError("the store, the output and the summary must be different files")
         return build_options(OutputOptions, settings), build_options(SummaryOptions, settings)

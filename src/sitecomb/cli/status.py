@@ -12,12 +12,14 @@ class Terminated(BaseException):
 
 
 class ExitStatus(enum.IntEnum):
+    """What a command returns to the shell."""
+
     COMPLETE = 0
     FAILED = 1
     BAD_USAGE = 2
     PARTIAL = 3
     FINDINGS = 4
-    # As a shell reports the signal.
+    # 128 plus the signal's number, as a shell reports it.
     INTERRUPTED = 130
     PIPE_CLOSED = 141
     TERMINATED = 143

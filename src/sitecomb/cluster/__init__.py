@@ -1,6 +1,6 @@
-"""Whole sites to the workers of a Ray cluster."""
+"""Crawling on a Ray cluster, where each worker is given whole sites."""
 
 import os
 
-# Read as Ray loads. Its handler, once removed, would leave SIGTERM to kill `watch` outright.
+# Read when Ray is imported. After Ray removed its handler, SIGTERM would kill `watch` uncleanly.
 os.environ.setdefault("RAY_DISABLE_FAILURE_SIGNAL_HANDLER", "1")

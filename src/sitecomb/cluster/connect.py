@@ -1,4 +1,4 @@
-"""Joining a running Ray cluster. None is ever started."""
+"""Connecting to a running Ray cluster. sitecomb never starts one."""
 
 import contextlib
 import logging
@@ -19,28 +19,28 @@ _DEVNULL = Path(os.devnull)
 
 
 class ClusterError(SitecombError):
-    """The cluster cannot be joined, or cannot do the work."""
+    """The cluster cannot be reached, or cannot do the work."""
 
 
 @contextlib.contextmanager
 def connect(address: str) -> Iterator[None]:
-    """Not for the main thread, where Ray would take over SIGTERM."""
+    """Do not call this in the main thread, where Ray would take over SIGTERM."""
     if address != "auto":
         _probe(address)
     with contextlib.ExitStack() as stack:
-        # Ray prints a line there for each call that it repeats.
+        # Ray prints a line to standard output for each call that it retries.
         stack.enter_context(contextlib.redirect_stdout(stack.enter_context(_DEVNULL.open("w"))))
         stack.callback(ray.shutdown)
         try:
             with warnings.catch_warnings(action="ignore"):
                 ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False)
         except (OSError, RuntimeError, ValueError, ImportError, ray.exceptions.RayError) as error:
-            raise ClusterError(f"cannot join the Ray cluster at {address}: {error}") from error
+            raise ClusterError(f"cannot connect to Ray at {address}: {error}") from error
         yield
 
 
 def cpu_nodes() -> list[str]:
-    """A node's id for each of its CPUs, in an order whose every start is spread evenly."""
+    """A node's id for each of its CPUs, interleaved so that any prefix is spread over the nodes."""
     cpus = [
         (cpu / count, node["NodeID"])
         for node in ray.nodes()  # type: ignore[no-untyped-call]
@@ -54,7 +54,7 @@ def cpu_nodes() -> list[str]:
 
 
 def _probe(address: str) -> None:
-    """Ray would go on trying for minutes."""
+    """Fail fast if no cluster is there, as Ray would retry for minutes."""
     host, _, port = address.rpartition(":")
     try:
         with socket.create_connection(
@@ -63,7 +63,7 @@ def _probe(address: str) -> None:
             connection.sendall(_GRPC_GREETING)
             # gRPC and TLS answer in binary. Text is from another service, such as the dashboard.
             if connection.recv(1) >= b" ":
-                raise OSError("that port is another service's; the head's is 6379 by default")
+                raise OSError("another service has that port; Ray's default is 6379")
     except (OSError, OverflowError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise ClusterError(

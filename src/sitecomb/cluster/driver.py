@@ -1,6 +1,6 @@
-"""The driver: it hands out sites and adds up their summaries, and sees no page.
+"""The driver: it assigns sites to workers and adds up their summaries. It never sees a page.
 
-Ray places the workers, starts them again when they or their nodes die, and repeats their calls.
+Ray places the workers, restarts them when they or their nodes die, and retries their calls.
 """
 
 import asyncio
@@ -16,6 +16,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from sitecomb.cluster.connect import ClusterError, connect, cpu_nodes
 from sitecomb.cluster.worker import ACTOR, SiteResult
 from sitecomb.core.errors import SitecombError
+from sitecomb.core.messages import Message
 from sitecomb.core.records import Page
 from sitecomb.core.stats import Progress
 from sitecomb.crawler.job import Job
@@ -26,7 +27,7 @@ from sitecomb.store.connect import open_store
 from sitecomb.store.sites import StoredRun, finish_runs
 from sitecomb.version import __version__
 
-MAX_RESTARTS = 10
+MAX_RESTARTS = 10  # Per worker, so that a site that crashes every worker cannot loop for ever.
 
 _POLL_SECONDS = 0.5
 _STOP_SECONDS = 10
@@ -37,7 +38,7 @@ Sites = Iterator[tuple[int, list[Job]]]
 async def crawl_on_cluster(
     jobs: Sequence[Job], cluster: ClusterOptions, at_once: int
 ) -> AsyncGenerator[list[Page]]:
-    """`crawl_sites`, but that it gives no page. Each worker crawls `at_once` sites side by side.
+    """Like `crawl_sites`, but it yields no pages. Each worker crawls `at_once` sites in parallel.
 
     As on one machine, every run stays open until the last site is done, so that the same
     command resumes them all.
@@ -67,7 +68,7 @@ async def crawl_on_cluster(
 
 
 class WorkerHandle:
-    """The driver's end of a worker."""
+    """The driver's handle on one worker: it sends it sites, polls progress and detects a hang."""
 
     def __init__(self, node: str, options: CrawlOptions, lease: float, at_once: int) -> None:
         self.runs: list[StoredRun] = []
@@ -84,7 +85,7 @@ class WorkerHandle:
         self._monitor_task = asyncio.create_task(self._monitor())
 
     async def serve(self, waiting: Sites) -> None:
-        """Have it crawl one site after another."""
+        """Send the worker one site after another, until none is waiting."""
         for number, jobs in waiting:
             self._crawling[number] = jobs
             try:
@@ -96,10 +97,10 @@ class WorkerHandle:
             except RayError as error:
                 _fail(jobs, f"its worker failed: {str(error).strip().splitlines()[-1]}")
                 if isinstance(error, RayActorError):
-                    return  # It is gone for good.
+                    return  # Ray will not restart it again.
             else:
                 if isinstance(result, SitecombError):
-                    raise ClusterError(f"on a worker, {result}")
+                    raise ClusterError(Message("on a worker, {}", result))
                 for job, (stats, failure) in zip(jobs, result.sections, strict=True):
                     job.stats.take_over(stats)
                     job.failure = failure
@@ -111,14 +112,14 @@ class WorkerHandle:
         self._monitor_task.cancel()
         with contextlib.suppress(RayError, TimeoutError):
             await asyncio.wait_for(self._actor.stop.remote(), _STOP_SECONDS)
-        # As it shuts down, Ray would repeat each call that is still open, and print an error.
+        # As it shuts down, Ray would retry each call that is still open, and print an error.
         ray.kill(self._actor)
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_STOP_SECONDS):
                 await asyncio.gather(*self._cancelled_calls, return_exceptions=True)
 
     async def _monitor(self) -> None:
-        is_up = False  # It may take any time to start.
+        is_up = False  # No timeout until it has started, which can take long.
         while True:
             try:
                 async with asyncio.timeout(self._lease if is_up else None):
@@ -139,7 +140,9 @@ class WorkerHandle:
 
     def _report_lost(self, cause: str) -> None:
         for job, *_ in self._crawling.values():
-            job.stats.info("worker-lost", f"its worker {cause}, so it is resumed", job.start.url)
+            job.stats.info(
+                "worker-lost", f"its worker {cause}, so its crawl is resumed", job.start.url
+            )
 
 
 def _fail(jobs: list[Job], message: str) -> None:

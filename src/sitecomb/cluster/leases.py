@@ -1,4 +1,4 @@
-"""A host is asked by one worker at a time, so that its pace holds across the cluster."""
+"""Host leases: one worker at a time requests a host, so rate limits hold across the cluster."""
 
 import asyncio
 import contextlib
@@ -20,18 +20,20 @@ _IDLE_SECONDS = 1.0
 
 @dataclass
 class _LeaseState:
+    """This worker's view of one host: its requests, and whether it holds the lease."""
+
     throttle: Throttle
     waiting: int = 0
     in_flight: int = 0
     used_at: float = -math.inf
     renewed_at: float | None = None
-    """By our clock, from before the database was asked. None while it is not ours."""
+    """Local time just before the last successful claim. None while the lease is not ours."""
     is_wanted: bool = False
     next_claim_at: float = -math.inf
 
 
 class LeasedHosts:
-    """Takes a host's lease at the first request, and keeps it while it is in use.
+    """Acquires a host's lease at the first request, and renews it while the host is in use.
 
     A host that another worker waits for is handed over at the next renewal, so they take turns.
     """
@@ -91,7 +93,7 @@ class LeasedHosts:
     async def _claim(self, hosts: list[str]) -> None:
         if not hosts:
             return
-        # Should we die, the next worker must still leave the gap after our last request.
+        # If this worker dies, the next one must still wait for the delay after our last request.
         durations = {host: self._seconds + self._leases[host].throttle.gap for host in hosts}
         requested_at = time.monotonic()
         held = await asyncio.to_thread(locks.claim_hosts, self._store, self._holder, durations)

@@ -28,14 +28,14 @@ Sections = list[tuple[SeedUrl, CrawlOptions]]
 
 
 class SiteResult(NamedTuple):
-    """All that the driver gets of a site. Its run is still open."""
+    """What a worker returns for one site. The driver finishes its run."""
 
     run: StoredRun | None
     sections: list[tuple[RunStats, SitecombError | None]]
 
 
 class Worker:
-    """A Ray actor. When it dies, Ray starts another and repeats its calls, which resume."""
+    """A Ray actor. If it dies, Ray restarts it and retries its calls, which resume the crawls."""
 
     def __init__(self, options: CrawlOptions, lease: float, version: str) -> None:
         self._options = options
@@ -46,7 +46,7 @@ class Worker:
         self._running: dict[asyncio.Task[SiteResult], tuple[int, list[Job]]] = {}
 
     async def crawl(self, number: int, sections: Sections) -> SiteResult | SitecombError:
-        """An error is one that would end a crawl on one machine too, such as the store's."""
+        """Crawl one site. Returns an error if it is fatal to the whole run, as a store error is."""
         jobs = [Job(start, options, RunStats(Front.CLI)) for start, options in sections]
         task = asyncio.create_task(self._crawl(jobs))
         self._running[task] = number, jobs
@@ -65,7 +65,7 @@ class Worker:
 
     @ray.method(max_task_retries=0)
     async def stop(self) -> None:
-        """Give back the sites and the hosts, so that the next run need not wait for them."""
+        """Release the sites and the hosts, so that the next run need not wait for them."""
         for task in self._running:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
@@ -75,13 +75,13 @@ class Worker:
         if self._opened is None:
             try:
                 self._opened = self._open()
-            except SitecombError as error:  # Kept, so that not every site waits for it in turn.
+            except SitecombError as error:  # Cached, so that each site does not wait for it again.
                 self._opened = error
         if isinstance(self._opened, SitecombError):
             raise self._opened
         resources, holder = self._opened
         site = SiteRun(jobs)
-        # The site's last worker may have died with no word to the database.
+        # The site's previous worker may have died without releasing its lock.
         batches = site.batches(resources, holder, patience=2 * self._lease)
         async with contextlib.aclosing(batches):
             async for _ in batches:

@@ -1,4 +1,4 @@
-"""Where the command line writes."""
+"""The options that only the command line has: output, schedules, clusters and the MCP server."""
 
 import ipaddress
 import re
@@ -8,6 +8,7 @@ from datetime import datetime
 from os import PathLike
 from typing import cast
 
+from sitecomb.core.messages import Message
 from sitecomb.options.fields import (
     InvalidOption,
     Options,
@@ -24,32 +25,34 @@ from sitecomb.options.network import ChromeOptions, RequestOptions
 from sitecomb.options.runs import LEASE_SECONDS, parse_duration
 
 FILE_TYPES = ("jsonl", "json", "csv", "xlsx", "parquet", "txt")
-"""Each is also the suffix that asks for it."""
+"""Each is also the file suffix that selects it."""
 
 
 def _field_names(value: object) -> tuple[str, ...]:
     lists = cast("tuple[str, ...]", several(text)(value))
     names = [name.strip() for listed in lists for name in listed.split(",") if name.strip()]
     if lists and not names:
-        raise ValueError(f"must be names with commas between them, not {','.join(lists)!r}")
+        raise ValueError(f"must be names separated by commas, not {','.join(lists)!r}")
     return tuple(dict.fromkeys(names))
 
 
 @dataclass(frozen=True, kw_only=True)
 class OutputOptions(Options):
-    """Output"""
+    """Where records are written, and in which format."""
+
+    heading = "Output"
 
     output: str | None = option(
         None,
         path,
-        "Write here, in the format that the suffix names. A folder/ gets a markdown tree.",
+        "Write to this file, in the format of its suffix. A folder/ gets a markdown tree.",
         metavar="PATH",
         flag="-o",
     )
     output_type: str | None = option(
         None,
         one_of(*FILE_TYPES, "tree"),
-        f"The format, where no suffix names it: {', '.join(FILE_TYPES)} or tree.",
+        f"The file format, if no suffix gives it: {', '.join(FILE_TYPES)} or tree.",
         metavar="TYPE",
     )
     fields: tuple[str, ...] = option(
@@ -59,33 +62,41 @@ class OutputOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class SummaryOptions(Options):
-    """Output"""
+    """Where the run's summary is written."""
 
-    summary: str | None = option(None, path, "Write the summary here, as JSON.", metavar="FILE")
+    heading = "Output"
+
+    summary: str | None = option(
+        None, path, "Write the run's summary to this JSON file.", metavar="FILE"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class ConfigOptions(Options):
-    """Settings"""
+    """The config file, if any."""
 
-    config: str | None = option(None, path, "Take options from this TOML file.", metavar="FILE")
+    heading = "Config file"
+
+    config: str | None = option(None, path, "Read options from this TOML file.", metavar="FILE")
 
 
 @dataclass(frozen=True, kw_only=True)
 class SitesOptions(Options):
-    """Many sites"""
+    """A list of sites to crawl in one run."""
+
+    heading = "Multiple sites"
 
     sites: str | None = option(
-        None, path, "Crawl the sites in this list: one a line, or CSV.", metavar="FILE"
+        None, path, "Crawl the sites in this file: one per line, or CSV.", metavar="FILE"
     )
     sites_at_once: int = option(
-        256, whole_number(1), "How many sites are crawled side by side.", metavar="N"
+        256, whole_number(1), "Maximum sites crawled in parallel.", metavar="N"
     )
 
 
 def _every(value: object) -> object:
     if not parse_duration(value):
-        raise ValueError(f"must be a length of time such as 90s, 15m, 6h or 1d, not {value!r}")
+        raise ValueError(f"must be a duration such as 90s, 15m, 6h or 1d, not {value!r}")
     return value
 
 
@@ -100,24 +111,28 @@ def _cron(value: object) -> object:
 def _next_match(expression: str, after: float) -> float:
     from croniter import croniter
 
-    # In naive local time, which follows the clocks when they change.
+    # In naive local time, which follows daylight saving changes.
     moment: datetime = croniter(expression, datetime.fromtimestamp(after)).get_next(datetime)  # noqa: DTZ006
     return moment.timestamp() if moment.timestamp() > after else moment.replace(fold=1).timestamp()
 
 
 @dataclass(frozen=True, kw_only=True)
 class ScheduleOptions(Options):
-    """Schedule"""
+    """When `watch` runs. Its repr is part of the key under which the store keeps the last run."""
 
-    every: str | None = option(None, _every, "From one start to the next: 15m, 6h.", metavar="SPAN")
+    heading = "Schedule"
+
+    every: str | None = option(
+        None, _every, "Interval between the starts of runs: 15m, 6h.", metavar="SPAN"
+    )
     cron: str | None = option(None, _cron, "A cron expression, in local time.", metavar="EXPR")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.every and self.cron:
-            raise InvalidOption("every", "and --cron cannot both be given")
+            raise InvalidOption("every", Message("cannot be combined with {cron}"))
         if not (self.every or self.cron):
-            raise InvalidOption("every", "or --cron is needed, such as --every 6h")
+            raise InvalidOption("every", Message("or {cron} is needed, such as {every} 6h"))
 
     def next_after(self, moment: float) -> float:
         if gap := parse_duration(self.every or ""):
@@ -128,7 +143,7 @@ class ScheduleOptions(Options):
 def _address(value: object) -> str:
     address = text(value).strip()
     host, _, port = address.rpartition(":")
-    # Ray would take some other words, `local` among them, as the wish for a new cluster.
+    # Given some other words, such as `local`, Ray would start a new cluster.
     if address != "auto" and not (host and "/" not in host and port.isdecimal()):
         raise ValueError("must be HOST:PORT of a running cluster, or auto on one of its machines")
     return address
@@ -136,33 +151,35 @@ def _address(value: object) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class ClusterOptions(Options):
-    """Many machines"""
+    """The Ray cluster to crawl on."""
+
+    heading = "Ray cluster"
 
     ray: str | None = option(
         None, _address, "Crawl on this running Ray cluster: HOST:PORT, or auto.", metavar="ADDRESS"
     )
     ray_workers: int | None = option(
-        None, whole_number(1), "How many workers, if not one for each CPU.", metavar="N"
+        None, whole_number(1), "Number of workers, instead of one per CPU.", metavar="N"
     )
     ray_lease: float = option(
         LEASE_SECONDS,
         seconds(1),
-        "How long a silent worker keeps its hosts.",
+        "How long an unresponsive worker keeps its hosts and sites.",
         metavar="SECONDS",
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.ray_workers and not self.ray:
-            raise InvalidOption("ray_workers", "needs --ray")
+            raise InvalidOption("ray_workers", Message("needs {ray}"))
 
 
-_LAST_PORT = 65_535
+_MAX_PORT = 65_535
 
 
 def _port(value: object) -> int:
-    if not str(value).isdecimal() or int(str(value)) > _LAST_PORT:
-        raise ValueError(f"must be a number from 0 to {_LAST_PORT}, not {value!r}")
+    if not str(value).isdecimal() or int(str(value)) > _MAX_PORT:
+        raise ValueError(f"must be a number from 0 to {_MAX_PORT}, not {value!r}")
     return int(str(value))
 
 
@@ -174,7 +191,9 @@ def _token(value: object) -> object:
 
 @dataclass(frozen=True, kw_only=True)
 class McpOptions(ChromeOptions, RequestOptions):
-    """MCP server"""
+    """The operator's settings for the MCP server, which callers of its tools cannot change."""
+
+    heading = "MCP server"
 
     transport: str = option(
         "stdio",
@@ -184,33 +203,36 @@ class McpOptions(ChromeOptions, RequestOptions):
     )
     http: bool = option(False, switch, "The same as --transport http.")
     host: str = option("127.0.0.1", text, "The address to listen on.", metavar="ADDRESS")
-    port: int = option(8000, _port, "The port to listen on; 0 takes a free one.", metavar="N")
+    port: int = option(8000, _port, "The port to listen on; 0 picks a free one.", metavar="N")
     token: str | None = option(
         None, _token, "The bearer token that HTTP clients must send.", metavar="TOKEN", secret=True
     )
     # Clients commonly give up on a call after a minute.
     time_limit: float = option(
-        50.0, seconds(0.1), "When a call returns what it has so far.", metavar="SECONDS"
+        50.0,
+        seconds(0.1),
+        "Time after which a tool call returns its partial results.",
+        metavar="SECONDS",
     )
-    # So that a page that hangs has failed well within the time of a call.
-    timeout: float = option(
-        10.0, seconds(0.01), "The time allowed for one request.", metavar="SECONDS"
-    )
-    retries: int = option(
-        1, whole_number(0), "Further tries after a fault that may pass.", metavar="N"
-    )
+    # Short, so that a page that hangs fails well within `time_limit`.
+    timeout: float = option(10.0, seconds(0.01), "Timeout for one request.", metavar="SECONDS")
+    retries: int = option(1, whole_number(0), "Retries after a transient error.", metavar="N")
     concurrency: int = option(
-        10, whole_number(1), "Requests in flight, per host, over all calls.", metavar="N"
+        10, whole_number(1), "Maximum concurrent requests to one host, over all calls.", metavar="N"
     )
     cache_dir: str | PathLike[str] | None = option(
-        None, path, "In place of the user's cache folder.", metavar="PATH", from_env=True
+        None,
+        path,
+        "The cache folder, instead of the user's default.",
+        metavar="PATH",
+        from_env=True,
     )
-    cache_size: int = option(1024, whole_number(1), "The most that is kept there.", metavar="MIB")
+    cache_size: int = option(1024, whole_number(1), "Maximum size of the cache.", metavar="MIB")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if not self.uses_http and (self.host, self.port) != (McpOptions.host, McpOptions.port):
-            raise InvalidOption("http", "is needed with --host and --port")
+            raise InvalidOption("http", Message("is needed with {host} and {port}"))
         if not self.is_loopback and not self.token:
             raise InvalidOption(
                 "token", f"or SITECOMB_TOKEN is needed, as other machines can reach {self.host}"

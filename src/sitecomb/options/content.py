@@ -23,9 +23,9 @@ class Column:
 
     name: str
     type: ColumnType | None
-    """None when it is left to the name and the spec."""
+    """None if it is to be inferred from the name and the spec."""
     path: tuple[str, ...] = ()
-    """Of `schema:`, a type and then properties, in lower case."""
+    """For `schema:`, a type and then its properties, in lower case."""
     selector: str = ""
     attribute: str = ""
 
@@ -51,7 +51,7 @@ def column(spec_text: str) -> Column:
 
 
 def _selector(value: object) -> str:
-    # Every command reads its options, and few of them need a parser.
+    # Imported here because every command loads this module, and few need an HTML parser.
     from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
     selector = text(value).strip()
@@ -80,35 +80,45 @@ def _query(value: object) -> str | None:
 
 @dataclass(frozen=True, kw_only=True)
 class ContentOptions(Options):
-    """Content"""
+    """What is extracted from a page, and in which format."""
+
+    heading = "Content"
 
     format: Format = option(
         "markdown",
         one_of(*get_args(Format)),
-        "Each page's content as markdown, text or html.",
+        "The format of each page's content: markdown, text or html.",
         metavar="FORMAT",
     )
     main_content: bool = option(
-        True, switch, "Convert all that a reader sees, not the main content.", flag="--whole-page"
+        True,
+        switch,
+        "Keep the whole page, with navigation and other boilerplate.",
+        flag="--whole-page",
     )
-    links: bool = option(True, switch, "Keep only the text of links.", flag="--no-links")
+    links: bool = option(
+        True, switch, "Keep the text of links, but not their URLs.", flag="--no-links"
+    )
     content_filter: ContentFilter = option(
         "none",
         one_of(*get_args(ContentFilter)),
-        "prune drops blocks of little value; bm25 keeps those that match the query.",
+        "prune drops low-value blocks; bm25 keeps the blocks that match the query.",
         metavar="FILTER",
     )
-    query: str | None = option(None, _query, "What bm25 looks for.", metavar="WORDS")
+    query: str | None = option(None, _query, "The query for the bm25 filter.", metavar="WORDS")
     select: Sequence[str] = option(
-        (), several(_selector), "Take these elements as the content.", metavar="CSS"
+        (),
+        several(_selector),
+        "Use the elements that match this CSS selector as the content.",
+        metavar="CSS",
     )
     drop: Sequence[str] = option(
-        (), several(_selector), "Leave these elements out of the content.", metavar="CSS"
+        (), several(_selector), "Remove the elements that match this CSS selector.", metavar="CSS"
     )
     data: Sequence[str] | Mapping[str, str] = option(
         (),
         _columns,
-        "Fill a column: price=schema:Product.offers.price, sku=css:.sku, photo=css:img@src.",
+        "Extract a column: price=schema:Product.offers.price, sku=css:.sku, photo=css:img@src.",
         metavar="NAME=SPEC",
     )
 

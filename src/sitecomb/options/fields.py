@@ -7,15 +7,15 @@ import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, cast
+from typing import Any, ClassVar, Concatenate, ParamSpec, Protocol, Self, TypeVar, cast
 
 from sitecomb.core.errors import OptionsError
 
 T = TypeVar("T")
 
 Reader = Callable[[Any], object]
-"""Takes a value as Python, a flag or a file gives it. Returns its normal form, or raises
-ValueError with words that follow the option's name."""
+"""Validates and normalises a value from Python, a flag or a config file. The text of its
+ValueError is shown after the option's name, as in "must be text"."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class OptionSpec:
 
 
 class InvalidOption(OptionsError):
-    """A bad value, kept apart from the option's name so that each front end can spell that."""
+    """A bad value. The option's name is kept as data, so that the CLI can show it as a flag."""
 
     def __init__(self, name: str, detail: str) -> None:
         super().__init__(name, detail)
@@ -52,7 +52,7 @@ def option(
     from_env: bool = False,
 ) -> T:
     """Declare an option. One whose default is a tuple can be repeated on the command line."""
-    # A command line is shown to every user of the machine, so a secret needs another way in.
+    # Every user of the machine can see a command line, so a secret can come from the environment.
     spec = OptionSpec(description, read, metavar, flag, from_env or secret)
     return dataclasses.field(default=default, repr=not secret, metadata={"spec": spec})
 
@@ -63,7 +63,10 @@ def spec_of(field: dataclasses.Field[Any]) -> OptionSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """A group of options, checked and put in normal form as it is built."""
+    """A group of options, which are validated and normalised when it is built."""
+
+    heading: ClassVar[str]
+    """The section of `--help` that lists the options that this class declares."""
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -76,7 +79,7 @@ class Options:
 
     @classmethod
     def from_mapping(cls, given: Mapping[str, Any]) -> Self:
-        """Build the group from names that a person typed."""
+        """Build the group from keyword arguments, with a suggestion for a mistyped name."""
         known = [field.name for field in dataclasses.fields(cls)]
         for name in given:
             if name not in known:
@@ -135,7 +138,7 @@ def seconds(minimum: float) -> Reader:
 
 
 def several(read_one: Reader) -> Reader:
-    """Read one value or many, as a tuple."""
+    """Accept one value or many, and give a tuple."""
 
     def read(value: object) -> tuple[object, ...]:
         many = isinstance(value, Iterable) and not isinstance(value, str)
@@ -158,7 +161,7 @@ class TakesUrl(Protocol[U_contra, P, R_co]):
 def keywords_of(
     options: Callable[P, object],
 ) -> Callable[[Callable[Concatenate[U, ...], R]], TakesUrl[U, P, R]]:
-    """Decorate a `function(url, **options)`."""
+    """Give a `function(url, **options)` the keywords of `options`, for `help` and type checkers."""
 
     def decorate(function: Callable[Concatenate[U, ...], R]) -> TakesUrl[U, P, R]:
         signature = inspect.signature(function)

@@ -24,7 +24,7 @@ from sitecomb.version import __version__
 
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[^\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]*", re.ASCII)
 
-# These values may be secrets, so no complaint quotes them.
+# These values may be secrets, so no error message quotes them.
 
 
 def _header(value: object) -> str:
@@ -73,58 +73,70 @@ def _user_agent(value: object) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class RequestOptions(Options):
-    """Requests"""
+    """How HTTP requests are made, and how fast."""
 
-    concurrency: int = option(3, whole_number(1), "Requests in flight, per host.", metavar="N")
+    heading = "Requests"
+
+    concurrency: int = option(
+        3, whole_number(1), "Maximum concurrent requests to one host.", metavar="N"
+    )
     delay: float = option(
         0.1,
         seconds(0),
-        "The gap between starts, per host. A larger Crawl-delay wins.",
+        "Minimum time between requests to one host. A larger Crawl-delay in robots.txt wins.",
         metavar="SECONDS",
     )
-    timeout: float = option(
-        30.0, seconds(0.01), "The time allowed for one request.", metavar="SECONDS"
-    )
-    retries: int = option(
-        2, whole_number(0), "Further tries after a fault that may pass.", metavar="N"
-    )
+    timeout: float = option(30.0, seconds(0.01), "Timeout for one request.", metavar="SECONDS")
+    retries: int = option(2, whole_number(0), "Retries after a transient error.", metavar="N")
     max_page_bytes: int = option(
-        20 * 2**20, whole_number(1), "The largest page, after decompression.", metavar="N"
+        20 * 2**20, whole_number(1), "Maximum size of a page, after decompression.", metavar="N"
     )
     header: Sequence[str] | Mapping[str, str] = option(
-        (), _headers, "A header for the named site alone.", metavar="'NAME: VALUE'", secret=True
+        (),
+        _headers,
+        "Send this HTTP header, only to the site that you named.",
+        metavar="'NAME: VALUE'",
+        secret=True,
     )
     auth: str | tuple[str, str] | None = option(
-        None, _auth, "Basic auth for the named site alone.", metavar="USER:PASSWORD", secret=True
+        None,
+        _auth,
+        "HTTP Basic authentication, only for the site that you named.",
+        metavar="USER:PASSWORD",
+        secret=True,
     )
     map_host: Sequence[str] | Mapping[str, str] = option(
         (),
         _map_host,
-        "Fetch this host's URLs from that site, and report them as written.",
+        "Fetch HOST's pages from URL, such as a staging server, but report the original URLs.",
         metavar="HOST=URL",
         secret=True,
     )
     user_agent: str = option(
         f"sitecomb/{__version__}",
         _user_agent,
-        "Sent to every host, and looked up in robots.txt.",
+        "The User-Agent header, also used to match robots.txt rules.",
         metavar="TEXT",
     )
     proxy: str | None = option(
-        None, _proxy, "An HTTP proxy, in place of the environment's.", metavar="URL", secret=True
+        None,
+        _proxy,
+        "Use this HTTP proxy instead of HTTP_PROXY and HTTPS_PROXY.",
+        metavar="URL",
+        secret=True,
     )
     ca_file: str | PathLike[str] | None = option(
-        None, path, "Trust the authorities in this PEM file too.", metavar="FILE"
+        None, path, "Also trust the CA certificates in this PEM file.", metavar="FILE"
     )
-    insecure: bool = option(False, switch, "Do not check certificates.")
-    ignore_robots: bool = option(False, switch, "Ignore the rules and the delay of robots.txt.")
+    insecure: bool = option(False, switch, "Do not verify TLS certificates.")
+    ignore_robots: bool = option(False, switch, "Ignore the rules and Crawl-delay of robots.txt.")
     allow_private: bool = option(
-        False, switch, "Let hosts that you did not name have private addresses."
+        False, switch, "Allow requests to private IP addresses for hosts that you did not name."
     )
 
     @property
     def product_token(self) -> str:
-        """The name in `user_agent` that robots rules address."""
+        """The name in `user_agent` that robots.txt rules are matched against."""
         named = re.search(r"compatible; *([\w-]+)", self.user_agent)
         named = named or re.search(r"([\w-]+)", self.user_agent)
         return named[1] if named else "sitecomb"
@@ -141,24 +153,36 @@ def _cdp_url(value: object) -> object:
 
 @dataclass(frozen=True, kw_only=True)
 class ChromeOptions(Options):
-    """Browser"""
+    """Which Chrome to use. One Chrome serves all the sites of a run."""
+
+    heading = "Browser"
 
     chrome: str | PathLike[str] | None = option(
-        None, path, "The Chrome to start, if it is not found.", metavar="PATH", from_env=True
+        None,
+        path,
+        "The Chrome executable, if it is not found automatically.",
+        metavar="PATH",
+        from_env=True,
     )
     cdp_url: str | None = option(
-        None, _cdp_url, "Use this running Chrome, and start none.", metavar="URL", secret=True
+        None,
+        _cdp_url,
+        "Connect to a running Chrome at this DevTools URL.",
+        metavar="URL",
+        secret=True,
     )
-    tabs: int = option(4, whole_number(1), "Pages that are rendered at once.", metavar="N")
+    tabs: int = option(4, whole_number(1), "Maximum pages rendered at once.", metavar="N")
 
 
 @dataclass(frozen=True, kw_only=True)
 class EngineOptions(ChromeOptions):
-    """Browser"""
+    """Whether pages are rendered in Chrome."""
+
+    heading = "Browser"
 
     engine: Engine = option(
         "auto",
         one_of(*get_args(Engine)),
-        "static is HTTP alone, cdp renders in Chrome, auto renders what needs it.",
+        "static uses plain HTTP, cdp renders JavaScript in Chrome, and auto renders when needed.",
         metavar="ENGINE",
     )

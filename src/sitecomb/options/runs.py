@@ -1,4 +1,4 @@
-"""Which of a site's URLs are taken."""
+"""The options of the library's functions: listing, crawling, auditing and querying a store."""
 
 import re
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 from os import PathLike
 from typing import Literal, get_args
 
+from sitecomb.core.messages import Message
 from sitecomb.core.urls import masked, origin_of
 from sitecomb.options.content import ContentOptions
 from sitecomb.options.fields import (
@@ -28,7 +29,7 @@ _DURATION = re.compile(r"(\d{1,5}(?:\.\d+)?) ?([smhdw])")
 
 
 def parse_duration(value: object) -> timedelta | None:
-    """Read a length of time such as `6h` or `1h30m`."""
+    """Parse a duration such as `6h` or `1h30m`."""
     cleaned = str(value).strip().lower()
     if not cleaned or _DURATION.sub("", cleaned).strip():
         return None
@@ -38,7 +39,7 @@ def parse_duration(value: object) -> timedelta | None:
 
 
 def parse_since(value: object) -> datetime | None:
-    """Read `since`: a date, a date and time, or a length of time before now."""
+    """Parse `since`: a date, a date and time, or a duration before now."""
     if (ago := parse_duration(value)) is not None:
         return datetime.now(UTC) - min(ago, timedelta(days=500_000))
     return parse_date(value.isoformat() if isinstance(value, date) else str(value))
@@ -57,36 +58,45 @@ def _globs(description: str) -> Sequence[str]:
 
 @dataclass(frozen=True, kw_only=True)
 class SelectionOptions(Options):
-    """What to take"""
+    """Which sitemaps are read, and which of their URLs are included."""
+
+    heading = "Selecting URLs"
 
     sitemap_url: Sequence[str] = option(
-        (), several(text), "Read this sitemap, and look for no other.", metavar="URL"
+        (), several(text), "Use this sitemap instead of discovering them.", metavar="URL"
     )
-    include: Sequence[str] = _globs("Take only the pages that match.")
-    exclude: Sequence[str] = _globs("Leave out the pages that match.")
-    sitemap_include: Sequence[str] = _globs("Take pages only from the sitemaps that match.")
-    sitemap_exclude: Sequence[str] = _globs("Do not read the sitemaps that match.")
+    include: Sequence[str] = _globs("Include only the URLs that match this glob.")
+    exclude: Sequence[str] = _globs("Exclude the URLs that match this glob.")
+    sitemap_include: Sequence[str] = _globs("Include only URLs from sitemaps that match.")
+    sitemap_exclude: Sequence[str] = _globs("Skip the sitemaps that match.")
     since: datetime | date | str | None = option(
-        None, _since, "Leave out pages dated before this (2026-05-12, 7d).", metavar="DATE"
+        None,
+        _since,
+        "Exclude pages whose lastmod is before this date or age: 2026-05-12, 7d.",
+        metavar="DATE",
     )
-    max_pages: int | None = option(None, whole_number(1), "Stop after this many.", metavar="N")
-    whole_site: bool = option(False, switch, "Do not keep to the section that the URL names.")
-    # Real sites exceed the protocol's limits, so these are ten times them.
+    max_pages: int | None = option(
+        None, whole_number(1), "Stop after this many pages.", metavar="N"
+    )
+    whole_site: bool = option(
+        False, switch, "Include the whole site, not only the section under the URL's path."
+    )
+    # Real sites exceed the protocol's limits, so these are ten times as large.
     max_sitemap_bytes: int = option(
-        524_288_000, whole_number(1), "The largest sitemap, after decompression.", metavar="N"
+        524_288_000, whole_number(1), "Maximum size of a sitemap, after decompression.", metavar="N"
     )
     max_sitemap_entries: int = option(
-        500_000, whole_number(1), "The most entries in one sitemap.", metavar="N"
+        500_000, whole_number(1), "Maximum entries in one sitemap.", metavar="N"
     )
-    max_url_length: int = option(20_480, whole_number(1), "The longest URL.", metavar="N")
+    max_url_length: int = option(20_480, whole_number(1), "Maximum length of a URL.", metavar="N")
     max_sitemaps: int = option(
-        1_000_000, whole_number(1), "The most sitemaps that a site may name.", metavar="N"
+        1_000_000, whole_number(1), "Maximum sitemaps for one site.", metavar="N"
     )
     max_index_depth: int = option(
-        20, whole_number(1), "The most indexes inside one another.", metavar="N"
+        20, whole_number(1), "Maximum nesting of sitemap indexes.", metavar="N"
     )
     max_barren_sitemaps: int = option(
-        1000, whole_number(1), "The most sitemaps in a row that give no new page.", metavar="N"
+        1000, whole_number(1), "Maximum consecutive sitemaps with no new URL.", metavar="N"
     )
 
 
@@ -95,7 +105,7 @@ LEASE_SECONDS = 30.0
 
 
 def is_postgres(db: object) -> bool:
-    """True of a mistyped URL too, which must not become a file named after a password."""
+    """Also true for a mistyped URL, which must not become a file named after a password."""
     return re.match(r"\s*postgres(?:ql)?(?:\+\w+)?[:;]", str(db), re.IGNORECASE) is not None
 
 
@@ -108,12 +118,14 @@ def _store(value: object) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class StoreOptions(Options):
-    """Store"""
+    """Which database holds the pages and their history."""
+
+    heading = "Store"
 
     db: str | PathLike[str] | None = option(
         None,
         _store,
-        "Where runs are remembered: a SQLite file, or a postgresql:// URL.",
+        "The database of pages and runs: a SQLite file, or a postgresql:// URL.",
         metavar="PATH_OR_URL",
         secret=True,
     )
@@ -121,31 +133,35 @@ class StoreOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class ReachOptions(Options):
-    """Where to go"""
+    """How far a run goes beyond the sitemaps and the site."""
+
+    heading = "Links and hosts"
 
     allow_host: Sequence[str] = option(
-        (), several(text), "Crawl the hosts that match, too.", metavar="GLOB"
+        (), several(text), "Also crawl the hosts that match this glob.", metavar="GLOB"
     )
     follow_links: bool = option(False, switch, "Follow links even when there is a sitemap.")
-    max_depth: int | None = option(
-        None, whole_number(0), "Follow at most this many links in a row.", metavar="N"
-    )
+    max_depth: int | None = option(None, whole_number(0), "Maximum link depth.", metavar="N")
     max_similar_pages: int = option(
         20_000,
         whole_number(1),
-        "Stop following links of one kind after this many pages that repeat each other.",
+        "Crawler trap limit: stop following a URL pattern after this many near-duplicate pages.",
         metavar="N",
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class DeltaOptions(Options):
-    """Later runs"""
+    """What a run does with the pages that earlier runs stored."""
 
-    changed_only: bool = option(False, switch, "Give only added, changed and removed pages.")
-    revalidate: bool = option(False, switch, "Ask about every page, whatever its lastmod.")
+    heading = "Incremental crawls"
+
+    changed_only: bool = option(False, switch, "Output only added, changed and removed pages.")
+    revalidate: bool = option(
+        False, switch, "Request every page, even if its lastmod is unchanged."
+    )
     remove_excluded: bool = option(
-        False, switch, "Remove the stored pages that today's filters leave out."
+        False, switch, "Remove the stored pages that this run's filters exclude."
     )
     keep_runs: int | None = option(
         None, whole_number(1), "Keep old versions of pages for only the last N runs.", metavar="N"
@@ -166,34 +182,36 @@ def _webhook(value: object) -> object:
 
 @dataclass(frozen=True, kw_only=True)
 class WebhookOptions(Options):
-    """Delivery"""
+    """Where changes are posted."""
+
+    heading = "Webhook"
 
     webhook: str | None = option(
-        None, _webhook, "Post each run's changes here.", metavar="URL", secret=True
+        None, _webhook, "POST each run's changes to this URL.", metavar="URL", secret=True
     )
     webhook_secret: str | None = option(
-        None, _secret, "The key that signs those posts.", metavar="KEY", secret=True
+        None, _secret, "The key that signs webhook requests.", metavar="KEY", secret=True
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class UrlsOptions(RequestOptions, StoreOptions, SelectionOptions):
-    """All that `urls` takes."""
+    """The options of `urls`."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class CrawlOptions(
     WebhookOptions, DeltaOptions, ContentOptions, EngineOptions, ReachOptions, UrlsOptions
 ):
-    """All that `crawl` takes."""
+    """The options of `crawl`."""
 
 
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
-"""The gravest first."""
+"""The most severe first."""
 
 REPORT_TYPES = ("html", "json", "xlsx", "csv", "jsonl")
-"""Each is also the suffix that asks for it."""
+"""Each is also the file suffix that selects it."""
 
 
 def _base_url(value: object) -> object:
@@ -204,48 +222,54 @@ def _base_url(value: object) -> object:
 
 @dataclass(frozen=True, kw_only=True)
 class CheckOptions(Options):
-    """Audit"""
+    """What an audit checks, and where its report goes."""
 
-    check_pages: bool = option(False, switch, "Request every listed page too.")
+    heading = "Audit"
+
+    check_pages: bool = option(False, switch, "Also request every page in the sitemaps.")
     follow_links: bool = option(
-        False, switch, "Follow links too, for pages that are unlisted or that nothing links to."
+        False,
+        switch,
+        "Also follow links, to find orphan pages and pages missing from the sitemaps.",
     )
     sample: int | None = option(
-        None, whole_number(1), "Request this many pages, the same ones each time.", metavar="N"
+        None, whole_number(1), "Request a repeatable sample of this many pages.", metavar="N"
     )
     base_url: str | None = option(
-        None, _base_url, "For a local file: where the site will serve it.", metavar="URL"
+        None, _base_url, "For a local file: the URL where it will be served.", metavar="URL"
     )
     output: Sequence[str | PathLike[str]] | str | PathLike[str] = option(
         (),
         several(path),
-        "Write the report here: .html, .json or .xlsx, or the findings alone: .csv or .jsonl.",
+        "Write the report to this file: .html, .json, .xlsx, or only findings: .csv, .jsonl.",
         metavar="PATH",
         flag="-o",
     )
     output_type: str | None = option(
         None,
         one_of(*REPORT_TYPES),
-        "The report's format, where no suffix names it.",
+        "The report's format, if no file suffix gives it.",
         metavar="TYPE",
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class FailOnOptions(Options):
-    """Audit"""
+    """Which findings make the `audit` command fail."""
+
+    heading = "Audit"
 
     fail_on: Severity | None = option(
         None,
         one_of(*SEVERITIES),
-        "Exit with status 4 on a finding this grave, or graver: error, warning or info.",
+        "Exit with status 4 on a finding of this severity or higher: error, warning or info.",
         metavar="SEVERITY",
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class AuditOptions(CheckOptions, ReachOptions, UrlsOptions):
-    """All that `audit` takes."""
+    """The options of `audit`."""
 
     @property
     def requests_pages(self) -> bool:
@@ -253,38 +277,44 @@ class AuditOptions(CheckOptions, ReachOptions, UrlsOptions):
 
     @property
     def may_request(self) -> bool:
-        """Whether the audit of a local file was asked to go to the network."""
+        """Whether the audit of a local file may use the network."""
         return self.requests_pages or self.base_url is not None
 
 
 @dataclass(frozen=True, kw_only=True)
 class QueryOptions(StoreOptions):
-    """Reading"""
+    """The store and the site that `changes`, `export` and `search` read."""
 
-    site: str | None = option(None, text, "Read this site alone.", metavar="URL")
+    heading = "Store"
+
+    site: str | None = option(None, text, "Read only this site.", metavar="URL")
 
 
 @dataclass(frozen=True, kw_only=True)
 class ChangesOptions(Options):
-    """Changes"""
+    """Which runs `changes` reports, and how."""
+
+    heading = "Changes"
 
     run: int | None = option(
-        None, whole_number(1), "This run, not each site's latest.", metavar="N"
+        None, whole_number(1), "Show this run instead of each site's latest.", metavar="N"
     )
     after_run: int | None = option(
-        None, whole_number(0), "The net change of each page since this run.", metavar="N"
+        None, whole_number(0), "Show each page's net change since this run.", metavar="N"
     )
-    keep_undone: bool = option(False, switch, "Also give the pages whose changes cancel out.")
+    keep_undone: bool = option(False, switch, "Also show pages whose changes cancel out.")
     diff: bool = option(False, switch, "Show each change as a unified diff.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.run is not None and self.after_run is not None:
-            raise InvalidOption("after_run", "cannot be given together with a run")
+            raise InvalidOption("after_run", Message("cannot be combined with {run}"))
 
 
 @dataclass(frozen=True, kw_only=True)
 class SearchOptions(Options):
-    """Search"""
+    """The options of `search`."""
 
-    limit: int = option(10, whole_number(1), "The most pages to give.", metavar="N")
+    heading = "Search"
+
+    limit: int = option(10, whole_number(1), "Maximum number of results.", metavar="N")

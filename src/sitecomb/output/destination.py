@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from sitecomb.core.errors import OptionsError, install_line
+from sitecomb.core.messages import Message
 from sitecomb.options.commands import FILE_TYPES, OutputOptions
 from sitecomb.output.columns import AvailableColumns, Kind, OutputColumn
 from sitecomb.output.csv import CsvWriter
@@ -114,8 +115,12 @@ def _choose_type(path: str | None, named_type: str | None, default_type: str) ->
     if not named_type and suffix not in FILE_TYPES:
         known = ", ".join(f".{name}" for name in FILE_TYPES)
         raise OptionsError(
-            f"cannot tell how to write {path}: end it in {known},"
-            " or / for a markdown tree, or use --output-type"
+            Message(
+                "cannot tell how to write {}: end it in {}, or / for a markdown tree",
+                path,
+                known,
+                hint=", or use {output_type}",
+            )
         )
     return named_type or suffix
 
@@ -125,12 +130,14 @@ def _open_tree(path: str | None, kind: Kind, fields: Sequence[str]) -> Writer:
 
     if kind != "page":
         raise OptionsError(
-            "a folder means a markdown tree, which only pages can fill; name a file, like out.csv"
+            "a folder means a markdown tree, which holds only pages; name a file, such as out.csv"
         )
     if path is None:
-        raise OptionsError("a markdown tree needs a folder, as in -o pages/")
+        raise OptionsError(
+            Message("a markdown tree needs a folder", hint=", as in {output} pages/")
+        )
     if fields:
-        raise OptionsError("a markdown tree has no columns for --fields to choose")
+        raise OptionsError(Message("a markdown tree has no columns for {fields} to choose"))
     with writing_to(path):
         return TreeWriter(Path(path).expanduser())
 
@@ -143,7 +150,8 @@ def _open_writer(
     if output_type == "csv":
         return CsvWriter(stream, columns)
     if stream.isatty():
-        raise OptionsError(f"{output_type} is not for a terminal; use -o out.{output_type}")
+        hint = f"; use {{output}} out.{output_type}"
+        raise OptionsError(Message("cannot write {} to a terminal", output_type, hint=hint))
     # Scratch files go beside the target where there is one, since the temporary folder may be RAM.
     beside = target or Path(tempfile.gettempdir(), "sitecomb")
     if output_type == "xlsx":

@@ -21,13 +21,13 @@ from sitecomb.options.commands import ConfigOptions, SummaryOptions
 from sitecomb.options.runs import SEVERITIES, AuditOptions, FailOnOptions
 from sitecomb.output import printable
 
-_EXAMPLES = 3
+_MAX_EXAMPLES = 3
 
 
 @command(FailOnOptions, AuditOptions, SummaryOptions, ConfigOptions)
 @click.argument("url")
 def audit(url: str, **flags: Any) -> ExitStatus:
-    """Check a site's sitemaps, and say how to mend them.
+    """Check a site's sitemaps, and say how to fix them.
 
     URL is a site, a section, a sitemap, a local file, or - for standard input.
     """
@@ -35,7 +35,7 @@ def audit(url: str, **flags: Any) -> ExitStatus:
     from sitecomb.auditor.run import Run
 
     settings, site_settings = Settings(flags, own_output=True), {}
-    with contextlib.suppress(OptionsError):  # A file is no site.
+    with contextlib.suppress(OptionsError):  # A local file has no per-site settings.
         site_settings = settings.for_site(SeedUrl.parse(url))
     options, fail_on = (
         settings.options(AuditOptions, site_settings),
@@ -43,7 +43,7 @@ def audit(url: str, **flags: Any) -> ExitStatus:
     )
     summary_options = build_options(SummaryOptions, flags)
     if summary_options.summary in flags["output"]:
-        raise OptionsError("the report and the summary need a file each")
+        raise OptionsError("the report and the summary must be different files")
     run, started = Run(url, options, Front.CLI), time.monotonic()
     summary, has_report = run.summary, bool(options.output or options.output_type)
     with (
@@ -66,7 +66,7 @@ def audit(url: str, **flags: Any) -> ExitStatus:
 def _examples(batches: Iterable[list[Finding]]) -> dict[str, list[Finding]]:
     examples: dict[str, list[Finding]] = {}
     for batch in batches:
-        examples.setdefault(batch[0].code, batch[:_EXAMPLES])
+        examples.setdefault(batch[0].code, batch[:_MAX_EXAMPLES])
     return examples
 
 
@@ -87,8 +87,8 @@ def _lines(
             url, message = clipped(finding.url), finding.message
             names_it = repr(url) in message and not message.startswith("it ")
             yield f"  {message}" if names_it else f"  {url}: {message}"
-        if count > _EXAMPLES:
-            yield f"  and {count - _EXAMPLES:,} more; -o report.html shows them"
+        if count > _MAX_EXAMPLES:
+            yield f"  and {count - _MAX_EXAMPLES:,} more; use -o report.html to see them"
     if summary.codes and summary.not_checked and not brief:
         yield ""
     for sentence in summary.not_checked:

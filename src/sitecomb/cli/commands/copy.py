@@ -13,9 +13,9 @@ from sitecomb.core.stats import RunStats
 @click.argument("source", metavar="FROM")
 @click.argument("target", metavar="TO")
 def copy(source: str, target: str) -> ExitStatus:
-    """Copy a whole store into a new one.
+    """Copy a whole store to a new database.
 
-    Each is a SQLite file or a postgresql:// URL. FROM is left as it is.
+    Each is a SQLite file or a postgresql:// URL. FROM is not changed.
     """
     from sitecomb.store.connect import open_store
     from sitecomb.store.export import copy_store

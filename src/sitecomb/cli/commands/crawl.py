@@ -42,21 +42,24 @@ CRAWL_FLAGS = (
     ConfigOptions,
 )
 
+_FILES_BESIDE_SITES = 64  # The store, the output, and the pipes to workers and Chrome.
+_SCRATCH_FILES = 2
+
 
 @command(*CRAWL_FLAGS)
 @click.argument("url", required=False)
 def crawl(url: str | None, **flags: Any) -> ExitStatus:
-    """Fetch a site's pages and convert them.
+    """Crawl a site and extract each page's content.
 
-    URL is a site, a bare host name, a section of a site, or a sitemap. The pages are kept in
-    sitecomb.db, or in --db, and a later run asks only for what has changed.
+    URL is a site, a bare host name, a section of a site, or a sitemap. Pages are stored in
+    sitecomb.db, or in --db, and later runs fetch only what has changed.
     """
     return CrawlCommand.from_settings(url, Settings(flags, db=DEFAULT_DB)).run()
 
 
 @dataclass(frozen=True)
 class CrawlCommand:
-    """A crawl that has been checked, and can be run any number of times."""
+    """A validated crawl of one or more sites, which `watch` can run repeatedly."""
 
     settings: Settings
     sites: Sequence[tuple[SeedUrl, CrawlOptions]]
@@ -71,7 +74,9 @@ class CrawlCommand:
         if url is None and not settings.has_flag("sites"):
             starts += [start for start, _ in settings.configured_sites]
         if not starts:
-            raise OptionsError("name a site: a URL, --sites FILE, or [[sites]] in --config")
+            raise OptionsError(
+                "no site to crawl: give a URL, --sites FILE, or [[sites]] in --config"
+            )
         distinct: dict[tuple[str, str], SeedUrl] = {}
         for start in starts:
             distinct.setdefault(start.place, start)
@@ -91,7 +96,7 @@ class CrawlCommand:
         from sitecomb.crawler.job import Job
 
         destination, summary = self.settings.destinations()
-        # Whole pages would flood a terminal, and a cluster's never come here.
+        # Whole pages would flood a terminal, and a cluster's pages never reach this process.
         is_piped = not (sys.stdout.isatty() or self.settings.options(ClusterOptions).ray)
         is_wanted = destination != OutputOptions() or is_piped
         with (
@@ -109,7 +114,7 @@ class CrawlCommand:
             stats.close()
         if not is_wanted:
             echo_err(
-                "The pages are in the store; `sitecomb export -o pages.jsonl` writes them out."
+                "The pages are in the store; use `sitecomb export -o pages.jsonl` to export them."
             )
         return (
             ExitStatus.FAILED
@@ -127,7 +132,7 @@ class CrawlCommand:
 
         return crawl_sites(
             jobs,
-            at_once=sites_that_fit(at_once, [job.options for job in jobs]),
+            at_once=_sites_that_fit(at_once, [job.options for job in jobs]),
             on_delivered=lambda: self._commit(output, jobs),
         )
 
@@ -149,7 +154,7 @@ def _check_for_cluster(settings: Settings, options: CrawlOptions) -> None:
     if not is_postgres(options.db):
         raise OptionsError(
             "--ray needs --db postgresql://..., as a SQLite file cannot be shared among machines;"
-            " `sitecomb copy` moves a store there"
+            " use `sitecomb copy` to copy an existing store"
         )
     if settings.destinations()[0] != OutputOptions():
         raise OptionsError(
@@ -160,19 +165,15 @@ def _check_for_cluster(settings: Settings, options: CrawlOptions) -> None:
         raise OptionsError(f"--ray needs the ray extra: {install_line('ray')}")
 
 
-_FILES_BESIDE_SITES = 64  # The store, the output, and the pipes to workers and Chrome.
-_SCRATCH_FILES = 2
-
-
-def sites_that_fit(wanted: int, sites: Sequence[CrawlOptions]) -> int:
-    """Raise the limit on open files, which starts as low as 256, or else take fewer sites."""
+def _sites_that_fit(wanted: int, sites: Sequence[CrawlOptions]) -> int:
+    """Raise the limit on open files, which starts as low as 256, or else crawl fewer at once."""
     if sys.platform == "win32":
         return wanted
     import resource
 
     # Each request in flight has a socket, and for a sitemap, a spool file too.
     per_site = 2 * max(options.concurrency + 1 for options in sites) + _SCRATCH_FILES
-    # Twice that, where it can be had, as a site may span several hosts.
+    # Twice that if possible, as a site may span several hosts.
     needed = _FILES_BESIDE_SITES + 2 * per_site * min(wanted, len(sites))
     limit, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
     if limit == resource.RLIM_INFINITY or limit >= needed:

@@ -13,9 +13,9 @@ from sitecomb.cli.status import ExitStatus
 
 @click.command()
 def demo() -> ExitStatus:
-    """Try it on a small bundled site, offline.
+    """Try sitecomb on a small bundled site, offline.
 
-    The site is served on loopback, crawled, edited and crawled again. No file is left behind.
+    The site is served locally, crawled, edited and crawled again. No file is left behind.
     """
     from sitecomb.api import querying
     from sitecomb.cli.demo_site import DemoSite

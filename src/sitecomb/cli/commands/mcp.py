@@ -19,5 +19,5 @@ def mcp(**flags: Any) -> None:
     serve(options)
 
 
-# Credentials go only to a site that the user named, and here callers name them all.
+# Credentials go only to a site that the user named, and here the MCP client names every site.
 mcp.params = [flag for flag in mcp.params if flag.name not in ("auth", "header")]

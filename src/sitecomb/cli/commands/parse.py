@@ -18,23 +18,28 @@ from sitecomb.output import open_output
 from sitecomb.sitemap import entries
 
 
-def _limit(meaning: str) -> int | None:
-    return option(None, whole_number(1), meaning, metavar="N")
+def _limit(description: str) -> int | None:
+    return option(None, whole_number(1), description, metavar="N")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class ParseOptions(Options):
-    """Parsing"""
+    """The keywords of `entries`, as flags."""
+
+    heading = "Parsing"
 
     base_url: str | None = option(None, text, "Resolve relative URLs against this.", metavar="URL")
     only: str | None = option(
-        None, one_of("url", "sitemap"), "Give one kind of entry: url or sitemap.", metavar="KIND"
+        None,
+        one_of("url", "sitemap"),
+        "Output only one kind of entry: url or sitemap.",
+        metavar="KIND",
     )
-    strict: bool = option(False, switch, "Stop at the first damage.")
-    max_bytes: int | None = _limit("Stop after this many bytes, not the protocol's 52,428,800.")
-    max_entries: int | None = _limit("Stop after this many entries, not the protocol's 50,000.")
-    max_url_length: int | None = _limit("Drop URLs longer than this, not 2,048.")
-    max_depth: int | None = _limit("Stop at elements nested deeper than this.")
+    strict: bool = option(False, switch, "Fail if the sitemap is damaged.")
+    max_bytes: int | None = _limit("Maximum size, instead of the protocol's 52,428,800 bytes.")
+    max_entries: int | None = _limit("Maximum entries, instead of the protocol's 50,000.")
+    max_url_length: int | None = _limit("Maximum length of a URL, instead of 2,048.")
+    max_depth: int | None = _limit("Maximum nesting of XML elements.")
 
 
 @command(ParseOptions, OutputOptions, SummaryOptions)

@@ -45,9 +45,9 @@ def changes(**flags: Any) -> ExitStatus:
 
 @command(OutputOptions, ContentOptions, QueryOptions, ConfigOptions)
 def export(**flags: Any) -> ExitStatus:
-    """Write out every stored page.
+    """Export every stored page.
 
-    With a Content flag, each page is converted again from its stored HTML.
+    With a Content flag, each page is extracted again from its stored HTML.
     """
     from sitecomb.api import querying
 

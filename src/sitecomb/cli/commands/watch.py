@@ -26,7 +26,7 @@ _MAX_SLEEP_SECONDS = 30.0
 def watch(url: str | None, **flags: Any) -> ExitStatus:
     """Crawl on a schedule, until stopped.
 
-    {date} in -o names each run's file. A restart carries on where the schedule was.
+    {date} in -o gives each run its own file. A restart continues the schedule.
     """
     settings = Settings(flags, db=DEFAULT_DB)
     try:
@@ -52,21 +52,21 @@ def _watch(crawl: CrawlCommand, schedule: ScheduleOptions) -> None:
                 _sleep_until(schedule.next_after(min(ran_at, time.time())))
             ran_at = time.time()
             _attempt(crawl)
-            # Noted only now, so that a run that is cut off is due again at once.
+            # Recorded only now, so that an interrupted run is due again at once.
             try:
                 record_watch_run(store, name, ran_at)
             except StoreError as error:
-                print_error(str(error))
+                print_error(error)
 
 
 def _attempt(crawl: CrawlCommand) -> None:
     try:
         crawl.run()
     except (OptionsError, BrokenPipeError):
-        raise  # No later run would fare better.
+        raise  # Every later run would fail in the same way.
     except SitecombError as error:
-        print_error(str(error))
-    except Exception:  # noqa: BLE001 - a bug that one run meets must not end the schedule
+        print_error(error)
+    except Exception:  # noqa: BLE001 - a bug in one run must not end the schedule
         traceback.print_exc()
 
 
