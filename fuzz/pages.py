@@ -14,7 +14,8 @@ import msgspec
 with atheris.instrument_imports(include=["sitecomb"]):
     import sitecomb.content.data
     import sitecomb.content.filters  # noqa: F401 - loaded on first use, too late to be instrumented
-    from sitecomb.content import convert, extract
+    from sitecomb.content import extract
+    from sitecomb.content.document import parse_document
     from sitecomb.content.html.parse_guard import rehearse
     from sitecomb.core.errors import ExtractError
     from sitecomb.options.content import ContentOptions
@@ -79,7 +80,7 @@ def check(data: bytes) -> None:
         rehearse(data)  # A short page is spared this.
         results = [
             extract(data.decode(errors="surrogateescape"), **options),
-            convert(data, URL, ContentOptions(**options), content_type=content_type),
+            parse_document(data, URL, ContentOptions(**options), content_type=content_type),
         ]
     except ExtractError:
         return

@@ -3,7 +3,8 @@ import json
 
 import pytest
 
-from sitecomb.content import convert, extract
+from sitecomb.content import extract
+from sitecomb.content.document import parse_document
 from sitecomb.core.errors import OptionsError
 from sitecomb.options.content import ContentOptions
 
@@ -186,7 +187,7 @@ def test_deep_microdata():
 
 def test_a_text_page_has_every_column():
     options = ContentOptions(data={"price": PRICE})
-    assert convert(b"9.50", URL, options, content_type="text/plain").data == {"price": None}
+    assert parse_document(b"9.50", URL, options, content_type="text/plain").data == {"price": None}
 
 
 def test_options_have_one_normal_form():

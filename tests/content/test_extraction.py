@@ -4,7 +4,8 @@ import random
 import msgspec
 import pytest
 
-from sitecomb.content import Conversion, convert, extract
+from sitecomb.content import extract
+from sitecomb.content.document import Document, parse_document
 from sitecomb.core.errors import ExtractError, OptionsError
 from sitecomb.options.content import ContentOptions
 
@@ -13,7 +14,9 @@ FORMATS = ("markdown", "text", "html")
 
 def converted(html, content_type="text/html", **options):
     body = html if isinstance(html, bytes) else html.encode()
-    return convert(body, "https://e.com/", ContentOptions(**options), content_type=content_type)
+    return parse_document(
+        body, "https://e.com/", ContentOptions(**options), content_type=content_type
+    )
 
 
 def page(title="T", href="/a", text="Words", nonce="1"):
@@ -53,14 +56,14 @@ def test_the_fingerprint_moves_with_the_content(change):
 def test_a_conversion_crosses_a_process_boundary():
     conversion = converted(page())
     assert pickle.loads(pickle.dumps(conversion)) == conversion
-    assert msgspec.msgpack.decode(msgspec.msgpack.encode(conversion), type=Conversion) == conversion
+    assert msgspec.msgpack.decode(msgspec.msgpack.encode(conversion), type=Document) == conversion
 
 
 @pytest.mark.parametrize("content_type", ["text/plain", "text/markdown; charset=utf-8"])
 def test_text_passes_through(content_type):
     text = "# Café\n\n*a*  <b>\n"
     conversion = converted(text, content_type)
-    assert (conversion.content, conversion.title, conversion.follow) == (text, "Café", [])
+    assert (conversion.content, conversion.title, conversion.links) == (text, "Café", [])
     assert converted("<b>", content_type, format="html").content == "<pre>&lt;b&gt;</pre>"
 
 

@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from sitecomb.content import convert, extract
+from sitecomb.content import extract
+from sitecomb.content.document import parse_document
 from sitecomb.content.filters.bm25 import score
 from sitecomb.core.errors import OptionsError
 from sitecomb.options.content import ContentOptions
@@ -118,7 +119,7 @@ def test_markdown_pages_are_filtered_too():
     code = "````sh\n# not a heading\n\n```\npip install it\n````"
     text = f"# Tool\nIt is small.\n\n## Use\n{code}\n\n## Licence\n\nMIT\n"
     options = ContentOptions(content_filter="bm25", query="installing")
-    page = convert(text.encode(), "https://e.com/", options, content_type="text/markdown")
+    page = parse_document(text.encode(), "https://e.com/", options, content_type="text/markdown")
     assert page.content == f"# Tool\n\n## Use\n\n{code}"
     assert page.metadata["filter"]["sections_seen"] == 6
 

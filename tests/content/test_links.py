@@ -1,13 +1,16 @@
 import pytest
 
-from sitecomb.content import convert, extract
+from sitecomb.content import extract
+from sitecomb.content.document import parse_document
 from sitecomb.options.content import ContentOptions
 
 URL = "https://e.com/a/b?q#f"
 
 
 def follow(html, **more):
-    return convert(html.encode(), URL, ContentOptions(), content_type="text/html", **more).follow
+    return parse_document(
+        html.encode(), URL, ContentOptions(), content_type="text/html", **more
+    ).links
 
 
 @pytest.mark.parametrize(

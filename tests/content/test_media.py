@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from sitecomb.content import is_text
+from sitecomb.content.media import is_text
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import pytest
 
-from sitecomb.content import convert, extract
+from sitecomb.content import extract
+from sitecomb.content.document import parse_document
 from sitecomb.core.errors import OptionsError
 from sitecomb.options.content import ContentOptions
 
@@ -10,7 +11,7 @@ PAGE = """<title>T</title><nav><a href=/menu>Menu</a></nav>
 
 
 def fingerprint(html=PAGE, **options):
-    return convert(html.encode(), "https://e.com/", ContentOptions(**options)).fingerprint
+    return parse_document(html.encode(), "https://e.com/", ContentOptions(**options)).fingerprint
 
 
 @pytest.mark.parametrize(
@@ -56,7 +57,10 @@ def test_links_and_data_come_from_the_whole_page():
     options = {"select": "h1", "drop": "nav", "data": {"menu": "css:nav"}}
     page = extract(PAGE, "https://e.com/", **options)
     assert (page.links, page.data) == (["https://e.com/menu"], {"menu": "Menu"})
-    assert convert(PAGE.encode(), "https://e.com/", ContentOptions(**options)).follow == page.links
+    assert (
+        parse_document(PAGE.encode(), "https://e.com/", ContentOptions(**options)).links
+        == page.links
+    )
 
 
 @pytest.mark.parametrize("options", [{"drop": ".stamp"}, {"select": ".body"}])

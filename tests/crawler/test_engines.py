@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import sitecomb
-from sitecomb.content.js_detection import shape_of
+from sitecomb.content.document import parse_document
 from sitecomb.net.browser.chrome import usual_places
 from tests.support.processes import descendants, is_running
 from tests.support.running import QUICK, crawl, differences, launch, outcomes, wait_until
@@ -46,7 +46,8 @@ def contents(pages):
         (f"{BANNER}<div id=root></div>{SCRIPT}", "noscript-required"),
         ("<p>Loading</p><script>document.write('x')</script>", "too-small"),
         ("<p>Closed today.", None),
-        pytest.param(SCRIPT + "<!---->" * 20_000, None, id="too long to be a shell"),
+        pytest.param(SCRIPT + "<!---->" * 20_000, "too-small", id="a long shell"),
+        (f"<head>{BANNER}</head><body><div id=root></div>{SCRIPT}", "noscript-required"),
         (f"{SCRIPT}<noscript>{ARTICLE}</noscript>", None),
         ('<p>Closed.<script type="application/ld+json">{"a": "document"}</script>', None),
         ("<p>Closed.<script>var nonce = 'abc'</script>", None),
@@ -55,7 +56,12 @@ def contents(pages):
     ],
 )
 def test_what_needs_scripts(page, reason):
-    assert shape_of(page.encode()).render_reason == reason
+    assert (
+        parse_document(
+            page.encode(), "https://site.test/", None, content_type="text/html"
+        ).scripts.render_reason
+        == reason
+    )
 
 
 def test_static_fails_closed(site):

@@ -15,8 +15,7 @@ import pytest
 
 import sitecomb
 from sitecomb.core.stats import RunStats
-from sitecomb.crawler.job import Job
-from sitecomb.crawler.run import crawl_sites
+from sitecomb.crawler.run import Job, crawl_sites
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.net import hosts, throttle
 from sitecomb.options.runs import CrawlOptions

@@ -17,7 +17,7 @@ PAGES = [f"/{n}" for n in range(100)]
 
 
 def workers_of(parent):
-    return descendants(parent, b"crawler.worker")
+    return descendants(parent, b"pages.worker")
 
 
 @pytest.mark.slow
@@ -52,11 +52,12 @@ def test_no_worker_outlives_a_killed_crawl(site):
 def test_a_page_that_crashes_or_hangs_its_worker_costs_only_itself(site, monkeypatch, fault, cause):
     # The real worker, with a fault planted in its converter.
     command = (
-        "import os, re; from sitecomb.crawler import converter as c, worker; real = c.convert\n"
-        f"c.convert = lambda b, *a, **k: {fault} if b'/bad' in b else real(b, *a, **k)\n"
+        "import os, re; from sitecomb.content import document as d; real = d.parse_document\n"
+        "from sitecomb.pages import worker\n"
+        f"d.parse_document = lambda b, *a, **k: {fault} if b'/bad' in b else real(b, *a, **k)\n"
         "worker.MAX_SECONDS = 3; worker.serve()"
     )
-    monkeypatch.setattr("sitecomb.pages.workers._COMMAND", command)
+    monkeypatch.setattr("sitecomb.pages.workers.COMMAND", command)
     monkeypatch.setattr("sitecomb.pages.workers.MAX_SECONDS", 3)
     site.publish(["/a", "/bad", "/b"])
     pages, _ = crawl(site.url)

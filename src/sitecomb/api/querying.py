@@ -10,6 +10,7 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
 from sitecomb.core.errors import ExtractError, OptionsError
+from sitecomb.core.reasons import Reason
 from sitecomb.core.records import Difference, Hit, Page
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.content import ContentOptions
@@ -23,7 +24,8 @@ from sitecomb.store.pages import stored_body
 from sitecomb.store.sites import find_site
 
 if TYPE_CHECKING:
-    from sitecomb.crawler.converter import Converted
+    from sitecomb.content.document import Document
+    from sitecomb.crawler.converter import Converter
 
 Db = str | os.PathLike[str]
 
@@ -138,7 +140,7 @@ def _converted_again(
     from sitecomb.crawler.converter import Converter
     from sitecomb.pages.workers import Workers
 
-    ahead = collections.deque[tuple[ExportRow, "Future[Converted] | None"]]()
+    ahead = collections.deque[tuple[ExportRow, "Future[Document] | None"]]()
     with contextlib.closing(Workers()) as workers:
         converter = Converter(workers, options)
         for connection, holding in held:
@@ -148,15 +150,18 @@ def _converted_again(
                 conversion = converter.convert_again(state.final_url or state.url, body)
             ahead.append((holding, conversion))
             if len(ahead) > 4 * workers.size:
-                yield _record(*ahead.popleft())
-        yield from (_record(*pair) for pair in ahead)
+                yield _record(converter, *ahead.popleft())
+        yield from (_record(converter, *pair) for pair in ahead)
 
 
-def _record(holding: ExportRow, conversion: "Future[Converted] | None") -> Page:
+def _record(
+    converter: "Converter", holding: ExportRow, conversion: "Future[Document] | None"
+) -> Page:
     page = holding.page
     try:
-        page.version = conversion.result().version if conversion else page.version
+        if conversion:
+            page.version = converter.extracted(conversion.result())
     except ExtractError as error:
-        page.state.reason = "conversion"
+        page.state.reason = Reason.CONVERSION.value
         return page.record(holding.site, holding.run, "failed", str(error))
     return page.record(holding.site, holding.run, holding.change)

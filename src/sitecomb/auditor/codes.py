@@ -10,7 +10,6 @@ class Code(NamedTuple):
     remedy: str
 
 
-SEARCH_ENGINES = ("Googlebot", "Bingbot")
 """A rule against one of these is as much a fault as one against all bots."""
 
 CODES = {

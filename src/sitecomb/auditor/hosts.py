@@ -5,8 +5,8 @@ import itertools
 from dataclasses import dataclass, field
 
 from sitecomb.auditor.case import Case
-from sitecomb.auditor.codes import SEARCH_ENGINES
 from sitecomb.auditor.wording import quoted
+from sitecomb.content.robots import SEARCH_ENGINES
 from sitecomb.core.errors import FetchError
 from sitecomb.core.messages import counted
 from sitecomb.core.urls import Origin, origin_of

@@ -1,19 +1,41 @@
 """Requesting one page, to see how it answers."""
 
-import asyncio
-import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from sitecomb.auditor.signals import Signals, read_headers, read_page
-from sitecomb.content.media import is_text, media_of
-from sitecomb.core.errors import ExtractError, FetchError
+from sitecomb.content.document import Document, Extra
+from sitecomb.core.errors import FetchError
 from sitecomb.core.reasons import Reason
-from sitecomb.net.challenges import refuse_challenge
 from sitecomb.net.fetcher import Fetcher
-from sitecomb.net.response import Response, StreamingResponse, content_type_of
+from sitecomb.pages.loader import PageLoader
 from sitecomb.pages.workers import Workers
 from sitecomb.store.audit import Visit
+
+
+@dataclass
+class Signals:
+    is_html: bool = False
+    noindex: str | None = None
+    canonicals: list[str] = field(default_factory=list)
+    refresh: str | None = None
+    links: list[str] = field(default_factory=list)
+    followable: list[str] = field(default_factory=list)
+    needs_scripts: bool = False
+    text: str = ""
+
+    @classmethod
+    def from_document(cls, page: Document) -> "Signals":
+        scripts = page.scripts
+        return cls(
+            scripts is not None,
+            page.robots.noindex,
+            page.robots.canonicals,
+            scripts.forwards_to if scripts else None,
+            page.all_links,
+            page.links,
+            bool(scripts and scripts.is_placeholder and not page.all_links),
+            page.body_text,
+        )
 
 
 @dataclass
@@ -54,43 +76,20 @@ class Probe:
         *,
         with_links: bool,
     ) -> None:
-        self._fetcher = fetcher
-        self._workers = workers
+        extras = Extra.ALL_LINKS | Extra.BODY_TEXT if with_links else Extra.NONE
+        self._loader = PageLoader(fetcher, workers, None, None, extras)
         self._is_ours = is_ours
-        self._with_links = with_links
 
     async def ask(self, visit: Visit) -> Answer:
-        answer = Answer(visit)
+        loaded = await self._loader.load(visit.url, on_redirect=self._require_ours)
+        if loaded.failure:
+            return Answer(visit, loaded.redirects, loaded.failure.status, loaded.failure.as_error())
+        assert loaded.response
+        assert loaded.document
+        signals = Signals.from_document(loaded.document)
+        signals.is_html &= bool(loaded.response.body)
+        return Answer(visit, loaded.redirects, loaded.response.status, None, signals)
 
-        def on_redirect(url: str) -> None:
-            answer.hops.append(url)
-            if not self._is_ours(url):
-                raise FetchError(Reason.OTHER_SITE, "it is on another site")
-
-        try:
-            reply = await self._fetcher.fetch(visit.url, self._receive, on_redirect=on_redirect)
-            refuse_challenge(reply)
-            answer.status, answer.signals = reply.status, await self._read(reply)
-        except FetchError as error:
-            answer.status, answer.error = error.status, error
-        except ExtractError as error:
-            answer.error = FetchError(Reason.CONVERSION, str(error))
-        return answer
-
-    async def _receive(self, response: StreamingResponse) -> Response:
-        """A film or a PDF is judged by its headers, and a page that is too large by its start."""
-        is_wanted = is_text(content_type_of(response.headers))
-        body = await response.head(self._fetcher.options.max_page_bytes) if is_wanted else b""
-        return Response(response.url, response.status, response.headers, body)
-
-    async def _read(self, reply: Response) -> Signals:
-        agent, robots = (
-            self._fetcher.options.product_token,
-            reply.headers.getall("X-Robots-Tag", []),
-        )
-        signals = read_headers(reply.url, robots, reply.headers.getall("Link", []), agent)
-        if not reply.body or media_of(reply.content_type, reply.body) not in ("html", "xhtml"):
-            return signals
-        page = (reply.url, reply.body, reply.content_type, robots, agent)
-        task = functools.partial(read_page, signals, *page, with_links=self._with_links)
-        return await asyncio.wrap_future(self._workers.submit(task))
+    def _require_ours(self, url: str) -> None:
+        if not self._is_ours(url):
+            raise FetchError(Reason.OTHER_SITE, "it is on another site")

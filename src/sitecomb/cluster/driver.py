@@ -19,8 +19,7 @@ from sitecomb.core.errors import SitecombError
 from sitecomb.core.messages import Message
 from sitecomb.core.records import Page
 from sitecomb.core.stats import Progress
-from sitecomb.crawler.job import Job
-from sitecomb.crawler.run import by_site, settle
+from sitecomb.crawler.run import Job, by_site, settle
 from sitecomb.options.commands import ClusterOptions
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.store.connect import open_store

@@ -11,8 +11,7 @@ from sitecomb.core.errors import OptionsError, SitecombError
 from sitecomb.core.eventloop import enlarge_thread_pool
 from sitecomb.core.messages import Front
 from sitecomb.core.stats import Progress, RunStats
-from sitecomb.crawler.job import Job, Resources
-from sitecomb.crawler.run import SiteRun
+from sitecomb.crawler.run import Job, Resources, SiteRun
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.net.browser.chrome import Chrome
 from sitecomb.net.session import Session
@@ -82,7 +81,7 @@ class Worker:
         resources, holder = self._opened
         site = SiteRun(jobs)
         # The site's previous worker may have died without releasing its lock.
-        batches = site.batches(resources, holder, patience=2 * self._lease)
+        batches = site.batches(resources, holder, wait=2 * self._lease)
         async with contextlib.aclosing(batches):
             async for _ in batches:
                 pass

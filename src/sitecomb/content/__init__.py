@@ -1,14 +1,13 @@
-"""HTML in; main content, markdown, metadata and links out. Nothing here does I/O.
+"""A page's bytes to a `Document`. Nothing here does I/O.
 
-    bytes -> charset -> tree -> walk -> chooser ---> outline -------> writers
-             UTF-8      Lexbor  blocks  the main     their lists,     markdown,
-                                        content      quotes, tables   text, html
+    bytes -> media -> html -----------> main_content -> writers
+                      decode, parse,    choose the      markdown,
+                      split into blocks blocks          text, html
 
-`extraction` runs those steps. On request, `data` reads columns from the tree, `selection` cuts the
-tree down before the walk, and `filters` thin out the chosen blocks.
+`document` parses once, and reads `links`, `robots` and `js_detection` from that tree before
+`extraction` converts it. On request, `data` fills columns and `filters` thin out the content.
 """
 
-from sitecomb.content.extraction import EXTRACTOR_VERSION, Conversion, Extraction, convert, extract
-from sitecomb.content.media import is_text
+from sitecomb.content.extraction import EXTRACTOR_VERSION, Extraction, extract
 
-__all__ = ["EXTRACTOR_VERSION", "Conversion", "Extraction", "convert", "extract", "is_text"]
+__all__ = ["EXTRACTOR_VERSION", "Extraction", "extract"]

@@ -1,12 +1,9 @@
-"""The two ways in: `extract` for users, and `convert` for the crawler."""
+"""`extract`: from a page's HTML to its content, title, metadata and data."""
 
 import gc
-import hashlib
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from html import escape
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -16,9 +13,8 @@ from sitecomb.content.html.charset import clean, to_utf8
 from sitecomb.content.html.metadata import language_of, metadata_of, read_head
 from sitecomb.content.html.preprocess import label_panes, narrow
 from sitecomb.content.html.tree import check_size, parse
-from sitecomb.content.links import all_links, links_to_follow, says_nofollow
+from sitecomb.content.links import all_links
 from sitecomb.content.main_content import BlockSelection, main_part, whole_page
-from sitecomb.content.media import media_of
 from sitecomb.content.writers import write
 from sitecomb.content.writers.outline import outline
 from sitecomb.core.errors import OptionsError
@@ -30,8 +26,6 @@ if TYPE_CHECKING:
 
 EXTRACTOR_VERSION = 1
 """Raise this whenever the same input gives another output."""
-
-_MARKDOWN_TITLE = re.compile(r"\s*(?:---\n.*?\n---\s+)?# +([^\n]+)", re.S)
 
 
 class Extraction(Struct, frozen=True):
@@ -50,19 +44,6 @@ class Extraction(Struct, frozen=True):
     def filter(self) -> "FilterReport | None":
         """What the content filter cut, if there was one."""
         return self.metadata.get("filter")
-
-
-class Conversion(Struct, frozen=True):
-    """What the crawler keeps of a page."""
-
-    content: str
-    title: str
-    metadata: dict[str, Any]
-    data: dict[str, Any]
-    follow: list[str]
-    """The links that a crawler may follow, without their fragments."""
-    fingerprint: str
-    """A digest of the title, the main content and the data. Presentation does not move it."""
 
 
 def extract(
@@ -103,45 +84,27 @@ def extract(
     if url is not None and not (isinstance(url, str) and Resolver(None).absolute(url)):
         raise OptionsError(f"url must be an absolute http or https URL, not {url!r}")
     check_size(html)
-    source = _Source(_encoded(html) if isinstance(html, str) else to_utf8(html), url)
+    source = ParsedHtml(_encoded(html) if isinstance(html, str) else to_utf8(html), url)
     found = all_links(source.tree, source.resolver)
-    with _collector_paused():
-        document = _Document(source, options)
-    return Extraction(document.content, document.title, document.metadata, found, document.data)
+    page = Conversion(source, options)
+    return Extraction(page.content, page.title, page.metadata, found, page.data)
 
 
-def convert(
-    body: bytes,
-    url: str,
-    options: ContentOptions,
-    *,
-    content_type: str = "",
-    robots_headers: Sequence[str] = (),
-    agent: str = "sitecomb",
-) -> Conversion:
-    """Convert a response. `robots_headers` are the values of its X-Robots-Tag headers."""
-    check_size(body)
-    media = media_of(content_type, body)
-    if media in ("plain", "markdown"):
-        return _pass_through(to_utf8(body, content_type, markup=False).decode(), options)
-
-    source = _Source(to_utf8(body, content_type), url, xhtml=media == "xhtml")
-    nofollow = says_nofollow(source.head, robots_headers, agent)
-    follow = [] if nofollow else links_to_follow(source.tree, source.head, source.resolver)
-    with _collector_paused():
-        document = _Document(source, options)
-    return Conversion(
-        content=document.content,
-        title=document.title,
-        metadata=document.metadata,
-        data=document.data,
-        follow=follow,
-        fingerprint=_fingerprint(document.title, document.canonical(), document.data),
-    )
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Blocks form no cycles, and to search them for some takes a third of a long page's time."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
-class _Source:
-    """A parsed page. Read its links first: making a `_Document` of it cuts the tree down."""
+class ParsedHtml:
+    """A parsed page. Read its links first: making a `Conversion` of it prunes the tree."""
 
     def __init__(self, utf8: bytes, url: str | None, *, xhtml: bool = False) -> None:
         self.tree = parse(utf8, xhtml=xhtml)
@@ -149,13 +112,14 @@ class _Source:
         self.resolver = Resolver(url and clean(url), self.head.base)
 
 
-class _Document:
-    """A page that has been walked, and written as the options ask.
+class Conversion:
+    """A page's content, chosen and written as the options say.
 
     `data` and `filters` are imported on first use, since most crawls need neither.
     """
 
-    def __init__(self, source: _Source, options: ContentOptions) -> None:
+    @_collector_paused()
+    def __init__(self, source: ParsedHtml, options: ContentOptions) -> None:
         tree, head = source.tree, source.head
         self._source, self._options = source, options
         self._reports: dict[str, Any] = {}
@@ -203,19 +167,6 @@ class _Document:
         return content
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Blocks form no cycles, and to search them for some takes a third of a long page's time."""
-    if not gc.isenabled():
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
 def _encoded(html: str) -> bytes:
     html = html.removeprefix("\ufeff")
     try:
@@ -227,23 +178,3 @@ def _encoded(html: str) -> bytes:
 def _first_title(blocks: list[Block]) -> str:
     titles = (block.text for block in blocks if block.kind == "heading" and block.box.heading == 1)
     return next(titles, "").replace("\n", " ")
-
-
-def _pass_through(text: str, options: ContentOptions) -> Conversion:
-    text = clean(text)
-    heading = _MARKDOWN_TITLE.match(text)
-    title = heading[1].strip() if heading else ""
-    metadata: dict[str, Any] = {"title": title} if title else {}
-    data = dict.fromkeys(options.data_columns)
-    fingerprint = _fingerprint(title, text, data)
-    if options.content_filter != "none":
-        from sitecomb.content.filters import filter_markdown
-
-        text, metadata["filter"] = filter_markdown(text, options)
-    content = f"<pre>{escape(text, False)}</pre>" if options.format == "html" else text
-    return Conversion(content, title, metadata, data, follow=[], fingerprint=fingerprint)
-
-
-def _fingerprint(title: str, content: str, data: dict[str, Any]) -> str:
-    values = f"\0{sorted(data.items())!a}" if data else ""
-    return hashlib.sha256(f"{title}\0{content}{values}".encode()).hexdigest()

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitecomb.content.html.metadata import PageHead
 from sitecomb.core.resolver import Resolver
 
 _REFRESH = re.compile(r"""\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.S)
-# These rules take a value after a colon, and so look like the name of a bot.
-_RULES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
-_BOT_NAME = re.compile(r"\s*([a-z][\w.-]*)\s*:(.*)", re.S)
+_NOT_LINKS = ("javascript:", "mailto:", "tel:")
+_LINES = ("li", "dt", "dd", "tr", "p")
+_MAX_DEPTH_IN_LINE = 3
+_MAX_TEXT = 200
 
 
 def all_links(tree: LexborHTMLParser, resolver: Resolver) -> list[str]:
@@ -24,25 +25,35 @@ def links_to_follow(tree: LexborHTMLParser, head: PageHead, resolver: Resolver) 
     return _resolved(references, resolver)
 
 
-def says_nofollow(head: PageHead, robots_headers: Sequence[str], agent: str) -> bool:
-    """Whether meta robots or X-Robots-Tag forbids all bots, or this one, to follow links."""
-    agent = agent.partition("/")[0].strip().lower()
-    values = [*head.meta.get("robots", ()), *head.meta.get(agent, ()), *robots_headers]
-    return any(
-        rule in ("nofollow", "none") for value in values for rule in binding_rules(value, agent)
-    )
+def count_links(tree: LexborHTMLParser) -> int:
+    """Repeats included."""
+    hrefs = (anchor.attrs.sget("href").strip().lower() for anchor in tree.css("a[href]"))
+    return sum(not href.startswith(_NOT_LINKS) for href in hrefs)
 
 
-def binding_rules(value: str, agent: str) -> Iterator[str]:
-    """The plain rules that bind `agent`. `botname:` limits the rules after it to that bot."""
-    binds = True
-    for rules in value.lower().split(","):
-        named = _BOT_NAME.match(rules)
-        if named and named[1] not in _RULES_WITH_VALUES:
-            binds, rules = named[1] == agent, named[2]
-        if binds:
-            # Some pages part their rules with spaces; `max-image-preview: none` is not `none`.
-            yield from re.sub(r":\s*", ":", rules).replace(";", " ").split()
+def link_texts(
+    tree: LexborHTMLParser, resolver: Resolver, links: Sequence[str]
+) -> dict[str, list[str]]:
+    """The distinct texts of the anchors that lead to each of `links`."""
+    texts: dict[str, dict[str, None]] = {link: {} for link in links}
+    lines: dict[int, str] = {}
+    for anchor in tree.css("a[href]"):
+        if (link := resolver.absolute(anchor.attrs.sget("href").partition("#")[0])) in texts:
+            texts[link][_text_of(anchor, lines)] = None
+    return {link: list(distinct) for link, distinct in texts.items()}
+
+
+def _text_of(anchor: LexborNode, lines: dict[int, str]) -> str:
+    """The link's whole line if that is short, as in an index. `lines` caches those read."""
+    node = anchor
+    for _ in range(_MAX_DEPTH_IN_LINE):
+        node = node.parent or node
+        if node.tag in _LINES:
+            if node.mem_id not in lines:
+                lines[node.mem_id] = " ".join(node.text().split())
+            if len(lines[node.mem_id]) <= _MAX_TEXT:
+                return lines[node.mem_id]
+    return " ".join(anchor.text().split())[:_MAX_TEXT]
 
 
 def _followable(tree: LexborHTMLParser, head: PageHead) -> Iterator[str]:

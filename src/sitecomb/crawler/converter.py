@@ -1,72 +1,46 @@
-"""Page bodies to stored versions, by one set of options."""
+"""Between a `Document` and what the store keeps of it."""
 
 import dataclasses
 import functools
 import hashlib
 from concurrent.futures import Future
 
-import msgspec
 import zstandard
 
-from sitecomb.content import EXTRACTOR_VERSION, convert
+from sitecomb.content import EXTRACTOR_VERSION
+from sitecomb.content.document import Document, parse_document
 from sitecomb.options.content import ContentOptions
 from sitecomb.pages.workers import Share, Workers
-from sitecomb.store.rows import Extracted, StoredBody, pack_links
-
-
-class Converted(msgspec.Struct):
-    version: Extracted
-    body: StoredBody
-    links: bytes
+from sitecomb.store.rows import Extracted, StoredBody
 
 
 class Converter:
-    def __init__(self, workers: Workers, options: ContentOptions, agent: str = "sitecomb") -> None:
-        chosen = {f.name: getattr(options, f.name) for f in dataclasses.fields(ContentOptions)}
-        self.options_hash = hashlib.sha256(repr((EXTRACTOR_VERSION, chosen)).encode()).hexdigest()[
-            :16
-        ]
-        """Versions of one recipe can be compared. Any other must be converted again first."""
+    """Stamps content with the options that made it, and converts stored HTML for other options."""
+
+    def __init__(self, workers: Workers, options: ContentOptions) -> None:
         self._workers = workers
         self._share = Share()
-        self._options = ContentOptions(**chosen)
-        self._agent = agent
+        self._options = options.content_options()
+        stamp = repr((EXTRACTOR_VERSION, dataclasses.asdict(self._options)))
+        self.options_hash = hashlib.sha256(stamp.encode()).hexdigest()[:16]
+        """Content with another hash must be converted again before it is compared."""
 
-    def convert(
-        self, url: str, html: bytes, content_type: str, robots_tags: list[str]
-    ) -> Future[Converted]:
-        return self._submit(url, StoredBody(content_type, robots_tags, b""), html)
-
-    def convert_again(self, url: str, body: StoredBody) -> Future[Converted]:
-        return self._submit(url, body, None)
-
-    def _submit(self, url: str, body: StoredBody, html: bytes | None) -> Future[Converted]:
-        task = functools.partial(
-            _convert, url, body, html, self._options, self.options_hash, self._agent
+    def extracted(self, document: Document) -> Extracted:
+        return Extracted(
+            document.fingerprint,
+            self.options_hash,
+            document.title,
+            document.metadata,
+            document.data,
+            document.content,
         )
+
+    def convert_again(self, url: str, body: StoredBody) -> Future[Document]:
+        task = functools.partial(_parse_stored, url, body, self._options)
         return self._workers.submit(task, self._share)
 
 
-def _convert(
-    url: str,
-    body: StoredBody,
-    html: bytes | None,
-    options: ContentOptions,
-    options_hash: str,
-    agent: str,
-) -> Converted:
-    """Runs in a worker, as does the packing of a new body and the unpacking of a stored one."""
-    html = zstandard.decompress(body.packed) if html is None else html
-    page = convert(
-        html,
-        url,
-        options,
-        content_type=body.content_type,
-        robots_headers=body.robots_tags,
-        agent=agent,
-    )
-    body.packed = body.packed or zstandard.compress(html)
-    version = Extracted(
-        page.fingerprint, options_hash, page.title, page.metadata, page.data, page.content
-    )
-    return Converted(version, body, pack_links(page.follow))
+def _parse_stored(url: str, body: StoredBody, options: ContentOptions) -> Document:
+    """Runs in a worker."""
+    html = zstandard.decompress(body.packed)
+    return parse_document(html, url, options, content_type=body.content_type)

@@ -1,8 +1,9 @@
-"""When a stored page can stand without asking the server."""
+"""When a stored page can be used without a request."""
 
 import math
 import time
 
+from sitecomb.core.reasons import Reason
 from sitecomb.store.rows import StoredPage
 from sitecomb.store.scratch.frontier import Candidate
 from sitecomb.store.sites import StoredRun
@@ -11,7 +12,7 @@ DISTRUST_DAYS = 7
 
 _DAY = 86_400.0
 _SPOT_CHECK_SHARE = 0.02
-_FEWEST_SPOT_CHECKS = 20
+_MIN_SPOT_CHECKS = 20
 
 
 def lastmod_unchanged(candidate: Candidate, stored: StoredPage) -> bool:
@@ -21,12 +22,12 @@ def lastmod_unchanged(candidate: Candidate, stored: StoredPage) -> bool:
         return False
     if state.checked_at is None or state.checked_at < (listing.lastmod_end or -math.inf):
         return False
-    # A page that has content and was then served as something else has met with a fault.
-    return state.reason == (None if stored.version else "not-text")
+    # A page that has content and was then served as something else is requested again.
+    return state.reason == (None if stored.version else Reason.NOT_TEXT)
 
 
 def is_done_already(candidate: Candidate, stored: StoredPage, run: StoredRun) -> bool:
-    """Whether this run checked the page before it was cut off, lately enough to count."""
+    """Whether this run checked the page before it was interrupted, recently enough to count."""
     state = stored.state
     return (
         state.checked_run == run.id
@@ -43,4 +44,4 @@ def is_distrusted(run: StoredRun) -> bool:
 
 
 def spot_checks(trusted: int) -> int:
-    return max(_FEWEST_SPOT_CHECKS, math.ceil(trusted * _SPOT_CHECK_SHARE))
+    return max(_MIN_SPOT_CHECKS, math.ceil(trusted * _SPOT_CHECK_SHARE))

@@ -1,25 +1,23 @@
 """Telling a page that has changed from a notice that the site gives, as a 200, for every page."""
 
 import asyncio
-import contextlib
 import re
-from collections.abc import Awaitable, Callable
 
-from sitecomb.core.conditional import ConditionalHeaders
-from sitecomb.core.errors import ExtractError, FetchError
+from sitecomb.content.document import Document
+from sitecomb.core.errors import FetchError
+from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import url_digest
 from sitecomb.discovery.site import Site
 from sitecomb.net.hosts import is_retryable
 from sitecomb.net.response import Response
-from sitecomb.pages.loader import Engines
+from sitecomb.pages.loader import PageLoader
 from sitecomb.store.pages import SitePages
 from sitecomb.store.rows import Extracted, PageState
 
-_LONGEST_NOTICE = 2000
-_FEWEST_WITNESSES, _MOST_WITNESSES = 2, 3
-_LOOKS_KEPT = 1000
-
+_MAX_NOTICE_LENGTH = 2000
+_MIN_SAMPLES, _MAX_SAMPLES = 2, 3
+_MAX_REMEMBERED = 1000
 _WORDING = re.compile(
     r"(?:under|for|scheduled|site) maintenance|maintenance mode|be (?:right )?back (?:soon|shortly)"
     r"|be right back|(?:temporarily|service) unavailable",
@@ -28,41 +26,35 @@ _WORDING = re.compile(
 _TIME_OR_ID = re.compile(r"\d[\d:./T-]{4,}|[\da-f-]{12,}")
 
 
-class Maintenance:
-    """Wording only raises the suspicion. Other stored pages that look the same now prove it."""
+class MaintenanceDetector:
+    """Wording or a repeated title raises a suspicion. A sample of stored pages confirms it."""
 
     def __init__(
-        self,
-        site: Site,
-        engines: Engines,
-        convert: Callable[[Response], Awaitable[Extracted]],
-        pages: SitePages,
-        run_started_at: float,
+        self, site: Site, loader: PageLoader, pages: SitePages, run_started_at: float
     ) -> None:
         self._site = site
-        self._engines = engines
-        self._convert = convert
+        self._loader = loader
         self._pages = pages
         self._run_started_at = run_started_at
         self._lock = asyncio.Lock()
         self._is_prepared = False
-        self._witnesses: list[PageState] = []
-        self._start_look: int | None = None
+        self._samples: list[PageState] = []
+        self._start_page_hash: int | None = None
         self._retitled: set[int] = set()
-        self._verdicts: dict[int, bool] = {}
+        self._is_notice: dict[int, bool] = {}
 
-    async def refuse(self, key: bytes, new: Extracted, old: Extracted | None) -> None:
-        """Raise FetchError if `new` is not the page of `key`, but the notice."""
-        if len(new.content) > _LONGEST_NOTICE or (old and _look(old) == _look(new)):
+    async def check(self, key: bytes, new: Document, old: Extracted | None) -> None:
+        """Raise FetchError if `new` is the notice, and not the page of `key`."""
+        if len(new.content) > _MAX_NOTICE_LENGTH or (old and _text_hash(old) == _text_hash(new)):
             return
         async with self._lock:
             await self._prepare()
-            witnesses, look = [w for w in self._witnesses if w.key != key], _look(new)
-            if look not in self._verdicts:
-                if len(witnesses) < _FEWEST_WITNESSES or not self._is_suspect(look, new, old):
+            samples, text = [state for state in self._samples if state.key != key], _text_hash(new)
+            if text not in self._is_notice:
+                if len(samples) < _MIN_SAMPLES or not self._is_suspect(text, new, old):
                     return
-                self._verdicts[look] = await self._all_show(look, witnesses[:_MOST_WITNESSES])
-        if self._verdicts[look]:
+                self._is_notice[text] = await self._all_show(text, samples[:_MAX_SAMPLES])
+        if self._is_notice[text]:
             message = (
                 f"the site gives the same notice for every page: {new.title or new.content!r:.80}"
             )
@@ -72,44 +64,42 @@ class Maintenance:
         if self._is_prepared:
             return
         self._is_prepared = True
-        self._witnesses = [
+        self._samples = [
             state
             for state in next(self._pages.with_content(), [])
             if (state.fetched_at or 0) < self._run_started_at
-        ][: _MOST_WITNESSES + 1]
-        # What was a page of the site before is no notice, though deleted pages may all lead to it.
-        keys = [url_digest(self._site.start_url), *(state.key for state in self._witnesses)]
+        ][: _MAX_SAMPLES + 1]
+        # An earlier page of the site is not a notice, though deleted pages may all lead to it.
+        keys = [url_digest(self._site.start_url), *(state.key for state in self._samples)]
         for page in self._pages.load(keys).values():
             if page.version and (page.state.fetched_at or 0) < self._run_started_at:
-                self._verdicts[_look(page.version)] = False
-        if self._witnesses and isinstance(self._site.start_page, Response):
-            with contextlib.suppress(ExtractError):
-                self._start_look = _look(await self._convert(self._site.start_page))
+                self._is_notice[_text_hash(page.version)] = False
+        if self._samples and isinstance(start_page := self._site.start_page, Response):
+            document = await self._loader.parse_as_served(start_page)
+            self._start_page_hash = _text_hash(document) if document else None
 
-    def _is_suspect(self, look: int, new: Extracted, old: Extracted | None) -> bool:
+    def _is_suspect(self, text: int, new: Document, old: Extracted | None) -> bool:
         if _WORDING.search(f"{new.title} {new.content}"):
             return True
         if old and old.title == new.title:
             return False
-        is_repeat = look in self._retitled
-        if old and len(self._retitled) < _LOOKS_KEPT:
-            self._retitled.add(look)
-        return is_repeat or look == self._start_look
+        is_repeat = text in self._retitled
+        if old and len(self._retitled) < _MAX_REMEMBERED:
+            self._retitled.add(text)
+        return is_repeat or text == self._start_page_hash
 
-    async def _all_show(self, look: int, witnesses: list[PageState]) -> bool:
-        for state in witnesses:
-            validators = ConditionalHeaders(state.final_url or "", state.etag, state.last_modified)
-            try:
-                reply = await self._engines.fetch(state.url, validators=validators)
-                if reply.status == 304 or _look(await self._convert(reply)) != look:
-                    return False
-            except (FetchError, ExtractError) as error:
-                if isinstance(error, FetchError) and is_retryable(error):
-                    message = f"it may be a maintenance notice, and {state.url} fails: {error}"
-                    raise FetchError(error.reason, message) from error
+    async def _all_show(self, text: int, samples: list[PageState]) -> bool:
+        for state in samples:
+            loaded = await self._loader.load(state.url, state.validators)
+            if loaded.failure and is_retryable(error := loaded.failure.as_error()):
+                message = Message(
+                    "it may be a maintenance notice, and {} fails: {}", state.url, error
+                )
+                raise FetchError(error.reason, message)
+            if loaded.document is None or _text_hash(loaded.document) != text:
                 return False
         return True
 
 
-def _look(version: Extracted) -> int:
-    return hash(_TIME_OR_ID.sub("", f"{version.title}\n{version.content}"))
+def _text_hash(page: Document | Extracted) -> int:
+    return hash(_TIME_OR_ID.sub("", f"{page.title}\n{page.content}"))

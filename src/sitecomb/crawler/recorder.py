@@ -1,4 +1,4 @@
-"""Outcomes into the store, the summary and the caller's records."""
+"""Saving outcomes in the store, counting them, and turning them into records."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from sitecomb.store.sites import StoredRun
 
 
 class Recorder:
-    """Delivers each page of one site's run once, with its net change since the last whole run."""
+    """Commits a site's outcomes, and gives each page once, with its net change in this run."""
 
     def __init__(self, store: Store, run: StoredRun, scratch: sqlite3.Connection) -> None:
         self.run = run
@@ -25,7 +25,7 @@ class Recorder:
         self._undelivered = UndeliveredChanges(store, run) if run.resumed else None
 
     async def commit(
-        self, outcomes: list[Outcome], stats: RunStats, *, only_news: bool = False
+        self, outcomes: list[Outcome], stats: RunStats, *, changes_only: bool = False
     ) -> list[Page]:
         await self._store.run_in_thread(lambda: self.pages.save(outcomes))
         net = self._net([outcome.page for outcome in outcomes])
@@ -38,12 +38,12 @@ class Recorder:
             if state.key in net:
                 cancelled: Change = "unchanged" if outcome.page.version else "skipped"
                 change = net[state.key] or (cancelled if change in DIFFERENCES else change)
-            if not (only_news and change == "unchanged") and self._delivered.add(state.key):
+            if not (changes_only and change == "unchanged") and self._delivered.add(state.key):
                 records.append(self._deliver(outcome.page, change, stats, outcome.error))
         return records
 
     def undelivered(self, stats: RunStats) -> Iterator[list[Page]]:
-        """The changes that were found before a cut, in pages that this run did not come to."""
+        """The changes found before an interruption, in pages that this run did not reach."""
         for keys in self._undelivered.keys() if self._undelivered else ():
             pages = self.pages.load([key for key in keys if self._delivered.add(key)])
             for key, change in self._net(list(pages.values())).items():
@@ -61,12 +61,12 @@ class Recorder:
         summary.urls += 1
         setattr(summary, change, getattr(summary, change) + 1)
         if page.version:
-            _take_stock(page.state.url, page.version, stats)
+            _count_content(page.state.url, page.version, stats)
         error = spell(error, stats.front) if error and change == "failed" else None
         return page.record(self.run.site_url, self.run.number, change, error)
 
 
-def _take_stock(url: str, version: Extracted, stats: RunStats) -> None:
+def _count_content(url: str, version: Extracted, stats: RunStats) -> None:
     stats.count_data(version.data)
     if version.metadata.get("selected") == 0:
         stats.info(

@@ -1,6 +1,7 @@
-"""Root sitemaps as witnesses: which of them list a page, and which can say that it has gone.
+"""Which stored pages a run removes because the sitemaps no longer list them.
 
-A stored page has a token for each root that listed it.
+A stored page has a token for each root sitemap that listed it. It is removed only when all of those
+roots were read whole without it.
 """
 
 import hashlib
@@ -8,10 +9,11 @@ from collections.abc import Iterator
 
 from sitecomb.core.globs import Globs
 from sitecomb.core.host_map import HostMap
+from sitecomb.core.reasons import Reason
 from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import url_key
+from sitecomb.discovery.discover import Discovery
 from sitecomb.discovery.scope import Scope
-from sitecomb.discovery.traversal import SitemapTraversal
 from sitecomb.options.runs import CrawlOptions, UrlsOptions
 from sitecomb.store.pages import SitePages
 from sitecomb.store.rows import PageState
@@ -30,29 +32,27 @@ def _digest(text: str) -> str:
 
 
 class SitemapCoverage:
-    """What a finished walk has shown."""
+    """Which root sitemaps the latest reading covered, and so which can show that a page is gone."""
 
-    def __init__(
-        self, walk: SitemapTraversal, options: UrlsOptions, *, searched: bool, credible: bool
-    ) -> None:
-        """`searched` means that the roots were looked for, not named. Roots that list nothing in
-        the section are not `credible`: they are more likely broken than right."""
+    def __init__(self, discovery: Discovery, options: UrlsOptions, *, credible: bool) -> None:
+        """Roots that list nothing in the section are not `credible`: they are probably broken."""
+        traversal = discovery.traversal
 
         def tokens(urls: set[str]) -> set[str]:
             return {root_token(url, options) for url in urls}
 
         self.second_reading: SitemapCoverage | None = None
-        """Which must agree that a page has gone, as one walk misses a page that moves under it."""
-        self._walk = walk
-        self._damaged = tokens(walk.damaged_roots)
-        self._whole = tokens(walk.listing_roots) - self._damaged if credible else set()
-        self._hollow = tokens(walk.roots_with_empty_children)
-        self._are_all = searched and not self._damaged
+        """It must agree, as one reading can miss a page that moves between sitemaps."""
+        self._traversal = traversal
+        self._damaged = tokens(traversal.damaged_roots)
+        self._whole = tokens(traversal.listing_roots) - self._damaged if credible else set()
+        self._with_empty_children = tokens(traversal.roots_with_empty_children)
+        self._are_all = not discovery.site.named_sitemaps and not self._damaged
 
     def merge(self, today: str, stored: str) -> str:
-        """The tokens of a page that is listed today. A root that was not heard keeps its say."""
-        unheard = () if self._are_all else (t for t in stored.split() if not _among(t, self._whole))
-        return " ".join(dict.fromkeys([*today.split(), *unheard]))
+        """The tokens of a page that is listed today. A root that was not read keeps its token."""
+        unread = () if self._are_all else (t for t in stored.split() if not _among(t, self._whole))
+        return " ".join(dict.fromkeys([*today.split(), *unread]))
 
     def have_dropped(self, tokens: str, sitemap: str | None) -> bool:
         second = self.second_reading
@@ -70,29 +70,29 @@ class SitemapCoverage:
         )
 
     def may_be_emptied(self, tokens: str, sitemap: str | None) -> bool:
-        """Whether the page's sitemap is empty, or has given way to one that is."""
-        return sitemap in self._walk.empty_sitemaps or self._is_missing(
-            tokens, sitemap, self._hollow
+        """Whether the page's sitemap is empty, or was replaced by one that is."""
+        return sitemap in self._traversal.empty_sitemaps or self._is_missing(
+            tokens, sitemap, self._with_empty_children
         )
 
     def may_be_lost(self, tokens: str, sitemap: str | None) -> bool:
         """Whether the page's sitemap, or an index above it, could not be read whole."""
-        return sitemap in self._walk.damaged_sitemaps or self._is_missing(
+        return sitemap in self._traversal.damaged_sitemaps or self._is_missing(
             tokens, sitemap, self._damaged
         )
 
     def _is_missing(self, tokens: str, sitemap: str | None, roots: set[str]) -> bool:
         is_under = any(_among(token, roots) for token in tokens.split())
-        return is_under and not self._walk.was_sitemap(sitemap or "")
+        return is_under and not self._traversal.was_sitemap(sitemap or "")
 
 
 def _among(token: str, roots: set[str]) -> bool:
-    # A root that was read with no filter speaks for itself under any filter.
+    # A root that was read with no filter covers its pages under any filter.
     return token in roots or token.partition(".")[0] in roots
 
 
 class Removals:
-    """In doubt, a page stays."""
+    """Sorts the stored pages that this run has not come across. In doubt, a page stays."""
 
     def __init__(
         self,
@@ -103,7 +103,7 @@ class Removals:
         options: CrawlOptions,
     ) -> None:
         self._scope = scope
-        self._roots = roots
+        self._coverage = roots
         self._frontier = frontier
         self._pages = pages
         self._sitemap_include = Globs(options.sitemap_include)
@@ -114,7 +114,8 @@ class Removals:
         vanished = {
             state.sitemap
             for state, _ in self._absent()
-            if state.listed and (all_are or self._roots.may_be_emptied(state.roots, state.sitemap))
+            if state.listed
+            and (all_are or self._coverage.may_be_emptied(state.roots, state.sitemap))
         }
         for sitemap in sorted(vanished, key=str):
             stats.warning(
@@ -124,33 +125,33 @@ class Removals:
     def any_are_dropped(self) -> bool:
         return next(self.to_remove(excluded_too=False), None) is not None
 
-    def any_are_in_dispute(self) -> bool:
+    def any_are_unconfirmed(self) -> bool:
         """Whether the second reading of the sitemaps fails to confirm a removal."""
         return any(
-            self._roots.seem_to_drop(state.roots, state.sitemap)
-            and not self._roots.have_dropped(state.roots, state.sitemap)
+            self._coverage.seem_to_drop(state.roots, state.sitemap)
+            and not self._coverage.have_dropped(state.roots, state.sitemap)
             and not self._is_filtered(state, stage)
             for state, stage in self._absent()
         )
 
-    def to_ask_about(self) -> Iterator[str]:
-        """Pages that no sitemap speaks for, so that only the server can say if they are gone."""
+    def to_request(self) -> Iterator[str]:
+        """Pages that no sitemap covers, which are requested to find out if they are gone."""
         for state, stage in self._absent():
             if not (
                 self._is_filtered(state, stage)
-                or self._roots.have_dropped(state.roots, state.sitemap)
-                or self._roots.may_be_lost(state.roots, state.sitemap)
+                or self._coverage.have_dropped(state.roots, state.sitemap)
+                or self._coverage.may_be_lost(state.roots, state.sitemap)
             ):
                 yield state.url
 
-    def to_remove(self, *, excluded_too: bool) -> Iterator[tuple[bytes, str]]:
+    def to_remove(self, *, excluded_too: bool) -> Iterator[tuple[bytes, Reason]]:
         """The key of each page to remove, with the reason."""
         for state, stage in self._absent():
             if self._is_filtered(state, stage):
                 if excluded_too:
-                    yield state.key, "excluded"
-            elif self._roots.have_dropped(state.roots, state.sitemap):
-                yield state.key, "unlisted"
+                    yield state.key, Reason.EXCLUDED
+            elif self._coverage.have_dropped(state.roots, state.sitemap):
+                yield state.key, Reason.UNLISTED
 
     def _absent(self) -> Iterator[tuple[PageState, Stage | None]]:
         for states in self._pages.with_content():
@@ -165,7 +166,7 @@ class Removals:
         if stage == Stage.FILTERED or self._scope.reject_reason(state.url):
             return True
         sitemap = state.sitemap
-        if sitemap is None or self._roots.have_dropped(state.roots, sitemap):
+        if sitemap is None or self._coverage.have_dropped(state.roots, sitemap):
             return False
         left_out = bool(self._sitemap_include) and not self._sitemap_include.match(sitemap)
         return left_out or self._sitemap_exclude.match(sitemap)

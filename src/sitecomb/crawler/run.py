@@ -1,26 +1,66 @@
-"""The run behind `crawl`: sites side by side, and what is done once their pages are delivered."""
+"""The run behind `crawl`: sites run concurrently, and each site's sections in turn."""
 
 import asyncio
 import contextlib
 import dataclasses
 import time
 from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
+from dataclasses import dataclass
 
-from sitecomb.core.errors import FetchError, NothingToTake, OptionsError
-from sitecomb.core.records import Page
-from sitecomb.crawler.job import Job, Resources
+from sitecomb.core.errors import FetchError, NothingToTake, OptionsError, SitecombError
+from sitecomb.core.host_map import HostMap
+from sitecomb.core.records import DIFFERENCES, Page
+from sitecomb.core.stats import RunStats
+from sitecomb.core.urls import Origin
 from sitecomb.crawler.recorder import Recorder
-from sitecomb.crawler.section import crawl_section
+from sitecomb.crawler.section import SectionCrawl
 from sitecomb.crawler.webhook import post_waiting
+from sitecomb.discovery.discover import discover
+from sitecomb.discovery.seed import SeedUrl
 from sitecomb.net.browser.chrome import Chrome
 from sitecomb.net.session import Session
+from sitecomb.options.runs import CrawlOptions
 from sitecomb.pages.workers import Workers
 from sitecomb.store.changes import prune
 from sitecomb.store.connect import open_store
 from sitecomb.store.database import Store
 from sitecomb.store.locks import LockOwner, SiteLocked, lock_owner
 from sitecomb.store.scratch.database import scratch_database
-from sitecomb.store.sites import StoredRun, begin_run, finish_runs, register_site
+from sitecomb.store.sitemaps import SitemapCopies
+from sitecomb.store.sites import StoredRun, begin_run, finish_runs, register_site, update_site_url
+
+_RETRY_SECONDS = 0.5
+
+
+@dataclass
+class Job:
+    """One start URL to crawl, with its options and statistics."""
+
+    start: SeedUrl
+    options: CrawlOptions
+    stats: RunStats
+    failure: SitecombError | None = None
+
+    @property
+    def origin(self) -> Origin:
+        """The site as the store knows it. A staging site's history is not production's."""
+        return HostMap(self.options.map_host).real(self.start.origin)
+
+    @property
+    def has_results(self) -> bool:
+        return not self.failure or self.stats.summary.urls > self.stats.summary.failed
+
+    def wanted(self, pages: list[Page]) -> list[Page]:
+        return [p for p in pages if p.change in DIFFERENCES] if self.options.changed_only else pages
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What concurrent crawls share."""
+
+    store: Store
+    workers: Workers
+    session: Session
 
 
 async def crawl_sites(
@@ -29,26 +69,26 @@ async def crawl_sites(
     at_once: int = 1,
     on_delivered: Callable[[], None] | None = None,
     workers: Workers | None = None,
-    network: Session | None = None,
+    session: Session | None = None,
 ) -> AsyncGenerator[list[Page]]:
     """Crawl into the first job's store.
 
-    A run stays open, for the next crawl to resume, until the last page has been taken,
+    A run stays open, for the next crawl to resume, until the last page has been consumed,
     `on_delivered` has returned and the webhook has been tried. So no kill loses a change.
-    `workers` and `network` are for a caller that shares its own among crawls.
+    `workers` and `session` are for a caller that shares its own among crawls.
     """
     sites = [SiteRun(sections) for sections in by_site(jobs)]
-    with open_store(jobs[0].options.db) as store, lock_owner(store) as holder:
+    with open_store(jobs[0].options.db) as store, lock_owner(store) as owner:
         async with contextlib.AsyncExitStack() as stack:
             workers = workers or stack.enter_context(contextlib.closing(Workers()))
-            if network is None:
-                network = Session(chrome=Chrome(jobs[0].options))
-                stack.push_async_callback(network.aclose)
-            resources = Resources(store, workers, network)
-            batches = _merge((site.batches(resources, holder) for site in sites), at_once)
+            if session is None:
+                session = Session(chrome=Chrome(jobs[0].options))
+                stack.push_async_callback(session.aclose)
+            resources = Resources(store, workers, session)
+            batches = _merge((site.batches(resources, owner) for site in sites), at_once)
             async for batch in await stack.enter_async_context(contextlib.aclosing(batches)):
                 yield batch
-        # With nothing to show, an earlier file is worth more than an empty one.
+        # With no results, the earlier output file is kept.
         is_delivered = any(job.has_results for job in jobs)
         if is_delivered and on_delivered:
             on_delivered()
@@ -69,7 +109,7 @@ def by_site(jobs: Sequence[Job]) -> list[list[Job]]:
         if len({(j.options.webhook, j.options.keep_runs) for j in group}) > 1:
             raise OptionsError(
                 f"the sections of {name} share a run, so they need the same webhook and keep_runs;"
-                " give each a store of its own to part them"
+                " or give each a store of its own"
             )
     return list(sections.values())
 
@@ -114,30 +154,29 @@ async def _merge(
             await source.aclose()
 
 
-_RETRY_SECONDS = 0.5
-
-
 class SiteRun:
+    """One numbered run of one site. It holds the site's lock, and crawls its sections in turn."""
+
     def __init__(self, sections: list[Job]) -> None:
         self.run: StoredRun | None = None
-        """None unless the site is ours."""
+        """None unless this crawl holds the site."""
         self._sections = sections
         self._options = sections[0].options
         self._store: Store | None = None
 
     async def batches(
-        self, resources: Resources, holder: LockOwner, patience: float = 0
+        self, resources: Resources, owner: LockOwner, wait: float = 0
     ) -> AsyncGenerator[list[Page]]:
-        """`patience` is how many seconds to wait for a site that another crawl holds."""
+        """`wait` is how many seconds to wait for a site that another crawl holds."""
         site_id = register_site(resources.store, self._sections[0].origin)
         try:
-            self._store = await _take(holder, site_id, patience)
+            self._store = await _take(owner, site_id, wait)
             resources = dataclasses.replace(resources, store=self._store)
             async with contextlib.aclosing(self._crawl(resources, site_id)) as batches:
                 async for batch in batches:
                     yield batch
         except SiteLocked as error:
-            self._give_way(error)
+            self._fail_all(error)
 
     async def conclude(self) -> None:
         if not (self.run and self._store):
@@ -149,7 +188,7 @@ class SiteRun:
             if self._options.keep_runs:
                 prune(self._store, site_id, self._options.keep_runs)
         except SiteLocked as error:
-            self._give_way(error)
+            self._fail_all(error)
 
     async def _crawl(self, resources: Resources, site_id: int) -> AsyncGenerator[list[Page]]:
         store, has_webhook = resources.store, bool(self._options.webhook)
@@ -161,7 +200,7 @@ class SiteRun:
                 job.stats.summary.run = self.run.number
                 try:
                     async with contextlib.aclosing(
-                        crawl_section(job, resources, recorder)
+                        _crawl_section(job, resources, recorder)
                     ) as batches:
                         async for batch in batches:
                             yield job.wanted(batch)
@@ -170,16 +209,31 @@ class SiteRun:
             for batch in recorder.undelivered(self._sections[0].stats):
                 yield batch
 
-    def _give_way(self, error: SiteLocked) -> None:
+    def _fail_all(self, error: SiteLocked) -> None:
         self.run = None
         for job in self._sections:
             job.failure = error
 
 
-async def _take(holder: LockOwner, site_id: int, patience: float) -> Store:
-    deadline = time.monotonic() + patience
+async def _crawl_section(
+    job: Job, resources: Resources, recorder: Recorder
+) -> AsyncGenerator[list[Page]]:
+    store, session = resources.store, resources.session
+    if job.options.engine == "cdp":
+        session.chrome.require()
+    copies = SitemapCopies(store, recorder.run.site_id)
+    async with discover(job.start, job.options, job.stats, session, copies) as discovery:
+        update_site_url(store, recorder.run, discovery.site.host_map.real(discovery.site.origin))
+        section = SectionCrawl(discovery, resources.workers, recorder, job.options, job.stats)
+        async with contextlib.aclosing(section.batches()) as batches:
+            async for batch in batches:
+                yield batch
+
+
+async def _take(owner: LockOwner, site_id: int, wait: float) -> Store:
+    deadline = time.monotonic() + wait
     while time.monotonic() < deadline:
         with contextlib.suppress(SiteLocked):
-            return holder.acquire(site_id)
+            return owner.acquire(site_id)
         await asyncio.sleep(_RETRY_SECONDS)
-    return holder.acquire(site_id)
+    return owner.acquire(site_id)

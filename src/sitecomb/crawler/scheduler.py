@@ -89,6 +89,9 @@ class Scheduler:
             )
         self.add_links(unpack_links(page.state.links), depth)
 
+    def add_start_page(self) -> None:
+        self._frontier.add(self._unknown([self._site.start_url]), depth=0)
+
     def add_links(self, links: list[str], depth: int) -> None:
         """Add the links of a page at `depth`."""
         if len(self._recent_links) > _RECENT_LINKS:
@@ -96,13 +99,13 @@ class Scheduler:
         fresh = [link for link in links if link not in self._recent_links]
         self._recent_links.update(fresh)
         wanted = [without_credentials(link) for link in fresh if self._scope.wants_link(link)]
-        wanted = self.unmet(wanted)
+        wanted = self._unknown(wanted)
         if self.follows_links and depth < self._max_depth:
             self._frontier.add(wanted, depth + 1)
         else:
             self._frontier.add(wanted, depth + 1, Stage.UNFOLLOWED)
 
-    def unmet(self, urls: list[str]) -> list[str]:
+    def _unknown(self, urls: list[str]) -> list[str]:
         """Without those that the crawl already knows under a mapped host's other name."""
         host_map = self._site.host_map
         if not host_map:
@@ -119,7 +122,7 @@ class Scheduler:
             self._stats.summary.unlisted_links = count
         elif count:
             self.is_cut_by_depth = True
-            # The default depth only guards against endless sites, so reaching it is a loss.
+            # The default depth only guards against endless sites, so reaching it loses pages.
             note = self._stats.warning if self._options.max_depth is None else self._stats.info
             note(
                 "max-depth",

@@ -1,168 +1,243 @@
-"""The crawl of one start URL, from the first request to the last removal."""
+"""The crawl of one start URL: read its sitemaps, visit its pages, then remove what is gone."""
 
-import contextlib
+import functools
 import itertools
-from collections.abc import AsyncGenerator
+import sys
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from contextlib import aclosing
 
 from msgspec.structs import replace
 
-from sitecomb.core.errors import ExtractError, FetchError, NothingToTake, SitecombError
+from sitecomb.content.document import Extra
+from sitecomb.core.errors import FetchError, NothingToTake, SitecombError
 from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
 from sitecomb.core.records import Page
 from sitecomb.core.stats import RunStats
+from sitecomb.crawler import freshness
 from sitecomb.crawler.converter import Converter
-from sitecomb.crawler.job import Job, Resources
-from sitecomb.crawler.loop import Loop
 from sitecomb.crawler.recorder import Recorder
 from sitecomb.crawler.removals import Removals, SitemapCoverage
 from sitecomb.crawler.scheduler import Scheduler
-from sitecomb.crawler.visit import Visitor, convert_reply, removal
-from sitecomb.discovery.discover import Discovery, discover
+from sitecomb.crawler.visit import Visitor, removal
+from sitecomb.discovery.discover import Discovery
 from sitecomb.discovery.scope import nothing_to_take
-from sitecomb.discovery.site import Site
-from sitecomb.discovery.traversal import SitemapTraversal
 from sitecomb.net.response import Response
-from sitecomb.pages.loader import Engines
-from sitecomb.store.rows import unpack_links
-from sitecomb.store.scratch.frontier import Frontier
-from sitecomb.store.sitemaps import SitemapCopies
-from sitecomb.store.sites import update_site_url
+from sitecomb.options.runs import CrawlOptions
+from sitecomb.pages.bounded_map import bounded_map
+from sitecomb.pages.loader import PageLoader
+from sitecomb.pages.workers import Workers
+from sitecomb.store.pages import Outcome
+from sitecomb.store.rows import PageState, StoredPage
+from sitecomb.store.scratch.frontier import Candidate, Frontier, Stage
 
+_TAKEN_AT_ONCE = 32
 _REMOVED_AT_ONCE = 64
 
-
-Batches = AsyncGenerator[list[Page]]
-
-
-async def crawl_section(job: Job, resources: Resources, recorder: Recorder) -> Batches:
-    if job.options.engine == "cdp":
-        resources.network.chrome.require()
-    async with contextlib.AsyncExitStack() as stack:
-        copies = SitemapCopies(resources.store, recorder.run.site_id)
-        discovery = await stack.enter_async_context(
-            discover(job.start, job.options, job.stats, resources.network, copies)
-        )
-        site, fetcher = discovery.site, discovery.fetcher
-        update_site_url(resources.store, recorder.run, fetcher.host_map.real(site.origin))
-        batches = _Section(job, resources, recorder, discovery).batches()
-        async for batch in await stack.enter_async_context(contextlib.aclosing(batches)):
-            yield batch
+Visit = Callable[[], Awaitable[Outcome]]
 
 
-class _Section:
+class SectionCrawl:
+    """The crawl loop: it takes pages from the frontier, visits them concurrently and commits."""
+
+    _coverage: SitemapCoverage
+
     def __init__(
         self,
-        job: Job,
-        resources: Resources,
-        recorder: Recorder,
         discovery: Discovery,
+        workers: Workers,
+        recorder: Recorder,
+        options: CrawlOptions,
+        stats: RunStats,
     ) -> None:
-        self._options, self._stats = job.options, job.stats
-        self._recorder, self._site, self._discovery = recorder, discovery.site, discovery
-        self._scope, self._frontier = discovery.scope, Frontier(discovery.scratch)
-        self._plan = Scheduler(discovery, self._frontier, job.options, job.stats)
-        fetcher = discovery.fetcher
-        self._engines = Engines(fetcher, resources.network.chrome, job.options.engine)
-        self._converter = Converter(resources.workers, job.options, job.options.product_token)
-
-    async def batches(self) -> Batches:
-        plan, frontier, recorder = self._plan, self._frontier, self._recorder
-        roots, removals = await self._read_sitemaps()
-        visitor = Visitor(
-            self._site,
-            self._scope,
-            self._engines,
-            self._converter,
-            frontier,
-            recorder.pages,
-            recorder.run,
+        self._discovery, self._site, self._scope = discovery, discovery.site, discovery.scope
+        self._recorder, self._options, self._stats = recorder, options, stats
+        self._frontier = Frontier(discovery.scratch)
+        self._scheduler = Scheduler(discovery, self._frontier, options, stats)
+        self._loader = PageLoader(
+            discovery.fetcher, workers, options.engine, options, Extra.COMPRESSED_BODY
         )
-        loop = Loop(frontier, plan, roots, visitor, recorder, self._options, self._stats)
-        async with contextlib.aclosing(loop.drain()) as batches:
+        converter = Converter(workers, options)
+        self._visitor = Visitor(discovery, self._loader, converter, self._frontier, recorder)
+        self._max_pages = options.max_pages or sys.maxsize
+        self._depth = 0
+        self._dequeued = 0
+        self._counted = 0
+        """How many of the dequeued pages count towards `max_pages`."""
+        self._found_content = False
+        self._trusts_lastmod = not freshness.is_distrusted(recorder.run)
+        self._has_reported_distrust = False
+
+    async def batches(self) -> AsyncGenerator[list[Page]]:
+        scheduler = self._scheduler
+        removals = await self._read_sitemaps()
+        async with aclosing(self._drain()) as batches:
             async for batch in batches:
                 yield batch
-        plan.report_unfollowed()
-        if left := loop.known - loop.looked_at:
+        scheduler.report_unfollowed()
+        if left := (queued := self._frontier.count_queued()) - self._dequeued:
             self._stats.info(
-                "max-pages", Message("{max_pages} left out {:,} of {:,}", left, loop.known)
+                "max-pages", Message("{max_pages} left out {:,} of {:,}", left, queued)
             )
-        elif not self._site.named_sitemaps and loop.found_content and not plan.is_cut_by_depth:
-            frontier.revive(removals.to_ask_about(), loop.depth)
-            async with contextlib.aclosing(loop.drain(only_news=not plan.follows_links)) as strays:
-                async for batch in strays:
+        elif (
+            not self._site.named_sitemaps and self._found_content and not scheduler.is_cut_by_depth
+        ):
+            self._frontier.requeue(removals.to_request(), self._depth)
+            async with aclosing(self._drain(changes_only=not scheduler.follows_links)) as batches:
+                async for batch in batches:
                     yield batch
-        # Filters that take nothing are mistyped, and must not empty the store.
-        excluded_too = self._options.remove_excluded and loop.found_content
-        doomed = removals.to_remove(excluded_too=excluded_too)
-        while reasons := dict(itertools.islice(doomed, _REMOVED_AT_ONCE)):
+        # Filters that match nothing are mistyped, and must not empty the store.
+        gone = removals.to_remove(
+            excluded_too=self._options.remove_excluded and self._found_content
+        )
+        while reasons := dict(itertools.islice(gone, _REMOVED_AT_ONCE)):
             yield await self._remove(reasons)
-        if not loop.found_content and (failure := _why_nothing(self._site, plan, self._stats)):
+        if not self._found_content and (failure := self._why_no_pages()):
             raise failure
 
-    async def _read_sitemaps(self) -> tuple[SitemapCoverage, Removals]:
-        """Fill the frontier, and find what the sitemaps can say of the stored pages."""
-        plan, pages = self._plan, self._recorder.pages
-        await plan.read_sitemaps(pages.any_listed)
-        walk = self._discovery.traversal
-        if plan.follows_links:
-            await self._seed()
-        fell_back = plan.follows_links and not plan.lists_pages
-        roots = self._roots_of(walk, credible=not fell_back)
-        removals = Removals(self._scope, roots, self._frontier, pages, self._options)
-        if walk.rewrites.changed_during_read or removals.any_are_dropped():
-            await plan.read_sitemaps_again()
-            again, search = self._discovery.traversal, self._discovery
-            roots.second_reading = self._roots_of(again, credible=not fell_back)
-            if removals.any_are_in_dispute() or again.damaged_sitemaps - walk.damaged_sitemaps:
-                cause = f" ({search.failure})" if search.failure else ""
-                message = f"a second reading of the sitemaps failed{cause}, so dropped pages stay"
+    async def _read_sitemaps(self) -> Removals:
+        """Fill the frontier, and find out which stored pages the sitemaps have dropped."""
+        scheduler, discovery, pages = self._scheduler, self._discovery, self._recorder.pages
+        await scheduler.read_sitemaps(pages.any_listed)
+        if scheduler.follows_links:
+            await self._start_links()
+        fell_back = scheduler.follows_links and not scheduler.lists_pages
+        first = discovery.traversal
+        self._coverage = SitemapCoverage(discovery, self._options, credible=not fell_back)
+        removals = Removals(self._scope, self._coverage, self._frontier, pages, self._options)
+        if first.rewrites.changed_during_read or removals.any_are_dropped():
+            await scheduler.read_sitemaps_again()
+            self._coverage.second_reading = SitemapCoverage(
+                discovery, self._options, credible=not fell_back
+            )
+            newly_damaged = discovery.traversal.damaged_sitemaps - first.damaged_sitemaps
+            if newly_damaged or removals.any_are_unconfirmed():
+                cause = Message(" ({})", discovery.failure) if discovery.failure else ""
+                message = Message(
+                    "a second reading of the sitemaps failed{}, so dropped pages stay", cause
+                )
                 self._stats.warning("sitemap-unconfirmed", message, self._site.start_url)
-        if fell_back or walk.roots_with_empty_children:
+        if fell_back or first.roots_with_empty_children:
             removals.report_vanished_sitemaps(self._stats, all_are=fell_back)
-        return roots, removals
+        return removals
 
-    def _roots_of(self, walk: SitemapTraversal, *, credible: bool) -> SitemapCoverage:
-        return SitemapCoverage(
-            walk, self._options, searched=not self._site.named_sitemaps, credible=credible
-        )
-
-    async def _seed(self) -> None:
-        """Start the links from the start page, even one that the filters leave out."""
-        page, url, plan = self._site.start_page, self._site.start_url, self._plan
-        if isinstance(page, FetchError) and (plan.lists_pages or page.reason == Reason.GONE):
+    async def _start_links(self) -> None:
+        """Follow links from the start page, even if the filters leave that page out."""
+        page, url, scheduler = self._site.start_page, self._site.start_url, self._scheduler
+        if isinstance(page, FetchError) and (scheduler.lists_pages or page.reason == Reason.GONE):
             return
         if not self._scope.reject_reason(url):
-            self._frontier.add(plan.unmet([url]), depth=0)
+            scheduler.add_start_page()
         elif isinstance(page, Response):
-            with contextlib.suppress(ExtractError, FetchError):
-                page = await self._engines.complete(page, self._scope.require_on_site)
-                converted = await convert_reply(self._converter, page)
-                plan.add_links(unpack_links(converted.links), depth=0)
+            loaded = await self._loader.load(
+                url, on_redirect=self._scope.require_on_site, prefetched=page
+            )
+            scheduler.add_links(loaded.document.links if loaded.document else [], depth=0)
 
-    async def _remove(self, reasons: dict[bytes, str]) -> list[Page]:
+    async def _drain(self, *, changes_only: bool = False) -> AsyncGenerator[list[Page]]:
+        """Empty the frontier one depth after another, so that each page gets its minimum depth."""
+        while self._counted < self._max_pages and (depth := self._frontier.min_depth()) is not None:
+            self._depth = depth
+            self._stats.expected = min(self._frontier.count_queued(), self._max_pages)
+            for visits in (self._waiting_pages, self._spot_checks, self._trusted_pages):
+                async with aclosing(bounded_map(visits(), self._options.concurrency)) as finished:
+                    async for outcomes in finished:
+                        yield await self._commit(outcomes, changes_only)
+
+    async def _waiting_pages(self) -> AsyncGenerator[Visit]:
+        """Those whose `lastmod` says that they are unchanged wait for the spot checks."""
+        for candidate, stored in self._take(Stage.WAITING):
+            self._dequeued += 1
+            if self._scheduler.is_trapped(candidate):
+                continue
+            if refused := await self._visitor.precheck(candidate, stored):
+                yield functools.partial(_ready, refused)
+                continue
+            self._counted += 1
+            if freshness.is_done_already(candidate, stored, self._recorder.run):
+                yield functools.partial(self._visitor.from_store, candidate, stored)
+            elif not self._options.revalidate and freshness.lastmod_unchanged(candidate, stored):
+                self._frontier.trust(candidate.key, stored.state.checked_at or 0)
+            else:
+                yield functools.partial(self._visitor.fetch, candidate, stored)
+
+    async def _spot_checks(self) -> AsyncGenerator[Visit]:
+        trusted = self._frontier.count(Stage.TRUSTED)
+        if self._trusts_lastmod:
+            self._frontier.sample(freshness.spot_checks(trusted))
+        elif trusted:
+            self._distrust(f"it hid a change within the last {freshness.DISTRUST_DAYS} days")
+        for candidate, stored in self._take(Stage.SAMPLED):
+            yield functools.partial(self._visitor.fetch, candidate, stored)
+
+    async def _trusted_pages(self) -> AsyncGenerator[Visit]:
+        visit = self._visitor.from_store if self._trusts_lastmod else self._visitor.fetch
+        for candidate, stored in self._take(Stage.TRUSTED):
+            yield functools.partial(visit, candidate, stored)
+
+    def _take(self, stage: Stage) -> Iterator[tuple[Candidate, StoredPage]]:
+        while True:
+            room = self._max_pages - self._counted if stage == Stage.WAITING else _TAKEN_AT_ONCE
+            candidates = self._frontier.take(stage, self._depth, min(room, _TAKEN_AT_ONCE))
+            if not candidates:
+                return
+            known = self._recorder.pages.load([candidate.key for candidate in candidates])
+            for candidate in candidates:
+                stored = known.get(candidate.key) or StoredPage(
+                    PageState(candidate.key, candidate.url)
+                )
+                if candidate.roots:
+                    candidate.roots = self._coverage.merge(candidate.roots, stored.state.roots)
+                yield candidate, stored
+
+    async def _commit(self, outcomes: list[Outcome], changes_only: bool) -> list[Page]:
+        records = await self._recorder.commit(outcomes, self._stats, changes_only=changes_only)
+        for outcome in outcomes:
+            self._found_content |= outcome.change in ("added", "changed", "unchanged")
+            # A redirect to a queued page does not count towards max_pages.
+            self._counted -= outcome.page.state.reason == Reason.REDIRECT
+            if outcome.lastmod_was_stale:
+                self._distrust("this page changed and its date did not", outcome.page.state.url)
+            self._scheduler.record_page(outcome.page, self._depth)
+        return records
+
+    def _distrust(self, why: str, url: str | None = None) -> None:
+        self._trusts_lastmod = False
+        if not self._has_reported_distrust:
+            self._has_reported_distrust = True
+            message = f"the site's lastmod is not trusted, as {why}; every page is revalidated"
+            self._stats.info("lastmod-distrusted", message, url)
+
+    async def _remove(self, reasons: dict[bytes, Reason]) -> list[Page]:
         outcomes = [
-            removal(page, replace(page.state, reason=reasons[key], status=None, checked_run=None))
+            removal(
+                page, replace(page.state, reason=reasons[key].value, status=None, checked_run=None)
+            )
             for key, page in self._recorder.pages.load(list(reasons)).items()
         ]
         return await self._recorder.commit(outcomes, self._stats)
 
+    def _why_no_pages(self) -> SitecombError | None:
+        """The error for a run that got no content, unless its records say enough."""
+        site, scheduler, summary = self._site, self._scheduler, self._stats.summary
+        if summary.removed or (summary.failed and (scheduler.lists_pages or site.named_sitemaps)):
+            return None
+        skipped = {
+            code: count
+            for code, count in summary.problem_counts.items()
+            if code in (Reason.OTHER_SITE, Reason.ROBOTS)
+        }
+        if not summary.failed and (skipped or summary.left_out):
+            return nothing_to_take(summary.left_out | skipped)
+        if isinstance(error := site.start_page, FetchError) and not scheduler.lists_pages:
+            message = Message("no sitemap lists pages, and {} fails: {}", site.start_url, error)
+            return FetchError(error.reason, message)
+        if not summary.urls and scheduler.follows_links:
+            return NothingToTake(
+                Message("no link on the start page passes {include} and {exclude}")
+            )
+        return None
 
-def _why_nothing(site: Site, plan: Scheduler, stats: RunStats) -> SitecombError | None:
-    """The error for a run that came to no page at all."""
-    summary = stats.summary
-    if summary.removed:
-        return None
-    if summary.failed and (plan.lists_pages or site.named_sitemaps):
-        return None
-    causes = {c: n for c, n in summary.problem_counts.items() if c in ("other-site", "robots")}
-    if not summary.failed and (causes or summary.left_out):
-        return nothing_to_take(summary.left_out | causes)
-    page = site.start_page
-    if isinstance(page, FetchError) and not plan.lists_pages:
-        return FetchError(
-            page.reason, f"no sitemap lists pages, and {site.start_url} fails: {page}"
-        )
-    if not summary.urls and plan.follows_links:
-        return NothingToTake(Message("no link on the start page passes {include} and {exclude}"))
-    return None
+
+async def _ready(outcome: Outcome) -> Outcome:
+    return outcome

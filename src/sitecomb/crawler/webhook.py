@@ -14,6 +14,7 @@ from typing import IO
 import msgspec
 
 from sitecomb.core.errors import FetchError, unusable_temporary_folder
+from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
 from sitecomb.core.stats import RunStats
 from sitecomb.discovery.seed import SeedUrl
@@ -40,7 +41,9 @@ async def post_waiting(store: Store, site_id: int, options: CrawlOptions, stats:
     """Post the site's changes that the receiver has yet to accept, oldest first."""
     receiver = SeedUrl.parse(options.webhook)
     if not options.webhook_secret:
-        stats.info("webhook-unsigned", "posts are not signed, as there is no --webhook-secret")
+        stats.info(
+            "webhook-unsigned", Message("posts are not signed, as there is no {webhook_secret}")
+        )
     # The site's credentials are not the receiver's.
     client = Client(
         dataclasses.replace(options, header=(), auth=receiver.auth), TrustedHosts(receiver.origin)
@@ -58,7 +61,8 @@ async def post_waiting(store: Store, site_id: int, options: CrawlOptions, stats:
                 mark_posted(store, run, None)
     except FetchError as error:
         stats.warning(
-            "webhook", f"the webhook failed, so the changes wait for the next run: {error}"
+            "webhook",
+            Message("the webhook failed, so the changes wait for the next run: {}", error),
         )
 
 

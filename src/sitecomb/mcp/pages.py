@@ -16,7 +16,6 @@ from sitecomb.mcp.service import Call
 from sitecomb.options.content import ContentFilter
 from sitecomb.options.fields import Reader, option, switch
 from sitecomb.options.network import Engine
-from sitecomb.pages.loader import NeedsScripts
 
 LONGEST_TITLE = 300
 FORMATS = (
@@ -227,7 +226,7 @@ def _failure(error: FetchError, engine: Engine | None) -> Record:
 
 
 def _static_reason(error: FetchError) -> str | None:
-    if isinstance(error, NeedsScripts):
+    if error.reason.needs_browser:
         return error.code
     if error.code in _NOT_ATTEMPTS:
         return None

@@ -7,16 +7,16 @@ import itertools
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable
 from dataclasses import dataclass
 
-from sitecomb.core.errors import ExtractError, FetchError
+from sitecomb.content.document import Extra
+from sitecomb.core.errors import FetchError
 from sitecomb.core.reasons import Reason
 from sitecomb.mcp.budget import Record
-from sitecomb.mcp.reading import Reading, Recipe, read
+from sitecomb.mcp.reading import EXTRAS, Reading, Recipe, content_options, read
 from sitecomb.mcp.service import Call
 from sitecomb.net.fetcher import Fetcher
-from sitecomb.net.response import Response
 from sitecomb.net.ssrf import TrustedHosts
 from sitecomb.options.network import Engine
-from sitecomb.pages.loader import Engines, OnRedirect
+from sitecomb.pages.loader import OnRedirect, PageLoader
 
 _AHEAD = 24
 """How many pages may be done while an earlier one is waited for."""
@@ -46,7 +46,7 @@ class Reader:
         self._may_fall_back = engine is None
         self._fetcher = fetcher
         self._on_redirect = on_redirect
-        self._engines = Engines(fetcher, call.service.network.chrome, self.engine)
+        self._loader = self._new_loader()
         try:
             if self.engine == "cdp":
                 call.service.network.chrome.require()
@@ -54,19 +54,22 @@ class Reader:
             self._fall_back(error)
 
     async def visit(self, url: str) -> Visit:
-        try:
-            return Visit(url, await self._convert(await self._fetch(url)))
-        except FetchError as error:
-            return Visit(url, error)
-        except ExtractError as error:
-            return Visit(url, FetchError(Reason.CONVERSION, str(error)))
+        loaded = await self._loader.load(url, on_redirect=self._on_redirect)
+        if loaded.failure and loaded.failure.reason == Reason.NO_BROWSER and self._may_fall_back:
+            self._fall_back(loaded.failure.as_error())
+            loaded = await self._loader.load(url, on_redirect=self._on_redirect)
+        if loaded.failure:
+            return Visit(url, loaded.failure.as_error())
+        assert loaded.document
+        reading = await self.call.service.compute(read, loaded.document, self.recipe)
+        reading.final_url, reading.engine = loaded.final_url, loaded.engine
+        reading.static_reason = loaded.render_reason
+        return Visit(url, reading)
 
-    async def _fetch(self, url: str) -> Response:
-        try:
-            return await self._engines.fetch(url, on_redirect=self._on_redirect)
-        except FetchError as error:
-            self._fall_back(error)
-        return await self._engines.fetch(url, on_redirect=self._on_redirect)
+    def _new_loader(self) -> PageLoader:
+        extras = EXTRAS | (Extra.BODY_HTML if self.recipe.format == "structured" else Extra.NONE)
+        options = content_options(self.recipe)
+        return PageLoader(self._fetcher, self.call.service.workers, self.engine, options, extras)
 
     def _fall_back(self, error: FetchError) -> None:
         """Go on without the browser if that is what is missing and may be; else raise."""
@@ -74,15 +77,7 @@ class Reader:
             raise error
         self.call.note(f"Pages were fetched statically, without Chrome: {error}.")
         self.engine = "static"
-        self._engines = Engines(self._fetcher, self.call.service.network.chrome, self.engine)
-
-    async def _convert(self, reply: Response) -> Reading:
-        tags, agent = reply.headers.getall("X-Robots-Tag", []), self._fetcher.options.product_token
-        reading = await self.call.service.compute(
-            read, reply.body, reply.url, reply.content_type, tags, agent, self.recipe
-        )
-        reading.engine, reading.static_reason = reply.engine, reply.static_reason
-        return reading
+        self._loader = self._new_loader()
 
 
 @contextlib.asynccontextmanager

@@ -59,6 +59,7 @@ class Fetcher:
         session: Session,
     ) -> None:
         self.options = options
+        self.session = session
         self.host_map = HostMap(options.map_host)
         self._client = Client(options, named, self.host_map)
         self._hosts = HostSlots(

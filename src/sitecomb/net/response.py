@@ -29,13 +29,14 @@ class Response:
     status: int
     headers: CIMultiDictProxy[str]
     body: bytes
-    engine: str = "static"
-    static_reason: str | None = None
-    """Why it was rendered, if HTTP alone was tried first."""
 
     @property
     def content_type(self) -> str:
         return content_type_of(self.headers)
+
+    @property
+    def robots_headers(self) -> list[str]:
+        return [value for value in self.headers.getall("X-Robots-Tag", ()) if value.isascii()]
 
 
 def content_type_of(headers: CIMultiDictProxy[str]) -> str:

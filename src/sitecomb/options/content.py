@@ -1,5 +1,6 @@
 """How a page is converted."""
 
+import dataclasses
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -126,6 +127,11 @@ class ContentOptions(Options):
         super().__post_init__()
         if self.content_filter == "bm25" and not self.query:
             raise InvalidOption("query", "is needed by the bm25 filter")
+
+    def content_options(self) -> "ContentOptions":
+        """These alone, without the options of a run that includes them."""
+        names = (field.name for field in dataclasses.fields(ContentOptions))
+        return ContentOptions(**{name: getattr(self, name) for name in names})
 
     @property
     def data_columns(self) -> tuple[str, ...]:

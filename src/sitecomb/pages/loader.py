@@ -1,150 +1,235 @@
-"""A page by HTTP alone, or rendered: which engine it takes, and whether that was enough."""
+"""`PageLoader`: the one way from a URL to a parsed page."""
 
-import dataclasses
+import asyncio
+import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING
-from urllib.parse import urljoin
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple, Self
 
-from sitecomb.content import is_text
-from sitecomb.content.js_detection import FULL_PAGE, PLACEHOLDER, PageSignals, shape_of
-from sitecomb.content.media import media_of
+from sitecomb.content.document import Document, Extra, parse_document
+from sitecomb.content.js_detection import FULL_PAGE, PLACEHOLDER, ScriptSignals
+from sitecomb.content.media import is_text, media_of
 from sitecomb.core.conditional import ConditionalHeaders
-from sitecomb.core.errors import FetchError
+from sitecomb.core.errors import ExtractError, FetchError
+from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import origin_of, url_key, without_credentials
-from sitecomb.net.browser.chrome import Chrome
-from sitecomb.net.challenges import HEAD_BYTES, refuse_challenge
+from sitecomb.net.challenges import refuse_challenge
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.hosts import is_retryable
 from sitecomb.net.response import Response, StreamingResponse, content_type_of
+from sitecomb.options.content import ContentOptions
 from sitecomb.options.network import Engine
+from sitecomb.pages.workers import Share, Workers
 
 if TYPE_CHECKING:
     from sitecomb.net.browser.rendering import Rendered, Renderer
 
-MAX_SCRIPTED_REDIRECTS = 5
+# By a script or a <meta> refresh. Real sites need one, or two with a choice of language.
+_MAX_PAGE_REDIRECTS = 5
 
 OnRedirect = Callable[[str], None]
 
 
-class NeedsScripts(FetchError):
-    """HTTP alone was not enough. `code` is the reason."""
+class Failure(NamedTuple):
+    """Why a page gave no document."""
 
-    def __init__(self, reason: str, status: int) -> None:
-        super().__init__(Reason(reason), f"static-insufficient: {reason}", status)
+    reason: Reason
+    message: str
+    status: int | None = None
+
+    @classmethod
+    def from_error(cls, error: FetchError | ExtractError) -> Self:
+        if isinstance(error, FetchError):
+            return cls(error.reason, error.message, error.status)
+        return cls(Reason.CONVERSION, error.message)
+
+    def as_error(self) -> FetchError:
+        return FetchError(*self)
 
 
-class Engines:
-    """Every page is first fetched by HTTP, so that a 404 or a PDF never reaches the browser."""
+@dataclass
+class Loaded:
+    """What came of loading a URL: a `document`, a `failure`, or after a 304 neither."""
 
-    def __init__(self, fetcher: Fetcher, chrome: Chrome, engine: Engine) -> None:
-        self.fetcher = fetcher
-        self._chrome = chrome
+    url: str
+    redirects: list[str] = field(default_factory=list)
+    """The URLs that it led to, in turn."""
+    response: Response | None = None
+    """The last one. If the page was rendered, its body is the rendered HTML."""
+    document: Document | None = None
+    failure: Failure | None = None
+    engine: str = "static"
+    render_reason: Reason | None = None
+    """Why the `auto` engine rendered it."""
+
+    @property
+    def final_url(self) -> str:
+        return self.redirects[-1] if self.redirects else self.url
+
+
+class PageLoader:
+    """Fetches a page, renders it if need be, and parses it once, in a worker process.
+
+    Every page is first fetched by HTTP, so that a 404 or a PDF never reaches the browser.
+    """
+
+    def __init__(
+        self,
+        fetcher: Fetcher,
+        workers: Workers,
+        engine: Engine | None,
+        options: ContentOptions | None,
+        extras: Extra = Extra.NONE,
+    ) -> None:
+        """With no `engine`, each response is a document as it was served, as an audit needs:
+        a shell, a refresh stub, a file by its headers, or the start of a page that is too large.
+        With no `options`, a document has links and signals but no content.
+        """
+        self._fetcher = fetcher
+        self._workers = workers
         self._engine = engine
+        self._options = options and options.content_options()
+        self._extras = extras
+        self._share = Share()
         self._renderer: Renderer | None = None
 
-    async def fetch(
+    async def load(
         self,
         url: str,
-        *,
         validators: ConditionalHeaders | None = None,
+        *,
         on_redirect: OnRedirect | None = None,
-    ) -> Response:
-        """The whole page, or a 304 to `validators`. Anything less raises FetchError."""
-        validators = None if self._engine == "cdp" else validators
-        reply = await self.fetcher.fetch(
-            url, self._read, validators=validators, on_redirect=on_redirect
-        )
-        return reply if reply.status == 304 else await self.complete(reply, on_redirect)
+        prefetched: Response | FetchError | None = None,
+    ) -> Loaded:
+        """`on_redirect` sees each new URL before it is requested, and may raise FetchError.
 
-    async def complete(self, reply: Response, on_redirect: OnRedirect | None = None) -> Response:
-        """Check a page that has come by HTTP, and render it if that is called for."""
-        for _ in range(MAX_SCRIPTED_REDIRECTS + 1):
-            _require_page(reply)
-            if not reply.body or media_of(reply.content_type, reply.body) in ("plain", "markdown"):
-                return reply
-            shape = shape_of(reply.body)
-            if not (url := _forwarded(reply, shape)):
-                if self._engine != "cdp" and not shape.render_reason:
-                    return reply
-                if self._engine == "static":
-                    raise NeedsScripts(str(shape.render_reason), reply.status)
-                rendered = await self._render(reply, shape)
-                if not (url := rendered.moved_to):
-                    _require_drawn(rendered, shape)
-                    reason = shape.render_reason if self._engine == "auto" else None
-                    return dataclasses.replace(rendered.response, static_reason=reason)
-            url = self.fetcher.host_map.as_requested(without_credentials(url), reply.url)
-            if on_redirect and url_key(url) != url_key(reply.url):
-                on_redirect(url)
-            reply = await self.fetcher.fetch(url, self._read, on_redirect=on_redirect)
-        raise FetchError(
-            Reason.REDIRECT_LOOP, "it keeps sending the browser elsewhere", reply.status
-        )
+        `prefetched` is what a request for `url` has just given, which is then not repeated.
+        """
+        loaded = Loaded(url)
+
+        def follow(target: str) -> None:
+            loaded.redirects.append(target)
+            if on_redirect:
+                on_redirect(target)
+
+        try:
+            if isinstance(prefetched, FetchError):
+                raise prefetched
+            validators = None if self._engine == "cdp" else validators
+            response = loaded.response = prefetched or await self._fetch(url, follow, validators)
+            if self._engine is None:
+                refuse_challenge(response)
+                loaded.document = await self._parse(response, self._options)
+            elif response.status != 304:
+                loaded.document = await self._complete(loaded, response, follow)
+        except (FetchError, ExtractError) as error:
+            loaded.failure = Failure.from_error(error)
+        return loaded
+
+    async def parse_as_served(self, response: Response) -> Document | None:
+        """With no further request and no rendering. None if it cannot be converted."""
+        try:
+            return await self._parse(response, self._options)
+        except ExtractError:
+            return None
+
+    async def _fetch(
+        self, url: str, follow: OnRedirect, validators: ConditionalHeaders | None = None
+    ) -> Response:
+        return await self._fetcher.fetch(url, self._read, validators=validators, on_redirect=follow)
 
     async def _read(self, response: StreamingResponse) -> Response:
-        if response.status == 304:
-            return Response(response.url, response.status, response.headers, b"")
-        if not is_text(content_type := content_type_of(response.headers)):
-            raise _not_text(content_type, response.status)
-        return await response.whole(self.fetcher.options.max_page_bytes)
+        """The body of anything but a page is not downloaded."""
+        limit, body = self._fetcher.options.max_page_bytes, b""
+        if response.status != 304 and is_text(content_type_of(response.headers)):
+            if self._engine:
+                return await response.whole(limit)
+            body = await response.head(limit)
+        return Response(response.url, response.status, response.headers, body)
 
-    async def _render(self, reply: Response, shape: PageSignals) -> "Rendered":
-        if self._renderer is None:
-            self._chrome.require()
-        from sitecomb.net.browser.rendering import (  # It needs the `browser` extra.
-            Renderer,
-            RenderRequest,
+    async def _complete(self, loaded: Loaded, response: Response, follow: OnRedirect) -> Document:
+        """Follow the page's own redirects, and render it if the engine calls for that."""
+        for _ in range(_MAX_PAGE_REDIRECTS + 1):
+            result = await self._parse_or_render(loaded, response)
+            if isinstance(result, Document):
+                return result
+            url = self._fetcher.host_map.as_requested(without_credentials(result), response.url)
+            if url_key(url) != url_key(response.url):
+                follow(url)
+            response = loaded.response = await self._fetch(url, follow)
+        message = "it keeps sending the browser elsewhere"
+        raise FetchError(Reason.REDIRECT_LOOP, message, response.status)
+
+    async def _parse_or_render(self, loaded: Loaded, response: Response) -> Document | str:
+        """The document, or the URL that the page sends its reader to."""
+        if (media := media_of(response.content_type, response.body)) is None:
+            message = f"it is not a page (served as {response.content_type or 'no type'})"
+            raise FetchError(Reason.NOT_TEXT, message, response.status)
+        refuse_challenge(response)
+        must_render = self._engine == "cdp" and media in ("html", "xhtml") and bool(response.body)
+        document = await self._parse(response, None if must_render else self._options)
+        if (shell := document.scripts) is None:
+            return document
+        if shell.forwards_to and url_key(shell.forwards_to) != url_key(response.url):
+            return shell.forwards_to
+        if not (must_render or shell.render_reason):
+            return document
+        if self._engine == "static" and (reason := shell.render_reason):
+            raise FetchError(reason, f"static-insufficient: {reason}", response.status)
+        rendered = await self._render(response, shell)
+        if rendered.moved_to:
+            return rendered.moved_to
+        loaded.response, loaded.engine = rendered.response, "cdp"
+        loaded.render_reason = None if must_render else shell.render_reason
+        document = await self._parse(rendered.response, self._options)
+        if shell.render_reason and document.scripts:
+            _require_rendered(rendered, shell, document.scripts)
+        return document
+
+    async def _parse(self, response: Response, options: ContentOptions | None) -> Document:
+        task = functools.partial(
+            parse_document,
+            response.body,
+            response.url,
+            options,
+            content_type=response.content_type,
+            robots_headers=response.robots_headers,
+            link_headers=response.headers.getall("Link", []),
+            agent=self._fetcher.options.product_token,
+            # A page that is about to be rendered is parsed only for its signals.
+            extras=self._extras if options is self._options else Extra.NONE,
         )
+        return await asyncio.wrap_future(self._workers.submit(task, self._share))
 
+    async def _render(self, response: Response, shell: ScriptSignals) -> "Rendered":
+        chrome = self._fetcher.session.chrome
         if self._renderer is None:
-            self._renderer = Renderer(self._chrome, self.fetcher)
-        placeholder = shape.text if shape.is_placeholder else None
-        # A whole page that goes on to a download, say, is still the page.
-        return await self._renderer.render(
-            RenderRequest(reply, placeholder, may_move=bool(shape.render_reason))
-        )
+            chrome.require()
+        # It needs the `browser` extra, which `require` has just checked.
+        from sitecomb.net.browser.rendering import Renderer, RenderRequest
+
+        self._renderer = self._renderer or Renderer(chrome, self._fetcher)
+        placeholder = shell.text if shell.is_placeholder else None
+        # A complete page that goes on to a download, say, is still the page.
+        request = RenderRequest(response, placeholder, may_move=bool(shell.render_reason))
+        return await self._renderer.render(request)
 
 
-def _require_page(reply: Response) -> None:
-    if not is_text(reply.content_type, reply.body[:HEAD_BYTES]):
-        raise _not_text(reply.content_type, reply.status)
-    refuse_challenge(reply)
-
-
-def _forwarded(reply: Response, shape: PageSignals) -> str | None:
-    if not shape.forwards_to:
-        return None
-    try:
-        url = urljoin(reply.url, shape.forwards_to)
-    except ValueError:
-        return None
-    return url if url_key(url) != url_key(reply.url) else None
-
-
-def _require_drawn(rendered: "Rendered", shell: PageSignals) -> None:
+def _require_rendered(rendered: "Rendered", shell: ScriptSignals, page: ScriptSignals) -> None:
     """A shell whose data did not come is a failure, and must not pass for the page's content."""
-    if not shell.render_reason:
-        return
-    page, status = shape_of(rendered.response.body), rendered.response.status
-    is_undrawn = shell.is_placeholder and page.text in ("", shell.text)
-    is_bare = is_undrawn and page.letters <= PLACEHOLDER
+    status = rendered.response.status
+    is_unchanged = shell.is_placeholder and page.text in ("", shell.text)
+    is_bare = is_unchanged and page.letters <= PLACEHOLDER
     for url, error in rendered.failures.items():
         is_own = origin_of(url) == origin_of(rendered.response.url)
-        # After an outage of its own data, what little a page has drawn is an error message.
-        if is_bare or (
-            is_own and (is_undrawn or (is_retryable(error) and page.letters < FULL_PAGE))
-        ):
-            message = f"it was not drawn, as its request for {url} failed: {error}"
+        # After an outage of its own data, the little that a page shows is an error message.
+        shows_error = is_retryable(error) and page.letters < FULL_PAGE
+        if is_bare or (is_own and (is_unchanged or shows_error)):
+            message = Message("rendering failed: the request for {} failed: {}", url, error)
             raise FetchError(Reason.SUBREQUEST, message, status)
-    if is_undrawn and (
+    if is_unchanged and (
         rendered.script_error or (is_bare and shell.has_empty_mount_point) or not page.text
     ):
         why = f": {rendered.script_error}" if rendered.script_error else ""
-        raise FetchError(Reason.NOT_DRAWN, f"its scripts drew nothing{why}", status)
-
-
-def _not_text(content_type: str, status: int) -> FetchError:
-    return FetchError(
-        Reason.NOT_TEXT, f"it is not a page (served as {content_type or 'no type'})", status
-    )
+        raise FetchError(Reason.NOT_DRAWN, f"its scripts rendered nothing{why}", status)

@@ -1,4 +1,4 @@
-"""A conversion process: it reads tasks from standard input and writes their results."""
+"""A worker process: it reads tasks from standard input and writes their results."""
 
 import contextlib
 import faulthandler
@@ -13,6 +13,7 @@ from typing import BinaryIO
 
 from sitecomb.core.errors import ExtractError, SitecombError
 
+# The limits on one page. The largest real pages need a few seconds and some hundred MiB.
 MAX_SECONDS = 60
 MAX_MEMORY = 4 * 2**30
 

@@ -1,4 +1,4 @@
-"""A conversion process for each core, up to as many as one crawl can feed.
+"""Worker processes that parse pages: one for each core, up to as many as a crawl can feed.
 
 They are plain subprocesses: multiprocessing would import the caller's script again, which then
 needs a `__main__` guard, and its pool breaks as a whole when one worker dies.
@@ -21,13 +21,13 @@ from sitecomb.pages.worker import MAX_SECONDS
 
 T = TypeVar("T")
 
-_COMMAND = "from sitecomb.pages.worker import serve; serve()"
+COMMAND = "from sitecomb.pages.worker import serve; serve()"
 # Fetching and storing a page take about a quarter as long as converting it, in one process.
-_MOST_PROCESSES = 6
+_MAX_PROCESSES = 6
 
 
 class Share:
-    """One site's use of the processes."""
+    """How much of the workers' time one site has used."""
 
     seconds = 0.0
 
@@ -61,12 +61,12 @@ class FairQueue(Generic[T]):
 
 
 class Workers:
-    """Each process is driven by a thread, and is started only when there is work for it."""
+    """The pool of worker processes. Each is driven by a thread, and started on demand."""
 
     def __init__(self, size: int | None = None) -> None:
-        self.size = size or min(_cores(), _MOST_PROCESSES)
+        self.size = size or min(_cores(), _MAX_PROCESSES)
         self._threads = ThreadPoolExecutor(self.size, "sitecomb-worker")
-        self._turns = FairQueue[tuple[Callable[[], Any], Future[Any]]]()
+        self._queue = FairQueue[tuple[Callable[[], Any], Future[Any]]]()
         self._lock = threading.Lock()
         self._all: set[subprocess.Popen[bytes]] = set()
         self._idle: list[subprocess.Popen[bytes]] = []
@@ -75,7 +75,7 @@ class Workers:
     def submit(self, task: Callable[[], T], share: Share | None = None) -> Future[T]:
         """`task` is a `functools.partial` of a module's function, or anything else that pickles."""
         future = Future[T]()
-        self._turns.put(share or Share(), (task, future))
+        self._queue.put(share or Share(), (task, future))
         self._threads.submit(self._serve_next)
         return future
 
@@ -86,10 +86,10 @@ class Workers:
                 process.kill()
         self._threads.shutdown()
         for process in list(self._all):
-            self._bury(process)
+            self._reap(process)
 
     def _serve_next(self) -> None:
-        share, (task, future) = self._turns.take()
+        share, (task, future) = self._queue.take()
         if self._closed:
             future.cancel()
         if not future.set_running_or_notify_cancel():
@@ -99,7 +99,7 @@ class Workers:
             future.set_result(self._convert(task))
         except Exception as error:  # noqa: BLE001 - raised again for whoever waits
             future.set_exception(error)
-        self._turns.charge(share, time.monotonic() - started)
+        self._queue.charge(share, time.monotonic() - started)
 
     def _convert(self, task: Callable[[], T], *, may_retry: bool = True) -> T:
         process, started = self._take(), time.monotonic()
@@ -109,7 +109,7 @@ class Workers:
             process.stdin.flush()
             result: T | SitecombError = pickle.load(process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
-            self._bury(process)
+            self._reap(process)
             if time.monotonic() - started >= MAX_SECONDS:
                 raise ExtractError(f"its conversion took more than {MAX_SECONDS} s") from None
             if not may_retry:
@@ -131,7 +131,7 @@ class Workers:
                 if (process := self._idle.pop()).poll() is None:
                     return process
             process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _COMMAND],
+                [sys.executable, "-P", "-c", COMMAND],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=os.environ
@@ -141,7 +141,7 @@ class Workers:
             self._all.add(process)
             return process
 
-    def _bury(self, process: subprocess.Popen[bytes]) -> None:
+    def _reap(self, process: subprocess.Popen[bytes]) -> None:
         with self._lock:
             self._all.discard(process)
         with contextlib.suppress(OSError), process:

@@ -7,6 +7,7 @@ from typing import Any, Self
 import msgspec
 import zstandard
 
+from sitecomb.core.conditional import ConditionalHeaders
 from sitecomb.core.records import Change, Page
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -35,6 +36,10 @@ class PageState(msgspec.Struct):
     checked_at: float | None = None
     checked_run: int | None = None
     engine: str | None = None
+
+    @property
+    def validators(self) -> ConditionalHeaders:
+        return ConditionalHeaders(self.final_url or "", self.etag, self.last_modified)
 
 
 class Extracted(msgspec.Struct):

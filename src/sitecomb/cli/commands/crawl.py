@@ -31,7 +31,7 @@ from sitecomb.options.runs import DEFAULT_DB, CrawlOptions, is_postgres
 from sitecomb.output import Output, open_output
 
 if TYPE_CHECKING:
-    from sitecomb.crawler.job import Job
+    from sitecomb.crawler.run import Job
 
 CRAWL_FLAGS = (
     OutputOptions,
@@ -93,7 +93,7 @@ class CrawlCommand:
 
     def run(self) -> ExitStatus:
         from sitecomb.api.iterators import Batches
-        from sitecomb.crawler.job import Job
+        from sitecomb.crawler.run import Job
 
         destination, summary = self.settings.destinations()
         # Whole pages would flood a terminal, and a cluster's pages never reach this process.

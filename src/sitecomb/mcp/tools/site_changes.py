@@ -14,8 +14,7 @@ from sitecomb.api import querying
 from sitecomb.core.errors import StoreError
 from sitecomb.core.records import DIFFERENCES, Difference, Page
 from sitecomb.core.urls import origin_of
-from sitecomb.crawler.job import Job
-from sitecomb.crawler.run import crawl_sites
+from sitecomb.crawler.run import Job, crawl_sites
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp import budget
 from sitecomb.mcp.arguments import EngineArguments, count, offset_argument
@@ -86,7 +85,7 @@ async def site_changes(arguments: SiteChangesArguments, call: Call) -> Record:
 async def _crawl(start: SeedUrl, db: Path, engine: Engine, call: Call) -> Record:
     service, stats = call.service, call.stats
     job = Job(start, service.crawl_options(db=db, engine=engine, keep_runs=_KEPT_RUNS), stats)
-    crawling = crawl_sites([job], workers=service.workers, network=service.network)
+    crawling = crawl_sites([job], workers=service.workers, session=service.network)
     fits = True
     async with call.in_time(), aclosing(crawling) as batches:
         async for pages in batches:

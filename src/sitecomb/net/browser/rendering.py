@@ -108,9 +108,7 @@ class Renderer:
             raise FetchError(Reason.TOO_LARGE, message, document.status)
         headers = CIMultiDict(document.headers)
         headers["Content-Type"] = "text/html; charset=utf-8"
-        response = dataclasses.replace(
-            document, headers=CIMultiDictProxy(headers), body=body, engine="cdp"
-        )
+        response = dataclasses.replace(document, headers=CIMultiDictProxy(headers), body=body)
         return Rendered(
             response, interceptor.failures, interceptor.moved_to, next(iter(errors), None)
         )

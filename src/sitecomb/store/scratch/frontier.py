@@ -1,4 +1,4 @@
-"""The queue of a crawl: every URL that the run knows of, and how far it has got."""
+"""The frontier: every URL that a run knows of, and how far it has got."""
 
 import enum
 import sqlite3
@@ -14,7 +14,7 @@ _DEFAULT_PRIORITY = 0.5
 
 
 class Stage(enum.IntEnum):
-    """Those up to TAKEN are in the crawl. The others are known, and so far not wanted."""
+    """Where a URL stands. Those up to TAKEN are queued; the others are only known."""
 
     WAITING = 0
     TRUSTED = 1
@@ -23,7 +23,7 @@ class Stage(enum.IntEnum):
     """Trusted, but chosen for a spot check."""
     TAKEN = 3
     FILTERED = 4
-    """Listed, but turned away by a filter."""
+    """Listed, but rejected by a filter."""
     ALIAS = 5
     """Fetched already, at the end of another URL's redirects."""
     UNFOLLOWED = 6
@@ -42,15 +42,21 @@ class Listing(msgspec.Struct, array_like=True):
 
 
 class Candidate(msgspec.Struct):
+    """A URL that has been taken from the frontier."""
+
     key: bytes
     url: str
     depth: int
     listing: Listing | None
     roots: str
     """Tokens for the root sitemaps that list it, with spaces between."""
+    referrer: str | None
+    """The page whose link added it, if the caller said."""
 
 
 class Frontier:
+    """The queue of URLs of a crawl, an audit or an MCP call. Each URL enters it once."""
+
     def __init__(self, scratch: sqlite3.Connection) -> None:
         self._scratch = scratch
         self._listings = msgspec.msgpack.Decoder(Listing)
@@ -60,7 +66,7 @@ class Frontier:
             CREATE TABLE frontier (
                 key BLOB UNIQUE, url TEXT, stage INTEGER, depth INTEGER,
                 priority REAL DEFAULT {_DEFAULT_PRIORITY}, lastmod REAL, listing BLOB,
-                roots TEXT DEFAULT '', checked_at REAL, redirect BLOB
+                roots TEXT DEFAULT '', checked_at REAL, redirect BLOB, referrer TEXT
             );
             CREATE INDEX frontier_due ON frontier (stage, depth, priority DESC, lastmod DESC);
             """
@@ -93,14 +99,21 @@ class Frontier:
             ),
         )
 
-    def add(self, urls: Iterable[str], depth: int, stage: Stage = Stage.WAITING) -> int:
+    def add(
+        self,
+        urls: Iterable[str],
+        depth: int,
+        stage: Stage = Stage.WAITING,
+        referrer: str | None = None,
+    ) -> int:
         """Add the URLs that are new, and count them."""
         return self._scratch.executemany(
-            "INSERT OR IGNORE INTO frontier (key, url, stage, depth) VALUES (?, ?, ?, ?)",
-            ((url_digest(url), url, stage, depth) for url in urls),
+            "INSERT OR IGNORE INTO frontier (key, url, stage, depth, referrer)"
+            " VALUES (?, ?, ?, ?, ?)",
+            ((url_digest(url), url, stage, depth, referrer) for url in urls),
         ).rowcount
 
-    def revive(self, urls: Iterable[str], depth: int) -> None:
+    def requeue(self, urls: Iterable[str], depth: int) -> None:
         """Queue these URLs, even those that were passed over as unlisted links."""
         self._scratch.executemany(
             f"""
@@ -111,7 +124,7 @@ class Frontier:
             ((url_digest(url), url, depth) for url in urls),
         )
 
-    def least_depth(self) -> int | None:
+    def min_depth(self) -> int | None:
         """Of the pages that wait."""
         query = f"SELECT min(depth) FROM frontier WHERE stage = {Stage.WAITING}"
         depth: int | None = self._scratch.execute(query).fetchone()[0]
@@ -131,7 +144,7 @@ class Frontier:
         """The next by priority, then by newest `lastmod`, then in the order of finding."""
         rows = self._scratch.execute(
             """
-            SELECT key, url, listing, roots FROM frontier WHERE stage = ? AND depth = ?
+            SELECT key, url, listing, roots, referrer FROM frontier WHERE stage = ? AND depth = ?
             ORDER BY priority DESC, lastmod DESC, rowid LIMIT ?
             """,
             (stage, depth, count),
@@ -140,8 +153,8 @@ class Frontier:
             f"UPDATE frontier SET stage = {Stage.TAKEN} WHERE key = ?", (row[:1] for row in rows)
         )
         return [
-            Candidate(key, url, depth, self._listings.decode(listing) if listing else None, roots)
-            for key, url, listing, roots in rows
+            Candidate(key, url, depth, self._listings.decode(listing) if listing else None, *rest)
+            for key, url, listing, *rest in rows
         ]
 
     def trust(self, key: bytes, checked_at: float) -> None:
@@ -165,6 +178,10 @@ class Frontier:
         query = f"SELECT count(*) FROM frontier WHERE stage IN ({_marks(stages)})"
         return int(self._scratch.execute(query, stages).fetchone()[0])
 
+    def count_queued(self) -> int:
+        """Those that have been taken too."""
+        return self.count(*(stage for stage in Stage if stage <= Stage.TAKEN))
+
     def find(self, keys: Sequence[bytes]) -> dict[bytes, tuple[Stage, int]]:
         """The stage and depth of those that are known."""
         query = f"SELECT key, stage, depth FROM frontier WHERE key IN ({_marks(keys)})"
@@ -172,8 +189,8 @@ class Frontier:
             key: (Stage(stage), depth) for key, stage, depth in self._scratch.execute(query, keys)
         }
 
-    def hand_over(self, source: bytes, target: bytes) -> bool:
-        """Let `target` stand for `source`, unless it has been handed over to `source` itself."""
+    def record_redirect(self, source: bytes, target: bytes) -> bool:
+        """Let `target` stand for `source`, unless that would close a circle of redirects."""
         query = "SELECT redirect FROM frontier WHERE key = ?"
         step: bytes | None = target
         while step is not None:

@@ -1,0 +1,145 @@
+"""A response's body to a `Document`: everything that sitecomb reads from it, in one parse."""
+
+import enum
+import hashlib
+import re
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+import zstandard
+from msgspec import Struct, field
+
+from sitecomb.content.extraction import Conversion, ParsedHtml
+from sitecomb.content.html.charset import clean, to_utf8
+from sitecomb.content.html.metadata import language_of
+from sitecomb.content.html.tree import check_size
+from sitecomb.content.js_detection import ScriptSignals, script_signals
+from sitecomb.content.links import all_links, count_links, link_texts, links_to_follow
+from sitecomb.content.media import media_of
+from sitecomb.content.robots import RobotsSignals, signals_of_headers
+from sitecomb.options.content import ContentOptions
+
+_MARKDOWN_TITLE = re.compile(r"\s*(?:---\n.*?\n---\s+)?# +([^\n]+)", re.S)
+_CREDENTIAL_INPUT = (
+    "input[type=password i], input[name*=password i], input[autocomplete=one-time-code i],"
+    " input[name*=secret i], input[name*=api i][name*=key i]"
+)
+
+
+class Extra(enum.Flag):
+    """The parts of a document that take time, and that only some callers need."""
+
+    NONE = 0
+    ALL_LINKS = enum.auto()
+    LINK_TEXTS = enum.auto()
+    """With `link_count`."""
+    CREDENTIAL_INPUT = enum.auto()
+    BODY_HTML = enum.auto()
+    BODY_TEXT = enum.auto()
+    COMPRESSED_BODY = enum.auto()
+
+
+class Document(Struct):
+    """A parsed page. The crawler stores it, the auditor checks it, and MCP returns it."""
+
+    title: str = ""
+    content: str = ""
+    metadata: dict[str, Any] = {}
+    data: dict[str, Any] = {}
+    fingerprint: str = ""
+    """A digest of the title, the main content and the data. Presentation does not change it."""
+    language: str = ""
+    links: list[str] = []
+    """The links that a crawler may follow, without their fragments."""
+    robots: RobotsSignals = field(default_factory=RobotsSignals)
+    scripts: ScriptSignals | None = None
+    """None unless it is HTML."""
+
+    # Each of these is filled only for the `Extra` of its name.
+    all_links: list[str] = []
+    link_texts: dict[str, list[str]] = {}
+    """What the page says of each of `links`."""
+    link_count: int = 0
+    has_credential_input: bool = False
+    body_html: str = ""
+    body_text: str = ""
+    compressed_body: bytes = b""
+
+
+def parse_document(
+    body: bytes,
+    url: str,
+    options: ContentOptions | None,
+    *,
+    content_type: str = "",
+    robots_headers: Sequence[str] = (),
+    link_headers: Sequence[str] = (),
+    agent: str = "sitecomb",
+    extras: Extra = Extra.NONE,
+) -> Document:
+    """With no `options`, it reads the links and signals and converts no content.
+
+    `robots_headers` and `link_headers` are the values of the X-Robots-Tag and Link headers.
+    """
+    check_size(body)
+    document = Document(robots=signals_of_headers(url, robots_headers, link_headers, agent))
+    media = media_of(content_type, body)
+    if media in ("html", "xhtml"):
+        page = ParsedHtml(to_utf8(body, content_type), url, xhtml=media == "xhtml")
+        _read_tree(document, page, agent, extras)
+        if options:
+            _convert(document, page, options)
+    elif media and options:
+        _pass_through(document, to_utf8(body, content_type, markup=False).decode(), options)
+    if Extra.COMPRESSED_BODY in extras:
+        document.compressed_body = zstandard.compress(body)
+    return document
+
+
+def _read_tree(document: Document, page: ParsedHtml, agent: str, extras: Extra) -> None:
+    tree, head, resolver = page.tree, page.head, page.resolver
+    document.language = language_of(head)
+    document.scripts = script_signals(tree, head, resolver)
+    document.robots.add_head(head, resolver, agent)
+    if not document.robots.nofollow:
+        document.links = links_to_follow(tree, head, resolver)
+    if Extra.ALL_LINKS in extras:
+        document.all_links = all_links(tree, resolver)
+    if Extra.LINK_TEXTS in extras:
+        document.link_texts = link_texts(tree, resolver, document.links)
+        document.link_count = count_links(tree)
+    if Extra.CREDENTIAL_INPUT in extras:
+        document.has_credential_input = tree.css_first(_CREDENTIAL_INPUT) is not None
+    if Extra.BODY_HTML in extras and tree.body:
+        document.body_html = tree.body.inner_html or ""
+    if Extra.BODY_TEXT in extras and tree.body:
+        body = tree.body.clone()  # The conversion may need the scripts.
+        body.strip_tags(["script", "style"])
+        document.body_text = body.text(separator=" ")
+
+
+def _convert(document: Document, page: ParsedHtml, options: ContentOptions) -> None:
+    conversion = Conversion(page, options)
+    document.title, document.content = conversion.title, conversion.content
+    document.metadata, document.data = conversion.metadata, conversion.data
+    document.fingerprint = _fingerprint(document, conversion.canonical())
+
+
+def _pass_through(document: Document, text: str, options: ContentOptions) -> None:
+    """Plain text and markdown are their own content."""
+    text = clean(text)
+    if (heading := _MARKDOWN_TITLE.match(text)) and (title := heading[1].strip()):
+        document.title = document.metadata["title"] = title
+    document.data = dict.fromkeys(options.data_columns)
+    document.fingerprint = _fingerprint(document, text)
+    if options.content_filter != "none":
+        from sitecomb.content.filters import filter_markdown
+
+        text, document.metadata["filter"] = filter_markdown(text, options)
+    document.content = f"<pre>{escape(text, False)}</pre>" if options.format == "html" else text
+
+
+def _fingerprint(document: Document, content: str) -> str:
+    values = f"\0{sorted(document.data.items())!a}" if document.data else ""
+    return hashlib.sha256(f"{document.title}\0{content}{values}".encode()).hexdigest()
