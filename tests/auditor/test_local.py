@@ -77,7 +77,7 @@ def test_a_files_pages_are_requested_under_the_address_rule(site):
     Path("sitemap.xml").write_text(site.urlset(["/gone"]))
     findings, summary = audit("sitemap.xml", check_pages=True)
     assert (findings, site.requests, summary.complete) == ([], [], False)
-    assert any("--allow-private" in sentence for sentence in summary.not_checked)
+    assert any("`allow_private`" in sentence for sentence in summary.not_checked)
     for options in ({"allow_private": True}, {"base_url": site.url}):
         findings, _ = audit("sitemap.xml", check_pages=True, **options)
         assert brief(site, findings) == [("page-error", "/gone")]

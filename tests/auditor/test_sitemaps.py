@@ -445,7 +445,7 @@ def test_a_site_or_a_named_sitemap_that_cannot_be_read_is_an_error(site, dead_po
         with pytest.raises(sitecomb.FetchError):
             audit(url)
     site.routes["*"] = Reply(status=401)
-    with pytest.raises(sitecomb.FetchError, match="--auth"):
+    with pytest.raises(sitecomb.FetchError, match="`auth`"):
         audit(site.url)
 
 

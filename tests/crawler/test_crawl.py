@@ -133,7 +133,7 @@ def test_other_sites_are_taken_when_allowed_or_when_their_sitemap_is_named(site)
     with Site() as other:
         site.sitemap([other.url + "/a"])
         other.page("/a")
-        with pytest.raises(sitecomb.NothingToTake, match="--allow-host"):
+        with pytest.raises(sitecomb.NothingToTake, match="`allow_host`"):
             crawl(site.url)
         assert outcomes(crawl(site.url, allow_host=other.authority)[0]) == {"/a": "added"}
         assert outcomes(crawl(site.url + "/sitemap.xml")[0]) == {"/a": "added"}
@@ -141,7 +141,7 @@ def test_other_sites_are_taken_when_allowed_or_when_their_sitemap_is_named(site)
 
 def test_a_section_with_nothing_in_it_names_the_flag(site):
     site.publish(["/a"])
-    with pytest.raises(sitecomb.NothingToTake, match="--whole-site"):
+    with pytest.raises(sitecomb.NothingToTake, match="`whole_site`"):
         crawl(site.url + "/dcos/")
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from sitecomb.pages.bounded_map import bounded_map
-from sitecomb.pages.workers import Share, Turns, Workers
+from sitecomb.pages.workers import FairQueue, Share, Workers
 from tests.support.running import read_jsonl, run
 from tests.support.server import Reply, Site, html
 
@@ -76,7 +76,7 @@ def test_many_sites_hold_few_pages_each():
 
 
 def test_a_site_of_heavy_pages_gets_no_more_time_than_one_of_light_pages():
-    turns, heavy, light = Turns(), Share(), Share()
+    turns, heavy, light = FairQueue(), Share(), Share()
     for share, seconds in [(heavy, 3)] * 3 + [(light, 1)] * 6:
         turns.put(share, seconds)
     served = []

@@ -159,7 +159,7 @@ def test_links_do_not_stand_in_for_a_sitemap_that_is_down(site, nightly, known_f
     site.page("/tag")
     site.robots("Sitemap: /sitemap.xml") if known_from == "robots.txt" else nightly()
     site.routes["/sitemap.xml"] = Reply(status=502)
-    with pytest.raises(sitecomb.FetchError, match=r"sitemap\.xml: HTTP 502.*--follow-links"):
+    with pytest.raises(sitecomb.FetchError, match=r"sitemap\.xml: HTTP 502.*`follow_links`"):
         nightly()
     assert "/tag" not in site.requested
     assert nightly(follow_links=True)[0]["/tag"].change == "added"

@@ -3,14 +3,15 @@
 import contextlib
 import dataclasses
 import sqlite3
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from sitecomb.core.errors import FetchError
 from sitecomb.core.host_map import HostMap
 from sitecomb.core.messages import Message
 from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import Origin, origin_of
+from sitecomb.discovery.bad_dates import noting_bad_dates
 from sitecomb.discovery.local import LocalFile, LocalTraversal
 from sitecomb.discovery.locate import SitemapLocator
 from sitecomb.discovery.observer import Observer
@@ -22,14 +23,12 @@ from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.session import Session
 from sitecomb.net.ssrf import TrustedHosts
 from sitecomb.options.runs import UrlsOptions
-from sitecomb.sitemap import AnyEntry, UrlEntry, parse_date
-from sitecomb.sitemap.reporting import quote
+from sitecomb.sitemap import UrlEntry
 from sitecomb.store.scratch.database import SeenUrls, scratch_database
 
 if TYPE_CHECKING:
     from sitecomb.store.sitemaps import SitemapCopies
 
-E = TypeVar("E", bound=AnyEntry)
 
 _NO_ORIGIN = Origin("https", "", None)
 
@@ -197,14 +196,6 @@ async def list_urls(
     if not summary.urls and discovery.failure:
         raise discovery.failure
     stats.close()
-
-
-def noting_bad_dates(entries: Iterable[E], stats: RunStats) -> Iterator[E]:
-    for entry in entries:
-        if entry.raw_lastmod and parse_date(entry.raw_lastmod) is None:
-            message = f"lastmod {quote(entry.raw_lastmod)} is not a date, or is ambiguous"
-            stats.info("bad-date", f"{message}; write it as YYYY-MM-DD", entry.loc)
-        yield entry
 
 
 @contextlib.contextmanager

@@ -11,7 +11,7 @@ from sitecomb.cli.console import report_run
 from sitecomb.cli.flags import build_options, command, given_flags
 from sitecomb.cli.status import ExitStatus
 from sitecomb.core.errors import OptionsError
-from sitecomb.discovery.discover import noting_bad_dates
+from sitecomb.discovery.bad_dates import noting_bad_dates
 from sitecomb.options.commands import OutputOptions, SummaryOptions
 from sitecomb.options.fields import Options, one_of, option, switch, text, whole_number
 from sitecomb.output import open_output
