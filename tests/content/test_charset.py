@@ -2,6 +2,7 @@ import codecs
 
 import pytest
 
+from sitecomb.content import extract
 from sitecomb.content.html.charset import to_utf8
 
 RUSSIAN = "Привет".encode("koi8-r")
@@ -26,12 +27,11 @@ RUSSIAN = "Привет".encode("koi8-r")
         ("<meta charset=utf-16>é".encode(), "", "é"),
         (b"<meta charset=x-user-defined>\x80", "", "€"),
         ("é".encode(), "", "é"),
-        (b"\x93\xe9\x81", "", "“é\x81"),
+        (b"\x93caf\xe9\x94", "", "“café”"),
         (b"\x80", "iso-8859-1", "€"),
         ("€𠀀".encode("gb18030"), "gb2312", "€𠀀"),
         ("①".encode("cp932"), "shift_jis", "①"),
         (b"a\xffb", "utf-8", "a\ufffdb"),
-        (b"abc", "iso-2022-kr", "abc"),
     ],
 )
 def test_decodes_in_the_whatwg_order(body, charset, ending):
@@ -43,3 +43,27 @@ def test_decodes_in_the_whatwg_order(body, charset, ending):
 def test_plain_text_declares_nothing():
     body = "<meta charset=koi8-r> é".encode()
     assert to_utf8(body, "text/plain", markup=False) == body
+
+
+@pytest.mark.parametrize("markup", [True, False])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Привет, это обычная страница на русском языке.", "cp1251"),
+        ("これは日本語で書かれたページです。", "shift_jis"),
+        ("Le café est très apprécié à Noël.", "cp1252"),
+        ("Привет", "utf-16"),
+        ("Привет", "utf-8-sig"),
+    ],
+)
+def test_an_undeclared_charset_is_detected(text, encoding, markup):
+    assert to_utf8(f"<p>{text}".encode(encoding), markup=markup).decode() == f"<p>{text}"
+
+
+def test_plain_text_follows_its_header():
+    assert to_utf8(RUSSIAN, "text/plain; charset=koi8-r", markup=False).decode() == "Привет"
+
+
+def test_the_domain_helps_the_guess():
+    body = "<p>Łódź".encode("iso-8859-2")
+    assert extract(body, "https://example.pl/").content == "Łódź"

@@ -2,7 +2,7 @@ import pytest
 
 from sitecomb.content import extract
 from sitecomb.content.html import parse_guard
-from sitecomb.content.html.parse_guard import FLAT_DEPTH, MAX_ATTRIBUTES
+from sitecomb.content.html.parse_guard import MAX_ATTRIBUTES, guard
 from sitecomb.content.html.segment import segment
 from sitecomb.content.html.tree import parse
 from sitecomb.core import resolver as urls
@@ -11,32 +11,16 @@ from sitecomb.core.errors import ExtractError
 NAMES = " ".join(f"name{n}" for n in range(MAX_ATTRIBUTES + 1))
 
 
-def test_deep_containers_are_flattened_and_what_follows_keeps_its_place():
+def test_what_follows_deep_containers_keeps_its_place():
     html = f"<main>{'<div>a' * 5000}{'</div>' * 5000}<h2>End</h2></main>"
     *deep, end = segment(parse(html.encode())).blocks
     assert [block.text for block in deep] == ["a"] * 5000
-    assert len(list(deep[-1].box.chain())) < FLAT_DEPTH + 5
     assert [box.tag for box in end.box.chain()] == ["h2", "main", "body"]
 
 
 def test_containers_that_a_cell_closes_are_not_taken_for_deep():
     html = f"<table>{'<tr><td><div>a</td><td>b</td><td>c</td></tr>' * 700}</table><ul><li>End</ul>"
     assert parse(html.encode()).css_first("ul > li").text() == "End"
-
-
-@pytest.mark.parametrize(
-    "html",
-    [
-        "<svg><title>A</title><svg><path d='M0'/></svg><style><![CDATA[a>b{}]]></style></svg>",
-        "<math><mi>a</mi></math><script><!--<script>a<b</script>--></script>",
-        f"<img src='data:{'a' * 5_000_000}'>",
-        "<div><p>a</p></div>" * 2000,
-    ],
-    ids=len,
-)
-def test_an_ordinary_page_is_not_rehearsed(html, monkeypatch):
-    monkeypatch.setattr(parse_guard, "rehearse", pytest.fail)
-    parse(html.encode())
 
 
 def test_styles_left_open_do_not_multiply():
@@ -69,19 +53,13 @@ def numbered(pattern, count):
     [
         "",
         "<p>a</p>" * 999,
-        "<title><!--</title>",
         "<!-->",
         "<script>'<a b=\"'</script>",
         "<script></scripts><!--</script>",
-        "<script><!--<script></script><!--</script>",
         "<script><!--<script>--></script>",
         "<script><!--><script></script>",
-        "<script\v>",
         "<svg><title>",
         "<svg><script/></svg>",
-        "<svg><svg></svg><style>",
-        "<svg><![CDATA[><!--]]>",
-        "<math><style>",
     ],
     ids=lambda start: start[:45],
 )
@@ -96,15 +74,16 @@ def test_attributes_are_counted_wherever_they_stand(start):
         (numbered("<body a{}>", MAX_ATTRIBUTES + 1), "a tag has more than 10,000 attributes"),
         (f"<p{' a' * MAX_ATTRIBUTES}>" * 11, "too many tags have thousands of attributes"),
         ("<x><div></x>" * 20_000, "nested too deeply"),
-        ("<div><object></div>" * 20_000, "nested too deeply"),
+        ("<div><p>" * 40_000, "nested too deeply"),
+        ("<table><td>" * 40_000, "nested too deeply"),
         ("<svg>" + "<g></x>" * 40_000, "nested too deeply"),
         (f"<script type=application/ld+json>[{'{},' * 250_001}", "more than 500,000 values"),
         (f"<script type=application/json>[{'{},' * 250_001}", "more than 500,000 values"),
-        ("<a><b>" * 20_000, "nested too deeply"),
+        ("<a><b>" * 30_000, "nested too deeply"),
         ("<b/><svg/>" * 30_000, "nested too deeply"),
         ("<div><td>" * 40_000, "nested too deeply"),
         (f"<p><a href={'a' * 99_999}>" + "<p>a" * 999, "copied more than 1,000,000 times"),
-        (f"<a href={'a' * 99_999}>" + "<div>a</div>" * 999, "long URLs add up"),
+        (f"<a href={'a' * 99_999}>" + "<div>a</div>" * 300, "long URLs add up"),
         (f"<base href=//e.com/{'a' * 99_999}/>" + numbered("<a href={}>", 999), "long URLs add up"),
     ],
     ids=lambda value: value[:12],
@@ -127,26 +106,6 @@ def test_the_attributes_of_all_tags_are_counted(monkeypatch):
         extract("<br a b>" * 40_000)
 
 
-@pytest.mark.parametrize(
-    "row",
-    [
-        "<p>a",
-        "<li><a href=a>a",
-        "<dt>a<dd>b",
-        "<tr><td><font><p>a<td><b>b",
-        "<font><p>a</font></p>",
-        "<h2>a</h3>",
-        "<option>a",
-        "<svg><path/></svg>",
-        "<div><span>a</div>",
-    ],
-)
-def test_sloppy_markup_is_not_taken_for_deep(row):
-    forecast = parse_guard.rehearse(f"<table><td>{row * 500}".encode())
-    assert forecast.depth < 10
-    assert forecast.copies <= 500
-
-
 def test_elements_that_are_read_whole_keep_their_text_at_any_depth():
     assert extract("<span class=ln>" * 9000 + "a" * 99_999).content == "a" * 99_999
 
@@ -154,3 +113,55 @@ def test_elements_that_are_read_whole_keep_their_text_at_any_depth():
 def test_tabs_inside_each_other_do_not_multiply():
     html = "<u role=tab>" * 100 + "a" * 9999 + "</u>" * 100 + "<p role=tabpanel>b</p>" * 100
     assert extract(html, main_content=False).content.count("a") <= 3 * 9999
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "<title><!--</title>",
+        "<script><!--<script></script><!--</script>",
+        "<script\v>",
+        "<svg><svg></svg><style>",
+        "<svg><![CDATA[><!--]]>",
+        "<math><style>",
+    ],
+)
+@pytest.mark.slow
+def test_attributes_that_the_guard_does_not_see_are_parsed(start):
+    assert extract(f"<p>a</p>{start}<p {NAMES}>").content.startswith("a")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("table", ["", "<table><td>"])
+@pytest.mark.parametrize(
+    "row",
+    [
+        "<p>a",
+        "<p><font size=2>a",
+        "<li><a href=a>a",
+        "<li><p><span>a",
+        "<li><div>a</li>",
+        "<dt>a<dd>b",
+        "<font><p>a</font></p>",
+        "<b><i>a</b></i>",
+        "<h2>a</h3>",
+        "<option>a",
+        "<svg><path/></svg>",
+        "<div><span>a</div>",
+        "<a name=a>a<br>",
+    ],
+)
+def test_sloppy_markup_is_not_refused(table, row):
+    assert guard(f"{table}{row * 35_000}".encode()).count(b"a") >= 35_000
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("row", ["<tr><td><font><p>a<td><b>b", "<tr><th><div>a<td><center>b"])
+def test_cells_close_what_is_left_open_in_them(row):
+    page = f"<table>{row * 35_000}".encode()
+    assert guard(page) == page
+
+
+@pytest.mark.slow
+def test_thousands_of_nested_fonts_are_converted():
+    assert extract(numbered("<font color=#{}>a<br>", 10_000)).content.count("a") == 10_000

@@ -13,7 +13,7 @@ from msgspec import Struct, field
 from sitecomb.content.extraction import Conversion, ParsedHtml
 from sitecomb.content.html.charset import clean, to_utf8
 from sitecomb.content.html.metadata import language_of
-from sitecomb.content.html.tree import check_size
+from sitecomb.content.html.parse_guard import check_size
 from sitecomb.content.js_detection import ScriptSignals, script_signals
 from sitecomb.content.links import all_links, count_links, link_texts, links_to_follow
 from sitecomb.content.media import media_of
@@ -86,12 +86,12 @@ def parse_document(
     document = Document(robots=signals_of_headers(url, robots_headers, link_headers, agent))
     media = media_of(content_type, body)
     if media in ("html", "xhtml"):
-        page = ParsedHtml(to_utf8(body, content_type), url, xhtml=media == "xhtml")
+        page = ParsedHtml(to_utf8(body, content_type, url), url, xhtml=media == "xhtml")
         _read_tree(document, page, agent, extras)
         if options:
             _convert(document, page, options)
     elif media and options:
-        _pass_through(document, to_utf8(body, content_type, markup=False).decode(), options)
+        _pass_through(document, to_utf8(body, content_type, url, markup=False).decode(), options)
     if Extra.COMPRESSED_BODY in extras:
         document.compressed_body = zstandard.compress(body)
     return document

@@ -11,8 +11,9 @@ from msgspec import Struct
 from sitecomb.content.html.blocks import Block, SegmentedPage
 from sitecomb.content.html.charset import clean, to_utf8
 from sitecomb.content.html.metadata import language_of, metadata_of, read_head
+from sitecomb.content.html.parse_guard import check_size
 from sitecomb.content.html.preprocess import label_panes, narrow
-from sitecomb.content.html.tree import check_size, parse
+from sitecomb.content.html.tree import parse
 from sitecomb.content.links import all_links
 from sitecomb.content.main_content import BlockSelection, main_part, whole_page
 from sitecomb.content.writers import write
@@ -24,7 +25,7 @@ from sitecomb.options.content import ContentFilter, ContentOptions, Format
 if TYPE_CHECKING:
     from sitecomb.content.filters import FilterReport
 
-EXTRACTOR_VERSION = 1
+EXTRACTOR_VERSION = 2
 """Raise this whenever the same input gives another output."""
 
 
@@ -84,7 +85,7 @@ def extract(
     if url is not None and not (isinstance(url, str) and Resolver(None).absolute(url)):
         raise OptionsError(f"url must be an absolute http or https URL, not {url!r}")
     check_size(html)
-    source = ParsedHtml(_encoded(html) if isinstance(html, str) else to_utf8(html), url)
+    source = ParsedHtml(_encoded(html) if isinstance(html, str) else to_utf8(html, url=url), url)
     found = all_links(source.tree, source.resolver)
     page = Conversion(source, options)
     return Extraction(page.content, page.title, page.metadata, found, page.data)
