@@ -115,6 +115,9 @@ def test_judges_against_the_scope(scope):
         ("index.php/a", "/dir/index.php/a"),
         ("v1.2/notes", "/dir/v1.2/notes"),
         ("?page=2", "/dir/map.php?page=2"),
+        ("a\\b\tc", "/dir/a\\b\tc"),
+        ("/\\other.example/a", "/\\other.example/a"),
+        ("%2e%2E/100%/%41", "/dir/%2e%2E/100%/%41"),
     ],
 )
 def test_resolves_a_relative_loc(written, meant):

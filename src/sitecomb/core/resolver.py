@@ -1,16 +1,16 @@
-"""References to absolute URLs, as a browser resolves them but with nothing re-spelt.
+"""Resolving relative URLs as a browser does, but without re-encoding them.
 
-`urllib.parse.urljoin` will not do: it drops empty path segments and empty queries, keeps
-backslashes and dot segments that a browser would not, and costs as much as the rest of a page.
+`urllib.parse.urljoin` is not used: it drops empty path segments and empty queries, keeps
+backslashes and dot segments that a browser would not, and takes as long as the rest of a page.
 """
 
 import re
 
 from sitecomb.core.errors import ExtractError
 
-# A long <base>, or a long link around many blocks, is written out again and again.
+# A long <base>, or a long link around many blocks, is repeated in the output for each use.
 MAX_LONG_URLS = 32 * 2**20
-"""Characters in all the long URLs of a page, counted each time that one is resolved."""
+"""Characters in all the long URLs of a page, counted each time one is resolved."""
 _LONG_URL = 500
 
 _PADDING = "".join(map(chr, range(0x21)))
@@ -19,8 +19,8 @@ _REFERENCE = re.compile(r"(?:([a-zA-Z][a-zA-Z0-9+.-]*+):)?([^?#]*)(\?[^#]*)?(#.*
 _AUTHORITY = re.compile(r"(?:.*@)?(?:\[[\da-fA-F:.]+\]|[^\s:<>\[\]^|@]+)(?::\d{0,5})?")
 _NO_LINE_BREAKS = str.maketrans("", "", "\t\n\r")
 _WEB = ("http", "https")
-# Schemes that a reader can use. The rest, `javascript:` and `data:` above all, lead nowhere.
-_READABLE = frozenset({"mailto", "tel", "sms", "ftp", "ftps", "irc", "ircs", "news", "magnet"})
+# Other schemes that are kept as links. The rest, such as `javascript:` and `data:`, are dropped.
+_KEPT_SCHEMES = frozenset({"mailto", "tel", "sms", "ftp", "ftps", "irc", "ircs", "news", "magnet"})
 
 
 def resolve(reference: str, base: str) -> str | None:
@@ -33,7 +33,7 @@ class Resolver:
 
     def __init__(self, url: str | None, base_href: str | None = None) -> None:
         self._scheme = self._origin = self._path = self._query = ""
-        self._base_length, self._room = 0, MAX_LONG_URLS
+        self._base_length, self._remaining = 0, MAX_LONG_URLS
         for reference in (url, base_href):
             if reference and (base := self.absolute(reference)):
                 self._base_length = len(base)
@@ -51,10 +51,10 @@ class Resolver:
         if (length := len(reference) + self._base_length) > _LONG_URL:
             if reference.startswith("data:"):
                 return None
-            if reference.startswith(("/", "http://", "https://")):  # It takes no path of the base.
+            if reference.startswith(("/", "http://", "https://")):  # The base's path is not used.
                 length = len(reference) + len(self._origin)
             if length > _LONG_URL:
-                self._spend(length)
+                self._count_long_url(length)
         if ordinary := _ORDINARY.fullmatch(reference):
             if ordinary[1]:
                 return reference
@@ -75,22 +75,22 @@ class Resolver:
                 path, query = self._path, query or self._query
             elif not path.startswith("/"):
                 path = self._path[: self._path.rfind("/") + 1] + path
-        return origin + _without_dot_segments(path) + query + fragment
+        return origin + remove_dot_segments(path) + query + fragment
 
     def target(self, reference: str) -> str:
-        """What to write for a link or an image; empty when it leads nowhere."""
+        """The URL to write for a link or an image. Empty if it has no usable target."""
         if url := self.absolute(reference):
             return url
         if reference.startswith("data:"):
             return ""
         scheme = _split(reference.strip(_PADDING))[0]
-        if scheme in _READABLE or not (scheme or self._origin):
+        if scheme in _KEPT_SCHEMES or not (scheme or self._origin):
             return reference.strip(_PADDING).translate(_NO_LINE_BREAKS)
         return ""
 
-    def _spend(self, length: int) -> None:
-        self._room -= length
-        if self._room < 0:
+    def _count_long_url(self, length: int) -> None:
+        self._remaining -= length
+        if self._remaining < 0:
             raise ExtractError(f"long URLs add up to more than {MAX_LONG_URLS:,} characters")
 
 
@@ -103,7 +103,8 @@ def _split(reference: str) -> tuple[str, str, str, str]:
     return scheme.lower(), path, query, fragment
 
 
-def _without_dot_segments(path: str) -> str:
+def remove_dot_segments(path: str) -> str:
+    """Apply the `.` and `..` segments of an absolute path, also those written with `%2e`."""
     if "/." not in path and "/%2" not in path:
         return path
     kept: list[str] = []

@@ -3,10 +3,12 @@
 import re
 from typing import NamedTuple
 
+from sitecomb.core.resolver import remove_dot_segments, resolve
 from sitecomb.sitemap.reporting import Reporter, quote
 
 _PROTOCOL_LENGTH = 2048  # A loc must be shorter than this.
 _MAX_PORT = 65_535
+_MAX_RESOLVED_LENGTH = 2**20  # Nested xml:base attributes could build a URL of any length.
 _URL = re.compile(
     r"(https?)://(?:[^/?#@]*@)?([\w.~%-]+|\[[0-9a-f:.]+\])(?::([0-9]{0,5}))?(?=[/?#]|\Z)([^?#]*)",
     re.IGNORECASE,
@@ -16,7 +18,7 @@ _FORBIDDEN = re.compile(r'[\s\x00-\x1f\x7f-\x9f<>"\\^`{|}]|%(?![0-9A-Fa-f]{2})')
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*+:(?![0-9]+(?:/|$))")  # Not `host:port`.
 
 # Text that is a relative reference by RFC 3986, but that nobody meant as a path.
-_NO_PATH = r"""(?ix)
+_NOT_A_PATH = r"""(?ix)
       www\d?\. | localhost\b | \d+(\.\d+){3}                                  # a host
     | ([\w-]+\.)+ (?!(php|html?|aspx?|jsp|cgi|cfm)/) [a-z]{2,} /
     | ([\w-]+\.)+ (com|org|net|edu|gov|info|biz|io|dev|app|(?!md|js)[a-z]{2}) ([?#]|$)
@@ -58,7 +60,7 @@ def in_scope(loc: str, scope: str) -> bool:
         return False
     parent, _, last = area.path.rpartition("/")
     directory = parent if "." in last or not last else area.path
-    path = _without_dot_segments(re.sub("%2[eE]", ".", url.path))
+    path = remove_dot_segments(url.path)
     return path.startswith(directory + "/") or path == area.path
 
 
@@ -66,45 +68,28 @@ def has_scheme(text: str) -> bool:
     return bool(_SCHEME.match(text))
 
 
-def resolve(reference: str, base: str | None) -> str | None:
-    """The URL that a relative reference means, or None where that would be a guess.
-
-    `urljoin` will not do: it drops an empty query, and tabs and doubled slashes in a path.
-    """
+def resolve_loc(reference: str, base: str | None) -> str | None:
+    """The URL that a relative loc means, or None if that would be a guess."""
     if has_scheme(reference):
         return reference
     found = _URL.match(base or "")
-    if not found or re.match(_NO_PATH, reference):
+    if not found or len(reference) + len(found.string) > _MAX_RESOLVED_LENGTH:
         return None
-    if reference.startswith("//"):
-        return f"{found[1]}:{reference}"
-    if reference.partition("/")[0].lower() == found[2].lower():
+    if re.match(_NOT_A_PATH, reference) or reference.partition("/")[0].lower() == found[2].lower():
         return None
-    origin, base_path = found.string[: found.start(4)], found[4] or "/"
-    path = re.split("[?#]", reference, maxsplit=1)[0]
-    rest = reference[len(path) :]
-    if not path.startswith("/"):
-        path = base_path[: base_path.rindex("/") + 1] + path if path else base_path
-    return origin + _without_dot_segments(path) + rest
+    url = resolve(_protect(reference), _protect(found.string))
+    return url and re.sub("%(..)", lambda escape: chr(int(escape[1], 16)), url)
+
+
+def _protect(text: str) -> str:
+    """Escape what a browser would drop or rewrite, because a loc must stay as it was written."""
+    return re.sub(r"[\x00-\x20%\\]", lambda found: f"%{ord(found[0]):02X}", text)
 
 
 def rebased(base: str | None, attributes: dict[str, str]) -> str | None:
     """The base URL inside an element, which `xml:base` may have changed."""
     written = attributes.get("xml:base")
-    return resolve(written, base) if written else base
-
-
-def _without_dot_segments(path: str) -> str:
-    kept: list[str] = []
-    segments = path.split("/")[1:]
-    for segment in segments:
-        if segment == "..":
-            del kept[-1:]
-        elif segment != ".":
-            kept.append(segment)
-    if segments[-1] in (".", ".."):
-        kept.append("")
-    return "/" + "/".join(kept)
+    return resolve_loc(written, base) if written else base
 
 
 class LocReader:
@@ -124,7 +109,7 @@ class LocReader:
         """`position` and `end` are those of the entry."""
         loc = written
         if len(written) <= self._max_length and not has_scheme(written):
-            loc = resolve(written, base) or written
+            loc = resolve_loc(written, base) or written
             if loc == written:
                 message = f"{quote(written)} is not an absolute URL, and was kept as written"
                 self._reporter.repair("loc-not-absolute", message, position)
