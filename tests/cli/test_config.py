@@ -61,6 +61,13 @@ def test_a_config_as_people_save_it(encoding):
     assert read_config("c.toml") == Config({"format": "text"}, [("a.example", {"max_pages": 2})])
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("query", ["tea", "thé", "Žluť Šťastný Łódź", "Магазин", "a+AOk-b"])
+def test_a_short_unicode_file_is_read_exactly(query, encoding):
+    Path("c.toml").write_text(f'query = "{query}"', encoding)
+    assert read_config("c.toml").settings == {"query": query}
+
+
 @pytest.mark.parametrize(
     ("name", "key", "value"),
     [("header", "a", "b"), ("data", "a", "css:b"), ("map_host", "a.example", "https://b.example")],
@@ -90,13 +97,14 @@ def test_a_database_url_is_no_path(db):
         ("exclude = {staff = '/staff/**'}", "not a table"),
         pytest.param("exclude = " + "[" * 3000, "nested too deeply", id="brackets"),
         pytest.param("delay = " + "9" * 5000, "too long", id="digits"),
-        ("changed-only = True", "in lower case"),
+        ("changed-only = True", "line 1, column 16.*changed-only = true"),
         ("query = “tea”", "straight quotes"),
-        ("delay =\xa01", "no-break"),
-        ("delay = 0,5", "as 0.5"),
-        ("Nightly crawl\ndelay = 1", "with #"),
-        ("db = postgresql://ann:hunter2@localhost/db", 'in "quotes"'),
-        ('query = "thé"', "save the file as UTF-8"),
+        ("delay =\xa01", "line 1, column 8.*plain spaces"),
+        ("delay = 0,5", "line 1, column 10.*delay = 0.5"),
+        ("Nightly crawl\ndelay = 1", "line 1, column 9.*# a note"),
+        ("db = postgresql://ann:hunter2@localhost/db", 'line 1, column 6.*query = "text"'),
+        ('query = "thé"', "query has non-ASCII characters.*save the file as UTF-8"),
+        ('[sites."bücher.example"]', "save the file as UTF-8"),
         ('since = "01/02/2026"', "such as 2026-05-12"),
         ('exclude = "/a/**, /b/**"', "several globs"),
         ("max-pages = 1\nmax_pages = 2", "max_pages is given twice"),
@@ -105,7 +113,7 @@ def test_a_database_url_is_no_path(db):
         ("sites = ['a.example', {url = 'www.a.example', delay = 1}]", "twice, with different"),
     ],
 )
-def test_a_slip_is_named(text, cause):
+def test_a_mistake_is_named(text, cause):
     Path("c.toml").write_text(text, "cp1252")
     with pytest.raises(sitecomb.OptionsError, match=cause) as raised:
         read_config("c.toml")

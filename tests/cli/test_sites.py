@@ -24,12 +24,13 @@ A, B, C = SITES
         f"Tea.com\t{A}\nCups.org\t{B}\nBooks.net\t{C}\n",
         f"{A}, {B}, {C}",
         f'#,name,url,note\n#1,Shop #1,{A},"ticket #12"\n#2,,{B},"a\nb\nc\nd"\n#3,,{C},\n',
-        f"- {A}\n2. “{B}”\n• [Books]({C})\n",
-        f"```\n| Name | URL |\n|---|---|\n| Café | {A} |\n| b | {B} |\n| c | {C} |\n```\n",
+        f"<{A}>\n“{B}”\n'{C}'\n",
+        f"| Name | URL |\n|---|---|\n| Café | {A} |\n| b | {B} |\n| c | {C} |\n",
         f"{A};\n{B}\n# 2024, off.example\n{C},\n",
         f"{A}\tthe manual\n{B}\n{C}\n",
-        f"sites.csv\nOur sites\nin May\nby Ann\nName;URL\na;{A}\nName;URL\nb;{B}\nc;{C}\nTotal;3",
-        f"Name,URL\nShop\0\0,{A}\0\nb,{B}\nc,{C}\0",
+        f"sites.csv\nOur sites\nin May\nby Ann\nName;URL\na;{A}\nName;URL\nb;{B}\nc;{C}",
+        f'sep=|\n"a\nb"|{A}\nb, c|{B}\nc|{C}',
+        f'URL,"Notes\n(short)"\n{A},a\n{B},b\n{C},c',
         f"Sites\na,{A}\nb,{B}\nc,{C}\n",
         f"LOGO URL,WEBSITE\n{A}a.png,{A}\n{A}b.png,{B}\n{A}c.png,{C}\n",
     ],
@@ -45,10 +46,15 @@ def test_lists_as_people_save_them(text, encoding):
     [
         (f"{B}\nпример.рф\n".encode("cp1251"), "save the file as UTF-8"),
         (f"{B}, {C}".encode("mac_roman"), "save the file as UTF-8"),
+        (f"{B}\n{C}\n".encode("cp1252"), "'bücher.example' has non-ASCII characters"),
+        (f"- {A}\n{B}\n".encode(), f"line 1: '- {A}' is not a site"),
+        (f"1. a.example\n{B}\n".encode(), "line 1: '1. a.example' is not a site"),
+        (f"[Books](a.example)\n{B}\n".encode(), "line 1: '[Books](a.example)' is not a site"),
+        (f"Name;URL\nb;{B}\nTotal;1".encode(), "line 3: '1' is not a site"),
         (f"{B}\n{A}  The manual\n".encode(), "# before a note"),
         (f"{B}\n{A},{A}\n".encode(), "a line of its own"),
         (f"{B}\n; off.example\n".encode(), "'; off.example' is not a site"),
-        (f"From,crm.example\nName,URL\nb,{B}\n".encode(), "'crm.example' stands above the header"),
+        (f"From,crm.example\nName,URL\nb,{B}\n".encode(), "'crm.example' is above the header"),
         (f"Name,URL\nBooking.com,\nTea.com,\nCups.com,{B}\n".encode(), "line 2 has nothing"),
     ],
 )
@@ -59,9 +65,30 @@ def test_a_doubtful_row_is_reported_and_not_crawled(content, cause):
     assert cause in problems[0].message
 
 
+@pytest.mark.parametrize("encoding", ["cp1250", "cp1251", "cp932", "gbk", "mac_roman"])
+def test_names_in_any_code_page_do_no_harm(encoding):
+    text = f"Name;URL\r\nŠťastný Магазин 商店;{A}\r\nCafé;{B}\r\n"
+    Path("sites.csv").write_bytes(text.encode(encoding, "ignore"))
+    assert read_sites("sites.csv") == ([A, B], [])
+
+
+def test_a_line_appended_in_utf16_is_reported():
+    Path("sites.txt").write_bytes(f"{A}\n".encode() * 20 + f"{B}\r\n".encode("utf-16-le"))
+    sites, [problem] = read_sites("sites.txt")
+    assert sites == [A] * 20
+    assert problem.message.startswith("line 21 is in another encoding")
+
+
+@pytest.mark.parametrize("text", ["{};Shop", '"{}"|"Shop, Inc."', "URL\n{}"])
+def test_the_separator_is_not_the_comma_in_the_url(text):
+    Path("sites.csv").write_text(text.format(f"{A}a,b"))
+    assert read_sites("sites.csv") == ([f"{A}a,b"], [])
+
+
+@pytest.mark.parametrize("title", ["", "Our sites\n", "Website\n"])
 @pytest.mark.parametrize("url", [f"{A}?ids=1,2", f"{A}a;session=1"])
-def test_a_lone_url_is_not_split(url):
-    Path("sites.txt").write_text(url)
+def test_a_lone_url_is_not_split(url, title):
+    Path("sites.txt").write_text(title + url)
     assert read_sites("sites.txt") == ([url], [])
 
 
@@ -91,8 +118,9 @@ def test_a_row_that_names_no_site_is_reported():
     [
         (b"", "lists no site"),
         (b'a.example,"open\nb.example,x\n', "quote"),
-        (b"a.example\n" + "b.example\r\n".encode("utf-16-le"), "mixes encodings"),
-        (b"a.example\0b.example\nc.example", "is not text"),
+        (b'a.example,"open\nb.example,"x"\nc.example,y\n', "line 1 has a stray quote"),
+        (b"a.example\0b.example\nc.example\0\0", "is not plain text"),
+        (b"a.example\r\n\x1a", "is not plain text"),
         (b"PK\x03\x04", "save it as text or CSV"),
         (b"a.example,b.example\nc.example,d.example", "several columns"),
         (b"Old URL,New URL\na.example,b.example", "several columns"),

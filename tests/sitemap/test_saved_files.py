@@ -3,7 +3,6 @@
 import pytest
 
 from sitecomb.core.errors import NotASitemap
-from sitecomb.sitemap import url_list
 from tests.sitemap.reading import SITE, read, url, urlset
 
 TABLE = f'title,url,lastmod\nÉ,{SITE}/é,2026-05-13\n"B, b","{SITE}/b,c",2026-02-25\n'
@@ -38,6 +37,8 @@ def test_windows_encodings_and_line_ends(kind, encoding):
         f"Page,Date,URL,Last modification\nÉ,2020,{SITE}/é,2026-05-13\n"
         f'B,2020,"{SITE}/b,c",2026-02-25',
         f"Image URL;Target URL;Updated\n{SITE}/i;{SITE}/é;2026-05-13\n;{SITE}/b,c;2026-02-25",
+        f'#,URL,Date\n#1,{SITE}/é,2026-05-13\n# retired\n#2,"{SITE}/b,c",2026-02-25',
+        f'URL;"Notes\n(short)";Date\n{SITE}/é;;2026-05-13\n{SITE}/b,c;;2026-02-25',
         f"Landing page;Date\n{SITE}/é;2026-05-13\n{SITE}/b,c;2026-02-25",
     ],
 )
@@ -111,11 +112,10 @@ def test_a_line_that_was_appended_in_utf16_is_a_loss():
     assert problem.message.endswith(f"UTF-16, unlike the file's start: '{SITE}/b'")
 
 
-def test_each_line_above_a_list_is_judged_once_however_it_arrives(monkeypatch):
-    judged = []
-    monkeypatch.setattr(url_list, "header_in", judged.append)
-    assert read(f"# a\n# b\n{SITE}/a", size=1).paths == ["/a"]
-    assert judged == ["# a", "# b"]
+def test_each_line_above_a_list_is_counted_once_however_it_arrives():
+    assert read(f"a\nb\nc\nd\ne\n{SITE}/a", size=1).paths == ["/a"]
+    with pytest.raises(NotASitemap):
+        read(f"a\nb\nc\nd\ne\nf\n{SITE}/a", size=1)
 
 
 def test_a_cell_that_cannot_be_read_is_named():
@@ -127,6 +127,16 @@ def test_a_cell_that_cannot_be_read_is_named():
 def test_a_quote_that_is_never_closed_is_a_loss():
     reading = read(f'url,title\n{SITE}/a,A\n{SITE}/b,"B\n{SITE}/c,C\n')
     assert (reading.paths, reading.losses) == (["/a"], {"bad-line"})
+
+
+def test_a_stray_quote_does_not_hide_a_row():
+    reading = read(f'url,title\n{SITE}/a,"A\n{SITE}/b,"B"\n{SITE}/c,C\n')
+    assert (reading.paths, reading.losses) == (["/c"], {"bad-line"})
+
+
+def test_excels_separator_line_splits_rows_under_an_unknown_header():
+    reading = read(f'sep=;\nSeite;Titel\n{SITE}/a,b;Start\n{SITE}/c;"Zwei\nZeilen"')
+    assert (reading.paths, reading.losses) == (["/a,b", "/c"], set())
 
 
 def test_a_workbook_is_named():

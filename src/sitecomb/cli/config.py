@@ -1,16 +1,16 @@
-"""The file of `--config`."""
+"""The `--config` file: options and sites in TOML."""
 
 import contextlib
 import dataclasses
 import difflib
 import os
 import re
+import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from sitecomb.cli.textfile import NOT_UNICODE
-from sitecomb.cli.toml import BACKSLASH, read_toml
+from sitecomb.cli.textfile import NOT_UNICODE, read_text
 from sitecomb.core.errors import OptionsError
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.commands import (
@@ -29,11 +29,12 @@ Settings = dict[str, Any]
 _PATHS = {"db", "output", "summary", "sites", "ca_file"}
 _TABLES = {"header", "data", "map_host"}
 _SEVERAL_IN_ONE = re.compile(r"[,;\s]\s*(?:/|\*|https?://)")
+_BACKSLASH = "a backslash needs 'single quotes', as in 'C:\\data\\pages.jsonl'"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
 def _fields(*groups: type[Options]) -> dict[str, dataclasses.Field[Any]]:
-    """Each field by its name, and a switch such as `whole_page` by its flag's too."""
+    """Each field by its name, and also by its flag where that differs, as `whole_page` does."""
     fields = {field.name: field for group in groups for field in dataclasses.fields(group)}
     flags = {spec_of(field).flag or "": field for field in fields.values()}
     return fields | {_key(flag[2:]): field for flag, field in flags.items() if flag[:2] == "--"}
@@ -51,12 +52,14 @@ _PER_SITE = _fields(CrawlOptions).keys() - _fields(ChromeOptions).keys() - {"db"
 
 @dataclasses.dataclass
 class Config:
+    """The general options of a config file, and each site with its own options."""
+
     settings: Settings = dataclasses.field(default_factory=dict)
     sites: list[tuple[str, Settings]] = dataclasses.field(default_factory=list)
 
 
 def read_config(path: str) -> Config:
-    document = _by_key(_expand(read_toml(path), path), path)
+    document = _by_key(_expand(_read_toml(path), path), path)
     tables = _site_tables(document.pop("url"), path) if "url" in document else []
     if not isinstance(document.get("sites", ""), str):
         tables += _site_tables(document.pop("sites"), path)
@@ -66,16 +69,31 @@ def read_config(path: str) -> Config:
         table = _by_key(table, f"{path}, [[sites]]")
         if not isinstance(url := table.pop("url", None), str):
             raise OptionsError(f'{path}: each of [[sites]] needs a url = "..."')
-        if "\ufffd" in url:
-            raise OptionsError(f"{path}: a url {NOT_UNICODE}")
-        start, settings = (
-            SeedUrl.parse(url),
-            _settings(table, _PER_SITE, path, f"{path}, [[sites]]"),
-        )
+        start = SeedUrl.parse(url)
+        settings = _settings(table, _PER_SITE, path, f"{path}, [[sites]]")
         if by_place.setdefault(start.place, settings) != settings:
             raise OptionsError(f"{path} has {start.url} twice, with different options")
         config.sites.append((url, settings))
     return config
+
+
+def _read_toml(path: str) -> Settings:
+    file = read_text(path)
+    try:
+        document = tomllib.loads(file.text)
+    except tomllib.TOMLDecodeError as error:
+        # The line itself is not quoted, because it may hold a password.
+        raise OptionsError(
+            f"{path} is not valid TOML: {error}; lines look like"
+            ' query = "text", delay = 0.5, changed-only = true or # a note,'
+            f" with straight quotes and plain spaces, and {_BACKSLASH}"
+        ) from error
+    except (ValueError, RecursionError) as error:
+        raise OptionsError(f"{path} has a value that is too long or nested too deeply") from error
+    for key, value in document.items():
+        if not all(map(file.is_certain, _texts(value))):
+            raise OptionsError(f"{path}: {key} {NOT_UNICODE}")
+    return document
 
 
 def _by_key(table: Settings, place: str) -> Settings:
@@ -94,7 +112,7 @@ def _site_tables(sites: object, path: str) -> list[Settings]:
         return [{"url": url, **table} for url, table in sites.items()]
     if isinstance(sites, dict | str):
         return _site_tables([sites], path)
-    raise OptionsError(f"{path}: sites must be a file's name, a list of URLs or [[sites]] tables")
+    raise OptionsError(f"{path}: sites must be a file name, a list of URLs or [[sites]] tables")
 
 
 def _settings(table: Settings, allowed: Iterable[str], path: str, place: str) -> Settings:
@@ -110,7 +128,7 @@ def _settings(table: Settings, allowed: Iterable[str], path: str, place: str) ->
         except ValueError as error:
             raise OptionsError(f"{place}: {key} {error}") from None
         if key in _PATHS and value != "-" and "://" not in value and not is_postgres(value):
-            # From the file's folder, as a scheduler's working folder is anyone's guess.
+            # Relative to the config file, because cron and the like start in any folder.
             value = os.path.join(Path(path).parent, os.path.expanduser(value))  # noqa: PTH111, PTH118
         settings[field.name] = value if key == field.name else not value
     return settings
@@ -118,26 +136,24 @@ def _settings(table: Settings, allowed: Iterable[str], path: str, place: str) ->
 
 def _why_not(key: str, value: object, allowed: Iterable[str]) -> str:
     if key in _ALL:
-        return "belongs at the top, not to one site"
+        return "belongs at the top of the file, not under a site"
     if isinstance(value, dict) and any(_key(name) in _ALL for name in value):
-        return "is not an option; options stand at the top of the file, under no [heading]"
+        return "is not an option; options go at the top of the file, not under a [heading]"
     close = difflib.get_close_matches(key, [*allowed, "url"], n=1)
     return f"is not an option; did you mean {close[0]}?" if close else "is not an option"
 
 
 def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
-    """Raises ValueError also for what the option would take, but the writer cannot have meant."""
+    """Raises ValueError for an invalid value, and for a valid one that is surely a mistake."""
     spec = spec_of(field)
     is_path = field.name in _PATHS or spec.metavar == "PATH"
     if isinstance(value, dict) and field.name not in _TABLES:
         raise ValueError("takes a value or a [list], not a table")
     for text in _texts(value):
-        if "\ufffd" in text:
-            raise ValueError(NOT_UNICODE)
         if is_path and re.search(r"[\x00-\x1f]", text):
-            raise ValueError(f"has a control character; {BACKSLASH}")
+            raise ValueError(f"has a control character; {_BACKSLASH}")
         if spec.metavar == "GLOB" and _SEVERAL_IN_ONE.search(text):
-            raise ValueError('has several globs in one text; write them as ["/a/**", "/b/**"]')
+            raise ValueError('has several globs in one string; write them as ["/a/**", "/b/**"]')
     try:
         spec.read(value)
     except ValueError:
