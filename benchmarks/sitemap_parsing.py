@@ -153,7 +153,7 @@ def main() -> None:
     lxml = {name: parser for name, parser in peers.items() if parser is lxml_iterparse}
     for shape in SHAPES:
         data = document(shape, count)
-        beside_it = {} if "damage" in shape else lxml  # It stops at the first.
+        beside_it = {} if "damage" in shape else lxml  # lxml stops at the first error.
         ours, *theirs = rates({"sitecomb": pull, **beside_it}, data, count, rounds).values()
         beside = f"{theirs[0]:,.0f}" if theirs else ""
         print(f"{shape:28}{ours:12,.0f}{beside:>14}{peak_kib(data):12.1f}")

@@ -32,7 +32,7 @@ GENERAL.xml.fastpath.DEPTH = float("inf")
 with atheris.instrument_imports(include=["sitecomb"]):
     WATCHED = fresh_parser()
 
-# An input's time grows with its length, and the fuzzer fills whatever room it has.
+# An input's time grows with its length, and the fuzzer uses all the length it is allowed.
 MAX_LENGTH = 256
 SITE = "https://e.com"
 NAMESPACES = {name: f"google.com/schemas/sitemap-{name}" for name in ("image", "video", "news")}
@@ -147,7 +147,7 @@ def check(data: bytes) -> None:
     """The input's checksum picks how it is read again, so that a finding can be replayed."""
     dice, way = divmod(zlib.crc32(data), 64)
     dice, is_long = dice // 32, dice % 32 == 0
-    if is_long:  # Past the samples that settle an encoding, and the problems that are shown.
+    if is_long:  # Past the sample that decides the encoding, and the problems that are shown.
         data += data[len(data) // 4 :] * 7
     whole = read(WATCHED, [data])
     pieces = cut_up(gzip.compress(data, 0) if way < 8 else data, dice)

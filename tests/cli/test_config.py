@@ -83,7 +83,7 @@ def test_the_clusters_options_belong_in_it_too():
 
 
 @pytest.mark.parametrize("db", ["postgresql://ann:hunter2@localhost/db", "postgres:/db"])
-def test_a_database_url_is_no_path(db):
+def test_a_database_url_is_not_a_path(db):
     Path("c.toml").write_text(f'db = "{db}"')
     assert read_config("c.toml").settings == {"db": db}
 

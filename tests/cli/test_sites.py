@@ -58,7 +58,7 @@ def test_lists_as_people_save_them(text, encoding):
         (f"Name,URL\nBooking.com,\nTea.com,\nCups.com,{B}\n".encode(), "line 2 has nothing"),
     ],
 )
-def test_a_doubtful_row_is_reported_and_not_crawled(content, cause):
+def test_an_ambiguous_row_is_reported_and_not_crawled(content, cause):
     Path("sites.csv").write_bytes(content)
     sites, problems = read_sites("sites.csv")
     assert sites == [B]
@@ -102,7 +102,7 @@ def test_a_home_folder_that_does_not_exist_is_named():
         read_sites("~no-such-user/sites.txt")
 
 
-def test_a_comma_in_a_url_is_no_separator():
+def test_a_comma_in_a_url_is_not_a_separator():
     Path("sites.txt").write_text("example.com/a,b\nexample.org\nexample.net\n")
     assert read_sites("sites.txt")[0][0] == "example.com/a,b"
 

@@ -27,7 +27,7 @@ def test_finds_the_columns_below_a_title(separator):
     ]
 
 
-def test_a_row_with_data_is_no_header():
+def test_a_row_with_data_is_not_a_header():
     assert read("from,/a")[0].header is None
 
 

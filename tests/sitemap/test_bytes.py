@@ -93,7 +93,7 @@ def test_knows_unicode_by_its_bytes(codec, mark, size):
         ("nonsense", "idna", "utf-8", "/crème", set()),
     ],
 )
-def test_weighs_labels_against_the_bytes(declared, header, codec, path, codes, size):
+def test_trusts_the_bytes_over_the_declared_charset(declared, header, codec, path, codes, size):
     reading = read(declaring(declared, "/a", path).encode(codec), size, charset=header)
     assert (reading.paths, reading.codes, reading.losses) == (["/a", path], codes, set())
 

@@ -46,7 +46,7 @@ def test_the_push_parser_agrees(case, size):
 
 
 @cases_with("error")
-def test_refuses_what_is_no_sitemap(case):
+def test_refuses_what_is_not_a_sitemap(case):
     with pytest.raises(NotASitemap):
         list(entries(case["text"], base_url=case.get("base_url")))
     with pytest.raises(NotASitemap):

@@ -87,7 +87,7 @@ def numbered(cases):
 
 @every_size
 @pytest.mark.parametrize(("code", "markup"), MENDED, ids=numbered(MENDED))
-def test_mends_without_loss(code, markup, size):
+def test_repairs_without_loss(code, markup, size):
     reading = read(urlset(A, markup, Z), size)
     assert (reading.paths, reading.losses) == (["/a", "/m", "/z"], set())
     assert code in reading.codes
@@ -95,7 +95,7 @@ def test_mends_without_loss(code, markup, size):
 
 @every_size
 @pytest.mark.parametrize(("code", "markup"), LOST, ids=numbered(LOST))
-def test_drops_what_is_in_doubt_and_says_so(code, markup, size):
+def test_drops_and_reports_an_ambiguous_url(code, markup, size):
     reading = read(urlset(A, markup, Z), size)
     assert reading.paths == ["/a", "/z"]
     assert code in reading.losses
@@ -122,7 +122,7 @@ def test_keeps_the_text_of_a_damaged_title(written, meant):
     assert entry.images[0].title == meant
 
 
-def test_a_file_cut_anywhere_gives_only_whole_values():
+def test_a_file_truncated_anywhere_gives_only_whole_values():
     document = urlset(*(url(f"/{n}?a&amp;b", "<lastmod>2026-05-12</lastmod>") for n in range(2)))
     for length in range(len(OPENING), len(document)):
         reading = read(document[:length])
@@ -131,7 +131,7 @@ def test_a_file_cut_anywhere_gives_only_whole_values():
         assert "cut-short" in reading.losses
 
 
-def test_a_cut_inside_a_comment_revives_nothing():
+def test_truncation_inside_a_comment_yields_no_commented_entry():
     reading = read(f"{OPENING}{A}<!-- {url('/retired')}")
     assert (reading.paths, reading.losses) == (["/a"], {"cut-short"})
 
@@ -192,8 +192,8 @@ def test_a_prefix_means_what_it_is_bound_to():
         (f'{{"body": "{urlset(A)}"}}', "JSON"),
         ("<Error><Code>AccessDenied</Code></Error>", "XML whose root is 'error'"),
         ('<?xml version="1.0"?>', "XML with no root"),
-        (f"User-agent: *\nSitemap: {SITE}/sitemap.xml\n", "text that is no list of URLs"),
-        ("Prose.\n" * 9 + SITE, "text that is no list of URLs"),
+        (f"User-agent: *\nSitemap: {SITE}/sitemap.xml\n", "text that is not a list of URLs"),
+        ("Prose.\n" * 9 + SITE, "text that is not a list of URLs"),
         ("%PDF-1.7", "a PDF file"),
         (f"{{\\rtf1\\ansi\n{SITE}/a\\par\n}}", "rich text"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "an Excel workbook"),

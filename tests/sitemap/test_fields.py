@@ -39,7 +39,7 @@ def entry_with(more="", loc=f"{SITE}/a", **options):
         ("1778595600000", "2026-05-12T14:20:00"),
     ],
 )
-def test_reads_a_date_whose_meaning_is_plain(text, instant):
+def test_reads_a_date_that_is_unambiguous(text, instant):
     assert parse_date(text).isoformat() == f"{instant}+00:00"
 
 
@@ -66,7 +66,7 @@ def test_guesses_no_date(text):
         ("priority", ["0", "1.0", ".5"], ["", "0,5", "1.1", "-0.1", "NaN", "1e-1"]),
     ],
 )
-def test_judges_each_field_on_its_own(field, valid, invalid):
+def test_validates_each_field_on_its_own(field, valid, invalid):
     for text in valid + invalid:
         entry = entry_with(f"<{field}>{text}</{field}>")
         verdicts = {
@@ -93,13 +93,13 @@ def test_judges_each_field_on_its_own(field, valid, invalid):
     ],
     ids=lambda value: str(value)[:40],
 )
-def test_judges_a_loc_and_keeps_it(loc, valid):
+def test_validates_a_loc_and_keeps_it(loc, valid):
     entry = entry_with(loc=loc)
     assert (entry.loc, entry.valid_loc) == (loc, valid)
 
 
 @pytest.mark.parametrize("scope", [f"{SITE}/shop/", f"{SITE}/shop", f"{SITE}/shop/sitemap.xml"])
-def test_judges_against_the_scope(scope):
+def test_validates_against_the_scope(scope):
     inside = [f"{SITE}/shop/", f"{SITE}/shop/a/b", "https://EXAMPLE.com:443/shop/a"]
     outside = [f"{SITE}/shopping", f"{SITE}/shop/../a", f"{SITE}/shop/%2E%2E/a", f"{SITE}:8/shop/a"]
     outside += ["http://example.com/shop/a", f"{SITE}.org/shop/a", f"{SITE}@example.org/shop/a"]

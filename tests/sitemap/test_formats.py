@@ -62,7 +62,7 @@ def test_finds_the_page_of_an_rss_item(item):
     assert (reading.paths, reading.losses) == (["/a"], set())
 
 
-def test_a_guid_that_is_no_permalink_is_no_page():
+def test_a_guid_that_is_not_a_permalink_is_not_a_page():
     reading = read(
         rss(f"<guid isPermaLink='false'>{SITE}/a</guid>", "<guid>42</guid>"), base_url=SITE
     )

@@ -165,7 +165,7 @@ def test_junk_is_bounded_wherever_it_stands(document, paths, losses):
 
 
 @pytest.mark.usefixtures("small_limits")
-def test_a_few_entries_do_not_pay_for_much_junk():
+def test_a_few_entries_do_not_reset_the_work_budget():
     reading = read(urlset((url("/a") + "<a/>" * 500) * 100))
     assert (reading.paths, reading.losses) == (["/a"] * 5, {"too-much-junk"})
 
@@ -180,7 +180,7 @@ def test_a_few_entries_do_not_pay_for_much_junk():
     ],
     ids=["warnings", "blanks", "damage"],
 )
-def test_entries_pay_for_the_damage_that_real_sites_have(row):
+def test_the_work_budget_allows_the_damage_that_real_sites_have(row):
     reading = read(urlset(row * 200))
     assert (len(reading.entries), reading.losses) == (200, set())
 
@@ -190,7 +190,7 @@ def test_the_real_limit_on_junk_is_met():
     assert (reading.paths, reading.losses) == (["/a"], {"too-much-junk"})
 
 
-def test_gzip_may_be_tight_only_up_to_the_size_of_the_protocol(monkeypatch):
+def test_the_gzip_ratio_is_limited_past_the_size_of_the_protocol(monkeypatch):
     bomb = gzip.compress(urlset((url("/a") + " " * 50_000) * 80).encode())
     assert read(bomb).problems == []
     monkeypatch.setattr(sources, "MAX_BYTES", MIB)
@@ -226,7 +226,7 @@ def test_many_stray_bytes_are_all_read_and_counted():
     assert reading.problems[-1].message.endswith("10,000 in all")
 
 
-def test_batches_hold_few_entries_however_tight_the_gzip():
+def test_batches_hold_few_entries_whatever_the_gzip_ratio():
     parser, document = BatchParser(), urlset(url("/a") * 2500).encode()
     assert [len(batch) for batch in parser.batches(gzip.compress(document))] == [1000, 1000, 500]
     assert (parser.close(), parser.bytes_read) == ([], len(document))

@@ -1,4 +1,4 @@
-"""Seeded random documents, sound and mutilated."""
+"""Seeded random documents, well-formed and damaged."""
 
 import gzip
 import random
@@ -29,7 +29,7 @@ WORDS = [
     "%7e",
     "a\r\nb",
 ]
-SHRAPNEL = [
+FRAGMENTS = [
     *(
         b"<",
         b">",
@@ -62,7 +62,7 @@ SHRAPNEL = [
 seeds = pytest.mark.parametrize("seed", range(10))
 
 
-class Author:
+class DocumentGenerator:
     """Writes well-formed sitemaps, in all the ways that XML allows."""
 
     def __init__(self, seed):
@@ -122,7 +122,7 @@ class Author:
         for _ in range(choose.randint(0, 4)):
             at = choose.randint(len(data) // 5, len(data))
             lost = choose.choice([0, 0, 0, 1, 1, 7, 30, len(data)])
-            data = data[:at] + choose.choice([b"", *SHRAPNEL]) + data[at + lost :]
+            data = data[:at] + choose.choice([b"", *FRAGMENTS]) + data[at + lost :]
         return gzip.compress(data) if choose.random() < 0.1 else data
 
 
@@ -157,25 +157,25 @@ def by_us(entry):
 
 @seeds
 def test_well_formed_input_agrees_with_lxml(seed):
-    author = Author(seed)
+    generator = DocumentGenerator(seed)
     for _ in range(40):
-        document = author.sitemap()
+        document = generator.sitemap()
         reading = read(document)
         assert (list(map(by_us, reading.entries)), reading.problems) == (by_lxml(document), [])
 
 
 @seeds
 def test_any_split_gives_the_same_result(seed):
-    author = Author(seed)
+    generator = DocumentGenerator(seed)
     for _ in range(50):
-        data = author.damaged()
-        assert outcome(data, author.random.choice([1, 2, 3, 11, 100])) == outcome(data), data
+        data = generator.damaged()
+        assert outcome(data, generator.random.choice([1, 2, 3, 11, 100])) == outcome(data), data
 
 
 @seeds
 def test_the_fast_path_agrees_with_the_general_one(seed, monkeypatch):
-    author = Author(seed)
-    documents = [author.damaged() for _ in range(100)]
+    generator = DocumentGenerator(seed)
+    documents = [generator.damaged() for _ in range(100)]
     fast = list(map(outcome, documents))
     monkeypatch.setattr(fastpath, "DEPTH", float("inf"))
     for data, expected in zip(documents, fast, strict=True):
@@ -184,10 +184,10 @@ def test_the_fast_path_agrees_with_the_general_one(seed, monkeypatch):
 
 @seeds
 def test_no_input_raises_anything_but_our_own_errors(seed):
-    author = Author(seed)
-    noise = [author.random.randbytes(author.random.randint(0, 50)) for _ in range(30)]
-    noise += [b"<urlset>" + b"".join(author.random.choices(SHRAPNEL, k=30)) for _ in range(30)]
-    results = [outcome(data) for data in noise + [author.damaged() for _ in range(100)]]
+    generator = DocumentGenerator(seed)
+    noise = [generator.random.randbytes(generator.random.randint(0, 50)) for _ in range(30)]
+    noise += [b"<urlset>" + b"".join(generator.random.choices(FRAGMENTS, k=30)) for _ in range(30)]
+    results = [outcome(data) for data in noise + [generator.damaged() for _ in range(100)]]
     found = [entry for result in results if result for entry in result[0]]
     assert found
     for entry in found:

@@ -90,7 +90,7 @@ def test_a_line_that_may_be_a_row_or_a_url_is_named(text):
         "{} 2026-05-13 daily 0.8 {} 2026-05-14 0.5",
     ],
 )
-def test_what_parts_urls_is_no_part_of_them(text):
+def test_separators_are_not_part_of_the_urls(text):
     reading = read(text.format(f"{SITE}/a", f"{SITE}/b"))
     assert (reading.paths, reading.losses) == (["/a", "/b"], set())
 
@@ -145,7 +145,7 @@ def test_a_workbook_is_named():
 
 
 def test_a_header_with_no_url_below_it_is_no_empty_list():
-    with pytest.raises(NotASitemap, match="text that is no list of URLs"):
+    with pytest.raises(NotASitemap, match="text that is not a list of URLs"):
         read("error,page,not found\n")
 
 

@@ -1,11 +1,11 @@
 """Bytes to entries: sitemaps, sitemap indexes, URL lists, RSS and Atom. No network.
 
-  sources -> compression -> charsets -> sniffing -+-> textlist ---------------------+-> entries
-                                                  +-> xmlreader -+-> regular -------+
-                                                                 +-> scanner, tree -+
+  sources -> charsets -+-> url_list -------------------------------------+-> entries
+                       +-> xml.reader -+-> xml.fastpath -----------------+
+                                       +-> xml.tokenizer, tree, builder -+
 
-`pipeline` joins the stages. Each pulls from the one before it, and only when it has used up what
-it has. So memory is flat, and a problem is reported after the entries that lie before it.
+`parser` connects the stages. Each reads from the one before it only when it needs more input. So
+memory stays constant, and a problem is reported after the entries that come before it.
 """
 
 from sitecomb.sitemap.dates import parse_date

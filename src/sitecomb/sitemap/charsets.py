@@ -1,4 +1,4 @@
-"""Bytes to text. The bytes are believed before any label, as labels are so often wrong."""
+"""Streaming decoding. The bytes are trusted over a declared charset, which is often wrong."""
 
 import codecs
 import re
@@ -16,12 +16,12 @@ _DECLARATION = re.compile(rb"""<\?xml[^<>]*?encoding\s*=\s*["']?([\w.:-]+)""", r
 _SAMPLE_SIZE = 256
 _SAMPLE = re.compile(rb"[\x80-\xff][^<\r\n]{0,%d}" % (_SAMPLE_SIZE - 1))
 _HEAD_SIZE = 256
-# Text beyond ASCII takes up to four bytes a character, so less of it is decoded at a time.
+# Non-ASCII text takes up to four bytes per character in memory, so it is decoded in smaller slices.
 _WIDE_SLICE = 512
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _REPLACED = re.compile("\ufffd")
 
-# What these labels mean on the web, where each stands for a larger character set.
+# On the web, each of these labels means a larger character set.
 _SUPERSETS = {
     "ascii": "cp1252",
     "iso8859-1": "cp1252",
@@ -36,7 +36,7 @@ _MULTIBYTE = ("gb", "big5", "euc", "shift", "johab", "cp932", "cp949", "cp950")
 
 
 class Decoder:
-    """Passes ASCII through, and settles on an encoding at the first byte that needs one."""
+    """Passes ASCII through, and chooses an encoding at the first non-ASCII byte."""
 
     def __init__(self, stream: ByteStream, source: ByteSource, reporter: Reporter) -> None:
         self.ended = False
@@ -45,15 +45,15 @@ class Decoder:
         self._reporter = reporter
         self._decoder: codecs.IncrementalDecoder | None = None
         self._head = b""  # The start of the document, where the declaration is.
-        self._pending = b""  # Bytes that wait for enough company to show their encoding.
+        self._pending = b""  # Held until there are enough bytes to tell their encoding.
         self._bad_characters = _NOT_UTF8
         self._fallback = "cp1252"
-        self._damaged = ""  # Text with faults in it, which is handed on in parts.
+        self._damaged = ""  # Text with undecodable bytes, which is returned in parts.
         self._index = 0
         self._position = 0
 
     def read(self) -> str:
-        """The next text. None at all means that it has `ended`, or that it must be fed."""
+        """The next text. Empty if the input has `ended`, or if more is needed."""
         text = ""
         if not self._damaged:
             text = self._decode(self._decoder) if self._decoder else self._read_ascii_prefix()
@@ -63,10 +63,10 @@ class Decoder:
         return text
 
     def _read_ascii_prefix(self) -> str:
-        """ASCII for as long as it lasts, and then the first text in the chosen encoding."""
+        """The leading ASCII, and after it the first text in the chosen encoding."""
         if len(self._head) == _HEAD_SIZE and not self._pending:
             self._pending = self._stream.read()
-            if self._pending and self._pending.isascii():  # The usual case, by the shortest way.
+            if self._pending and self._pending.isascii():  # Fast path for the usual case.
                 text, self._pending = self._pending.decode(), b""
                 return text
         while self._decoder is None:
@@ -79,7 +79,7 @@ class Decoder:
         return self._decode(self._decoder)
 
     def _decode(self, decoder: codecs.IncrementalDecoder) -> str:
-        """The next text, unless it has faults: then it is left in `_damaged`."""
+        """The next text. If it has undecodable bytes, it goes to `_damaged` instead."""
         while not self.ended:
             if not self._pending:
                 self._buffer_more()
@@ -116,7 +116,7 @@ class Decoder:
         return plain.decode("ascii")
 
     def _choose_encoding(self) -> bool:
-        """Choose the encoding, if the bytes in hand are enough to go by."""
+        """Choose the encoding. False if more bytes are needed."""
         held, at_start = self._pending, not self._head
         if not self._stream.ended and len(held) < (4 if at_start else 1):
             return False
@@ -145,14 +145,14 @@ class Decoder:
             self._reporter.repair("wrong-charset", message, self._position)
 
     def _use(self, codec: str) -> None:
-        # In UTF-8 a stray byte is known exactly, and can be read in another way.
+        # Keep each byte that is not UTF-8, so that it can be decoded in the fallback encoding.
         errors = "surrogateescape" if codec == "utf-8" else "replace"
         self._decoder = codecs.getincrementaldecoder(codec)(errors)
         self._bad_characters = _NOT_UTF8 if codec == "utf-8" else _REPLACED
         self._head = b""
 
     def _repair_in_bulk(self, text: str) -> str:
-        """The text with its stand-ins, if its faults are of kinds that are by now only counted."""
+        """The repaired text, or "" if its problems must still be reported one by one."""
         if self._bad_characters is _REPLACED:
             repaired, faults, lost = text, text.count("\ufffd"), text.count("\ufffd")
         else:
@@ -163,7 +163,7 @@ class Decoder:
         return repaired if self._reporter.count_repairs(counts) else ""
 
     def _next_part(self) -> str:
-        """Text up to a fault, or from one. So a fault is reported after all that precedes it."""
+        """Text up to the next bad byte, so that problems are reported in document order."""
         text, start = self._damaged, self._index
         fault = self._bad_characters.search(text, start + 1)
         self._index = fault.start() if fault else len(text)
@@ -185,12 +185,12 @@ class Decoder:
 
 @cache
 def _replacements(codec: str) -> dict[int, str]:
-    """What each stray byte means in another encoding, by the surrogate that holds it."""
+    """Maps the surrogate that holds each bad byte to its character in `codec`."""
     return {0xDC00 + byte: bytes([byte]).decode(codec, "replace") for byte in range(0x80, 0x100)}
 
 
 def _legacy_codec(label: str | None) -> str | None:
-    """The codec for a label, if it extends ASCII in some other way than UTF-8 does."""
+    """The codec for a charset label, if it is ASCII-compatible and not UTF-8."""
     label = (label or "").strip("\"' ").lower()
     if not label or label.startswith("utf"):
         return None

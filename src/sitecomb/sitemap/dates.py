@@ -1,4 +1,4 @@
-"""Dates: a lax reader for any form whose meaning is plain, and a strict judge."""
+"""Lenient parsing of any unambiguous date, and strict validation of W3C dates."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -7,7 +7,7 @@ _W3C = re.compile(
     r"\d{4}(-\d\d(-\d\d(T([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?(Z|[+-]\d\d:[0-5]\d))?)?)?",
     re.ASCII,
 )
-# The loose forms are left for `re` to compile and cache, as most programs never meet one.
+# These patterns are rarely needed, so `re` compiles them on first use.
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ?)?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _MONTH = r"(?P<month>[a-z]{3,9})\.?"
@@ -40,19 +40,19 @@ _from_iso = datetime.fromisoformat
 
 
 def parse_date(text: str) -> datetime | None:
-    """The instant that `text` names, in UTC, or None if it names none or could name two.
+    """The date and time in `text`, in UTC. None if it is invalid or ambiguous.
 
     A time with no zone is taken as UTC, and a date with no time as its midnight. A year before
-    1000 is what databases print for "never set", and names nothing.
+    1000 gives None, because databases print one for "never set".
     """
-    # `fromisoformat` is quick but misreads some forms, so it gets only the two commonest.
+    # `fromisoformat` is fast but misreads some forms, so it gets only the two most common.
     try:
         if len(text) == 10 and text[7] == "-":
             moment = _from_iso(text + "T00:00Z")
         elif text[10] in "T ":
             moment = _from_iso(text)
             if (zone := moment.tzinfo) is not UTC:
-                # As `astimezone`, but quicker, and it leaves nothing in CPython's method cache.
+                # As `astimezone`, but faster, and it leaves nothing in CPython's method cache.
                 moment = datetime.combine(moment, moment.time(), UTC)
                 if zone and (offset := zone.utcoffset(None)):
                     moment -= offset

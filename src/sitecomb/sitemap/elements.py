@@ -1,11 +1,11 @@
-"""Character data: references, line ends and padding."""
+"""The element tree of one entry, and the decoding of its text and attributes."""
 
 import re
 from collections.abc import Callable
 
 import msgspec
 
-# What is trimmed from a value: white space, and the invisible marks that pasting leaves.
+# Trimmed from each value: white space, and the invisible characters that come with pasted text.
 PADDING = " \n\t\r\v\f\0\x85\xa0\u2002\u2003\u2009\u200b\u2028\u2029\u202f\u3000\ufeff"
 
 _PREDEFINED = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
@@ -19,7 +19,7 @@ DamageHandler = Callable[[str, str], None]
 
 _ATTRIBUTE = re.compile(r"""([^\s="']++)(?:\s*+=\s*+(?:"([^"]*+)"?|'([^']*+)'?|(\S++)))?""")
 _BLANKS = str.maketrans("\t\r\n", "   ")
-# Enough for markup that is known to be sound: a whole leaf, a start tag or an end tag.
+# A whole leaf, a start tag or an end tag, in markup that is known to be well-formed.
 _WELL_FORMED_TAG = re.compile(
     r"""<([\w:]+)((?:\s+[\w:]+\s*=\s*(?:"[^"]*"|'[^']*'))*)\s*"""
     r"(?:(/)>|>(?:(?:\s*<!\[CDATA\[(.*?)\]\]>\s*|([^<]*))(</)\1>)?)|</",
@@ -28,9 +28,9 @@ _WELL_FORMED_TAG = re.compile(
 
 
 def unescape(text: str, on_damage: DamageHandler | None = None, *, dtd: bool = False) -> str:
-    """Decode each reference once. What is no reference stays as written.
+    """Decode each reference once. Anything else stays as written.
 
-    `on_damage` gets a code and the text at fault. With a `dtd`, any unknown name may be one of
+    `on_damage` gets a problem code and the faulty text. With a `dtd`, any unknown name may be one of
     its entities, and those are never expanded.
     """
     text = normalize_newlines(text)
@@ -63,7 +63,7 @@ def normalize_newlines(text: str) -> str:
 
 
 def _characters(numbers: str) -> tuple[str, str | None]:
-    """What a run of numeric references means, and the code of its fault if it has one."""
+    """What a run of numeric references means, and its problem code if it is invalid."""
     points = [
         int(number[1:], 16) if number[0] in "xX" else int(number.lstrip("0") or 0)
         for number in numbers[2:-1].split(";&#")
@@ -76,19 +76,21 @@ def _characters(numbers: str) -> tuple[str, str | None]:
 
 
 def _html_entity(name: str) -> str | None:
-    from html.entities import html5  # A large table that sound files never need.
+    from html.entities import html5  # A large table that valid files never need.
 
     return html5.get(name + ";")
 
 
 class Element(msgspec.Struct):
+    """An XML element inside an entry, or the entry itself."""
+
     tag: str
     """In lower case, with the usual prefix of its namespace whatever the file used."""
     attributes: dict[str, str]
     text: str = ""
     children: list["Element"] = []
     intact: bool = True
-    """False if the text may not be what the site meant, so that it must not serve as a URL."""
+    """False if the text may not be what the site meant, so it must not be used as a URL."""
 
     def find(self, tag: str) -> "Element | None":
         return next((child for child in self.children if child.tag == tag), None)
@@ -97,7 +99,7 @@ class Element(msgspec.Struct):
 def read_attributes(
     markup: str, on_damage: DamageHandler | None = None, *, dtd: bool = False
 ) -> dict[str, str]:
-    """The attributes in the inside of a tag, however they are quoted."""
+    """The attributes of a tag, however they are quoted."""
     if not markup.isprintable():
         markup = normalize_newlines(markup).translate(_BLANKS)
     return {
@@ -107,7 +109,7 @@ def read_attributes(
 
 
 def parse_well_formed(markup: str) -> Element:
-    """The tree of an entry's content that `regular` has proved to be sound."""
+    """The tree of an entry's content, which the fast path has checked to be well-formed."""
     stack = [Element("url", {})]
     for tag, attributes, empty, cdata, text, closed in _WELL_FORMED_TAG.findall(markup):
         if not tag:

@@ -16,7 +16,7 @@ _is_priority = decimal(0, 1)
 
 
 class EntryRules(msgspec.Struct, frozen=True):
-    """What the entries of one document are judged against."""
+    """What the entries of one document are validated against."""
 
     scope: str | None = None
     feed: bool = False
@@ -26,8 +26,10 @@ class EntryRules(msgspec.Struct, frozen=True):
 _PROTOCOL = EntryRules()
 
 
-# Entries refer to nothing that refers back, so the garbage collector need not track them.
+# Entries form no reference cycles, so the garbage collector need not track them.
 class _BaseEntry(msgspec.Struct, gc=False, eq=False):
+    """The fields that pages and child sitemaps share."""
+
     loc: str
     """The URL as written, or what it resolves to if it was written as a relative one."""
     raw_loc: str = ""
@@ -108,7 +110,7 @@ class UrlEntry(_BaseEntry):
     raw_changefreq: str | None = None
     raw_priority: str | None = None
     _extensions: Extensions | str | None = None
-    """Still markup, if they came by the fast path and nobody has asked for them yet."""
+    """The fast path leaves them as markup, which is parsed on first access."""
 
     @property
     def changefreq(self) -> str | None:
@@ -118,7 +120,7 @@ class UrlEntry(_BaseEntry):
 
     @property
     def priority(self) -> float | None:
-        """The number that was written, in range or not. None if it is absent or no number."""
+        """The number that was written, in range or not. None if it is absent or not a number."""
         return read_decimal(self.raw_priority)
 
     @property

@@ -1,4 +1,7 @@
-"""The video extension: all of schema 1.1, with what Google has since deprecated."""
+"""The sitemap extensions: images, videos, news and alternates.
+
+Video covers all of schema 1.1, including the fields that Google has since deprecated.
+"""
 
 import re
 from datetime import datetime
@@ -20,13 +23,14 @@ from sitecomb.sitemap.fields import (
 )
 from sitecomb.sitemap.locs import is_valid_url, split_url
 
+# Google's limits. A value beyond one is kept, but is listed in `faults`.
+_MAX_IMAGES = 1000
 _MAX_SECONDS = 28_800
 _MAX_TAGS = 32
 _VIDEO_TYPES = ("full", "preview", "clip", "interview", "news", "other")
 _ID_TYPES = ("tms:series", "tms:program", "rovi:series", "rovi:program", "freebase", "url")
 
 
-_MAX_IMAGES = 1000
 _HREFLANG = re.compile(r"(?ai)x-default|[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-[0-9]{3})?")
 _NEWS_LANGUAGE = re.compile(r"[a-z]{2,3}|zh-cn|zh-tw")
 _GENRES = frozenset(("PressRelease", "Satire", "Blog", "OpEd", "Opinion", "UserGenerated"))
@@ -40,6 +44,8 @@ class Restriction(msgspec.Struct, frozen=True):
 
 
 class Price(msgspec.Struct, frozen=True):
+    """A `video:price`."""
+
     amount: float | None
     currency: str | None
     type: str | None
@@ -47,6 +53,8 @@ class Price(msgspec.Struct, frozen=True):
 
 
 class TvShow(msgspec.Struct, frozen=True):
+    """A `video:tvshow`."""
+
     show_title: str | None
     video_type: str | None
     episode_title: str | None
@@ -56,11 +64,15 @@ class TvShow(msgspec.Struct, frozen=True):
 
 
 class Segment(msgspec.Struct, frozen=True):
+    """A `video:content_segment_loc`."""
+
     loc: str
     duration: int | None
 
 
 class VideoId(msgspec.Struct, frozen=True):
+    """A `video:id`."""
+
     value: str
     type: str | None
 
@@ -232,6 +244,8 @@ class Alternate(Extension, frozen=True):
 
 
 class Extensions(msgspec.Struct):
+    """All the extensions of one entry."""
+
     images: list[Image] = []
     videos: list[Video] = []
     news: News | None = None

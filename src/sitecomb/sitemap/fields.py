@@ -1,4 +1,4 @@
-"""Reading an extension's fields, and judging each one on the way."""
+"""Reading and validating the fields of an extension."""
 
 import re
 from collections.abc import Callable, Container
@@ -19,6 +19,8 @@ _FLAGS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0"
 
 
 class Extension(msgspec.Struct, frozen=True, kw_only=True, repr_omit_defaults=True):
+    """The base of `Image`, `Video`, `News` and `Alternate`."""
+
     faults: Faults = {}
     """Each field that breaks the rules, with its text as written, or None if it is missing."""
 
@@ -28,7 +30,7 @@ class Extension(msgspec.Struct, frozen=True, kw_only=True, repr_omit_defaults=Tr
 
 
 class FieldReader:
-    """The children of an element, by local name."""
+    """Reads an element's children by local name, and records the invalid ones in `faults`."""
 
     def __init__(self, element: Element, faults: Faults | None = None) -> None:
         self.faults: Faults = {} if faults is None else faults
@@ -49,7 +51,7 @@ class FieldReader:
     def check(
         self, name: str, text: str | None, rule: FieldRule | None = None, *, required: bool = False
     ) -> str | None:
-        """Return the text, having noted a fault if it breaks the rule."""
+        """Return the text, and record a fault if it breaks the rule."""
         if (required and not text) or (text is not None and rule and not rule(text)):
             self.faults[name] = text
         return text
@@ -83,7 +85,7 @@ class FieldReader:
         return read_integer(self.text(name, whole_number(minimum, maximum)))
 
     def words(self, name: str, rule: Callable[[list[str]], object] | None = None) -> list[str]:
-        """A list that is written with commas."""
+        """A comma-separated list."""
         text = self.text(name)
         words = [word.strip() for word in (text or "").split(",") if word.strip()]
         if rule and not rule(words):

@@ -1,4 +1,4 @@
-"""What the caller asked of one reading, checked."""
+"""The parser's settings and limits."""
 
 from typing import Literal
 
@@ -11,6 +11,7 @@ from sitecomb.sitemap.reporting import Reporter, StopReading
 Kind = Literal["url", "sitemap"]
 Format = Literal["urlset", "sitemapindex", "text", "rss", "atom"]
 
+# The first three are the limits of the sitemap protocol.
 MAX_BYTES = 52_428_800
 MAX_ENTRIES = 50_000
 MAX_URL_LENGTH = 2048
@@ -18,16 +19,18 @@ MAX_DEPTH = 256  # As libxml2. Sitemaps need five levels, but feeds embed whole 
 
 
 MAX_GAP = 32 * 2**20
-"""Characters from one entry to the end of the next."""
+"""Characters from one entry to the end of the next. This stops endless padding."""
 MAX_TOKENS = 250_000
-"""Pieces that no entry has paid for."""
+"""Tokens read without producing an entry. This stops endless markup within seconds."""
 
-# An entry pays for markup of its own length, and for a script's warning beside it.
+# Each entry earns back enough tokens for its own markup, and for a script's warning beside it.
 _CHARACTERS_PER_TOKEN = 8
 _TOKENS_PER_ENTRY = 50
 
 
 class ParserSettings(msgspec.Struct, frozen=True):
+    """The validated arguments of `entries` or `SitemapParser`."""
+
     base_url: str | None
     scope: str | None
     only: Kind | None
@@ -52,6 +55,12 @@ class ParserSettings(msgspec.Struct, frozen=True):
 
 
 class WorkBudget:
+    """Stops a document that is no longer producing entries.
+
+    A size limit does not bound time: 1 MB of tiny tags takes as long as 100 MB of entries. So work
+    is counted in tokens, each about the cost of one tag, and each entry earns some back.
+    """
+
     __slots__ = ("_last_entry", "_reporter", "_tokens")
 
     def __init__(self, reporter: Reporter) -> None:
@@ -67,7 +76,7 @@ class WorkBudget:
         self._tokens += tokens
 
     def check(self, position: int, tokens: int = 0) -> None:
-        """Count some more pieces, and halt if there has been too much for too little."""
+        """Count more tokens, and raise `StopReading` if the budget is used up."""
         self._tokens += tokens
         if self._tokens > MAX_TOKENS:
             limit = f"{MAX_TOKENS:,} tags, references or lines"

@@ -1,4 +1,4 @@
-"""URLs: judging one, and resolving a relative one with no other change to it."""
+"""Validating a loc, and resolving a relative one without changing it in any other way."""
 
 import re
 from typing import NamedTuple
@@ -13,17 +13,17 @@ _URL = re.compile(
     r"(https?)://(?:[^/?#@]*@)?([\w.~%-]+|\[[0-9a-f:.]+\])(?::([0-9]{0,5}))?(?=[/?#]|\Z)([^?#]*)",
     re.IGNORECASE,
 )
-# Letters beyond ASCII are allowed, as the protocol admits IRIs (RFC 3987).
+# Non-ASCII letters are allowed, as the protocol admits IRIs (RFC 3987).
 _FORBIDDEN = re.compile(r'[\s\x00-\x1f\x7f-\x9f<>"\\^`{|}]|%(?![0-9A-Fa-f]{2})')
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*+:(?![0-9]+(?:/|$))")  # Not `host:port`.
 
-# Text that is a relative reference by RFC 3986, but that nobody meant as a path.
+# Valid relative references (RFC 3986) that were clearly not meant as paths.
 _NOT_A_PATH = r"""(?ix)
       www\d?\. | localhost\b | \d+(\.\d+){3}                                  # a host
     | ([\w-]+\.)+ (?!(php|html?|aspx?|jsp|cgi|cfm)/) [a-z]{2,} /
     | ([\w-]+\.)+ (com|org|net|edu|gov|info|biz|io|dev|app|(?!md|js)[a-z]{2}) ([?#]|$)
     | https?\W | ///                                                          # a broken scheme
-    | (none|null|nil|undefined|false|true|nan|n/a|array)(/|$) | .*[{}]        # a template's slip
+    | (none|null|nil|undefined|false|true|nan|n/a|array)(/|$) | .*[{}]        # a template bug
     | [^\w/.?%~@] | [^/]*(:|\s.*://)                                          # prose, punctuation
 """
 
@@ -54,7 +54,7 @@ def is_valid_url(text: str) -> bool:
 
 
 def in_scope(loc: str, scope: str) -> bool:
-    """Whether `loc` lies under `scope`: a directory, or a file that stands for its directory."""
+    """Whether `loc` lies under `scope`: a directory, or a file that means its directory."""
     url, area = split_url(loc), split_url(scope)
     if url is None or area is None or url[:3] != area[:3]:
         return False
@@ -93,6 +93,8 @@ def rebased(base: str | None, attributes: dict[str, str]) -> str | None:
 
 
 class LocReader:
+    """Turns a loc as written into an entry's URL, or reports why it was dropped."""
+
     def __init__(self, max_length: int, reporter: Reporter) -> None:
         self._max_length = max_length
         self._reporter = reporter
@@ -106,7 +108,7 @@ class LocReader:
         *,
         may_be_relative: bool = False,
     ) -> str | None:
-        """`position` and `end` are those of the entry."""
+        """The URL, or None if it was dropped. `position` and `end` are those of the entry."""
         loc = written
         if len(written) <= self._max_length and not has_scheme(written):
             loc = resolve_loc(written, base) or written

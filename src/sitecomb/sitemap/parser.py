@@ -1,4 +1,4 @@
-"""The two ways in: `entries` pulls from a source, and `SitemapParser` is pushed bytes."""
+"""The parser's interfaces: `entries` reads from a source, and `SitemapParser` is fed bytes."""
 
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -46,7 +46,7 @@ def entries(
         scope: The directory, or the sitemap's URL, under which a loc must lie to be valid.
         only: `"url"` for pages alone, or `"sitemap"` for child sitemaps alone.
         strict: Raise `SitemapError` at the first problem, instead of reading on.
-        on_problem: Is given each `Problem`. Without it, a lossy one is a `SitemapWarning`.
+        on_problem: Called with each `Problem`. Without it, a lossy one is a `SitemapWarning`.
         max_bytes: Stop after this many bytes, counted after decompression.
         max_entries: Stop after this many entries.
         max_url_length: Drop an entry whose URL has more characters than this.
@@ -65,8 +65,8 @@ def entries(
 class SitemapParser:
     """Parses a document that arrives in pieces. It does no I/O.
 
-    The keywords are those of `entries`, and `charset`: the one that the HTTP header named, which
-    is taken as a hint.
+    The keywords are those of `entries`, and `charset`: the one in the HTTP header, which is
+    used as a hint.
     """
 
     def __init__(
@@ -144,10 +144,10 @@ class SitemapParser:
 
 
 class BatchParser(SitemapParser):
-    """For bytes from anyone: a few kilobytes of gzip may hold more entries than fit in memory."""
+    """For untrusted input, where a few kilobytes of gzip can hold too many entries for memory."""
 
     def batches(self, data: bytes) -> Iterator[list[AnyEntry]]:
-        """As `feed`, a few entries at a time. Use them up before feeding more."""
+        """Like `feed`, but in small batches. Consume them all before feeding more."""
         if self.done:
             return
         self._source.put(data)
@@ -159,6 +159,8 @@ class BatchParser(SitemapParser):
 
 
 class Pipeline:
+    """Connects the stages from bytes to entries, and applies `only` and `max_entries`."""
+
     def __init__(self, source: ByteSource, settings: ParserSettings, reporter: Reporter) -> None:
         self.done = False
         self._source = source
@@ -177,7 +179,7 @@ class Pipeline:
         return self._reader.format if self._reader else None
 
     def entries(self) -> Iterator[AnyEntry]:
-        """Read as far as the inlet goes for now."""
+        """Read the input that is available."""
         try:
             reader = self._reader = self._reader or self._choose_reader()
             if reader is None:

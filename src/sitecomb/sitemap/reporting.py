@@ -1,4 +1,4 @@
-"""Where problems go: to the handler, to a warning, or up as an error."""
+"""Reporting problems: to the caller's handler, as warnings or as errors."""
 
 import sys
 import warnings
@@ -9,16 +9,16 @@ from sitecomb.core.problems import Problem
 
 ProblemHandler = Callable[[Problem], object]
 
-# A template repeats its fault in every entry. After these few, the rest are only counted.
+# A template repeats its mistake in every entry, so after this many the rest are only counted.
 _MAX_EXAMPLES = 10
 
 
 class StopReading(Exception):
-    """A limit was reached, and has been reported. What was read before it stands."""
+    """A limit was reached and has been reported. The entries before it are kept."""
 
 
 class Reporter:
-    """Passes on the problems of one document."""
+    """Counts and reports the problems of one document."""
 
     def __init__(self, url: str | None, handler: ProblemHandler | None, strict: bool) -> None:
         if handler is not None and not callable(handler):
@@ -28,20 +28,20 @@ class Reporter:
         self._strict = strict
         self._counts: dict[tuple[str, bool], int] = {}
         self.truncated = False
-        """Whether the document is known to end before it should."""
+        """Whether the document is known to end early."""
         self.garbled_at = sys.maxsize
-        """Where U+FFFD was first put in place of some bytes. Any before that is the site's own."""
+        """Where U+FFFD first replaced undecodable bytes. Any before that is in the document."""
 
     def repair(self, code: str, message: str, position: int | None = None) -> None:
-        """Report damage that cost no entry."""
+        """Report a problem that lost no entry."""
         self.report(code, message, position, lossy=False)
 
     def loss(self, code: str, message: str, position: int | None = None) -> None:
-        """Report damage that may have cost an entry."""
+        """Report a problem that may have lost an entry."""
         self.report(code, message, position, lossy=True)
 
     def truncate(self, code: str, message: str, position: int | None = None) -> None:
-        """Report why the document ends early. The stages after the cause see only its effect."""
+        """Report why the document ends early. Only the first cause is reported."""
         if not self.truncated:
             self.truncated = True
             self.loss(code, message, position)
@@ -52,7 +52,7 @@ class Reporter:
             self._send(Problem(code, message, position, self._url, lossy))
 
     def count_repairs(self, counts: dict[str, int]) -> bool:
-        """Count many repairs at once. False, and none is counted, if one is still to be shown."""
+        """Count many repairs at once. False, and none is counted, if one must still be reported."""
         if any(
             n and self._counts.get((code, False), 0) < _MAX_EXAMPLES for code, n in counts.items()
         ):
@@ -62,7 +62,7 @@ class Reporter:
         return True
 
     def report_totals(self) -> None:
-        """Say how many problems of each kind were only counted."""
+        """Report how many problems of each kind were only counted."""
         for (code, lossy), count in self._counts.items():
             if count > _MAX_EXAMPLES:
                 message = f"{count - _MAX_EXAMPLES:,} more of the kind {code}, {count:,} in all"
@@ -78,7 +78,7 @@ class Reporter:
 
 
 def _level_of_caller() -> int:
-    """How far up the stack the code that uses this package is, which a warning should name."""
+    """The `stacklevel` of the first frame outside this package."""
     frame, level = sys._getframe(1), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith(f"{__package__}."):
         frame, level = frame.f_back, level + 1
@@ -90,5 +90,5 @@ def not_a_sitemap(what: str) -> NotASitemap:
 
 
 def quote(text: str) -> str:
-    """A site's text, made short and safe enough for a message."""
+    """Text from a site, shortened and escaped for a message."""
     return repr(text if len(text) <= 80 else text[:77] + "...")

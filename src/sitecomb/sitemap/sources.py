@@ -1,4 +1,4 @@
-"""Where the bytes come from: whatever `entries` accepts, or what a push parser was fed."""
+"""The parser's input: bytes from memory, a stream or a file, with any gzip removed."""
 
 import io
 import os
@@ -10,7 +10,7 @@ from sitecomb.core.errors import NotASitemap, OptionsError, SitecombError
 from sitecomb.sitemap.limits import MAX_BYTES
 from sitecomb.sitemap.reporting import Reporter
 
-# Small enough that all of the parser, with this much text in hand, stays within 16 KiB.
+# Small enough to keep the whole parser within 16 KiB of memory.
 _READ_SIZE = 3072
 _SLICE_SIZE = 16_384
 
@@ -23,19 +23,21 @@ SitemapData: TypeAlias = str | bytes | bytearray | memoryview
 
 
 _MAGIC = b"\x1f\x8b"
-# Scripts leak blank lines and byte order marks ahead of compressed output too.
+# Scripts print stray blank lines and byte order marks before compressed output too.
 _LEADING_JUNK = re.compile(rb"[\s\xef\xbb\xbf]{0,64}")
-_MAX_LAYERS = 4
+_MAX_LAYERS = 4  # Real sites have up to two.
 _OUTPUT_SIZE = 16_384
 # Gzip makes a tiny or random file a little larger than it was.
 _OVERHEAD = 65_536
-# Beyond the protocol's size, gzip must be no tighter than this. One entry repeated is tighter.
+# Past the protocol's size limit, a higher compression ratio is treated as a gzip bomb.
 MAX_RATIO = 250
 MAX_MEMBERS = 200_000  # Some scripts append a member for each entry.
-MAX_IDLE_BYTES = 2**20
+MAX_IDLE_BYTES = 2**20  # Gzip data can be endless and still produce no output.
 
 
 class Readable(Protocol):
+    """A file or any other object with `read`."""
+
     def read(self, size: int, /) -> bytes | str: ...
 
 
@@ -43,12 +45,12 @@ SitemapSource: TypeAlias = SitemapData | os.PathLike[str] | Readable
 
 
 class ByteSource:
-    """The first stage: a document, or one piece of it after another, handed on in slices."""
+    """The first stage: holds a document, or its latest chunk, and returns it in slices."""
 
     def __init__(self, charset: str | None = None, slice_size: int = _SLICE_SIZE) -> None:
         self.charset = charset
         self.is_text = False
-        """Whether the source was decoded already, so that its bytes are UTF-8 of our making."""
+        """Whether the source was `str`, so that its bytes are known to be UTF-8."""
         self.ended = False
         self._slice_size = slice_size
         self._piece: SitemapData = b""
@@ -68,7 +70,7 @@ class ByteSource:
         return self._encode(chunk) if isinstance(chunk, str) else bytes(chunk)
 
     def close(self) -> None:
-        """Let go of the input. A stream that the caller opened stays open."""
+        """Release the input. A stream that the caller opened stays open."""
         self._piece = b""
 
     def _encode(self, text: str) -> bytes:
@@ -80,6 +82,8 @@ class ByteSource:
 
 
 class _StreamSource(ByteSource):
+    """Reads from the caller's stream."""
+
     def __init__(self, stream: Readable) -> None:
         super().__init__()
         self._stream = stream
@@ -162,14 +166,19 @@ def _unreadable(name: str, error: Exception) -> SitecombError:
 
 
 class ByteStream(Protocol):
+    """A stage that produces bytes."""
+
     ended: bool
 
     def read(self) -> bytes:
-        """The next bytes. None at all means that it has `ended`, or that it must be fed."""
+        """The next bytes. Empty if the input has `ended`, or if more is needed."""
 
 
 class Gunzip:
-    """Takes off however many layers of gzip there are, and gives at most `max_bytes` bytes."""
+    """Removes any layers of gzip, and returns at most `max_bytes` bytes.
+
+    Gzip is detected by its bytes: a .gz URL often arrives decompressed, and a .xml one gzipped.
+    """
 
     def __init__(self, stream: ByteStream, max_bytes: int, reporter: Reporter) -> None:
         self.ended = False
@@ -220,7 +229,9 @@ class Gunzip:
             rest = _LEADING_JUNK.sub(b"", head[:128], count=1)
             if rest.startswith(_MAGIC) and len(self._layers) < _MAX_LAYERS:
                 if start := head.index(_MAGIC):
-                    self._reporter.repair("junk-before-root", "skipped blanks before the gzip data")
+                    self._reporter.repair(
+                        "junk-before-root", "skipped white space before the gzip data"
+                    )
                 self._stream = _GzipLayer(
                     self._stream, head[start:], self._max_bytes, self._reporter
                 )
@@ -239,7 +250,7 @@ class Gunzip:
 
 
 class _GzipLayer:
-    """One layer: any number of members, and then perhaps junk."""
+    """Decompresses one layer: any number of members, possibly followed by junk."""
 
     def __init__(self, stream: ByteStream, head: bytes, max_bytes: int, reporter: Reporter) -> None:
         self.ended = False
@@ -249,7 +260,7 @@ class _GzipLayer:
         self._member = zlib.decompressobj(wbits=31)
         self._input = head
         self._damage: zlib.error | None = None
-        # What goes in is counted too, as it can be endless and yet unpack to nothing.
+        # The input is counted too, because it can be endless and produce no output.
         self.bytes_in = len(head)
         self._bytes_out = 0
         self._members = 1
@@ -299,7 +310,7 @@ class _GzipLayer:
         return piece
 
     def _next_member(self) -> bool:
-        """Act on what follows a member, and say whether enough of it had come."""
+        """Handle what follows a member. False if more input is needed."""
         self._input = self._input.lstrip(b"\0 \t\r\n")
         if self._input.startswith(_MAGIC):
             self._member = zlib.decompressobj(wbits=31)
@@ -315,7 +326,7 @@ class _GzipLayer:
 
 
 def _salvage(member: "zlib._Decompress", data: bytes) -> bytes:
-    """What unpacks before the damage. zlib discards all the output of a call that fails."""
+    """The output before the corrupt data. zlib discards all the output of a call that fails."""
     recovered = bytearray()
     for index in range(len(data)):
         try:

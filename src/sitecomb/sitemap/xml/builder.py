@@ -1,4 +1,4 @@
-"""Open elements: what a start tag means, and the text that gathers in it until it ends."""
+"""Building elements from tokens, and entries from elements."""
 
 import re
 
@@ -20,7 +20,7 @@ from sitecomb.sitemap.xml import namespaces
 from sitecomb.sitemap.xml.namespaces import FORMAT_OF_ROOT, NATIVE, Bindings
 from sitecomb.sitemap.xml.tokenizer import StartTag, TextToken
 
-_MAX_TEXT = 65_536
+_MAX_TEXT = 65_536  # Per value, in addition to the longest URL. This bounds memory.
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _CHARACTER_PROBLEMS = {
     "raw-ampersand": "an '&' is not escaped",
@@ -36,7 +36,7 @@ _FEED_DATES = ("updated", "atom:updated", "modified", "pubdate", "dc:date", "pub
 
 
 class OpenElement(msgspec.Struct):
-    """An element whose end tag has not come yet."""
+    """An element whose end tag has not been read yet."""
 
     name: str
     element: Element
@@ -47,7 +47,7 @@ class OpenElement(msgspec.Struct):
     size: int = 0
 
     def implied(self, name: str, tag: str) -> "OpenElement":
-        """A node for a start tag that the document left out."""
+        """An element for a start tag that the document left out."""
         return OpenElement(name, Element(tag, {}), self.bindings, self.base)
 
     def text(self) -> str:
@@ -55,6 +55,8 @@ class OpenElement(msgspec.Struct):
 
 
 class ElementBuilder:
+    """Opens an element for each start tag, and collects its decoded text."""
+
     def __init__(
         self, settings: ParserSettings, reporter: Reporter, *, feed: bool, dtd: bool
     ) -> None:
@@ -110,7 +112,7 @@ class ElementBuilder:
             node.size += len(text)
 
     def _adopt(self, uri: str) -> None:
-        """Take a namespace as the document's own, whatever it is."""
+        """Treat this namespace as the document's own, even if it is unknown."""
         if uri != self._native_uri and namespaces.identify(uri) != NATIVE:
             self._native_uri = uri
             if not self._feed:
@@ -123,6 +125,8 @@ class ElementBuilder:
 
 
 class EntryBuilder:
+    """Turns a finished <url>, <sitemap>, <item> or <entry> into an entry."""
+
     def __init__(self, settings: ParserSettings, reporter: Reporter) -> None:
         self._sitemap = settings.base_url
         self._sitemap_rules = EntryRules(settings.scope)

@@ -1,4 +1,7 @@
-"""The patterns that take a whole entry in one match.
+"""The fast path: one regular expression match per entry.
+
+It accepts only well-formed entries with nothing to repair or report. The rest go to the tokenizer
+and the tree builder, and the tests check that both paths give the same entries.
 
 Repeats are possessive or atomic, so that a match that fails does so in linear time.
 """
@@ -30,9 +33,9 @@ def _plain(prefix: str, tag: str, gap: str) -> re.Pattern[str]:
     """An entry with the protocol's fields in the protocol's order, and nothing else.
 
     The groups are the loc up to its first unusual character, the rest of the loc, and the other
-    three fields. Failing that it matches nothing, which shows where a run has ended.
+    three fields. Otherwise it matches the empty string, which marks the end of a run.
     """
-    # An empty branch is quicker than `?`, for which the engine sets up a repeat.
+    # An empty branch is faster than `?`, for which the engine sets up a repeat.
     end = f"</{prefix}loc>"
     loc = rf"<{prefix}loc>{gap}(http(?:s|)://{_ORDINARY}*+)(?:{end}|({_UNUSUAL}*+){_S}{end}){gap}"
     others = "".join(
@@ -70,7 +73,7 @@ def _once(number: int, name: str) -> str:
 _GROUP = rf"<(?P<group>news:publication|video:tvshow)>(?>{_S}{_leaf('inner')})*{_S}</(?P=group)>"
 _CHILDREN = (
     *starmap(_once, enumerate(("loc", "lastmod", "changefreq", "priority"), start=2)),
-    # The two commonest extensions are spelt out, which is much quicker than the general forms.
+    # The two most common extensions are written out, which is much faster than the general forms.
     rf'xhtml:link rel="alternate" hreflang="[^<"]*+" href="[^<"]*+"{_S}/>',
     rf"image:image>{_S}<image:loc>[^<]*+</image:loc>{_S}"
     rf"(?:<image:title>[^<]*+</image:title>{_S}|)</image:image>",
@@ -89,15 +92,15 @@ def _feed_leaf(label: str, name: str) -> str:
 
 
 # A flat item of a feed: values with no markup in them, and Atom's author. The groups are
-# the element, its tag and its content. It is left for `re` to compile, as few programs meet a feed.
+# the element, its tag and its content. Feeds are rare, so `re` compiles it on first use.
 _AUTHOR = rf"{_S}<author>(?>{_feed_leaf('part', 'name|email|uri')})+{_S}</author>"
 _FEED_FIELD = _feed_leaf("field", "(?:[a-z]++:|)[A-Za-z_]++")
 FLAT_ITEM = rf"{_S}(<(item|entry)>((?>{_FEED_FIELD}|{_AUTHOR})*){_S}</\2>)"
 
 
 DEPTH = 4
-"""How deep a regular entry can be, as in url > news > publication > name."""
-_MAX_ENTRY = 32_768
+"""The deepest entry that the fast path reads, as in url > news > publication > name."""
+_MAX_ENTRY = 32_768  # A longer entry goes to the general path.
 _MAX_PREFIXES = 4  # Each costs a compilation.
 _ENTRY_OR_ROOT = re.compile(
     r"</?(?:\w++:)?(?:url|sitemap|item|entry|rss|feed)[^<>]*+>", re.IGNORECASE | re.ASCII
@@ -112,9 +115,11 @@ _CONTROLS = bytes(range(0x20)).translate(None, b"\t\r\n")
 
 
 class FastPath:
+    """Reads runs of well-formed entries straight from the tokenizer's buffer."""
+
     def __init__(self, tokenizer: Tokenizer, settings: ParserSettings) -> None:
         self.needs_input = False
-        """Whether the last run ended for want of input, and not at something irregular."""
+        """Whether the last run ended because the input ran out."""
         self._tokenizer = tokenizer
         self._sitemap = settings.base_url
         self._rules = EntryRules(settings.scope)
@@ -122,11 +127,11 @@ class FastPath:
         self._prefixes: tuple[str, ...] = ("",)
 
     def may_be_at_entry(self) -> bool:
-        """False if what comes next is surely no entry, which is much quicker to tell."""
+        """A cheap check. False if the next tag certainly does not start an entry."""
         return not _OTHER_TAG.match(self._tokenizer.buffer, self._tokenizer.index)
 
     def entries(self, prefix: str, tag: str, bindings: Bindings) -> Iterator[AnyEntry]:
-        """Take entries from the scanner's text for as long as they are regular."""
+        """Yield entries until one needs the general path."""
         tokenizer, sitemap, rules = self._tokenizer, self._sitemap, self._rules
         max_length, pages = self._max_url_length, tag == "url"
         may_be_rich = pages and not prefix
@@ -160,7 +165,7 @@ class FastPath:
                 return
 
     def items(self, tag: str, bindings: Bindings) -> Iterator[tuple[Element, int, int]]:
-        """Take a feed's items for as long as they are flat, each with its start and its end."""
+        """Yield a feed's items, with their start and end, until one needs the general path."""
         tokenizer, pattern, self.needs_input = self._tokenizer, re.compile(FLAT_ITEM), False
         while end := self._await_entry(tag):
             while found := pattern.match(tokenizer.buffer, tokenizer.index, end):
@@ -175,7 +180,7 @@ class FastPath:
                 return
 
     def _await_entry(self, tag: str) -> int | None:
-        """Where the last whole entry in hand ends. If one is on its way, wait for it."""
+        """The end of the last whole entry in the buffer, which is refilled if one is incomplete."""
         tokenizer, end_tag = self._tokenizer, f"</{tag}>"
         while True:
             start = tokenizer.index
@@ -224,7 +229,7 @@ class FastPath:
 
 
 def _matches(pattern: re.Pattern[str], text: str, start: int, end: int) -> Iterator[re.Match[str]]:
-    """Matches that follow each other with no gap, by the means that `re.Scanner` uses.
+    """Matches that follow each other with no gap, found as `re.Scanner` finds them.
 
     Each call of `finditer` leaves a string in CPython's method cache, which adds up to 200 KB.
     """
@@ -232,7 +237,7 @@ def _matches(pattern: re.Pattern[str], text: str, start: int, end: int) -> Itera
 
 
 def _rename(child: Element, bindings: Bindings) -> bool:
-    """Give the child of an item our name for it. False if it is for the general path to read."""
+    """Normalise the tag of an item's child. False if it needs the general path."""
     prefix, _, local = child.tag.lower().rpartition(":")
     ours = bindings.get(prefix)
     child.tag = local if ours in (NATIVE, "rss") else f"{ours}:{local}"
@@ -257,7 +262,7 @@ def _text_of(value: str | None) -> str | None:
 
 
 def _has_controls(markup: str) -> bool:
-    encoded = markup.encode()  # Several times as quick as a pattern.
+    encoded = markup.encode()  # Several times as fast as a pattern.
     return len(encoded.translate(None, _CONTROLS)) < len(encoded)
 
 

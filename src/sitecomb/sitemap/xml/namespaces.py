@@ -1,4 +1,4 @@
-"""Which tags mean what, in a sitemap and in a feed."""
+"""The namespaces and tags of sitemaps and feeds. Each known namespace has one fixed prefix."""
 
 import re
 from typing import NamedTuple
@@ -20,11 +20,11 @@ VOID = frozenset(("br", "hr", "img", "input", "meta", "wbr"))
 
 
 NATIVE = ""
-"""The vocabulary of the document's root. Its tags have no prefix."""
+"""The namespace of the document's root. Its tags have no prefix."""
 FOREIGN = "?"
 EXTENSIONS = ("image", "video", "news", "xhtml", "mobile")
 
-# Any scheme, `www.`, version and trailing slash will do.
+# Any scheme, `www.`, version and trailing slash is accepted.
 _KNOWN = re.compile(
     r"""(?:https?://)?(?:www\.)?(?:
         (?:sitemaps?\.org|google\.com)/schemas/sitemap
@@ -46,14 +46,16 @@ Bindings = dict[str, str]
 
 
 class TagSet(NamedTuple):
+    """The tags that give a format its structure."""
+
     roots: frozenset[str]
     entries: frozenset[str]
     fields: frozenset[str]
     """The children of an entry that hold its own values."""
     blocks: frozenset[str]
-    """The extensions, which stand only directly in an entry."""
+    """The extensions, which are valid only directly inside an entry."""
     groups: frozenset[tuple[str, str]]
-    """Each element that holds fields and no text of its own, after the tag of its parent."""
+    """The parent and tag of each element that holds fields instead of text."""
 
 
 SITEMAP = TagSet(
@@ -108,7 +110,7 @@ def bind(bindings: Bindings, uris: dict[str, str], native_uri: str) -> Bindings:
 def guess(bindings: Bindings, prefix: str, *, is_root: bool) -> Bindings:
     """Bind a prefix that was never declared to what it usually means.
 
-    The bindings are changed in place, so that the fault is met once and not in every entry.
+    The bindings are changed in place, so that the problem is reported only once.
     """
     if len(bindings) >= _MAX_BINDINGS:
         bindings = {"": bindings[""]}

@@ -1,4 +1,4 @@
-"""XML to entries: by the fast path where it can, and token by token where it cannot."""
+"""Finds the root, then reads entries by the fast path or, where that fails, token by token."""
 
 from collections.abc import Iterable, Iterator
 
@@ -14,16 +14,18 @@ from sitecomb.sitemap.xml.tokenizer import Comment, EndTag, StartTag, TextToken,
 from sitecomb.sitemap.xml.tree import TreeBuilder
 
 # A script may print a warning for every row before it prints the sitemap. A page that says it is
-# HTML gets less room, but some: frameworks wrap a sitemap in the site's layout.
+# HTML gets a lower limit, but not zero: frameworks wrap a sitemap in the site's layout.
 _MAX_JUNK = 1_048_576
 _MAX_HTML = 32_768
 _PAGE_TAGS = frozenset(("html", "head", "body", "meta", "title", "script"))
 _FRAGMENT_TAGS = frozenset(("br", "b", "div", "h1", "h2", "p", "pre", "span", "table", "center"))
-# A root that a page has inside one of these is being talked about.
+# In an HTML page, a root inside one of these is only an example.
 _QUOTING_TAGS = frozenset(("script", "style", "textarea", "pre", "code", "xmp", "template"))
 
 
 class XmlReader:
+    """Turns XML text into entries, switching between the fast path and the general one."""
+
     def __init__(
         self,
         decoder: Decoder,
@@ -44,7 +46,7 @@ class XmlReader:
         self._tree: TreeBuilder | None = None
 
     def runs(self) -> Iterator[Iterable[AnyEntry]]:
-        """Read as far as the input goes for now. Each run must be used up before the next."""
+        """Read the input that is available. Consume each run before asking for the next."""
         try:
             tree = self._tree = self._tree or self._find_root()
             while tree:
@@ -84,7 +86,7 @@ class XmlReader:
                 tree.read(token, position, tokenizer.position)
                 if tree.ready:
                     return True
-                # After mere text, the fast path would only refuse the same entry again.
+                # After plain text, the fast path would reject the same entry again.
                 if (
                     not (tree.entry or isinstance(token, TextToken))
                     and self._fast_path.may_be_at_entry()
@@ -111,13 +113,15 @@ class XmlReader:
                     return tree
             elif not tokenizer.refill():
                 break
-        # What was cut before its root may yet have been a sitemap.
+        # A document that was truncated before its root may still be a sitemap.
         if tokenizer.final and (finder.is_page or not self._reporter.truncated):
             raise finder.error()
         return None
 
 
 class RootFinder:
+    """Skips declarations and junk before the root, and says what a document without one is."""
+
     def __init__(self, reporter: Reporter) -> None:
         self.has_dtd = False
         self._reporter = reporter
@@ -164,7 +168,7 @@ class RootFinder:
         if self._first_tag:
             return not_a_sitemap(f"XML whose root is {quote(self._first_tag)}")
         if self._first_text:
-            return not_a_sitemap(f"text that is no list of URLs: {quote(self._first_text)}")
+            return not_a_sitemap(f"text that is not a list of URLs: {quote(self._first_text)}")
         return not_a_sitemap("XML with no root element")
 
     def _format_of(self, tag: StartTag) -> Format | None:

@@ -1,4 +1,4 @@
-"""A lax XML tokenizer. It never fails, and its tokens do not depend on how the text arrives."""
+"""A lenient XML tokenizer. It never fails, and gives the same tokens for any chunking."""
 
 import re
 
@@ -9,10 +9,11 @@ from sitecomb.sitemap.limits import WorkBudget
 from sitecomb.sitemap.reporting import Reporter, quote
 from sitecomb.sitemap.xml.namespaces import FORMAT_OF_ROOT, VOID
 
-# How much is held while waiting for the end of a tag or a run of text, and of a comment or CDATA.
+# The longest tag or run of text, and the longest comment or CDATA section. These bound memory:
+# anything longer is treated as unclosed.
 _MAX_TOKEN_LENGTH = 65_536
 _MAX_SECTION = 1_048_576
-# What counts as a piece of work, beside each token.
+# Extra work that the `WorkBudget` counts as one token.
 _REFERENCES_PER_TOKEN = 3
 _ATTRIBUTE_CHARACTERS_PER_TOKEN = 16
 _SEARCHED_CHARACTERS_PER_TOKEN = 32
@@ -50,15 +51,15 @@ class TextToken(msgspec.Struct, gc=False):
 
 
 class Comment(msgspec.Struct, gc=False):
-    """A declaration, a processing instruction or a comment."""
+    """A comment, or other markup without content: a declaration or a processing instruction."""
 
     opening: str
     harmless: bool = False
-    """Whether the text around it may be joined up, as it may around a sound comment."""
+    """Whether the text around it may be joined, as around a well-formed comment."""
 
 
 class LeafElement(msgspec.Struct, gc=False):
-    """A bare start tag, text and the end tag. It means the same as the three, but is quicker."""
+    """A bare start tag, text and the end tag. One token is faster than three."""
 
     start: StartTag
     text: TextToken
@@ -68,6 +69,8 @@ Token = StartTag | EndTag | TextToken | Comment | LeafElement
 
 
 class Tokenizer:
+    """Splits decoded text into tokens, and reports the malformed markup that it repairs."""
+
     def __init__(
         self, decoder: Decoder, head: str, position: int, reporter: Reporter, budget: WorkBudget
     ) -> None:
@@ -75,13 +78,13 @@ class Tokenizer:
         self.index = 0
         self.final = False
         self.quiet = True
-        """Set while what is read may be no sitemap at all, and its faults are no news."""
+        """True until the root is found. Problems before it are not reported."""
         self._decoder = decoder
         self._reporter = reporter
         self._budget = budget
         self._offset = position
         self._open_name = ""  # Of the last tag, if that opened an element that may hold a value.
-        # While a long section waits for its closer, text is set aside and not copied again.
+        # A long comment or CDATA section is collected in parts, to avoid copying it repeatedly.
         self._closer = ""
         self._section_parts: list[str] = []
         self._pending = 0
@@ -92,7 +95,7 @@ class Tokenizer:
         return self._offset + self.index
 
     def skip_element(self, end: int) -> None:
-        """Go on after an element that was read by other means."""
+        """Continue after an element that the fast path has read."""
         self.index, self._open_name = end, ""
 
     def refill(self) -> bool:
@@ -191,7 +194,7 @@ class Tokenizer:
                 return None
             if self.final and buffer.find(">", start) < 0:  # The file ends inside a tag.
                 self.index = len(buffer)
-                # Even the stump of an end tag shows that the text before it is whole.
+                # Even the start of an end tag shows that the text before it is whole.
                 return EndTag("...") if buffer.startswith("</", start) else Comment("<")
         found = _BROKEN_TAG.match(buffer, start, start + _MAX_TOKEN_LENGTH)
         # In `a<b</title>`, the bracket is only text.
@@ -218,7 +221,7 @@ class Tokenizer:
         self._tail = self.buffer[-2:]
 
     def _section(self, opener: str, closer: str, edge: re.Pattern[str]) -> Comment | None:
-        """A comment or an instruction. If it has no end, the entries inside it are wanted."""
+        """A comment or an instruction. If it is never closed, the entries inside it are read."""
         buffer, start = self.buffer, self.index
         found = edge.search(buffer, start + len(opener), start + _MAX_SECTION)
         if found and found[0] == closer:
@@ -228,7 +231,7 @@ class Tokenizer:
             if self._more_may_come(_MAX_SECTION):
                 self._wait_for(closer)
                 return None
-            # A file that was cut inside a comment must not bring retired entries back.
+            # A file truncated inside a comment must not yield the commented-out entries.
             if len(buffer) - start < _MAX_SECTION and not _ROOT_END.search(buffer, start):
                 self.index = len(buffer)
                 return Comment(opener)
@@ -244,7 +247,7 @@ class Tokenizer:
             if found[0] == "]]>":
                 self.index = found.end()
                 return TextToken(buffer[start : found.start()], literal=True)
-            # The element ends and another section opens: the next closer is that one's.
+            # The element ends and another section opens: the next `]]>` belongs to that one.
             if (end := buffer.find(end_tag, searched, found.start())) >= 0:
                 return self._unclosed_cdata(start, end)
             searched = found.end()
@@ -261,7 +264,7 @@ class Tokenizer:
     def _unclosed_cdata(self, start: int, end: int) -> TextToken:
         self._repair("unclosed-cdata", "no ']]>' ends this")
         self._budget.add((end - start) // _SEARCHED_CHARACTERS_PER_TOKEN)
-        # An element that is itself unclosed must not swallow entries up to its next namesake.
+        # An element that is itself unclosed must not swallow entries up to the next such end tag.
         if (markup := self.buffer.find("</", start, end)) >= 0:
             end = markup
         self.index = end

@@ -1,7 +1,7 @@
-"""The general path: tokens to entries, mending the nesting on the way.
+"""The general path: tokens to entries, repairing wrong nesting.
 
-Only the open elements and the current entry are held. As in HTML, a tag that cannot stand
-where it is shows that an end tag was left out.
+Only the open elements and the current entry are held. As in HTML, a tag that is not allowed
+where it appears implies a missing end tag.
 """
 
 import re
@@ -22,7 +22,8 @@ from sitecomb.sitemap.xml.namespaces import (
 )
 from sitecomb.sitemap.xml.tokenizer import EndTag, LeafElement, StartTag, TextToken, Token
 
-# One entry may hold this many characters, with an element or an attribute counted as `_OVERHEAD`.
+# Characters in one entry, counting `_OVERHEAD` for each element or attribute. This bounds memory,
+# and leaves room for the 1,000 images that Google reads.
 _MAX_ENTRY_SIZE = 4_000_000
 _OVERHEAD = 100
 _TOKENS_PER_DROPPED_ENTRY = 2
@@ -31,6 +32,8 @@ _STRAY_URL = re.compile(r"(?:^|>)\s*+https?://")
 
 
 class TreeBuilder:
+    """Keeps the stack of open elements, and builds an entry each time one is closed."""
+
     def __init__(
         self,
         format: Format,
@@ -110,11 +113,11 @@ class TreeBuilder:
         return taken
 
     def close_truncated(self) -> None:
-        """Take what is whole of an entry that breaks off."""
+        """Keep the complete fields of a truncated entry."""
         while entry := self.entry:
             top = self._stack[-1]
             top.element.intact = False
-            # Half a date is worse than none. Half a URL goes on, to be reported as lost.
+            # A partial date is dropped. A partial URL is passed on, to be reported as lost.
             if top.holds_fields or (
                 top.element.tag in ("loc", "link") and self._stack[-2] is entry
             ):
@@ -131,7 +134,7 @@ class TreeBuilder:
         tag = node.element.tag
         is_new_field = top is self.entry and tag in tags.fields and tag not in self._entry_fields
         if is_new_field and len(self._stack) <= self._max_depth:
-            # There is nothing to mend, so the stack can be left out.
+            # There is nothing to repair, so the stack can be skipped.
             self._elements.add_text(node, token.text)
             node.element.text = node.text()
             self._keep(node, top)
@@ -163,7 +166,7 @@ class TreeBuilder:
             self._reporter.loss("cut-short", message, self._elements.position)
             self.close_truncated()
         elif self._root:
-            self._repair("extra-root", f"read on into another <{node.element.tag}>")
+            self._repair("extra-root", f"continued into another <{node.element.tag}>")
         # Roots do not nest, so that a file that is appended to every day stays within the depth.
         del self._stack[1:], self._names[1:]
         self._push(node)
@@ -180,9 +183,9 @@ class TreeBuilder:
     def _start_entry(self, node: OpenElement) -> None:
         tag = node.element.tag
         if not self.depth:
-            self._repair("misplaced-tag", f"read a <{tag}> that stands outside any root")
+            self._repair("misplaced-tag", f"read a <{tag}> that is outside any root")
         elif ENTRY_OF_ROOT.get(self._root, tag) != tag:
-            self._repair("misplaced-tag", f"read a <{tag}> that stands in a <{self._root}>")
+            self._repair("misplaced-tag", f"read a <{tag}> that is inside a <{self._root}>")
         node.holds_fields = True
         self._push(node)
         self.entry, self._entry_depth, self._entry_position = (
@@ -203,7 +206,7 @@ class TreeBuilder:
             self._start_next_entry(node)
             return
         if tag == "loc" and top is not entry and top.element.tag in tags.entries:
-            # Only now is it sure that this was the next entry, and no extension's own <url>.
+            # Only now is it clear that this was the next entry, not an extension's own <url>.
             del self._stack[-1], self._names[-1]
             self._start_next_entry(top)
         elif tag in tags.blocks:
@@ -252,7 +255,7 @@ class TreeBuilder:
         while self.depth > depth:
             top = self._stack[-1]
             self._repair("unclosed-tag", f"{quote(top.name)} is never closed")
-            # With no end tag to mark it, the end of a URL must be beyond doubt.
+            # Without an end tag, a URL is kept only if its end is unambiguous.
             if _AMBIGUOUS_END.search(top.text()):
                 top.element.intact = False
             self._close()
@@ -260,7 +263,7 @@ class TreeBuilder:
                 self._reclaim_fields(top.element, self.entry.element)
 
     def _reclaim_fields(self, unclosed: Element, entry: Element) -> None:
-        """Give the entry those of its own fields that fell into an unclosed block."""
+        """Move the entry's own fields out of an unclosed extension."""
         for tag in self._tags.fields - self._entry_fields:
             if field := unclosed.find(tag):
                 unclosed.children.remove(field)
