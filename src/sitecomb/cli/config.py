@@ -24,7 +24,7 @@ from sitecomb.options.fields import Options, spec_of
 from sitecomb.options.network import ChromeOptions
 from sitecomb.options.runs import CrawlOptions, is_postgres
 
-Settings = dict[str, Any]
+OptionValues = dict[str, Any]
 
 _PATHS = {"db", "output", "summary", "sites", "ca_file"}
 _TABLES = {"header", "data", "map_host"}
@@ -54,8 +54,8 @@ _PER_SITE = _fields(CrawlOptions).keys() - _fields(ChromeOptions).keys() - {"db"
 class Config:
     """The general options of a config file, and each site with its own options."""
 
-    settings: Settings = dataclasses.field(default_factory=dict)
-    sites: list[tuple[str, Settings]] = dataclasses.field(default_factory=list)
+    settings: OptionValues = dataclasses.field(default_factory=dict)
+    sites: list[tuple[str, OptionValues]] = dataclasses.field(default_factory=list)
 
 
 def read_config(path: str) -> Config:
@@ -64,7 +64,7 @@ def read_config(path: str) -> Config:
     if not isinstance(document.get("sites", ""), str):
         tables += _site_tables(document.pop("sites"), path)
     config = Config(_settings(document, _ALL, path, path))
-    by_place: dict[tuple[str, str], Settings] = {}
+    by_place: dict[tuple[str, str], OptionValues] = {}
     for table in tables:
         table = _by_key(table, f"{path}, [[sites]]")
         if not isinstance(url := table.pop("url", None), str):
@@ -77,7 +77,7 @@ def read_config(path: str) -> Config:
     return config
 
 
-def _read_toml(path: str) -> Settings:
+def _read_toml(path: str) -> OptionValues:
     file = read_text(path)
     try:
         document = tomllib.loads(file.text)
@@ -96,7 +96,7 @@ def _read_toml(path: str) -> Settings:
     return document
 
 
-def _by_key(table: Settings, place: str) -> Settings:
+def _by_key(table: OptionValues, place: str) -> OptionValues:
     keyed = {}
     for written, value in table.items():
         if (key := _key(written)) in keyed:
@@ -105,7 +105,7 @@ def _by_key(table: Settings, place: str) -> Settings:
     return keyed
 
 
-def _site_tables(sites: object, path: str) -> list[Settings]:
+def _site_tables(sites: object, path: str) -> list[OptionValues]:
     if isinstance(sites, list):
         return [site if isinstance(site, dict) else {"url": site} for site in sites]
     if isinstance(sites, dict) and all(isinstance(table, dict) for table in sites.values()):
@@ -115,7 +115,7 @@ def _site_tables(sites: object, path: str) -> list[Settings]:
     raise OptionsError(f"{path}: sites must be a file name, a list of URLs or [[sites]] tables")
 
 
-def _settings(table: Settings, allowed: Iterable[str], path: str, place: str) -> Settings:
+def _settings(table: OptionValues, allowed: Iterable[str], path: str, place: str) -> OptionValues:
     settings = {}
     for key, value in table.items():
         if key not in allowed:

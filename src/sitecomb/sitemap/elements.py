@@ -30,7 +30,7 @@ _WELL_FORMED_TAG = re.compile(
 def unescape(text: str, on_damage: DamageHandler | None = None, *, dtd: bool = False) -> str:
     """Decode each reference once. Anything else stays as written.
 
-    `on_damage` gets a problem code and the faulty text. With a `dtd`, any unknown name may be one of
+    `on_damage` gets a problem code and the bad text. With a `dtd`, any unknown name may be one of
     its entities, and those are never expanded.
     """
     text = normalize_newlines(text)
