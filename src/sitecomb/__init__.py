@@ -78,7 +78,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from sitecomb.api.crawling import aaudit, acrawl, audit, aurls, crawl, urls
     from sitecomb.api.querying import changes, export, search
-    from sitecomb.auditor.records import AuditSummary, Finding
+    from sitecomb.auditor.findings import AuditSummary, Finding
     from sitecomb.content import Extraction, extract
     from sitecomb.core.errors import (
         ExtractError,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sitecomb.auditor.codes import CODES
+from sitecomb.auditor.findings import CODES
 from tests.auditor.auditing import alternates, announce, audit, brief, serve_urlset
 from tests.support.server import Reply
 

@@ -7,7 +7,7 @@ from xml.sax.saxutils import escape
 import pytest
 from playwright.sync_api import sync_playwright
 
-from sitecomb.auditor.reports import html, tree
+from sitecomb.auditor.report import html
 from tests.auditor.auditing import announce, audit, urlset
 
 CHROMIUM = shutil.which("chromium")
@@ -87,8 +87,8 @@ def test_a_sites_text_stays_text(report):
 
 
 def test_a_large_report_is_cut_and_gives_the_true_counts(site, report, monkeypatch):
-    monkeypatch.setattr(html, "SHOWN_FINDINGS", 150)
-    monkeypatch.setattr(tree, "SHOWN_SITEMAPS", 3)
+    monkeypatch.setattr(html, "MAX_FINDINGS", 150)
+    monkeypatch.setattr(html, "MAX_SITEMAPS", 3)
     announce(site)
     site.index([f"/{n}.xml" for n in range(6)])
     for n in range(5):

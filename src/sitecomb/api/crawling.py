@@ -5,7 +5,7 @@ from os import PathLike
 from typing import Any
 
 from sitecomb.api.iterators import AsyncStream, Stream
-from sitecomb.auditor.records import AuditSummary, Finding
+from sitecomb.auditor.findings import AuditSummary, Finding
 from sitecomb.core.records import Page
 from sitecomb.core.stats import RunStats
 from sitecomb.discovery.discover import list_urls
@@ -72,9 +72,9 @@ def aaudit(url: str | PathLike[str], **options: Any) -> AsyncAudit:
 
 
 def _audit(url: object, options: dict[str, Any]) -> tuple[AsyncGenerator[list[Finding]], RunStats]:
-    from sitecomb.auditor.run import Run
+    from sitecomb.auditor.run import AuditRun
 
-    run = Run(url, AuditOptions.from_mapping(options))
+    run = AuditRun(url, AuditOptions.from_mapping(options))
     return run.batches(), run.stats
 
 

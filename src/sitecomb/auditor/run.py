@@ -1,21 +1,32 @@
 """The run behind `audit`: walk the sitemaps, check what lies between them, write the report."""
 
 import contextlib
+import sqlite3
 from collections import Counter
 from collections.abc import AsyncGenerator
 
-from sitecomb.auditor.case import Case
-from sitecomb.auditor.checks import check
-from sitecomb.auditor.findings import Findings
-from sitecomb.auditor.gaps import note_blind_spots, report_unfound
-from sitecomb.auditor.inspector import Inspector
-from sitecomb.auditor.records import AuditSummary, Finding
-from sitecomb.auditor.reports import Reports, Results
+from sitecomb.auditor.checks.coverage import note_coverage_gaps, report_missing_sitemaps
+from sitecomb.auditor.checks.duplicates import check_duplicates
+from sitecomb.auditor.checks.hreflang import check_alternates
+from sitecomb.auditor.checks.observer import SitemapChecker
+from sitecomb.auditor.checks.robots import check_sitemap_lines
+from sitecomb.auditor.checks.scope import (
+    ListedHost,
+    ScopeChecker,
+    fetch_robots,
+    listed_hosts,
+    report_other_host,
+    report_unavailable_robots,
+)
+from sitecomb.auditor.collector import FindingCollector
+from sitecomb.auditor.context import AuditContext, AuditResults
+from sitecomb.auditor.findings import AuditSummary, Finding
+from sitecomb.auditor.report.files import ReportFiles
 from sitecomb.core.errors import FetchError, NotASitemap
 from sitecomb.core.messages import Front
 from sitecomb.core.reasons import Reason
 from sitecomb.core.stats import RunStats
-from sitecomb.core.urls import origin_of
+from sitecomb.core.urls import Origin, origin_of, path_of
 from sitecomb.discovery.discover import discover
 from sitecomb.discovery.local import LocalFile, LocalTraversal
 from sitecomb.discovery.scope import nothing_to_take
@@ -24,11 +35,11 @@ from sitecomb.discovery.site import Site
 from sitecomb.net.session import Session
 from sitecomb.options.fields import InvalidOption
 from sitecomb.options.runs import AuditOptions
-from sitecomb.store.audit import FindingRows, Listings
+from sitecomb.store.scratch.audit import FindingTable, Listings, Visits
 from sitecomb.store.scratch.database import scratch_database
 
 
-class Run:
+class AuditRun:
     def __init__(self, target: object, options: AuditOptions, front: Front = Front.PYTHON) -> None:
         """`target` is a URL or a file. What cannot be used is refused here."""
         self._file = LocalFile.parse(target, options.base_url, may_request=options.may_request)
@@ -40,70 +51,72 @@ class Run:
         self._start = None if self._file and url is None else SeedUrl.parse(url)
         self._source = self._file or SeedUrl.parse(target)
         self._options = options
-        self._reports = Reports(options, self._file.path if self._file else None)
+        self._reports = ReportFiles(options, self._file.path if self._file else None)
         self.stats = RunStats(front)
         self.summary = self.stats.summary = AuditSummary()
         self.summary.url = next(each.url for each in (self._file, self._start) if each)
 
     async def batches(self) -> AsyncGenerator[list[Finding]]:
         with self._reports, scratch_database() as scratch:
-            listings, findings = Listings(scratch), Findings(FindingRows(scratch))
+            listings, findings = Listings(scratch), FindingCollector(FindingTable(scratch))
             async with contextlib.AsyncExitStack() as stack:
                 try:
-                    case = await self._walk(listings, findings, stack)
-                    statuses = await check(case, scratch)
+                    context = await self._read_sitemaps(listings, findings, stack)
+                    statuses = await check(context, scratch)
                 except FetchError as error:
                     if error.reason != Reason.ROBOTS_UNAVAILABLE or self._start is None:
                         raise
                     statuses = Counter[str]()
                     self._report_outage(f"{self._start.origin}/robots.txt", error, findings)
-            findings.sum_up(self.summary)
+            findings.summarize(self.summary)
             self.summary.urls = listings.count()
             self.stats.close()
-            await self._reports.write(Results(self.summary, findings, listings, statuses))
+            await self._reports.write(AuditResults(self.summary, findings, listings, statuses))
             for batch in findings.batches():
                 yield batch
 
-    def _report_outage(self, url: str, error: FetchError, findings: Findings) -> None:
+    def _report_outage(self, url: str, error: FetchError, findings: FindingCollector) -> None:
         """It stops search engines as it stops us, so it is the site's fault and not the run's."""
         findings.add("robots-unavailable", url, None, error.message)
         self.summary.not_checked.append("the sitemaps and their pages")
         self.stats.warning(error.code, error.message, url)
 
-    async def _walk(
+    async def _read_sitemaps(
         self,
         listings: Listings,
-        findings: Findings,
+        findings: FindingCollector,
         stack: contextlib.AsyncExitStack,
-    ) -> Case:
+    ) -> AuditContext:
         options, stats, file = self._options, self.stats, self._file
         discovery = await stack.enter_async_context(
             discover(self._source, options, stats, Session())
         )
         site, fetcher = discovery.site, discovery.fetcher
-        inspector = Inspector(listings, findings, discovery.scope, options.max_pages, stats)
-        async with contextlib.aclosing(discovery.batches(inspector)) as batches:
+        checker = SitemapChecker(listings, findings, discovery.scope, options.max_pages, stats)
+        async with contextlib.aclosing(discovery.batches(checker)) as batches:
             async for _ in batches:
-                if inspector.is_full:
+                if checker.is_full:
                     break
-        walk = discovery.traversal
-        listings.seal()
+        traversal = discovery.traversal
+        listings.create_indexes()
         self._require_something_read(discovery.failure, site, listings)
-        if not inspector.pages and self.summary.left_out:
+        if not checker.pages and self.summary.left_out:
             raise nothing_to_take(self.summary.left_out)
         if self._start is None and (main := origin_of(next(iter(listings.origins(1)), ""))):
             site = Site(main, "/", fetcher.host_map, whole=True)
             site.named_sitemaps = [self.summary.url or ""]
 
-        case = Case(
-            *(site, fetcher, options, listings, findings, stats, self.summary, inspector.pages),
+        context = AuditContext(
+            *(site, fetcher, options, listings, findings, stats, self.summary, checker.pages),
             has_location=self._start is not None,
             is_online=file is None or options.may_request,
         )
-        inspector.conclude(case.url)
-        await report_unfound(case)
-        note_blind_spots(case, inspector, walk.absent if isinstance(walk, LocalTraversal) else 0)
-        return case
+        checker.finish(context.url)
+        await report_missing_sitemaps(context)
+        note_coverage_gaps(
+            context, checker, traversal.absent if isinstance(traversal, LocalTraversal) else 0
+        )
+        return context
 
     def _require_something_read(
         self, failure: FetchError | None, site: Site, listings: Listings
@@ -115,3 +128,49 @@ class Run:
             raise NotASitemap(str(failure))
         if site.named_sitemaps or not listings.roots():
             raise failure
+
+
+async def check(context: AuditContext, scratch: sqlite3.Connection) -> Counter[str]:
+    """Gives how many of the listed URLs have each status."""
+    options, hosts, statuses = context.options, listed_hosts(context), Counter[str]()
+    is_elsewhere = context.has_location and report_other_host(context, hosts)
+    undeclared = await check_sitemap_lines(context, is_elsewhere) if context.has_location else set()
+    if is_elsewhere and options.requests_pages:
+        context.note_unchecked("that other host's robots.txt and pages", loss="other-host")
+    elif is_elsewhere:
+        context.note_unchecked("that other host's robots.txt")
+    else:
+        if context.is_online:
+            await fetch_robots(context, hosts)
+        scope_checker = ScopeChecker(context, hosts, undeclared)
+        await scope_checker.check()
+        report_unavailable_robots(context, hosts)
+        if not (options.ignore_robots and options.requests_pages):
+            statuses += {"Disallowed": scope_checker.disallowed_count}
+    if not context.has_location and _names_other_files(context, hosts):
+        context.coverage_gap = "robots.txt names other sitemaps, which were not read"
+
+    check_duplicates(context)
+    # A sitemap that was named to us, and that robots.txt does not know, may be one of many.
+    may_have_peers = context.site.named_sitemaps and (undeclared or not context.has_location)
+    covered = {origin for origin, host in hosts.items() if host.is_in_scope}
+    check_alternates(context, set() if context.coverage_gap or may_have_peers else covered)
+
+    if context.entries and not options.requests_pages:
+        context.note_unchecked("the pages themselves; --check-pages or --sample N requests them")
+    elif context.entries and not is_elsewhere:
+        from sitecomb.auditor.checks.pages import PageChecker  # Only this needs the HTML parser.
+
+        pages = PageChecker(context, hosts, Visits(scratch))
+        await pages.check()
+        statuses += pages.statuses
+    elif options.requests_pages and not is_elsewhere:
+        context.note_unchecked("the pages, as no sitemap gave any")
+    return statuses
+
+
+def _names_other_files(context: AuditContext, hosts: dict[Origin, ListedHost]) -> bool:
+    """Of a file with no location, the name is all that can be compared."""
+    host = hosts.get(context.site.origin)
+    named = host.robots.sitemaps if host and host.robots else []
+    return any(not context.url.endswith(path_of(url).rpartition("/")[2]) for url in named)

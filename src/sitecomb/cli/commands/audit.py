@@ -7,9 +7,7 @@ from typing import Any
 
 import click
 
-from sitecomb.auditor.codes import CODES
-from sitecomb.auditor.records import AuditSummary, Finding
-from sitecomb.auditor.wording import clipped
+from sitecomb.auditor.findings import CODES, AuditSummary, Finding, clipped
 from sitecomb.cli.console import echo_err, progress_bar, summary_file
 from sitecomb.cli.flags import build_options, command
 from sitecomb.cli.settings import Settings
@@ -32,7 +30,7 @@ def audit(url: str, **flags: Any) -> ExitStatus:
     URL is a site, a section, a sitemap, a local file, or - for standard input.
     """
     from sitecomb.api.iterators import Batches
-    from sitecomb.auditor.run import Run
+    from sitecomb.auditor.run import AuditRun
 
     settings, site_settings = Settings(flags, own_output=True), {}
     with contextlib.suppress(OptionsError):  # A local file has no per-site settings.
@@ -44,7 +42,7 @@ def audit(url: str, **flags: Any) -> ExitStatus:
     summary_options = build_options(SummaryOptions, flags)
     if summary_options.summary in flags["output"]:
         raise OptionsError("the report and the summary must be different files")
-    run, started = Run(url, options, Front.CLI), time.monotonic()
+    run, started = AuditRun(url, options, Front.CLI), time.monotonic()
     summary, has_report = run.summary, bool(options.output or options.output_type)
     with (
         summary_file(summary_options, run.stats),

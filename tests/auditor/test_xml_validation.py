@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from sitecomb.auditor.proofreader import Proofreader
+from sitecomb.auditor.checks.xml_validation import XmlValidator
 from tests.auditor.auditing import NEWS, announce, audit, brief, serve_urlset, urlset
 from tests.support.server import NAMESPACE, Reply, breaks_off
 
@@ -99,9 +99,9 @@ def test_a_body_that_comes_again_is_proofread_once(site):
     ids=["entity", "stretch", "names"],
 )
 def test_the_strict_reading_gives_up_on_what_would_be_costly(start):
-    proofreader = Proofreader()
-    proofreader.feed(f"{start}<late/></urlset>".encode())
-    assert list(proofreader.faults(is_damaged=False)) == []
+    validator = XmlValidator()
+    validator.feed(f"{start}<late/></urlset>".encode())
+    assert list(validator.faults(is_damaged=False)) == []
 
 
 @pytest.mark.parametrize("times", [5, 10, 1200])

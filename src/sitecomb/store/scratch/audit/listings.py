@@ -2,11 +2,14 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
+from hashlib import blake2b
 from typing import NamedTuple
 
 import msgspec
 
-Listing = tuple[int, str, int, int | None, int, bool]
+from sitecomb.core.urls import url_key
+
+ListingRow = tuple[int, str, int, int | None, int, bool]
 """Its key, its URL, its sitemap's id, its lastmod in seconds, its kind, and whether it is taken."""
 
 
@@ -24,14 +27,14 @@ class SitemapRow(msgspec.Struct):
     error: str | None = None
 
 
-class Listed(NamedTuple):
+class ListedUrl(NamedTuple):
     key: int
     url: str
     sitemap: str
     kind: int
 
 
-class Unanswered(NamedTuple):
+class OneWayAlternate(NamedTuple):
     """An alternate whose target does not name the page in return."""
 
     url: str
@@ -61,7 +64,7 @@ class Listings:
             """
         )
 
-    def add(self, listings: Iterable[Listing]) -> None:
+    def add(self, listings: Iterable[ListingRow]) -> None:
         self._scratch.executemany("INSERT INTO listings VALUES (?, ?, ?, ?, ?, ?)", listings)
 
     def add_alternates(self, rows: Iterable[tuple[int, int, int, str | None, str | None]]) -> None:
@@ -85,7 +88,7 @@ class Listings:
         for table in ("listings", "alternates"):
             self._scratch.execute(f"DELETE FROM {table} WHERE sitemap = ?", (sitemap,))
 
-    def seal(self) -> None:
+    def create_indexes(self) -> None:
         """Sorting once at the end is quicker than keeping an index in order."""
         self._scratch.executescript(
             """
@@ -133,12 +136,14 @@ class Listings:
         for *row, first, last in spans:
             yield SitemapRow(*row), self._scratch.execute(query, (first, last, row[0]))
 
-    def taken(self, *, shuffled: bool) -> Iterator[Listed]:
+    def taken(self, *, shuffled: bool) -> Iterator[ListedUrl]:
         """As listed, or by key: an order that is unrelated to the site's, and repeatable."""
         order = "key" if shuffled else "l.rowid"
-        return map(Listed._make, self._scratch.execute(f"{_LISTED} WHERE taken ORDER BY {order}"))
+        return map(
+            ListedUrl._make, self._scratch.execute(f"{_LISTED} WHERE taken ORDER BY {order}")
+        )
 
-    def repeated(self) -> Iterator[Listed]:
+    def repeated(self) -> Iterator[ListedUrl]:
         """Every listing of the URLs that have several, a URL's together and in order."""
         rows = self._scratch.execute(
             f"""
@@ -147,9 +152,9 @@ class Listings:
             ) ORDER BY key, l.rowid
             """
         )
-        return map(Listed._make, rows)
+        return map(ListedUrl._make, rows)
 
-    def unanswered(self) -> Iterator[Unanswered]:
+    def one_way_alternates(self) -> Iterator[OneWayAlternate]:
         """A page's are together."""
         rows = self._scratch.execute(
             """
@@ -161,7 +166,7 @@ class Listings:
             ) ORDER BY a.rowid
             """
         )
-        return map(Unanswered._make, rows)
+        return map(OneWayAlternate._make, rows)
 
     def urls_and_dates(self) -> Iterator[tuple[str, int | None]]:
         """Each URL that was taken, once."""
@@ -175,3 +180,9 @@ class Listings:
             )
             """
         )
+
+
+def audit_key(url: str) -> int:
+    """The same in every run, as samples are drawn by it."""
+    digest = blake2b(url_key(url).encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)

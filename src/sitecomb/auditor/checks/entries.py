@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from sitecomb.auditor.wording import quoted
+from sitecomb.auditor.findings import Fault, quoted
 from sitecomb.core.urls import origin_of
 from sitecomb.sitemap import AnyEntry, News, UrlEntry
 from sitecomb.sitemap.dates import is_w3c_date
@@ -13,19 +12,12 @@ from sitecomb.sitemap.limits import MAX_URL_LENGTH
 
 _HOUR = 3600
 # A date with no zone is today somewhere until it is today in Kiribati.
-_FARTHEST_ZONE = 14 * _HOUR
+_MAX_UTC_OFFSET = 14 * _HOUR
 _ZONED_TIME = re.compile(r":\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)$")
 _REQUIRED = {"content_loc": "content_loc or player_loc", "name": "publication name"}
 
 
-class Fault(NamedTuple):
-    code: str
-    message: str
-    cause: str = ""
-    """The same for faults that one template would make."""
-
-
-def fault_of_loc(entry: AnyEntry) -> Fault:
+def loc_fault(entry: AnyEntry) -> Fault:
     """For an entry whose loc is not valid."""
     written = entry.raw_loc or entry.loc
     if len(entry.loc) >= MAX_URL_LENGTH:
@@ -38,7 +30,7 @@ def fault_of_loc(entry: AnyEntry) -> Fault:
     return Fault("invalid-url", f"loc {quoted(written)} {flaw}", flaw)
 
 
-def judge_lastmod(entry: AnyEntry, now: float) -> tuple[int | None, list[Fault]]:
+def check_lastmod(entry: AnyEntry, now: float) -> tuple[int | None, list[Fault]]:
     """Its time in seconds, if it can be read, and its faults."""
     written, moment, faults = entry.raw_lastmod or "", entry.lastmod, []
     if not entry.valid_lastmod:
@@ -49,20 +41,20 @@ def judge_lastmod(entry: AnyEntry, now: float) -> tuple[int | None, list[Fault]]
     if moment is None:
         return None, faults
     seconds = int(moment.timestamp())
-    if seconds > now + _HOUR and (seconds > now + _FARTHEST_ZONE or _ZONED_TIME.search(written)):
+    if seconds > now + _HOUR and (seconds > now + _MAX_UTC_OFFSET or _ZONED_TIME.search(written)):
         faults.append(Fault("future-lastmod", f"lastmod {quoted(written)} is in the future"))
     return seconds, faults
 
 
-def fault_of_news_date(news: News, now: float) -> Fault | None:
+def news_date_fault(news: News, now: float) -> Fault | None:
     moment = news.publication_date
-    if moment is None or moment.timestamp() <= now + _FARTHEST_ZONE:
+    if moment is None or moment.timestamp() <= now + _MAX_UTC_OFFSET:
         return None
     message = f"news publication_date {quoted(moment.date().isoformat())} is in the future"
     return Fault("invalid-news", message, "future")
 
 
-def faults_of_hints(entry: UrlEntry) -> Iterator[Fault]:
+def hint_faults(entry: UrlEntry) -> Iterator[Fault]:
     if not entry.valid_changefreq:
         words = "always, hourly, daily, weekly, monthly, yearly or never"
         message = f"changefreq {quoted(entry.raw_changefreq or '')} is not {words}"
@@ -72,7 +64,7 @@ def faults_of_hints(entry: UrlEntry) -> Iterator[Fault]:
         yield Fault("invalid-priority", message)
 
 
-def fault_of_extensions(name: str, extensions: Sequence[Extension]) -> Fault | None:
+def extension_fault(name: str, extensions: Sequence[Extension]) -> Fault | None:
     """One for all of an entry's images, say, which may be a thousand."""
     faulty = [extension.faults for extension in extensions if extension.faults]
     if not faulty:

@@ -1,12 +1,17 @@
 """An `hreflang` that has the right shape, and still tells search engines nothing."""
 
 import functools
+import itertools
 from collections.abc import Sequence
 
-from sitecomb.auditor.fields import Fault
-from sitecomb.auditor.keys import key_of
-from sitecomb.auditor.wording import quoted
+from sitecomb.auditor.context import AuditContext
+from sitecomb.auditor.findings import Fault, quoted
+from sitecomb.core.messages import counted
+from sitecomb.core.urls import Origin, origin_of
 from sitecomb.sitemap import Alternate
+from sitecomb.store.scratch.audit import audit_key
+
+_MAX_QUOTED_ALTERNATES = 3
 
 # ISO 639-1, with the former codes of Hebrew, Indonesian and Yiddish, which are still understood.
 _LANGUAGES = """
@@ -30,27 +35,55 @@ tr tt tv tw tz ua ug um us uy uz va vc ve vg vi vn vu wf ws xk ye yt za zm zw
 """
 
 
-def fault_of_languages(alternates: Sequence[Alternate]) -> Fault | None:
+def language_fault(alternates: Sequence[Alternate]) -> Fault | None:
     """The first among one entry's alternates."""
     hrefs: dict[tuple[str, str | None], str] = {}
     for alternate in alternates:
         code, href = alternate.hreflang, alternate.href
         if not code or not href or alternate.faults:
             continue
-        if flaw := _flaw_of(code.lower()):
+        if flaw := _language_error(code.lower()):
             return Fault("invalid-alternate", f"hreflang {quoted(code)} {flaw}", flaw)
         first = hrefs.setdefault((code.lower(), alternate.media), href)
-        if first != href and key_of(first) != key_of(href):
+        if first != href and audit_key(first) != audit_key(href):
             message = f"hreflang {quoted(code)} names both {quoted(first)} and {quoted(href)}"
             return Fault("invalid-alternate", message, "both")
     return None
 
 
 @functools.lru_cache(1024)
-def _flaw_of(code: str) -> str | None:
+def _language_error(code: str) -> str | None:
     language, *rest = code.split("-")
     if len(language) == 2 and language not in _LANGUAGES.split():
         return "does not start with a language of ISO 639-1"
     if rest and len(rest[-1]) == 2 and rest[-1] not in _REGIONS.split():
         return "does not end in a region of ISO 3166-1"
     return None
+
+
+def check_alternates(context: AuditContext, covered: set[Origin]) -> None:
+    """One that no sitemap lists is a fault only on the hosts whose sitemaps we have `covered`."""
+    unseen = 0
+    for (url, sitemap), alternates in itertools.groupby(
+        context.listings.one_way_alternates(), lambda a: a[:2]
+    ):
+        flaws = []
+        for _, _, language, href, is_listed in alternates:
+            if is_listed or origin_of(href) in covered:
+                flaw = (
+                    "does not point back" if is_listed else "is in no sitemap, so cannot point back"
+                )
+                flaws.append(f"the {quoted(language)} alternate {quoted(href)} {flaw}")
+            else:
+                unseen += 1
+        if flaws:
+            more = flaws[_MAX_QUOTED_ALTERNATES:] and [
+                f"and {len(flaws) - _MAX_QUOTED_ALTERNATES:,} more"
+            ]
+            message = "; ".join(flaws[:_MAX_QUOTED_ALTERNATES] + more)
+            context.findings.add("one-way-alternate", url, sitemap, message, "")
+    context.findings.group_entries("one-way-alternate", context.entries, context.url)
+    if unseen:
+        context.note_unchecked(
+            f"{counted(unseen, 'alternate')} on pages outside the sitemaps that were read"
+        )

@@ -6,13 +6,11 @@ from collections import Counter
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from contextlib import aclosing, closing
 
-from sitecomb.auditor.case import Case
-from sitecomb.auditor.fields import Fault
-from sitecomb.auditor.hosts import Host
-from sitecomb.auditor.keys import key_of
-from sitecomb.auditor.links import Links
-from sitecomb.auditor.probe import Answer, Probe
-from sitecomb.auditor.wording import quoted
+from sitecomb.auditor.checks.links import LinkChecker
+from sitecomb.auditor.checks.probe import Answer, Probe
+from sitecomb.auditor.checks.scope import ListedHost
+from sitecomb.auditor.context import AuditContext
+from sitecomb.auditor.findings import Fault, quoted
 from sitecomb.core.messages import counted
 from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import Origin, origin_of, split
@@ -20,7 +18,7 @@ from sitecomb.discovery.scope import Scope
 from sitecomb.net.hosts import is_retryable
 from sitecomb.pages.bounded_map import bounded_map
 from sitecomb.pages.workers import Workers
-from sitecomb.store.audit import Visit, Visits
+from sitecomb.store.scratch.audit import Visit, Visits, audit_key
 
 _CODES = ("page-error", "noindex", "redirect-chain", "redirect", "canonical-elsewhere")
 # Where a redirect leads may be out of bounds for us, and sound all the same.
@@ -28,15 +26,17 @@ _NOT_FOLLOWED = ("other-site", "robots", "private-address")
 _OUR_TROUBLES = ("conversion", "crawl-delay", "proxy", "private-address", "robots-unavailable")
 
 
-class Pages:
-    def __init__(self, case: Case, hosts: dict[Origin, Host], visits: Visits) -> None:
+class PageChecker:
+    def __init__(
+        self, context: AuditContext, hosts: dict[Origin, ListedHost], visits: Visits
+    ) -> None:
         self.statuses = Counter[str]()
         """How the listed pages answered."""
-        self._case = case
+        self._context = context
         self._hosts = hosts
         self._visits = visits
-        self._scope = Scope(case.site, case.options)
-        self._links = Links(case, hosts, visits) if case.options.follow_links else None
+        self._scope = Scope(context.site, context.options)
+        self._links = LinkChecker(context, hosts, visits) if context.options.follow_links else None
         self._skipped = Counter[str]()
         self._unseen = Counter[str]()
         self._down: set[Origin | None] = set()
@@ -47,29 +47,31 @@ class Pages:
         """The number of the last finding before the failures that are going on."""
 
     async def check(self) -> None:
-        case = self._case
-        planned = sum(1 for _ in itertools.islice(self._plan(), case.options.sample))
-        is_sample = planned == case.options.sample and planned < case.listings.count()
-        case.stats.expected, case.summary.urls = planned, 0  # For the progress bar.
+        context = self._context
+        planned = sum(1 for _ in itertools.islice(self._plan(), context.options.sample))
+        is_sample = planned == context.options.sample and planned < context.listings.count()
+        context.stats.expected, context.summary.urls = planned, 0  # For the progress bar.
         if self._links:
             self._links.begin()
         # One is enough, as nothing is converted.
         with closing(Workers(1)) as workers:
-            probe = Probe(case.fetcher, workers, self._is_ours, with_links=bool(self._links))
+            probe = Probe(context.fetcher, workers, self._is_on_site, with_links=bool(self._links))
             while first := self._visits.take():
                 jobs = self._jobs(probe, first)
-                async with aclosing(bounded_map(jobs, case.options.concurrency)) as finished:
+                async with aclosing(bounded_map(jobs, context.options.concurrency)) as finished:
                     async for answers in finished:
                         for answer in answers:
                             self._judge(answer)
-        self._conclude(is_sample=is_sample)
+        self._finish(is_sample=is_sample)
 
     def _plan(self) -> Iterator[Visit]:
-        options = self._case.options
-        for key, url, sitemap, _ in self._case.listings.taken(shuffled=options.sample is not None):
+        options = self._context.options
+        for key, url, sitemap, _ in self._context.listings.taken(
+            shuffled=options.sample is not None
+        ):
             origin = origin_of(url)
             host = self._hosts.get(origin) if origin else None
-            if not self._is_ours(url):
+            if not self._is_on_site(url):
                 self._skipped["on other sites, which --allow-host admits"] += origin is not None
             elif not options.ignore_robots and host and host.error:
                 self._skipped["whose robots.txt cannot be read"] += 1
@@ -87,13 +89,13 @@ class Pages:
             elif visit.sitemap:
                 self._unseen["host-down"] += 1
 
-    def _is_ours(self, url: str) -> bool:
+    def _is_on_site(self, url: str) -> bool:
         origin = origin_of(url)
         host = self._hosts.get(origin) if origin else None
-        return host.is_ours if host else self._scope.is_on_site(url)
+        return host.is_on_site if host else self._scope.is_on_site(url)
 
     def _judge(self, answer: Answer) -> None:
-        case, visit, error = self._case, answer.visit, answer.error
+        context, visit, error = self._context, answer.visit, answer.error
         if self._links:
             self._links.see(answer)
         if visit.sitemap is None:
@@ -101,12 +103,12 @@ class Pages:
         if error and error.reason == Reason.HOST_DOWN:
             self._report_outage(answer)
             return
-        case.summary.urls = case.summary.pages_checked = case.summary.pages_checked + 1
+        context.summary.urls = context.summary.pages_checked = context.summary.pages_checked + 1
         faults = list(self._faults(answer))
         for code, message, cause in faults:
-            case.findings.add(code, visit.url, visit.sitemap, message, cause)
+            context.findings.add(code, visit.url, visit.sitemap, message, cause)
         if not error or not is_retryable(error):
-            self._last_answered = case.findings.rows.last
+            self._last_answered = context.findings.rows.last
         if error and (answer.hides_the_page or (error.reason == Reason.ROBOTS and not answer.hops)):
             self._unseen[error.code] += 1
         if not faults and not error:
@@ -128,7 +130,7 @@ class Pages:
             if error.reason == Reason.REDIRECT_LOOP:
                 message = f"it redirects without end: {' -> '.join(map(quoted, hops[:3]))} -> …"
             yield Fault("page-error", message, cause)
-        elif hops and key_of(hops[-1]) != key:  # Some redirect to themselves, to set a cookie.
+        elif hops and audit_key(hops[-1]) != key:  # Some redirect to themselves, to set a cookie.
             if len(hops) > 1:
                 yield Fault("redirect-chain", f"it redirects {len(hops)} times: {route}")
             else:
@@ -137,15 +139,15 @@ class Pages:
         else:
             if signals.noindex:
                 yield Fault("noindex", f"it says {quoted(signals.noindex)}")
-            as_requested = self._case.fetcher.host_map.as_requested
+            as_requested = self._context.fetcher.host_map.as_requested
             for canonical in signals.canonicals:
-                if key_of(as_requested(canonical, answer.visit.url)) != key:
+                if audit_key(as_requested(canonical, answer.visit.url)) != key:
                     yield Fault("canonical-elsewhere", f"its canonical URL is {quoted(canonical)}")
                     break
 
     def _report_outage(self, answer: Answer) -> None:
         """The failures that led up to it are the host's, and not the pages' own."""
-        origin, findings = origin_of(answer.visit.url), self._case.findings
+        origin, findings = origin_of(answer.visit.url), self._context.findings
         self._unseen["host-down"] += 1
         if origin not in self._down:
             self._down.add(origin)
@@ -154,31 +156,35 @@ class Pages:
             findings.add("page-error", f"{origin}/", None, message)
             self._last_answered = findings.rows.last
 
-    def _fold(self, *, are_all: bool) -> None:
-        case, checked, fold = self._case, self._case.summary.pages_checked, self._case.findings.fold
+    def _group(self, *, are_all: bool) -> None:
+        context, checked, group = (
+            self._context,
+            self._context.summary.pages_checked,
+            self._context.findings.group,
+        )
         for code in _CODES:
-            fold(code, checked, "pages that were requested", case.url, are_all=are_all)
+            group(code, checked, "pages that were requested", context.url, are_all=are_all)
         # A dead page cannot show what the template says.
         for code in ("noindex", "canonical-elsewhere"):
-            fold(code, self._served, "pages that were served", case.url)
+            group(code, self._served, "pages that were served", context.url)
         # A missing slash, or one canonical URL for all, spares the front page.
         if self._is_front_sound:
             others = "pages besides the front page"
-            fold("redirect", checked - 1, f"requested {others}", case.url)
-            fold("canonical-elsewhere", self._served - 1, f"served {others}", case.url)
+            group("redirect", checked - 1, f"requested {others}", context.url)
+            group("canonical-elsewhere", self._served - 1, f"served {others}", context.url)
 
-    def _conclude(self, *, is_sample: bool) -> None:
-        case, checked = self._case, self._case.summary.pages_checked
-        self._fold(are_all=checked == case.listings.count())
+    def _finish(self, *, is_sample: bool) -> None:
+        context, checked = self._context, self._context.summary.pages_checked
+        self._group(are_all=checked == context.listings.count())
         if is_sample:
-            case.leave_unchecked(f"the pages outside a sample of {case.options.sample:,}")
+            context.note_unchecked(f"the pages outside a sample of {context.options.sample:,}")
         for why, count in self._skipped.items():
             if count and not is_sample:
                 loss = None if checked else "pages-unchecked"
-                case.leave_unchecked(f"{counted(count, 'page')} {why}", loss=loss)
+                context.note_unchecked(f"{counted(count, 'page')} {why}", loss=loss)
         for code, count in self._unseen.items():
-            case.leave_unchecked(
+            context.note_unchecked(
                 f"{counted(count, 'page')} that could not be read ({code})", loss=code
             )
         if self._links:
-            self._links.conclude(is_sample=is_sample)
+            self._links.finish(is_sample=is_sample)

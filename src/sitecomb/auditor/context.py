@@ -1,23 +1,25 @@
 """What the checks that follow the walk have in common."""
 
+from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from sitecomb.auditor.findings import Findings
-from sitecomb.auditor.records import AuditSummary
+from sitecomb.auditor.collector import FindingCollector
+from sitecomb.auditor.findings import AuditSummary
 from sitecomb.core.stats import RunStats
 from sitecomb.discovery.site import Site
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.options.runs import AuditOptions
-from sitecomb.store.audit import Listings
+from sitecomb.store.scratch.audit import Listings
 
 
 @dataclass
-class Case:
+class AuditContext:
     site: Site
     fetcher: Fetcher
     options: AuditOptions
     listings: Listings
-    findings: Findings
+    findings: FindingCollector
     stats: RunStats
     summary: AuditSummary
     entries: int
@@ -26,7 +28,7 @@ class Case:
     """False for a local file that was given no base URL."""
     is_online: bool
     """Whether requests may be made."""
-    blind_spot: str | None = None
+    coverage_gap: str | None = None
     """Why the site may have entries that the audit has not seen, if it may."""
 
     @property
@@ -34,8 +36,16 @@ class Case:
         """What a fault of the whole site is reported of."""
         return self.summary.url or ""
 
-    def leave_unchecked(self, sentence: str, *, loss: str | None = None) -> None:
+    def note_unchecked(self, sentence: str, *, loss: str | None = None) -> None:
         """With `loss`, a problem's code, it was asked for and makes the audit partial."""
         self.summary.not_checked.append(sentence)
         if loss:
             self.stats.warning(loss, f"not checked: {sentence}")
+
+
+class AuditResults(NamedTuple):
+    summary: AuditSummary
+    findings: FindingCollector
+    listings: Listings
+    statuses: Counter[str]
+    """Of the listed URLs that were requested, or that may not be."""

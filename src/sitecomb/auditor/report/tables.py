@@ -6,9 +6,8 @@ from typing import BinaryIO
 
 import msgspec
 
-from sitecomb.auditor.codes import CODES
-from sitecomb.auditor.records import AuditSummary, Finding
-from sitecomb.auditor.reports.results import Results
+from sitecomb.auditor.context import AuditResults
+from sitecomb.auditor.findings import CODES, AuditSummary, Finding
 from sitecomb.output.columns import OutputColumn
 from sitecomb.output.csv import CsvWriter
 from sitecomb.output.text import as_json
@@ -18,27 +17,29 @@ from sitecomb.output.xlsx import Workbook
 _WIDTHS = {"code": 20, "severity": 10, "url": 55, "sitemap": 45, "message": 110}
 
 
-def write_json(stream: BinaryIO, results: Results) -> Generator[None]:
+def write_json(stream: BinaryIO, results: AuditResults) -> Generator[None]:
     stream.write(b'{"summary": ' + as_json(results.summary) + b',\n"findings": ')
     yield from _write_findings(JsonArrayWriter(stream, ()), results)
     stream.write(b"}\n")
 
 
-def write_jsonl(stream: BinaryIO, results: Results) -> Generator[None]:
+def write_jsonl(stream: BinaryIO, results: AuditResults) -> Generator[None]:
     return _write_findings(JsonLinesWriter(stream, ()), results)
 
 
-def write_csv(stream: BinaryIO, results: Results) -> Generator[None]:
+def write_csv(stream: BinaryIO, results: AuditResults) -> Generator[None]:
     columns = [OutputColumn(name, "text", name) for name in Finding.__struct_fields__]
     return _write_findings(CsvWriter(stream, columns), results)
 
 
-def write_xlsx(stream: BinaryIO, results: Results) -> Generator[None]:
+def write_xlsx(stream: BinaryIO, results: AuditResults) -> Generator[None]:
     with contextlib.closing(Workbook(stream)) as book:
         book.add_table("Summary", [("item", 22), ("value", 45), ("severity", 10), ("remedy", 70)])
         for row in _summary_rows(results.summary):
             book.add_row([*row, None, None][:4])
-        book.add_table("Findings", [(name, _WIDTHS[name]) for name in Finding.__struct_fields__])
+        book.add_table(
+            "FindingCollector", [(name, _WIDTHS[name]) for name in Finding.__struct_fields__]
+        )
         for batch in results.findings.batches():
             for finding in batch:
                 book.add_row(msgspec.structs.astuple(finding))
@@ -46,7 +47,7 @@ def write_xlsx(stream: BinaryIO, results: Results) -> Generator[None]:
         book.finish()
 
 
-def _write_findings(writer: Writer, results: Results) -> Generator[None]:
+def _write_findings(writer: Writer, results: AuditResults) -> Generator[None]:
     for batch in results.findings.batches():
         for finding in batch:
             writer.write(finding.as_record())

@@ -9,7 +9,7 @@ from sitecomb.core.reasons import Reason
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.pages.loader import PageLoader
 from sitecomb.pages.workers import Workers
-from sitecomb.store.audit import Visit
+from sitecomb.store.scratch.audit import Visit
 
 
 @dataclass
@@ -72,13 +72,13 @@ class Probe:
         self,
         fetcher: Fetcher,
         workers: Workers,
-        is_ours: Callable[[str], bool],
+        is_on_site: Callable[[str], bool],
         *,
         with_links: bool,
     ) -> None:
         extras = Extra.ALL_LINKS | Extra.BODY_TEXT if with_links else Extra.NONE
         self._loader = PageLoader(fetcher, workers, None, None, extras)
-        self._is_ours = is_ours
+        self._is_on_site = is_on_site
 
     async def ask(self, visit: Visit) -> Answer:
         loaded = await self._loader.load(visit.url, on_redirect=self._require_ours)
@@ -91,5 +91,5 @@ class Probe:
         return Answer(visit, loaded.redirects, loaded.response.status, None, signals)
 
     def _require_ours(self, url: str) -> None:
-        if not self._is_ours(url):
+        if not self._is_on_site(url):
             raise FetchError(Reason.OTHER_SITE, "it is on another site")

@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 from typing import cast
 
-from sitecomb.auditor.reports.html import write_html
-from sitecomb.auditor.reports.results import Results
-from sitecomb.auditor.reports.tables import write_csv, write_json, write_jsonl, write_xlsx
+from sitecomb.auditor.context import AuditResults
+from sitecomb.auditor.report.html import write_html
+from sitecomb.auditor.report.tables import write_csv, write_json, write_jsonl, write_xlsx
 from sitecomb.core.errors import OptionsError
 from sitecomb.options.runs import REPORT_TYPES, AuditOptions
 from sitecomb.output.files import AtomicFile, writing_to
@@ -24,7 +24,7 @@ _WRITERS = {
 """Each is a generator that pauses between batches, so that a run can be stopped."""
 
 
-class Reports:
+class ReportFiles:
     """Entering opens the files, so that a bad path fails before any work is done."""
 
     def __init__(self, options: AuditOptions, audited: Path | None) -> None:
@@ -46,7 +46,7 @@ class Reports:
     def __exit__(self, *exception: object) -> None:
         self._opened.close()
 
-    async def write(self, results: Results) -> None:
+    async def write(self, results: AuditResults) -> None:
         for path, report_type in self._types.items():
             file = self._files.get(path)
             stream = file.stream if file else sys.stdout.buffer

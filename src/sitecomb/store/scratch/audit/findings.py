@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 _BATCH = 1000
 
-OF_CHILD = "child "
+CHILD_CAUSE = "child "
 """Starts the cause of a fault in an index's entry, which is never counted with those of pages."""
 
 
-class Alike(NamedTuple):
+class FindingGroup(NamedTuple):
     """Findings of one code that have one cause, with the first as an example."""
 
     cause: str
@@ -21,7 +21,7 @@ class Alike(NamedTuple):
     message: str
 
 
-class FindingRows:
+class FindingTable:
     def __init__(self, scratch: sqlite3.Connection) -> None:
         self._scratch = scratch
         self._unwritten: list[tuple[int, str, str, str | None, str, str | None]] = []
@@ -50,7 +50,7 @@ class FindingRows:
             (code, after, cause),
         ).rowcount
 
-    def commonest(self, code: str) -> Alike | None:
+    def largest_group(self, code: str) -> FindingGroup | None:
         # The bare columns come from the row that `min` picks.
         row = self._run(
             """
@@ -58,14 +58,14 @@ class FindingRows:
             FROM findings WHERE code = ? AND cause NOT LIKE ? GROUP BY cause
             ORDER BY count(*) DESC LIMIT 1
             """,
-            (code, f"{OF_CHILD}%"),
+            (code, f"{CHILD_CAUSE}%"),
         ).fetchone()
         if row is None:
             return None
         cause, number, url, sitemap, message, _, sitemaps = row
-        return Alike(cause, number, url, sitemap if sitemaps == 1 else None, message)
+        return FindingGroup(cause, number, url, sitemap if sitemaps == 1 else None, message)
 
-    def say_the_same(self, code: str, cause: str) -> bool:
+    def have_same_message(self, code: str, cause: str) -> bool:
         """Whether the messages differ in nothing but each one's own URL."""
         query = """
             SELECT count(DISTINCT replace(message, url, '')) FROM findings
@@ -73,7 +73,9 @@ class FindingRows:
         """
         return bool(self._run(query, (code, cause)).fetchone()[0] == 1)
 
-    def take_whole_sitemaps(self, code: str, fewest: int, *, of_dates: bool) -> Iterator[Alike]:
+    def pop_sitemap_groups(
+        self, code: str, min_size: int, *, of_dates: bool
+    ) -> Iterator[FindingGroup]:
         """Remove the findings that all of a sitemap's entries, or dates, have for one cause."""
         self._run("DROP TABLE IF EXISTS wholes", ())
         self._run(
@@ -84,7 +86,7 @@ class FindingRows:
             ) f JOIN readings s ON s.url = sitemap
             WHERE number = CASE WHEN ? THEN dated ELSE pages + children END ORDER BY first
             """,
-            (code, fewest, of_dates),
+            (code, min_size, of_dates),
         )
         self._run(
             """
@@ -93,7 +95,7 @@ class FindingRows:
             """,
             (code,),
         )
-        return map(Alike._make, self._run("SELECT * FROM wholes", ()))
+        return map(FindingGroup._make, self._run("SELECT * FROM wholes", ()))
 
     def count(self, code: str) -> int:
         return int(self._run("SELECT count(*) FROM findings WHERE code = ?", (code,)).fetchone()[0])

@@ -1,0 +1,52 @@
+"""What the walk did not find or did not read."""
+
+from sitecomb.auditor.checks.observer import SitemapChecker
+from sitecomb.auditor.checks.scope import report_site_disallowed
+from sitecomb.auditor.context import AuditContext
+from sitecomb.core.messages import counted
+
+_TRAVERSAL_LIMITS = {"index-too-deep", "endless-index", "too-many-sitemaps"}
+
+
+async def report_missing_sitemaps(context: AuditContext) -> None:
+    origin = context.site.search_roots[0][0]
+    for problem in context.summary.problems:
+        is_barred = problem.code == "search-disallowed" and not context.summary.sitemaps
+        if problem.code == "no-sitemap":
+            context.findings.add("no-sitemap", context.url, None, problem.message)
+        elif is_barred and not await context.fetcher.allows(f"{origin}/~any~page"):
+            report_site_disallowed(context, origin, "no sitemap could be looked for")
+        elif is_barred or problem.code in _TRAVERSAL_LIMITS:
+            context.findings.add(
+                "unread-sitemap", problem.url or context.url, None, problem.message
+            )
+        if is_barred:
+            context.note_unchecked("the sitemaps; --ignore-robots looks for them")
+
+
+def note_coverage_gaps(context: AuditContext, checker: SitemapChecker, absent: int) -> None:
+    """`absent` counts the children of a local index that were neither on disk nor requested."""
+    summary = context.summary
+    if not context.has_location:
+        what = "the file's folder and its line in robots.txt" if context.is_online else "robots.txt"
+        context.note_unchecked(f"{what}; --base-url says where the file is served")
+    if absent:
+        sitemaps = counted(absent, "sitemap")
+        context.note_unchecked(f"{sitemaps} that the index names, not found beside it")
+    if checker.damaged:
+        context.note_unchecked(
+            f"{counted(checker.damaged, 'sitemap')} that could not be read whole"
+        )
+    if hit_limit := bool(_TRAVERSAL_LIMITS & summary.problem_counts.keys()):
+        context.note_unchecked("the sitemaps past a limit")
+    if hit_limit or not checker.saw_all:
+        context.coverage_gap = "not every sitemap could be read whole"
+    if left_out := summary.left_out.get("sitemaps"):
+        context.coverage_gap = "the filters left sitemaps out"
+        context.note_unchecked(f"{counted(left_out, 'sitemap')} that the filters left out")
+    if urls := sum(count for cause, count in summary.left_out.items() if cause != "sitemaps"):
+        context.note_unchecked(f"{counted(urls, 'URL')} outside the section or the filters")
+    if checker.is_full:
+        context.coverage_gap = "--max-pages cut the sitemaps short"
+        context.stats.info("max-pages", f"--max-pages stopped the audit at {checker.pages:,}")
+        context.note_unchecked(f"the entries after the first {checker.pages:,} (--max-pages)")

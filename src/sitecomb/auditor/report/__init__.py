@@ -1,0 +1,1 @@
+"""An audit's report, in each of its formats."""

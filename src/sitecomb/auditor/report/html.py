@@ -1,0 +1,187 @@
+"""The report as one page, which makes no request and has a bounded size."""
+
+import base64
+import bisect
+import hashlib
+import heapq
+import itertools
+import re
+import time
+from collections import Counter
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from importlib import resources
+from typing import BinaryIO, NamedTuple
+from urllib.parse import unquote
+
+from sitecomb.auditor.context import AuditResults
+from sitecomb.auditor.findings import CODES, Finding, clipped
+from sitecomb.core.messages import counted
+from sitecomb.core.urls import origin_of, split
+from sitecomb.options.runs import SEVERITIES
+from sitecomb.output.text import printable
+from sitecomb.store.scratch.audit import SitemapRow
+from sitecomb.version import __version__
+
+MAX_FINDINGS = 5000
+
+_MAX_LINK_LENGTH = 500
+_LINKABLE = re.compile(r"https?://[^\s\\]+", re.IGNORECASE)
+
+
+def write_html(stream: BinaryIO, results: AuditResults) -> Generator[None]:
+    import jinja2
+
+    summary, home = results.summary, origin_of(results.summary.url or "")
+    environment = jinja2.Environment(
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.filters |= {
+        "number": "{:,}".format,
+        "counted": counted,
+        "clipped": clipped,
+        "short": lambda url: clipped(split(url)[1] if home and origin_of(url) == home else url),
+    }
+    environment.tests["linkable"] = _is_linkable
+    style, script = _asset("report.css"), _asset("report.js")
+    freshness, sections = _freshness_and_sections(results)
+    yield
+    shares = _shares(summary.codes)
+    pieces = environment.from_string(_asset("report.html")).generate(
+        summary=summary,
+        kinds=CODES,
+        shares=shares,
+        findings=_first_findings(results, shares),
+        freshness=freshness,
+        sections=sections,
+        statuses=statuses(results),
+        tree=_sitemap_tree(results),
+        style=style,
+        script=script,
+        style_hash=_hash(style),
+        script_hash=_hash(script),
+        made=datetime.now(UTC),
+        version=__version__,
+    )
+    stream.writelines(piece.encode(errors="replace") for piece in pieces)
+
+
+def _shares(counts: dict[str, int]) -> dict[str, int]:
+    """How many rows each code gets. What a rare one does not need goes to the common ones."""
+    shares, room = {}, MAX_FINDINGS
+    for place, code in enumerate(sorted(counts, key=counts.__getitem__)):
+        shares[code] = min(counts[code], room // (len(counts) - place))
+        room -= shares[code]
+    return shares
+
+
+def _first_findings(results: AuditResults, shares: dict[str, int]) -> Iterator[Finding]:
+    for code in results.summary.codes:
+        findings = itertools.chain.from_iterable(results.findings.batches(code))
+        yield from itertools.islice(findings, shares[code])
+
+
+def _is_linkable(url: str) -> bool:
+    return len(url) <= _MAX_LINK_LENGTH and url.isprintable() and bool(_LINKABLE.fullmatch(url))
+
+
+def _asset(name: str) -> str:
+    return resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _hash(source: str) -> str:
+    return base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
+
+
+_DAY = 86_400
+_AGES = {
+    "In the future": -_DAY,
+    "Under 7 days": 7 * _DAY,
+    "7-30 days": 30 * _DAY,
+    "1-6 months": 183 * _DAY,
+    "6-12 months": 365 * _DAY,
+    "1-3 years": 3 * 365 * _DAY,
+}
+_SECTION = re.compile(r"[^/]*//[^/?#]*(/[^/?#]+/)[^?#]")
+_MAX_BARS = 8
+_MAX_SECTIONS = 10_000
+
+
+class ChartBar(NamedTuple):
+    label: str
+    value: int
+    tone: str = ""
+
+
+def _freshness_and_sections(results: AuditResults) -> tuple[list[ChartBar], list[ChartBar]]:
+    now, bounds, labels = time.time(), list(_AGES.values()), [*_AGES, "Older", "No date"]
+    ages, sections = [0] * len(labels), Counter[str]()
+    for url, lastmod in results.listings.urls_and_dates():
+        ages[-1 if lastmod is None else bisect.bisect(bounds, now - lastmod)] += 1
+        section = found[1] if (found := _SECTION.match(url)) else "/"
+        if len(sections) < _MAX_SECTIONS or section in sections:
+            sections[section] += 1
+    tones = {"In the future": "warning", "No date": "faint"}
+    freshness = [
+        ChartBar(label, n, tones.get(label, "")) for label, n in zip(labels, ages, strict=True)
+    ]
+    largest = [ChartBar(clipped(unquote(s), 80), n) for s, n in sections.most_common(_MAX_BARS - 1)]
+    return freshness, _with_rest(largest, results.summary.urls, "Others")
+
+
+def statuses(results: AuditResults) -> list[ChartBar]:
+    largest_group = sorted(results.statuses.most_common(_MAX_BARS - 1))
+    bars = [ChartBar(f"HTTP {s}" if s.isdecimal() else s, n, _tone(s)) for s, n in largest_group]
+    if len(results.statuses) > len(bars):
+        bars = _with_rest(bars, results.statuses.total(), "Others")
+    return _with_rest(bars, results.summary.urls, "Not requested")
+
+
+def _with_rest(bars: list[ChartBar], total: int, label: str) -> list[ChartBar]:
+    rest = total - sum(bar.value for bar in bars)
+    return [*bars, ChartBar(label, rest, "faint")] if rest > 0 else bars
+
+
+def _tone(status: str) -> str:
+    return "sound" if status.startswith("2") else "warning" if status == "Redirect" else "error"
+
+
+MAX_SITEMAPS = 500
+
+
+@dataclass
+class SitemapNode:
+    row: SitemapRow
+    findings: dict[str, int]
+    """By severity."""
+    children: "list[SitemapNode]" = field(default_factory=list)
+    unshown: int = 0
+    """How many more children were read."""
+
+
+def _sitemap_tree(results: AuditResults) -> SitemapNode:
+    """A node that stands for the site. Indexes come before the rest, and then those with faults."""
+    findings: dict[str, dict[str, int]] = {}
+    for sitemap, code, count in results.findings.rows.count_by_sitemap():
+        counts = findings.setdefault(sitemap, dict.fromkeys(SEVERITIES, 0))
+        counts[CODES[code].severity] += count
+
+    def rank(row: SitemapRow) -> tuple[int, int]:
+        # An index is read before its children, so none is shown without its parent.
+        return 0 if row.children else 1 if row.error or row.url in findings else 2, row.id
+
+    site = SitemapNode(SitemapRow(0, "", "", None, ""), {})
+    shown = heapq.nsmallest(MAX_SITEMAPS, results.listings.sitemaps(), key=rank)
+    nodes = {None: site} | {row.id: SitemapNode(row, findings.get(row.url, {})) for row in shown}
+    for row in results.listings.sitemaps():
+        if parent := nodes.get(row.parent):
+            if row.id in nodes:
+                parent.children.append(nodes[row.id])
+            else:
+                parent.unshown += 1
+    return site
