@@ -33,7 +33,7 @@ def cross_validated(samples: Sequence[Sample], fold_count: int, seed: int) -> li
     for held_out in range(fold_count):
         unseen = {s.domain for s, fold in zip(samples, folds, strict=True) if fold == held_out}
         trained = fit([example for example in examples if example.domain not in unseen])
-        with patch.object(model, "shipped", return_value=trained):
+        with patch.object(model, "load_model", return_value=trained):
             for at, sample in enumerate(samples):
                 if sample.domain in unseen:
                     found = extract(sample.html, sample.url, format="text").content

@@ -19,7 +19,7 @@ from sitecomb.content.main_content.regions import Floats
 from training.labels import matched_words
 from training.wcxb import Sample, words_of
 
-DISGUISE_EVERY = 5
+ANONYMIZE_EVERY = 5
 _LANDMARKS = ("main", "article", "section", "nav", "header", "footer", "aside", "search")
 
 
@@ -36,18 +36,18 @@ class Example:
 
 def examples_of(samples: Sequence[Sample]) -> list[Example]:
     """One for each page that has something to teach, and for some a second, in disguise."""
-    plain = (_example(sample, disguised=False) for sample in samples)
-    disguised = (_example(sample, disguised=True) for sample in samples[::DISGUISE_EVERY])
-    return list(filter(None, chain(plain, disguised)))
+    plain = (_example(sample, anonymized=False) for sample in samples)
+    anonymized = (_example(sample, anonymized=True) for sample in samples[::ANONYMIZE_EVERY])
+    return list(filter(None, chain(plain, anonymized)))
 
 
-def _example(sample: Sample, *, disguised: bool) -> Example | None:
+def _example(sample: Sample, *, anonymized: bool) -> Example | None:
     tree = parse(to_utf8(sample.html))
     head = read_head(tree)
     label_panes(tree)
-    page = segment(tree, frame=disguised)
-    if disguised:
-        _disguise(page)
+    page = segment(tree, keep_boilerplate=anonymized)
+    if anonymized:
+        _anonymize(page)
         head = PageHead(head.title)
     blocks = [block for block in candidates(page) if block.text]
     if not blocks:
@@ -62,7 +62,7 @@ def _example(sample: Sample, *, disguised: bool) -> Example | None:
     return Example(sample.domain, sample.page_type, BlockStats(blocks, head), targets, weights)
 
 
-def _disguise(page: SegmentedPage) -> None:
+def _anonymize(page: SegmentedPage) -> None:
     """Take away the landmarks, and the meaning of the names.
 
     WCXB's pages are so well marked that few menus or footers would ever reach the model. Old

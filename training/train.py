@@ -39,11 +39,11 @@ def fit(examples: Sequence[Example]) -> ContentModel:
         held_out: fit_lexicon([example for example, fold in pairs if fold != held_out])
         for held_out in set(folds)
     }
-    hints = [lexicons[fold].hints(example.stats) for example, fold in pairs]
+    term_scores = [lexicons[fold].term_scores(example.stats) for example, fold in pairs]
     # Nearly all the pages are English. Some pass for foreign, with words that mean nothing to it.
-    for foreign in hints[::FOREIGN_EVERY]:
+    for foreign in term_scores[::FOREIGN_EVERY]:
         foreign.blocks[:] = 0
-    features = list(map(features_of, (example.stats for example in examples), hints))
+    features = list(map(features_of, (example.stats for example in examples), term_scores))
     network = fit_network(
         np.hstack(features).T,
         np.concatenate([example.targets for example in examples]),

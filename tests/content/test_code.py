@@ -78,7 +78,7 @@ def test_a_signature_is_one_code_span():
 
 
 @pytest.mark.parametrize("name", ["linenos", "gutter", "copy-code"])
-def test_a_wrapper_named_for_its_ornament_keeps_its_code(name):
+def test_a_wrapper_named_for_its_decoration_keeps_its_code(name):
     assert fences(f"<div class={name}><pre>a <span class=math>b</span></pre></div>") == [
         ("", "a b")
     ]

@@ -152,7 +152,7 @@ def test_prices_as_shops_write_them(language, written, price):
     assert ("unread_data" in page.metadata) == (price is None)
 
 
-def test_a_doubtful_price_is_reported_as_written():
+def test_an_ambiguous_price_is_reported_as_written():
     page = extract("<html lang=de>" + script(product("1.299")), data={"price": PRICE, "a": "css:a"})
     assert page.data == {"price": None, "a": None}
     assert page.metadata["unread_data"] == {"price": "1.299"}

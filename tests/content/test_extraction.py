@@ -41,7 +41,7 @@ def test_a_string_is_not_decoded_again():
     assert extract("<meta charset=koi8-r>é").content == "é"
 
 
-def test_the_fingerprint_ignores_presentation_and_furniture():
+def test_the_fingerprint_ignores_presentation_and_boilerplate():
     others = [converted(page(), format=name) for name in FORMATS]
     others += [converted(page(), links=False, main_content=False), converted(page(nonce="2"))]
     assert {other.fingerprint for other in others} == {converted(page()).fingerprint}

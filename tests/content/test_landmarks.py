@@ -10,7 +10,7 @@ def text(html, **options):
 
 
 @pytest.mark.parametrize(
-    "furniture",
+    "boilerplate",
     [
         "<nav>Other</nav>",
         "<header><a href=/>Other</a></header>",
@@ -24,8 +24,8 @@ def text(html, **options):
         "<button>Other</button>",
     ],
 )
-def test_furniture_is_only_in_the_whole_page(furniture):
-    html = f"{furniture}<p>{STORY}</p>"
+def test_boilerplate_is_only_in_the_whole_page(boilerplate):
+    html = f"{boilerplate}<p>{STORY}</p>"
     assert text(html) == STORY
     assert text(html, main_content=False) == f"Other\n\n{STORY}"
 
@@ -48,7 +48,7 @@ def test_a_landmark_narrows_the_page_and_keeps_its_title(start):
         "<button aria-expanded=false>Kept</button>",
     ],
 )
-def test_parts_of_the_text_that_look_like_furniture_stay(part):
+def test_parts_of_the_text_that_look_like_boilerplate_stay(part):
     assert text(f"<article>{part}<p>{STORY}</article>") == f"Kept\n\n{STORY}"
 
 

@@ -115,7 +115,7 @@ def test_a_bare_paragraph_is_the_content(language, times):
 
 @pytest.mark.parametrize("place", ["inside", "below", "beside"])
 @pytest.mark.parametrize(
-    "furniture",
+    "boilerplate",
     [
         "<div class=ad>{}</div>",
         "<div class='ad-slot wide'><p>{}</p><img src=/banner.png></div>",
@@ -125,9 +125,9 @@ def test_a_bare_paragraph_is_the_content(language, times):
         "<footer><p>{}</p></footer>",
     ],
 )
-def test_new_furniture_changes_nothing(place, furniture):
+def test_new_boilerplate_changes_nothing(place, boilerplate):
     for words in ("Sale", PROSE["en"][0] * 6):
-        assert text(news(**{place: furniture.format(words)})) == story()
+        assert text(news(**{place: boilerplate.format(words)})) == story()
 
 
 @pytest.mark.parametrize("length", [1, 3, 8])
@@ -176,7 +176,7 @@ def test_a_manual_has_no_holes(language):
     assert extract(html).content == extract(manual, main_content=False).content
 
 
-def test_an_image_goes_with_the_text_round_it():
+def test_an_image_goes_with_the_text_around_it():
     html = news(inside="<figure><img src=/wall.jpg></figure>", below=f"<div>{teasers('en')}</div>")
     content = extract(html).content
     assert "/wall.jpg" in content

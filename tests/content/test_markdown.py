@@ -130,7 +130,7 @@ def test_a_link_that_leads_nowhere_is_text():
     assert markdown(html) == "a b [c](mailto:c@e.com)"
 
 
-def test_a_link_round_blocks_is_given_to_each():
+def test_a_link_around_blocks_is_given_to_each():
     assert markdown("<a href=//e.com/><h2>A</h2><p>B</p></a>") == (
         "## [A](https://e.com/)\n\n[B](https://e.com/)"
     )

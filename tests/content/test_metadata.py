@@ -43,7 +43,7 @@ def test_reads_authors_and_dates_from_a_graph():
     }
 
 
-def test_untidy_json_ld_is_read_and_damaged_json_ld_is_passed_over():
+def test_untidy_json_ld_is_read_and_damaged_json_ld_is_skipped():
     blocks = ['//<![CDATA[\n{"a": "b\nc"}; //]]>', '{"a": ', "[" * 5000, "7", '[{"d": 1}, 2]']
     assert extract("".join(map(json_ld, blocks))).metadata == {"json_ld": [{"a": "b\nc"}, {"d": 1}]}
 

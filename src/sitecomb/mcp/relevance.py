@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from sitecomb.content.filters.bm25 import score
-from sitecomb.content.filters.chunks import TextChunk, of_markdown
+from sitecomb.content.filters.chunks import TextChunk, chunks_from_markdown
 from sitecomb.core.urls import split
 from sitecomb.core.words import fold, ngrams, spaced_words, stem, unspaced_runs
 
@@ -141,7 +141,7 @@ def _excerpts(markdown: str) -> Iterator[Excerpt]:
     """Runs of blocks under one heading, each long enough to stand alone."""
     run: list[TextChunk[str]] = []
     size = 0
-    for passage in of_markdown(markdown):
+    for passage in chunks_from_markdown(markdown):
         if run and (passage.level or size + len(passage.text) > _EXCERPT_LENGTH):
             yield _excerpt(run)
             run, size = [], 0
@@ -153,5 +153,5 @@ def _excerpts(markdown: str) -> Iterator[Excerpt]:
 
 
 def _excerpt(run: list[TextChunk[str]]) -> Excerpt:
-    heading = run[0].under.text.lstrip("# ") if run[0].under else ""
+    heading = run[0].parent.text.lstrip("# ") if run[0].parent else ""
     return Excerpt(heading, "\n".join(p.text for p in run), "\n\n".join(p.source for p in run))

@@ -30,7 +30,7 @@ _INTEGER_NAMES = names("count quantity qty")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _ENUMERATION = re.compile(r"^(?:https?://(?:www\.)?schema\.org/|schema:)(?=\w+$)")
 _BARE_NUMBER = re.compile(r"-?[\d.,]+")
-_LONGEST_UNREAD = 200
+_MAX_UNREAD_LENGTH = 200
 
 
 def read_columns(
@@ -46,7 +46,7 @@ def read_columns(
         text, mark = next(((text, mark) for text, mark in found if text), ("", ""))
         data[wanted.name] = _typed(text, kind, mark) if text else None
         if text and data[wanted.name] is None:
-            unread[wanted.name] = text[:_LONGEST_UNREAD]
+            unread[wanted.name] = text[:_MAX_UNREAD_LENGTH]
     return data, unread
 
 

@@ -14,7 +14,7 @@ from sitecomb.content.html.class_hints import names
 # Both patterns take whole strings first, so that nothing inside one passes for a slip.
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)|<!--|-->", re.S)
-_SLIP = re.compile(
+_JSON_FAULT = re.compile(
     _STRING + r"|(?P<comma>,(?=\s*+[,\]}]))|(?P<joint>\}(?=\s*+\{))|(?P<zeros>(?<![\w.+-])0\d++)",
     re.S,
 )
@@ -36,12 +36,12 @@ class SchemaItem(Struct, eq=False):
         self.properties.setdefault(name, []).append(value)
 
 
-Stated = str | int | float | bool | LexborNode
+RawValue = str | int | float | bool | LexborNode
 """An element is read only when its value is asked for: most are reviews and descriptions."""
-Value = SchemaItem | Stated
+Value = SchemaItem | RawValue
 
 
-def read_things(tree: LexborHTMLParser) -> list[SchemaItem]:
+def read_items(tree: LexborHTMLParser) -> list[SchemaItem]:
     """The things at the top level: those of JSON-LD, then those of microdata."""
     known: dict[str, SchemaItem] = {}
     blocks = (
@@ -63,34 +63,34 @@ def _repaired(script: str) -> str:
         script = html.unescape(script)
     script = _ESCAPE.sub(r"\1", _COMMENT.sub(r"\1", _CDATA.sub("", script)))
     objects = script[script.find("{") : script.rfind("}") + 1]
-    return _SLIP.sub(_without_slip, f"[{objects}]")
+    return _JSON_FAULT.sub(_fix_fault, f"[{objects}]")
 
 
-def _without_slip(slip: re.Match[str]) -> str:
-    repairs = {"comma": "", "joint": "},", "zeros": f'"{slip[0]}"'}
-    return repairs[slip.lastgroup] if slip.lastgroup else slip[0]
+def _fix_fault(fault: re.Match[str]) -> str:
+    repairs = {"comma": "", "joint": "},", "zeros": f'"{fault[0]}"'}
+    return repairs[fault.lastgroup] if fault.lastgroup else fault[0]
 
 
-def _from_json(item: dict[str, Any], known: dict[str, SchemaItem]) -> SchemaItem:
+def _from_json(obj: dict[str, Any], known: dict[str, SchemaItem]) -> SchemaItem:
     """Objects with one `@id` are one thing, so a reference is the thing that it refers to."""
-    identifier = item.get("@id")
-    thing = SchemaItem()
+    identifier = obj.get("@id")
+    item = SchemaItem()
     if identifier and isinstance(identifier, str):
-        thing = known.setdefault(identifier, thing)
-    for key, values in item.items():
+        item = known.setdefault(identifier, item)
+    for key, values in obj.items():
         name = term(key)
         for value in _flattened(values):
             if not isinstance(value, dict):
-                thing.add(name, value)
+                item.add(name, value)
                 if name in ("@type", "type"):
-                    thing.types.append(term(str(value)))
+                    item.types.append(term(str(value)))
             elif name != "@context":
-                thing.add(name, _from_json(value, known))
-    return thing
+                item.add(name, _from_json(value, known))
+    return item
 
 
 def _flattened(values: object) -> Iterator[Any]:
-    for value in jsonld.listed(values):
+    for value in jsonld.as_list(values):
         if isinstance(value, list):
             yield from _flattened(value)
         elif value is not None:
@@ -98,41 +98,41 @@ def _flattened(values: object) -> Iterator[Any]:
 
 
 def _microdata(tree: LexborHTMLParser) -> Iterator[SchemaItem]:
-    strays = SchemaItem(["product"], in_microdata=True)
+    unscoped = SchemaItem(["product"], in_microdata=True)
     scopes: dict[int, SchemaItem] = {}
     for node in tree.css(":is([itemscope], [itemtype], [itemprop])"):
         attributes = node.attributes
         properties = (attributes.get("itemprop") or "").split()
-        owner = _scope_around(node, scopes, strays)
+        owner = _scope_around(node, scopes, unscoped)
         value: Value = node
         if "itemscope" in attributes or "itemtype" in attributes:
             types = [term(name) for name in (attributes.get("itemtype") or "").split()]
             value = scopes[node.mem_id] = SchemaItem(types, in_microdata=True)
-            if not properties or owner is strays:
+            if not properties or owner is unscoped:
                 yield value
         for name in properties:
             owner.add(term(name), value)
     # Themes lose the scope of their product, and keep that of its offer.
-    if len(strays.get("offers")) == 1:
-        yield strays
+    if len(unscoped.get("offers")) == 1:
+        yield unscoped
 
 
 def _scope_around(
     node: LexborNode, scopes: dict[int, SchemaItem], outermost: SchemaItem
 ) -> SchemaItem:
     """Ancestors are remembered on the way up, so that a deep page is climbed only once."""
-    climbed = []
+    visited = []
     parent = node.parent
     while parent is not None and parent.mem_id not in scopes:
-        climbed.append(parent.mem_id)
+        visited.append(parent.mem_id)
         parent = parent.parent
     scope = outermost if parent is None else scopes[parent.mem_id]
-    scopes.update(dict.fromkeys(climbed, scope))
+    scopes.update(dict.fromkeys(visited, scope))
     return scope
 
 
 _INLINE = names("a abbr b bdi bdo code data em font i ins kbd mark small span strong sub sup u")
-_UNREAD = names("script style template")
+_SKIPPED = names("script style template")
 _STRUCK = names("del s strike")
 _VALUE_ATTRIBUTES = {
     **dict.fromkeys(("audio", "embed", "iframe", "img", "source", "video"), "src"),
@@ -153,20 +153,20 @@ def value_attribute(node: LexborNode) -> str:
 def text_of(element: LexborNode, *, as_number: bool = False) -> str:
     """The text on one line. A number leaves out the old price that is struck through beside it."""
     pieces = [" "]
-    unread: list[LexborNode | str] = [*_children_backwards(element)]
-    while unread:
-        node = unread.pop()
+    pending: list[LexborNode | str] = [*_children_backwards(element)]
+    while pending:
+        node = pending.pop()
         if isinstance(node, str):
             pieces.append(node)
         elif text := node.text_content:
             # 19<sup>99</sup> is not 1999.
             apart = as_number and text[0].isdigit() and pieces[-1][-1].isdigit()
             pieces.append(f" {text}" if apart else text)
-        elif node.is_element_node and node.tag not in _UNREAD:
-            if as_number and (node.tag in _STRUCK or _retells(node)):
+        elif node.is_element_node and node.tag not in _SKIPPED:
+            if as_number and (node.tag in _STRUCK or _is_for_screen_readers(node)):
                 continue
             edge = [] if node.tag in _INLINE else [" "]
-            unread += [*edge, *_children_backwards(node), *edge]
+            pending += [*edge, *_children_backwards(node), *edge]
     return " ".join("".join(pieces).split())
 
 
@@ -174,6 +174,6 @@ def _children_backwards(node: LexborNode) -> list[LexborNode]:
     return list(node.iter(include_text=True))[::-1]
 
 
-def _retells(node: LexborNode) -> bool:
+def _is_for_screen_readers(node: LexborNode) -> bool:
     """WooCommerce says both the old price and the new again, for screen readers."""
     return "screen-reader-text" in (node.attrs.get("class") or "")

@@ -11,10 +11,12 @@ _NUMBER = re.compile(r"(?:(?<![\w.,])[.,])?\d++(?:[.,']\d++| \d{3}(?!\d))*+")
 _PLAIN = re.compile(r"(\d*)(?:[.,](\d+))?")
 # Groups of two are India's lakhs and crores.
 _GROUPED = re.compile(r"([1-9]\d{0,2}([.,' ])(?:\d{2,3}\2)*\d{3})(?:(?!\2)[.,](\d+))?")
-_EITHER = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_AMBIGUOUS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _MARKS = str.maketrans("’٫٬−", "'.'-")
-_SCALE = re.compile(r"[kKMB]\b| ?(?:[mb]illion|Mio|Mrd|mln|bn|lakh|crore|тыс|млн|[千万萬億亿만])")
-_ASIDE = re.compile(r"\bout of \d+|(?<![\d.,])\d[\d.,]*+ ?%")
+_MULTIPLIER = re.compile(
+    r"[kKMB]\b| ?(?:[mb]illion|Mio|Mrd|mln|bn|lakh|crore|тыс|млн|[千万萬億亿만])"
+)
+_SCALE_OR_PERCENT = re.compile(r"\bout of \d+|(?<![\d.,])\d[\d.,]*+ ?%")
 _MINUS = re.compile(r"-[$£€¥₹]?|[$£€¥₹]-")
 _CURRENCY = re.compile(r"[$£¥\u20a0-\u20bf円元]|\b(?:USD|EUR|GBP|kr|zł|Kč)\b")
 _POINT_CURRENCY = re.compile(r"(?:[$£¥₹₩]|USD|GBP) ?\d|\d ?[円元원]")
@@ -40,22 +42,22 @@ def read_number(text: str, mark: str) -> float | None:
     `mark` is the decimal mark to expect, which matters only to the likes of 1,299 and 1.299.
     """
     text = " ".join(unicodedata.normalize("NFKC", text).translate(_MARKS).split())
-    if _NUMBER.search(bare := _ASIDE.sub("", text)):
+    if _NUMBER.search(bare := _SCALE_OR_PERCENT.sub("", text)):
         text = bare  # 4.5 out of 5; 19,99 € with 19% tax.
     matches = list(_NUMBER.finditer(text))
-    if len({match[0] for match in matches}) != 1 or _SCALE.match(text, matches[0].end()):
+    if len({match[0] for match in matches}) != 1 or _MULTIPLIER.match(text, matches[0].end()):
         return None
-    digits = _unmarked(matches[0][0], text, mark)
+    digits = _normalized(matches[0][0], text, mark)
     if digits is None or len(digits.partition(".")[0]) > _MAX_DIGITS:
         return None
     return -float(digits) if _MINUS.fullmatch(text, 0, matches[0].start()) else float(digits)
 
 
-def _unmarked(written: str, text: str, mark: str) -> str | None:
+def _normalized(written: str, text: str, mark: str) -> str | None:
     """The number as Python writes it."""
-    if either := _EITHER.fullmatch(written):
-        if mark not in ("", either[1]) or (either[1] == "," and _POINT_CURRENCY.search(text)):
-            return written.replace(either[1], "")
+    if ambiguous := _AMBIGUOUS.fullmatch(written):
+        if mark not in ("", ambiguous[1]) or (ambiguous[1] == "," and _POINT_CURRENCY.search(text)):
+            return written.replace(ambiguous[1], "")
         # Money seldom has three decimals: the shop may not follow the language of its page.
         return written.replace(",", ".") if mark and not _CURRENCY.search(text) else None
     if _PLAIN.fullmatch(written):

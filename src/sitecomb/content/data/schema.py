@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitecomb.content.data.items import (
+    RawValue,
     SchemaItem,
-    Stated,
     Value,
-    read_things,
+    read_items,
     term,
     text_of,
     value_attribute,
@@ -38,12 +38,12 @@ _SUBTYPES = {
     "webpage": names("page"),
 }
 
-ELSEWHERE = names(
+RELATED = names(
     "isrelatedto issimilarto isaccessoryorsparepartfor isconsumablefor predecessorof successorof"
 )
 """Properties whose values are the subjects of other pages."""
 
-STAND_INS = {
+FALLBACKS = {
     "price": ("pricespecification.price", "lowprice", "minprice", "pricespecification.minprice"),
     "pricecurrency": ("pricespecification.pricecurrency",),
     "lowprice": ("price",),
@@ -52,10 +52,10 @@ STAND_INS = {
 }
 """Where else pages put a property, the likeliest first."""
 
-NAMING = ("@value", "value", "name", "url", "contenturl")
+NAME_PROPERTIES = ("@value", "value", "name", "url", "contenturl")
 """The properties that stand for a whole thing, as a brand's name does for the brand."""
 URLS = names("url contenturl embedurl image logo photo sameas thumbnailurl mainentityofpage")
-NOT_CHARGED = names("listprice strikethroughprice msrp srp regularprice invoiceprice")
+LIST_PRICES = names("listprice strikethroughprice msrp srp regularprice invoiceprice")
 NUMBERS = names(
     "ratingvalue bestrating worstrating latitude longitude value minvalue maxvalue amount"
 )
@@ -80,99 +80,105 @@ _QUALIFIER = re.compile(r" [-–—|] ")
 
 class SchemaReader:
     def __init__(self, tree: LexborHTMLParser, head: PageHead, resolver: Resolver) -> None:
-        self._things = read_things(tree)
+        self._items = read_items(tree)
         self._resolver = resolver
         self._url = self._address("#")
         self._urls = {self._url, self._address(head.canonical)} - {""}
         heading = tree.css_first("h1")
         titles = (text_of(heading) if heading else "", head.title, head.first("og:title"))
         self._titles = [title.casefold() for title in titles]
-        self._subjects: dict[str, list[SchemaItem]] = {}
+        self._main_items_by_type: dict[str, list[SchemaItem]] = {}
 
-    def values(self, path: Path) -> Iterator[Stated]:
+    def values(self, path: Path) -> Iterator[RawValue]:
         """All that the path leads to, the best first."""
         wanted = path[0]
-        if wanted not in self._subjects:
-            self._subjects[wanted] = self._subject(wanted)
-        ahead: list[tuple[Value, Path]] = [(one, path[1:]) for one in self._subjects[wanted][::-1]]
+        if wanted not in self._main_items_by_type:
+            self._main_items_by_type[wanted] = self._main_items(wanted)
+        pending: list[tuple[Value, Path]] = [
+            (one, path[1:]) for one in self._main_items_by_type[wanted][::-1]
+        ]
         seen = set()  # References may run in circles.
-        while ahead:
-            value, rest = ahead.pop()
+        while pending:
+            value, rest = pending.pop()
             if not isinstance(value, SchemaItem):
                 if rest in ((), ("name",), ("url",)):  # A brand may be a Brand, or only its name.
                     yield value
             elif (value, rest) not in seen:
                 seen.add((value, rest))
-                ahead += list(self._steps(value, rest, path[-1]))[::-1]
+                pending += list(self._steps(value, rest, path[-1]))[::-1]
 
-    def _steps(self, thing: SchemaItem, path: Path, goal: str) -> Iterator[tuple[Value, Path]]:
+    def _steps(self, item: SchemaItem, path: Path, goal: str) -> Iterator[tuple[Value, Path]]:
         """Where to look next for a path from this thing, and the path that is left from there."""
         if not path:
-            naming = ("url", "contenturl", "@id") if goal in URLS else NAMING
-            yield from ((value, ()) for name in naming for value in thing.get(name))
+            naming = ("url", "contenturl", "@id") if goal in URLS else NAME_PROPERTIES
+            yield from ((value, ()) for name in naming for value in item.get(name))
             return
         name, rest = path[0], path[1:]
-        variants = thing.get("hasvariant")
+        variants = item.get("hasvariant")
         if "?" in self._url:
-            yield from ((variant, path) for variant in variants if self._is_here(variant))
-        yield from ((value, rest) for value in self._ranked(thing.get(name)))
-        for stand_in in STAND_INS.get(name, ()):
-            yield thing, (*stand_in.split("."), *rest)
-        kin = [*self._ranked(variants), *thing.get("isvariantof")]
-        if "aggregateoffer" in thing.types or name in ("price", "pricecurrency"):
-            kin += self._ranked(thing.get("offers"))
-        yield from ((other, path) for other in kin if isinstance(other, SchemaItem))
+            yield from ((variant, path) for variant in variants if self._has_page_url(variant))
+        yield from ((value, rest) for value in self._ranked(item.get(name)))
+        for fallback in FALLBACKS.get(name, ()):
+            yield item, (*fallback.split("."), *rest)
+        related = [*self._ranked(variants), *item.get("isvariantof")]
+        if "aggregateoffer" in item.types or name in ("price", "pricecurrency"):
+            related += self._ranked(item.get("offers"))
+        yield from ((other, path) for other in related if isinstance(other, SchemaItem))
 
     def _ranked(self, values: list[Value]) -> list[Value]:
         """The page's order, but with the offer at this very URL first and list prices last."""
-        return sorted(values, key=lambda value: (_is_not_charged(value), not self._is_here(value)))
+        return sorted(
+            values, key=lambda value: (_is_list_price(value), not self._has_page_url(value))
+        )
 
-    def _is_here(self, value: Value) -> bool:
+    def _has_page_url(self, value: Value) -> bool:
         if not (self._url and isinstance(value, SchemaItem)):
             return False
-        things = (thing for thing in (value, *value.get("offers")) if isinstance(thing, SchemaItem))
-        return any(self._address(_first(thing, "url")) == self._url for thing in things)
+        items = (item for item in (value, *value.get("offers")) if isinstance(item, SchemaItem))
+        return any(self._address(_first(item, "url")) == self._url for item in items)
 
-    def _subject(self, wanted: str) -> list[SchemaItem]:
+    def _main_items(self, wanted: str) -> list[SchemaItem]:
         """The thing of this type that the page is about, in every description of it."""
-        things = sorted(self._of_type(wanted), key=self._claim, reverse=True)
-        if not things:
+        items = sorted(self._of_type(wanted), key=self._evidence, reverse=True)
+        if not items:
             return []
-        is_unclaimed = wanted == "product" and not any(self._claim(things[0]))
-        if is_unclaimed and len({_name(thing) for thing in things}) >= _LISTING:
+        has_no_evidence = wanted == "product" and not any(self._evidence(items[0]))
+        if has_no_evidence and len({_name(item) for item in items}) >= _LISTING:
             return []
         # A theme and a plug-in for reviews will each describe the product, and each in part.
-        best, sku = things[0], _first(things[0], "sku")
-        name = _name(best) or next(filter(None, map(_name, filter(_is_unplaced, things))), "")
+        best, sku = items[0], _first(items[0], "sku")
+        name = _name(best) or next(
+            filter(None, map(_name, filter(_names_no_other_page, items))), ""
+        )
         return [
-            thing
-            for thing in things
-            if thing is best
-            or self._claim(thing)[0]
-            or (sku and sku == _first(thing, "sku"))
-            or (_name(thing) == name if _name(thing) else _is_unplaced(thing))
+            item
+            for item in items
+            if item is best
+            or self._evidence(item)[0]
+            or (sku and sku == _first(item, "sku"))
+            or (_name(item) == name if _name(item) else _names_no_other_page(item))
         ]
 
     def _of_type(self, wanted: str) -> Iterator[SchemaItem]:
         """From the top down, without entering a match: its variants and parts are its own."""
-        closed = ELSEWHERE | ({"itemlistelement"} if wanted == "product" else set())
-        ahead, seen = deque(self._things), set()
-        while ahead:
-            if (thing := ahead.popleft()) in seen:
+        closed = RELATED | ({"itemlistelement"} if wanted == "product" else set())
+        pending, seen = deque(self._items), set()
+        while pending:
+            if (item := pending.popleft()) in seen:
                 continue
-            seen.add(thing)
-            if is_a(thing.types, wanted):
-                yield thing
+            seen.add(item)
+            if is_a(item.types, wanted):
+                yield item
                 continue
-            for name, values in thing.properties.items():
+            for name, values in item.properties.items():
                 if name not in closed:
-                    ahead += (value for value in values if isinstance(value, SchemaItem))
+                    pending += (value for value in values if isinstance(value, SchemaItem))
 
-    def _claim(self, thing: SchemaItem) -> tuple[bool, bool, bool]:
+    def _evidence(self, item: SchemaItem) -> tuple[bool, bool, bool]:
         """The signs that the page is about this thing, the surest first."""
-        name = _name(thing)
+        name = _name(item)
         return (
-            self._address(_first(thing, "url")) in self._urls,
+            self._address(_first(item, "url")) in self._urls,
             bool(name) and name in map(_unqualified, self._titles),
             bool(name) and any(name in title for title in self._titles),
         )
@@ -182,7 +188,7 @@ class SchemaReader:
         return (url or "").partition("#")[0].partition("//")[2].removeprefix("www.").rstrip("/")
 
 
-def as_text(value: Stated, name: str, *, as_number: bool = False) -> str:
+def as_text(value: RawValue, name: str, *, as_number: bool = False) -> str:
     """The value of the property `name`, on one line."""
     if not isinstance(value, LexborNode):
         text = str(value).lower() if isinstance(value, bool) else str(value)
@@ -195,12 +201,12 @@ def as_text(value: Stated, name: str, *, as_number: bool = False) -> str:
     return " ".join(stated.split()) if stated else text_of(value, as_number=as_number)
 
 
-def _first(thing: SchemaItem, name: str) -> str:
-    return next((as_text(v, name) for v in thing.get(name) if not isinstance(v, SchemaItem)), "")
+def _first(item: SchemaItem, name: str) -> str:
+    return next((as_text(v, name) for v in item.get(name) if not isinstance(v, SchemaItem)), "")
 
 
-def _name(thing: SchemaItem) -> str:
-    return _unqualified(_first(thing, "name").casefold())
+def _name(item: SchemaItem) -> str:
+    return _unqualified(_first(item, "name").casefold())
 
 
 def _unqualified(name: str) -> str:
@@ -208,12 +214,12 @@ def _unqualified(name: str) -> str:
     return _QUALIFIER.split(name, maxsplit=1)[0]
 
 
-def _is_unplaced(thing: SchemaItem) -> bool:
+def _names_no_other_page(item: SchemaItem) -> bool:
     """Nothing says that it belongs to another page. Microdata may be a tile that leads to one."""
-    return not (thing.in_microdata or _first(thing, "url"))
+    return not (item.in_microdata or _first(item, "url"))
 
 
-def _is_not_charged(value: Value) -> bool:
+def _is_list_price(value: Value) -> bool:
     return isinstance(value, SchemaItem) and (
-        term(_first(value, "pricetype")) in NOT_CHARGED or "validformembertier" in value.properties
+        term(_first(value, "pricetype")) in LIST_PRICES or "validformembertier" in value.properties
     )

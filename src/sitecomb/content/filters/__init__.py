@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import NotRequired, TypedDict, TypeVar
 
 from sitecomb.content.filters.bm25 import matching
-from sitecomb.content.filters.chunks import TextChunk, of_blocks, of_markdown
-from sitecomb.content.filters.prune import worth_keeping
+from sitecomb.content.filters.chunks import TextChunk, chunks_from_blocks, chunks_from_markdown
+from sitecomb.content.filters.prune import pruned
 from sitecomb.content.html.blocks import Block, SegmentedPage
 from sitecomb.options.content import ContentFilter, ContentOptions
 
@@ -34,38 +34,36 @@ def filter_blocks(
     options: ContentOptions,
     language: str,
 ) -> tuple[str, FilterReport]:
-    passages = of_blocks(page, chosen)
-    kept = _kept(passages, options, language)
-    blocks = {block for passage in kept for block in passage.source}
+    chunks = chunks_from_blocks(page, chosen)
+    kept = _kept(chunks, options, language)
+    blocks = {block for chunk in kept for block in chunk.source}
     fit = write([block for block in chosen if block in blocks])
-    return fit, report(options, write(chosen), fit, len(passages), len(kept))
+    return fit, report(options, write(chosen), fit, len(chunks), len(kept))
 
 
 def filter_markdown(
     raw: str, options: ContentOptions, language: str = ""
 ) -> tuple[str, FilterReport]:
     """Filter what is already markdown or plain text."""
-    passages = of_markdown(raw)
-    kept = _kept(passages, options, language)
-    fit = raw if len(kept) == len(passages) else "\n\n".join(passage.source for passage in kept)
-    return fit, report(options, raw, fit, len(passages), len(kept))
+    chunks = chunks_from_markdown(raw)
+    kept = _kept(chunks, options, language)
+    fit = raw if len(kept) == len(chunks) else "\n\n".join(chunk.source for chunk in kept)
+    return fit, report(options, raw, fit, len(chunks), len(kept))
 
 
-def _kept(
-    passages: list[TextChunk[T]], options: ContentOptions, language: str
-) -> list[TextChunk[T]]:
+def _kept(chunks: list[TextChunk[T]], options: ContentOptions, language: str) -> list[TextChunk[T]]:
     """What the filter picks, each under its headings."""
     if options.content_filter == "bm25":
-        picked = matching(passages, options.query or "", language)
+        picked = matching(chunks, options.query or "", language)
     else:
-        picked = worth_keeping(passages) if options.content_filter == "prune" else passages
+        picked = pruned(chunks) if options.content_filter == "prune" else chunks
     kept = set()
-    passage: TextChunk[T] | None
-    for passage in picked:
-        while passage is not None and passage not in kept:
-            kept.add(passage)
-            passage = passage.under
-    return [passage for passage in passages if passage in kept]
+    chunk: TextChunk[T] | None
+    for chunk in picked:
+        while chunk is not None and chunk not in kept:
+            kept.add(chunk)
+            chunk = chunk.parent
+    return [chunk for chunk in chunks if chunk in kept]
 
 
 def report(options: ContentOptions, raw: str, fit: str, seen: int, kept: int) -> FilterReport:

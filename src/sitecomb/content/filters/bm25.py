@@ -25,16 +25,16 @@ def score(query: str, texts: Sequence[str], language: str = "") -> list[Bm25Scor
     folded = [fold(text) for text in texts]
     counts = [terms.count_in(text) for text in folded]
     lengths = [count_words(text) for text in folded]
-    holders = [sum(map(bool, column)) for column in zip(*counts, strict=True)]
-    if not any(holders):
+    frequencies = [sum(map(bool, column)) for column in zip(*counts, strict=True)]
+    if not any(frequencies):
         return [Bm25Score(0.0, 0.0)] * len(texts)
-    rarities = [math.log(1 + (len(texts) - n + 0.5) / (n + 0.5)) for n in holders]
+    idfs = [math.log(1 + (len(texts) - n + 0.5) / (n + 0.5)) for n in frequencies]
     mean_length = max(sum(lengths), 1) / len(texts)
-    occurring = sum(map(bool, holders))
+    occurring = sum(map(bool, frequencies))
 
     def score_of(row: list[int], words: int) -> Bm25Score:
         damping = K1 * (1 - B + B * words / mean_length)
-        parts = (r * n * (K1 + 1) / (n + damping) for r, n in zip(rarities, row, strict=True))
+        parts = (r * n * (K1 + 1) / (n + damping) for r, n in zip(idfs, row, strict=True))
         return Bm25Score(sum(parts), sum(map(bool, row)) / occurring)
 
     return list(map(score_of, counts, lengths))
@@ -42,25 +42,25 @@ def score(query: str, texts: Sequence[str], language: str = "") -> list[Bm25Scor
 
 T = TypeVar("T")
 
-_FAINT = 0.2
+_MIN_SCORE_SHARE = 0.2
 """A passage with only part of the query, and less than this share of the best score, is noise."""
 
 
-def matching(passages: list[TextChunk[T]], query: str, language: str) -> list[TextChunk[T]]:
-    scores = score(query, [passage.text for passage in passages], language)
-    floor = _FAINT * max((value for value, _ in scores), default=0)
+def matching(chunks: list[TextChunk[T]], query: str, language: str) -> list[TextChunk[T]]:
+    scores = score(query, [chunk.text for chunk in chunks], language)
+    floor = _MIN_SCORE_SHARE * max((value for value, _ in scores), default=0)
     matches = {
-        passage
-        for passage, (value, coverage) in zip(passages, scores, strict=True)
+        chunk
+        for chunk, (value, coverage) in zip(chunks, scores, strict=True)
         if value and (value >= floor or coverage == 1)
     }
     # A heading alone answers nothing. The title is not a heading in this sense: it heads it all.
-    answered = {passage.under for passage in matches}
-    bare = {passage for passage in matches if passage.level > 1} - answered
+    answered = {chunk.parent for chunk in matches}
+    bare = {chunk for chunk in matches if chunk.level > 1} - answered
     # Nor does "To install it, run:" without what it leads to.
     introduced = {
         following
-        for passage, following in pairwise(passages)
-        if passage in matches and following.kind == "exhibit" and passage.text.endswith((":", "："))
+        for chunk, following in pairwise(chunks)
+        if chunk in matches and following.kind == "verbatim" and chunk.text.endswith((":", "："))
     }
-    return [p for p in passages if p in matches or p in introduced or p.under in bare]
+    return [p for p in chunks if p in matches or p in introduced or p.parent in bare]

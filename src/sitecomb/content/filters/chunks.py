@@ -9,18 +9,18 @@ from sitecomb.content.html.blocks import Block, SegmentedPage
 from sitecomb.content.writers.outline import BlockGroup, Part, TableGroup, blocks_in, outline
 
 T = TypeVar("T")
-Kind = Literal["prose", "heading", "item", "exhibit"]
+Kind = Literal["prose", "heading", "item", "verbatim"]
 """An item is a list or a part of one. An exhibit is code, a table or a formula."""
 
 _TERM = 7
 """The level of a term, which heads its definition as if below every heading."""
-_LONGEST_STEPS = 2000
+_MAX_STEPS_LENGTH = 2000
 """A numbered list up to this many characters is a procedure, and no use with steps missing."""
 
 _FENCE = re.compile(r"(?:[\s>]|[-+*] |\d+[.)] )*+(`{3,}+(?!.*`)|~{3,}|\$\$$)")
 _HEADING = re.compile(r"(#{1,6})\s")
 _UNDERLINED = re.compile(r"[^\n]+\n(?:(={3,})|-{3,})\s*")
-_EXHIBIT = re.compile(r"\A(?: {4}|\t)|^[ >|:]*+-[-: ]*+\|[-:| ]*+$", re.M)
+_VERBATIM = re.compile(r"\A(?: {4}|\t)|^[ >|:]*+-[-: ]*+\|[-:| ]*+$", re.M)
 _ITEM = re.compile(r"\s*(?:[-+*]|\d+[.)])\s")
 _IMAGE = re.compile(r"!\[[^\[\]]*\]\([^()\s]*\)")
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
@@ -34,82 +34,82 @@ class TextChunk(Generic[T]):
     link_length: int = 0
     level: int = 0
     """Of a heading."""
-    under: "TextChunk[T] | None" = None
+    parent: "TextChunk[T] | None" = None
     """The nearest heading above it, which has its own in turn."""
 
 
-def of_blocks(page: SegmentedPage, chosen: list[Block]) -> list[TextChunk[list[Block]]]:
-    passages: list[TextChunk[list[Block]]] = []
-    _gather(outline(page, chosen), passages, None, "prose")
-    return passages
+def chunks_from_blocks(page: SegmentedPage, chosen: list[Block]) -> list[TextChunk[list[Block]]]:
+    chunks: list[TextChunk[list[Block]]] = []
+    _gather(outline(page, chosen), chunks, None, "prose")
+    return chunks
 
 
-def of_markdown(markdown: str) -> list[TextChunk[str]]:
-    passages = []
+def chunks_from_markdown(markdown: str) -> list[TextChunk[str]]:
+    chunks = []
     heading: TextChunk[str] | None = None
-    for chunk, is_fenced in _chunks(markdown):
-        linked = _IMAGE.sub("", chunk)
+    for source, is_fenced in _split_markdown(markdown):
+        linked = _IMAGE.sub("", source)
         text = _LINK.sub(r"\1", linked).strip()
-        passage = TextChunk(chunk, "prose", text, sum(map(len, _LINK.findall(linked))))
-        if is_fenced or _EXHIBIT.search(chunk):
-            passage.kind, passage.text = "exhibit", chunk
-        elif hashes := _HEADING.match(chunk):
-            passage.kind, passage.level = "heading", len(hashes[1])
-        elif underlined := _UNDERLINED.fullmatch(chunk):
-            passage.kind, passage.level = "heading", 1 if underlined[1] else 2
-        elif _ITEM.match(chunk):
-            passage.kind = "item"
-        heading = _place(passage, heading)
-        passages.append(passage)
-    return passages
+        chunk = TextChunk(source, "prose", text, sum(map(len, _LINK.findall(linked))))
+        if is_fenced or _VERBATIM.search(source):
+            chunk.kind, chunk.text = "verbatim", source
+        elif hashes := _HEADING.match(source):
+            chunk.kind, chunk.level = "heading", len(hashes[1])
+        elif underlined := _UNDERLINED.fullmatch(source):
+            chunk.kind, chunk.level = "heading", 1 if underlined[1] else 2
+        elif _ITEM.match(source):
+            chunk.kind = "item"
+        heading = _place(chunk, heading)
+        chunks.append(chunk)
+    return chunks
 
 
-def _place(passage: TextChunk[T], heading: TextChunk[T] | None) -> TextChunk[T] | None:
+def _place(chunk: TextChunk[T], heading: TextChunk[T] | None) -> TextChunk[T] | None:
     """Put a passage under its heading, and return the heading of the next."""
-    while passage.level and heading is not None and heading.level >= passage.level:
-        heading = heading.under
-    passage.under = heading
-    return passage if passage.level else heading
+    while chunk.level and heading is not None and heading.level >= chunk.level:
+        heading = heading.parent
+    chunk.parent = heading
+    return chunk if chunk.level else heading
 
 
 def _gather(
     group: BlockGroup,
-    passages: list[TextChunk[list[Block]]],
+    chunks: list[TextChunk[list[Block]]],
     heading: TextChunk[list[Block]] | None,
     kind: Kind,
 ) -> TextChunk[list[Block]] | None:
     for part in group.parts:
-        passage = _passage(part, kind)
-        if passage and passages and passages[-1].level == passage.level > _TERM:
-            passages[-1].source += passage.source  # Terms in a row share their definition.
-            passages[-1].text += f"\n{passage.text}"
-        elif passage:
-            heading = _place(passage, heading)
-            passages.append(passage)
+        chunk = _passage(part, kind)
+        if chunk and chunks and chunks[-1].level == chunk.level > _TERM:
+            chunks[-1].source += chunk.source  # Terms in a row share their definition.
+            chunks[-1].text += f"\n{chunk.text}"
+        elif chunk:
+            heading = _place(chunk, heading)
+            chunks.append(chunk)
         elif isinstance(part, BlockGroup):
             inner = "item" if part.shape in ("item", "definition") else kind
-            heading = _gather(part, passages, heading, inner)
+            heading = _gather(part, chunks, heading, inner)
     # A term heads nothing beyond its own list.
     while heading is not None and heading.level > _TERM + group.depth:
-        heading = heading.under
+        heading = heading.parent
     return heading
 
 
 def _passage(part: Part, kind: Kind) -> TextChunk[list[Block]] | None:
     """The part as one passage, unless it is a group to be taken apart."""
     if isinstance(part, TableGroup):
-        return _whole([b for cell in part.cells.values() for b in blocks_in(cell)], "exhibit")
+        return _whole([b for cell in part.cells.values() for b in blocks_in(cell)], "verbatim")
     if isinstance(part, Block):
         if part.kind == "heading":
             return _whole([part], "heading", part.box.heading)
-        return _whole([part], "exhibit" if part.kind in ("code", "maths") else kind)
+        return _whole([part], "verbatim" if part.kind in ("code", "maths") else kind)
     if part.shape == "term":
         return _whole(list(blocks_in(part)), "heading", _TERM + part.depth)
     if part.box.tag == "ol":
         steps = _whole(list(blocks_in(part)), "item")
         if any(block.kind == "code" for block in steps.source):
-            steps.kind = "exhibit"
-        return steps if len(steps.text) <= _LONGEST_STEPS else None
+            steps.kind = "verbatim"
+        return steps if len(steps.text) <= _MAX_STEPS_LENGTH else None
     return None
 
 
@@ -118,7 +118,7 @@ def _whole(blocks: list[Block], kind: Kind, level: int = 0) -> TextChunk[list[Bl
     return TextChunk(blocks, kind, text, sum(block.link_length for block in blocks), level)
 
 
-def _chunks(markdown: str) -> Iterator[tuple[str, bool]]:
+def _split_markdown(markdown: str) -> Iterator[tuple[str, bool]]:
     """Cut at blank lines and round headings, but not inside a fence. Says which hold one."""
     lines: list[str] = []
     fence, is_fenced = "", False

@@ -13,7 +13,7 @@ _LABEL = 5
 """Words. Anything shorter is a label or a button, unless it is a sentence or gives a figure."""
 _NOTICE = 40
 """Words. Anything longer is about cookies or newsletters, and not a notice of them."""
-_SAYS_SOMETHING = re.compile(r"\d|[.!?:。؟।][\"'”’)*_]*$")
+_SENTENCE_OR_FIGURE = re.compile(r"\d|[.!?:。؟।][\"'”’)*_]*$")
 # Phrases and not words, since a manual may well speak of a login or a cookie.
 _BOILERPLATE = re.compile(
     r"""^(?:copyright\W*)?©|^copyright\W+(?:c\W+)?\d{4}|all\ rights\ reserved
@@ -28,26 +28,26 @@ _BOILERPLATE = re.compile(
 )
 
 
-def worth_keeping(passages: list[TextChunk[T]]) -> list[TextChunk[T]]:
+def pruned(chunks: list[TextChunk[T]]) -> list[TextChunk[T]]:
     """The title and the passages of value. A page with none, such as an index, is left whole."""
     kept = []
     seen = set()
-    for passage in passages:
-        text = fold(passage.text)
-        if passage.kind == "exhibit" or passage.level == 1:
-            kept.append(passage)
-        elif passage.kind != "heading" and _has_value(passage, text):
+    for chunk in chunks:
+        text = fold(chunk.text)
+        if chunk.kind == "verbatim" or chunk.level == 1:
+            kept.append(chunk)
+        elif chunk.kind != "heading" and _has_value(chunk, text):
             # A short line may rightly recur, as `Default: 0` does under one option after another.
             if text not in seen or count_words(text) < _LABEL * 2:
-                kept.append(passage)
+                kept.append(chunk)
             seen.add(text)
-    return kept if any(passage.level != 1 for passage in kept) else passages
+    return kept if any(chunk.level != 1 for chunk in kept) else chunks
 
 
-def _has_value(passage: TextChunk[T], text: str) -> bool:
+def _has_value(chunk: TextChunk[T], text: str) -> bool:
     words = count_words(text)
-    if not words or passage.link_length > _MOSTLY_LINKS * len(passage.text):
+    if not words or chunk.link_length > _MOSTLY_LINKS * len(chunk.text):
         return False
     if words < _NOTICE and _BOILERPLATE.search(text):
         return False
-    return words >= _LABEL or passage.kind == "item" or bool(_SAYS_SOMETHING.search(text))
+    return words >= _LABEL or chunk.kind == "item" or bool(_SENTENCE_OR_FIGURE.search(text))

@@ -45,8 +45,8 @@ _CLASSES = {
         """,
     Role.SIGNATURE: "sig-object",
 }
-_PURPOSES = {name: role for role, listing in _CLASSES.items() for name in names(listing)}
-_TELLING_CLASSES = frozenset(_PURPOSES)
+_ROLES = {name: role for role, listing in _CLASSES.items() for name in names(listing)}
+_KNOWN_CLASSES = frozenset(_ROLES)
 
 _NUMBERS = re.compile(r"(?:\d++[.:]?(?!\d)|[\s|])*+")
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
@@ -62,7 +62,7 @@ _PERMALINK_MARKS = " \t\n\xa0\u200b\ufe0e\ufe0f¶#§🔗⚓∞\uf0c1"
 
 def role_of(attributes: Attributes) -> Role | None:
     classes = attributes.get("class")
-    if classes and (role := _named_purpose(classes)):
+    if classes and (role := _role_of_classes(classes)):
         return role
     if ("hidden" in attributes or "style" in attributes) and _is_hidden(attributes):
         return Role.HIDDEN
@@ -70,10 +70,10 @@ def role_of(attributes: Attributes) -> Role | None:
 
 
 @lru_cache(maxsize=4096)
-def _named_purpose(classes: str) -> Role | None:
-    if _TELLING_CLASSES.isdisjoint(classes.split()):
+def _role_of_classes(classes: str) -> Role | None:
+    if _KNOWN_CLASSES.isdisjoint(classes.split()):
         return None
-    return next(filter(None, map(_PURPOSES.get, classes.split())))
+    return next(filter(None, map(_ROLES.get, classes.split())))
 
 
 def _is_hidden(attributes: Attributes) -> bool:

@@ -20,10 +20,10 @@ def read(script: str) -> list[dict[str, Any]]:
     script = script.replace("<![CDATA[", "", 1)
     start = min((at for at in map(script.find, "{[") if at >= 0), default=0)
     try:
-        value = _portable(_DECODER.raw_decode(script, start)[0], _MAX_NESTING)
+        value = _storable(_DECODER.raw_decode(script, start)[0], _MAX_NESTING)
     except (ValueError, RecursionError):
         return []
-    return [item for item in listed(value) if isinstance(item, dict)]
+    return [child for child in as_list(value) if isinstance(child, dict)]
 
 
 def read_all(scripts: Iterable[str]) -> Iterator[dict[str, Any]]:
@@ -36,29 +36,29 @@ def read_all(scripts: Iterable[str]) -> Iterator[dict[str, Any]]:
         yield from read(script)
 
 
-def things(blocks: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+def top_level_items(blocks: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     """What the blocks describe at their top level, `@graph` and `mainEntity` included."""
     for block in blocks:
-        for thing in (block, *listed(block.get("@graph")), *listed(block.get("mainEntity"))):
-            if isinstance(thing, dict):
-                yield thing
+        for item in (block, *as_list(block.get("@graph")), *as_list(block.get("mainEntity"))):
+            if isinstance(item, dict):
+                yield item
 
 
-def listed(value: object) -> list[Any]:
+def as_list(value: object) -> list[Any]:
     """In JSON-LD any property may hold one value or several."""
     return value if isinstance(value, list) else [value]
 
 
-def _portable(value: object, room: int) -> object:
+def _storable(value: object, levels_left: int) -> object:
     """The value, less whatever a strict JSON writer or a database would refuse."""
     if isinstance(value, str):
         return clean(value)
-    if room == 0:
+    if levels_left == 0:
         return None
     if isinstance(value, dict):
-        return {clean(key): _portable(item, room - 1) for key, item in value.items()}
+        return {clean(key): _storable(child, levels_left - 1) for key, child in value.items()}
     if isinstance(value, list):
-        return [_portable(item, room - 1) for item in value]
+        return [_storable(child, levels_left - 1) for child in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None
     if isinstance(value, int) and abs(value) >= 2**63:

@@ -59,7 +59,7 @@ def read_head(tree: LexborHTMLParser) -> PageHead:
         elif tag == "base":
             if head.base is None:
                 head.base = attributes.get("href")
-        elif not head.title and not _labels_a_drawing(node):
+        elif not head.title and not _is_svg_title(node):
             head.title = _one_line(node.text())
     head.json_ld += jsonld.read_all(scripts)
     return head
@@ -67,15 +67,15 @@ def read_head(tree: LexborHTMLParser) -> PageHead:
 
 def metadata_of(head: PageHead, title: str, resolver: Resolver) -> dict[str, Any]:
     """A JSON-ready dict, with a key for each thing that the page states."""
-    things = list(jsonld.things(head.json_ld))
-    own = [thing for thing in things if thing.get("@type") not in _NOT_THE_PAGE]
+    items = list(jsonld.top_level_items(head.json_ld))
+    own = [item for item in items if item.get("@type") not in _NOT_THE_PAGE]
     robots = ",".join(head.meta.get("robots", ())).lower().split(",")
     metadata = {
         "title": title,
         "description": head.first(*_DESCRIPTION) or _stated(own, "description"),
         "language": language_of(head),
         "canonical": head.canonical and resolver.target(head.canonical),
-        "author": ", ".join(dict.fromkeys(_authors(own, things))) or _meta_author(head),
+        "author": ", ".join(dict.fromkeys(_authors(own, items))) or _meta_author(head),
         "published": _stated(own, "datePublished") or head.first(*_PUBLISHED),
         "modified": _stated(own, "dateModified") or head.first(*_MODIFIED),
         "robots": list(dict.fromkeys(filter(None, map(str.strip, robots)))),
@@ -100,20 +100,20 @@ def _add_meta(head: PageHead, attributes: dict[str, str | None]) -> None:
                 head.meta.setdefault(name, []).append(content)
 
 
-def _labels_a_drawing(title: LexborNode) -> bool:
+def _is_svg_title(title: LexborNode) -> bool:
     parent = title.parent
     return parent is not None and parent.tag not in ("head", "body", "div")
 
 
-def _stated(things: list[dict[str, Any]], key: str) -> str:
-    values = (thing.get(key) for thing in things)
+def _stated(items: list[dict[str, Any]], key: str) -> str:
+    values = (item.get(key) for item in items)
     return next((_one_line(html.unescape(v)) for v in values if v and isinstance(v, str)), "")
 
 
-def _authors(own: list[dict[str, Any]], things: list[dict[str, Any]]) -> Iterator[str]:
-    by_id = {str(thing["@id"]): thing for thing in things if "@id" in thing}
-    authors = next((thing["author"] for thing in own if thing.get("author")), None)
-    for author in jsonld.listed(authors):
+def _authors(own: list[dict[str, Any]], items: list[dict[str, Any]]) -> Iterator[str]:
+    by_id = {str(item["@id"]): item for item in items if "@id" in item}
+    authors = next((item["author"] for item in own if item.get("author")), None)
+    for author in jsonld.as_list(authors):
         if isinstance(author, dict):
             author = author.get("name") or by_id.get(str(author.get("@id")), {}).get("name")
         if isinstance(author, str) and _is_name(author):

@@ -85,11 +85,11 @@ def label_panes(tree: LexborHTMLParser) -> None:
                     pairs += zip(tabs, panes, strict=True)
         in_row = is_tab
 
-    room = len(html)  # Only tabs that lie inside each other have more text than the page.
+    budget = len(html)  # Only tabs that lie inside each other have more text than the page.
     for tab, pane in pairs:
-        if room > 0 and pane.first_child is not None and tab.css_first("[role=tabpanel]") is None:
+        if budget > 0 and pane.first_child is not None and tab.css_first("[role=tabpanel]") is None:
             text = tab.text(separator=" ")
-            room -= len(text)
+            budget -= len(text)
             label = tree.create_node("p")
             label.attrs["class"] = "tabbed-label"
             label.insert_child(text)

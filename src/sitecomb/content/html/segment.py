@@ -38,7 +38,7 @@ _BOXES = names(
     figcaption figure footer form header hgroup legend li main menu nav noscript ol p search
     section summary table tbody td tfoot th thead tr ul"""
 ).union(_HEADINGS)
-_UNREAD = names(
+_SKIPPED = names(
     """-comment audio canvas datalist embed iframe link meta noembed noframes rp rt select source
     style svg template textarea title video"""
 )
@@ -48,28 +48,28 @@ _STYLES = {
     **dict.fromkeys(("s", "del", "strike"), STRUCK),
     **dict.fromkeys(("code", "kbd", "samp", "tt"), CODE),
 }
-_FRAME = names("nav header footer")
-_MAX_FRAME_SEARCHES = 40  # Each reads all that an element holds, and such elements may nest.
+_BOILERPLATE_TAGS = names("nav header footer")
+_MAX_BOILERPLATE_CHECKS = 40  # Each reads all that an element holds, and such elements may nest.
 # These are read whole too, as is any element with a purpose. Deep down, they are only their text.
-_SEARCHED = names("button code math mjx-container noscript")
+_READ_WHOLE = names("button code math mjx-container noscript")
 _MAX_SEARCH_DEPTH = 128
-_PLAIN_BOXES = _BOXES.difference(_HEADINGS, _STYLES, _FRAME, ("noscript", "dialog"))
-_PURPOSE_STYLES = {Role.TITLE: STRONG, Role.SIGNATURE: CODE}
+_PLAIN_BOXES = _BOXES.difference(_HEADINGS, _STYLES, _BOILERPLATE_TAGS, ("noscript", "dialog"))
+_ROLE_STYLES = {Role.TITLE: STRONG, Role.SIGNATURE: CODE}
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
 
 
-def segment(tree: LexborHTMLParser, *, frame: bool = True) -> SegmentedPage:
-    """`frame=False` passes over the site's navigation, banner and footer: a third of a page."""
+def segment(tree: LexborHTMLParser, *, keep_boilerplate: bool = True) -> SegmentedPage:
+    """`keep_boilerplate=False` skips the site's navigation, banner and footer."""
     body = tree.body
-    walk = _Segmenter(body.attributes if body else {}, frame)
+    segmenter = _Segmenter(body.attributes if body else {}, keep_boilerplate)
     if body is not None:
-        walk.through(body)
-    return walk.page
+        segmenter.walk(body)
+    return segmenter.page
 
 
 class _Segmenter:
-    def __init__(self, body: Attributes, frame: bool) -> None:
-        self.frame_searches = 0 if frame else _MAX_FRAME_SEARCHES
+    def __init__(self, body: Attributes, keep_boilerplate: bool) -> None:
+        self.boilerplate_checks = 0 if keep_boilerplate else _MAX_BOILERPLATE_CHECKS
         self.box = Box("body", body, None, 0, 0)
         self.page = SegmentedPage([], [self.box])
         # The block being gathered: its finished lines, the runs of its last line, and the text
@@ -80,7 +80,7 @@ class _Segmenter:
         self.style = 0
         self.href = ""
 
-    def through(self, body: LexborNode) -> None:
+    def walk(self, body: LexborNode) -> None:
         texts, runs, lines = self.texts, self.runs, self.lines
         blocks, boxes = self.page.blocks, self.page.boxes
         # Each open element, with the box, style and link to go back to at its end.
@@ -103,11 +103,11 @@ class _Segmenter:
             elif (text := node.text_content) is not None:
                 if texts or runs or not text.isspace():
                     texts.append(text)
-            elif (tag := node.tag) and tag not in _UNREAD:
+            elif (tag := node.tag) and tag not in _SKIPPED:
                 box, attributes = self.box, node.attributes
                 role = role_of(attributes) if attributes else None
                 if len(stack) > _MAX_SEARCH_DEPTH and role is not Role.HIDDEN:
-                    role, tag = None, "span" if tag in _SEARCHED else tag
+                    role, tag = None, "span" if tag in _READ_WHOLE else tag
                 outside = (node, box, self.style, self.href)
                 child = node.first_child
                 # Three elements in four take one of the first two branches, and cost no call.
@@ -139,30 +139,30 @@ class _Segmenter:
                 return False
             if role is Role.HIDDEN and tag not in _BOXES:
                 return False
-            style = _PURPOSE_STYLES.get(role, style)
+            style = _ROLE_STYLES.get(role, style)
 
         if tag in _BOXES:
             if tag == "noscript" and not self.box.hidden and not node.text().strip():
                 return False
-            if tag in _FRAME and self.is_frame(node, tag):
+            if tag in _BOILERPLATE_TAGS and self.is_boilerplate(node, tag):
                 self.end_block()
                 return False
             hidden = role is Role.HIDDEN or tag == "noscript"
             self.open_box(tag, attributes, hidden or (tag == "dialog" and "open" not in attributes))
-        elif special := _SPECIALS.get(tag):
-            if not special(self, node, attributes):
+        elif handler := _HANDLERS.get(tag):
+            if not handler(self, node, attributes):
                 return False
-        elif "-" in tag and not self.has_begun() and _holds_elements(node):
+        elif "-" in tag and not self.has_text() and _holds_elements(node):
             self.open_box(tag, attributes)  # A custom element that lays out others.
         if style and not self.style & CODE:
             self.restyle(self.style | style, self.href)
         return True
 
-    def is_frame(self, node: LexborNode, tag: str) -> bool:
+    def is_boilerplate(self, node: LexborNode, tag: str) -> bool:
         """Whether this is surely not content. What is in doubt is left to the landmarks."""
-        if not self.frame_searches:
+        if not self.boilerplate_checks:
             return False
-        self.frame_searches -= 1
+        self.boilerplate_checks -= 1
         if tag == "header" and any(map(has_own_header, self.box.chain())):
             return False
         return node.css_first("h1, main, [role=main]") is None
@@ -189,7 +189,7 @@ class _Segmenter:
         box.end, box.after = len(self.page.blocks), len(self.page.boxes)
         self.box = box.parent or box
 
-    def has_begun(self) -> bool:
+    def has_text(self) -> bool:
         return bool(self.texts or self.runs)
 
     def restyle(self, style: int, href: str) -> None:
@@ -229,7 +229,7 @@ class _Segmenter:
         kind: Kind = "heading" if text and self.box.heading else "paragraph"
         self.page.blocks.append(Block(kind, self.box, text, link_length, lines))
 
-    def add_whole(self, kind: Kind, text: str, language: str = "") -> None:
+    def add_block(self, kind: Kind, text: str, language: str = "") -> None:
         self.end_block()
         self.page.blocks.append(Block(kind, self.box, text, language=language))
 
@@ -238,7 +238,7 @@ class _Segmenter:
         if formula is None:
             return False
         if formula.display:
-            self.add_whole("maths", formula.tex)
+            self.add_block("maths", formula.tex)
         else:
             self.end_run()
             self.runs.append(TextRun(formula.tex, self.style & ~CODE | MATHS, self.href))
@@ -274,14 +274,14 @@ class _Segmenter:
         return False
 
     def line_break(self, node: LexborNode, attributes: Attributes) -> bool:
-        if self.has_begun():
+        if self.has_text():
             self.end_line()
         elif not self.box.heading:
             self.end_block()  # Two breaks in a row part paragraphs.
         return False
 
     def rule(self, node: LexborNode, attributes: Attributes) -> bool:
-        self.add_whole("rule", "")
+        self.add_block("rule", "")
         return False
 
     def script(self, node: LexborNode, attributes: Attributes) -> bool:
@@ -295,13 +295,13 @@ class _Segmenter:
     def preformatted(self, node: LexborNode, attributes: Attributes) -> bool:
         self.open_box("pre", attributes)
         if code := code_of(node):
-            self.add_whole("code", code, language_of(node, self.box))
+            self.add_block("code", code, language_of(node, self.box))
         self.close_box()
         return False
 
     def code(self, node: LexborNode, attributes: Attributes) -> bool:
         """A <code> of several lines that stands alone is a block, though it lacks its <pre>."""
-        if self.has_begun() or self.style & CODE or "\n" not in code_of(node):
+        if self.has_text() or self.style & CODE or "\n" not in code_of(node):
             return True
         following = node.next
         if following is not None and (following.text_content or "").strip():
@@ -311,13 +311,13 @@ class _Segmenter:
     def button(self, node: LexborNode, attributes: Attributes) -> bool:
         if node.text().strip().lower() in ("copy", "copy code", "copy to clipboard"):
             return False
-        if not self.has_begun():
+        if not self.has_text():
             self.open_box("button", attributes)
         return True
 
     def checkbox(self, node: LexborNode, attributes: Attributes) -> bool:
         is_task = attributes.get("type") == "checkbox" and "disabled" in attributes
-        if is_task and not self.has_begun():
+        if is_task and not self.has_text():
             self.texts.append("☑ " if "checked" in attributes else "☐ ")
         return False
 
@@ -330,7 +330,7 @@ class _Segmenter:
         return True
 
 
-_SPECIALS: dict[str, Callable[[_Segmenter, LexborNode, Attributes], bool]] = {
+_HANDLERS: dict[str, Callable[[_Segmenter, LexborNode, Attributes], bool]] = {
     "a": _Segmenter.link,
     "br": _Segmenter.line_break,
     "button": _Segmenter.button,

@@ -131,15 +131,15 @@ def _formula(tex: str, display: bool) -> Formula | None:
     return Formula(tex, display) if tex else None
 
 
-def _tex(node: LexborNode, room: int) -> str:
+def _tex(node: LexborNode, levels_left: int) -> str:
     tag = node.tag or ""
     if tag.startswith("annotation"):
         return ""
     children = [child for child in node.iter() if child.is_element_node]
-    if not children or room == 0:
+    if not children or levels_left == 0:
         text = re.sub(r"[{}%#&$_]", r"\\\g<0>", node.text().strip())
         return rf"\text{{{text}}}" if tag == "mtext" else text
-    parts = [_tex(child, room - 1) for child in children]
+    parts = [_tex(child, levels_left - 1) for child in children]
     if layout := _LAYOUTS.get((tag, len(parts))):
         return layout.format(*parts)
     before, between, after = _SEQUENCES.get(tag, ("", "", ""))

@@ -19,11 +19,16 @@ from sitecomb.content.html.blocks import Block, SegmentedPage
 from sitecomb.content.html.metadata import PageHead
 from sitecomb.content.html.segment import segment
 from sitecomb.content.html.tree import parse
-from sitecomb.content.main_content.landmarks import PLACEHOLDER, SCANT, candidates, visible_blocks
+from sitecomb.content.main_content.landmarks import (
+    MIN_CONTENT,
+    PLACEHOLDER,
+    candidates,
+    visible_blocks,
+)
 
 __all__ = ["BlockSelection", "main_part", "whole_page"]
 
-MAX_JUDGED = 20_000
+MAX_CLASSIFIED = 20_000
 """Blocks. A longer page is a book or a table of data, and only loses its furniture."""
 
 
@@ -39,16 +44,16 @@ def whole_page(tree: LexborHTMLParser) -> BlockSelection:
 
 def main_part(tree: LexborHTMLParser, head: PageHead) -> BlockSelection:
     """It has text whenever the page has."""
-    page = segment(tree, frame=False)
+    page = segment(tree, keep_boilerplate=False)
     blocks = candidates(page)
     size = sum([len(block.text.encode()) for block in blocks])  # Bytes are fair to every script.
-    if size < PLACEHOLDER and len(html := embedded_html(tree, head)) > (SCANT if size else 0):
+    if size < PLACEHOLDER and len(html := embedded_html(tree, head)) > (MIN_CONTENT if size else 0):
         embedded = whole_page(parse(html))
         if any(block.text for block in embedded.blocks):
             return embedded
     if not size:
         return whole_page(tree)
-    if size < SCANT or len(blocks) > MAX_JUDGED:
+    if size < MIN_CONTENT or len(blocks) > MAX_CLASSIFIED:
         return BlockSelection(page, blocks)
     # NumPy is slow to import, and a process that only fetches has no use for it.
     from sitecomb.content.main_content.classify import classify
@@ -63,8 +68,8 @@ def embedded_html(tree: LexborHTMLParser, head: PageHead) -> bytes:
     """The body that JSON-LD states, or else the longest piece of HTML in preloaded JSON."""
     stated = [
         body
-        for thing in jsonld.things(head.json_ld)
-        for body in (thing.get("articleBody"), thing.get("text"))
+        for item in jsonld.top_level_items(head.json_ld)
+        for body in (item.get("articleBody"), item.get("text"))
         if isinstance(body, str)
     ]
     body = max(stated or filter(_PARAGRAPH.search, _preloaded(tree)), key=len, default="")

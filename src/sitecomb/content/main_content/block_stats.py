@@ -20,9 +20,9 @@ Terms = tuple[str, ...]
 
 # Shorter runs of letters are mostly chance, in the names that build tools make up.
 _NAME = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}")
-_LONGEST_LABEL = 300
+_MAX_LABEL_LENGTH = 300
 _OPENING = 64
-_SPELLING = bytes(
+_TO_TERM_CHARACTERS = bytes(
     ord(c.lower() if c.isalpha() else "0" if c.isdigit() else c if c in "$%@" else " ")
     for c in map(chr, range(128))
 ).ljust(256)
@@ -36,20 +36,20 @@ def box_terms(box: Box) -> Terms:
         get = attributes.get
         others = (identifier_of(box), get("role"), get("itemprop"), get("data-testid"))
         label = " ".join(filter(None, (label, *others)))
-    return _named(box.tag, label[:_LONGEST_LABEL])
+    return _named(box.tag, label[:_MAX_LABEL_LENGTH])
 
 
 def opening_words(text: str) -> Terms:
     """The first few words in ASCII, with every digit as 0. The very first also comes as `^word`."""
-    words = text[:_OPENING].encode().translate(_SPELLING).decode().split()
+    words = text[:_OPENING].encode().translate(_TO_TERM_CHARACTERS).decode().split()
     return (f"^{words[0]}", *words) if words else ()
 
 
 def declared_types(head: PageHead) -> list[str]:
     """What Open Graph and JSON-LD call the page, as `@article`."""
     types = [head.first("og:type")]
-    for thing in jsonld.things(head.json_ld):
-        types += [name for name in jsonld.listed(thing.get("@type")) if isinstance(name, str)]
+    for item in jsonld.top_level_items(head.json_ld):
+        types += [name for name in jsonld.as_list(item.get("@type")) if isinstance(name, str)]
     return [f"@{name.lower()}" for name in types]
 
 
@@ -123,7 +123,7 @@ _RUNNING_TEXT = names(
     """p h1 h2 h3 h4 h5 h6 ul ol li dl dt dd table caption thead tbody tfoot tr th td blockquote
     pre figure figcaption details summary"""
 )
-_SURROUNDINGS = {
+_CONTEXTS = {
     "item": "<li>",
     "table": "<table>",
     "form": "<form> <fieldset>",
@@ -145,9 +145,7 @@ _SURROUNDINGS = {
     "byline": "author byline meta signature",
     "filters": "filter filters facet facets sort",
 }
-_SURROUNDING_OF = {
-    term: at for at, terms in enumerate(_SURROUNDINGS.values()) for term in terms.split()
-}
+_CONTEXT_OF = {term: at for at, terms in enumerate(_CONTEXTS.values()) for term in terms.split()}
 
 
 class BlockStats:
@@ -184,7 +182,7 @@ class BlockStats:
         self.markup = facts[5:]
         self.prose: Floats = self.length * (1 - self.link_share)
         numbers = _numbered(texts)
-        self.is_echo: Mask = np.diff(np.maximum.accumulate(numbers), prepend=-1) == 0
+        self.is_repeat: Mask = np.diff(np.maximum.accumulate(numbers), prepend=-1) == 0
         """An earlier block has the same text."""
         self.title = int(((self.heading == 1) * 2 + self.in_title).argmax())
         """The place of the block that is most like the page's title."""
@@ -203,20 +201,20 @@ class BlockStats:
         """The nearest <div>, <section> or the like that it shares with another block."""
         mains = group_sums(regions.of_box, np.array(list(map(is_main, regions.boxes)), float))
         self.in_main: Mask = regions.inherited(mains) > 0
-        self.within = dict(zip(_SURROUNDINGS, self._surroundings(), strict=True))
+        self.within = dict(zip(_CONTEXTS, self._contexts(), strict=True))
         """For each kind of surroundings, how many boxes of that kind it lies in."""
 
-    def _surroundings(self) -> Indices:
+    def _contexts(self) -> Indices:
         regions = self.regions
         marks = [
-            (box, _SURROUNDING_OF[term])
+            (box, _CONTEXT_OF[term])
             for box, terms in enumerate(self.box_terms[1:], 1)  # <body> is named for the page.
             for term in terms
-            if term in _SURROUNDING_OF
+            if term in _CONTEXT_OF
         ]
         boxes, kinds = np.array(marks, np.intp).reshape(-1, 2).T
         marked, width = regions.of_box[boxes], len(self.blocks) + 1
-        size = len(_SURROUNDINGS) * width
+        size = len(_CONTEXTS) * width
         steps = np.bincount(kinds * width + regions.start[marked], minlength=size)
         steps -= np.bincount(kinds * width + regions.end[marked], minlength=size)
         return steps.reshape(-1, width).cumsum(1)[:, :-1]
@@ -232,7 +230,7 @@ def _markup(block: Block) -> tuple[int, int, int, bool]:
 
 def _summary(head: PageHead) -> str:
     """What the page says that it is about."""
-    stated = [thing.get("description") for thing in jsonld.things(head.json_ld)]
+    stated = [item.get("description") for item in jsonld.top_level_items(head.json_ld)]
     stated += [head.first("description"), head.first("og:description")]
     return " ".join(text for text in stated if isinstance(text, str))[:4000]
 

@@ -9,10 +9,10 @@ from sitecomb.content.html.metadata import PageHead
 from sitecomb.content.main_content import model
 from sitecomb.content.main_content.block_stats import BlockStats
 from sitecomb.content.main_content.features import features_of
-from sitecomb.content.main_content.landmarks import SCANT
+from sitecomb.content.main_content.landmarks import MIN_CONTENT
 from sitecomb.content.main_content.model import TermScores
 from sitecomb.content.main_content.regions import Mask
-from sitecomb.content.main_content.smoothing import smooth, with_wordless
+from sitecomb.content.main_content.smoothing import smooth, with_textless
 
 _FORUM = 0.4
 _MAYBE_FORUM = 0.2
@@ -28,25 +28,25 @@ _CORE = 0.9
 
 
 def classify(blocks: list[Block], head: PageHead) -> list[Block]:
-    learned = model.shipped()
+    learned = model.load_model()
     stats = BlockStats([block for block in blocks if block.text], head)
-    hints = learned.lexicon.hints(stats)
+    term_scores = learned.lexicon.term_scores(stats)
 
     comments = _comments(stats)
-    if comments.any() and not _are_replies(comments, stats, hints):
+    if comments.any() and not _are_replies(comments, stats, term_scores):
         # Look again without them, so that a new comment cannot change what is made of the rest.
         stats = BlockStats(list(compress(stats.blocks, ~comments)), head)
-        hints = learned.lexicon.hints(stats)
+        term_scores = learned.lexicon.term_scores(stats)
 
     if stats.length.sum() < _SHORT:
-        return with_wordless(blocks, stats, _core(stats))
-    kept = smooth(stats, learned.network.probabilities(features_of(stats, hints)))
+        return with_textless(blocks, stats, _core(stats))
+    kept = smooth(stats, learned.network.probabilities(features_of(stats, term_scores)))
     if stats.length[stats.in_main].sum() < _SHORT:
         kept |= stats.in_main
     # A manual has no teasers or promotions to lose, and its lists of links are content.
-    if hints.page_type["documentation"] > _MANUAL and stats.is_text.mean() > _MANUAL_TEXT:
+    if term_scores.page_type["documentation"] > _MANUAL and stats.is_text.mean() > _MANUAL_TEXT:
         kept |= stats.within["form"] == 0
-    return with_wordless(blocks, stats, _without_menu(stats, kept))
+    return with_textless(blocks, stats, _without_menu(stats, kept))
 
 
 def _without_menu(stats: BlockStats, kept: Mask) -> Mask:
@@ -70,10 +70,10 @@ def _core(stats: BlockStats) -> Mask:
     return outside_forms if 2 * stats.length[outside_forms].sum() > stats.length.sum() else core
 
 
-def _are_replies(comments: Mask, stats: BlockStats, hints: TermScores) -> bool:
+def _are_replies(comments: Mask, stats: BlockStats, term_scores: TermScores) -> bool:
     """Whether the comments are a forum's content. When they are most of a page, less will do."""
     are_most = stats.prose[comments].sum() > stats.prose[~comments].sum()
-    return hints.page_type["forum"] > (_MAYBE_FORUM if are_most else _FORUM)
+    return term_scores.page_type["forum"] > (_MAYBE_FORUM if are_most else _FORUM)
 
 
 def _comments(stats: BlockStats) -> Mask:
@@ -81,4 +81,4 @@ def _comments(stats: BlockStats) -> Mask:
     # What lies round the title too, such as `comments-open`, is the article.
     depth = stats.within["comments"]
     comments: Mask = depth > (depth[stats.title] if stats.heading[stats.title] else 0)
-    return comments if stats.prose[~comments].sum() > SCANT else np.zeros_like(comments)
+    return comments if stats.prose[~comments].sum() > MIN_CONTENT else np.zeros_like(comments)

@@ -25,16 +25,16 @@ _CORE_SHARES = (0.5, 0.8)
 _WINDOWS = (3, 12)
 
 
-def features_of(stats: BlockStats, hints: TermScores) -> Floats:
-    page = _FeatureBuilder(stats, hints)
+def features_of(stats: BlockStats, term_scores: TermScores) -> Floats:
+    page = _FeatureBuilder(stats, term_scores)
     groups = (page.own(), page.position(), page.ancestors(), page.context(), page.whole())
     # Counts and lengths have long tails. This is their logarithm, and leaves shares nearly alone.
     return np.arcsinh(2 * np.vstack([rows for group in groups for rows in group]))
 
 
 class _FeatureBuilder:
-    def __init__(self, stats: BlockStats, hints: TermScores) -> None:
-        self.stats, self.hints = stats, hints
+    def __init__(self, stats: BlockStats, term_scores: TermScores) -> None:
+        self.stats, self.term_scores = stats, term_scores
         self.regions = regions = stats.regions
         self.places = np.arange(len(stats.blocks))
         self.prose = stats.prose.sum() + 1
@@ -43,10 +43,10 @@ class _FeatureBuilder:
         # For each region:
         self.region_length = regions.totals(stats.length)
         self.prose_share = regions.totals(stats.prose) / self.prose
-        self.region_hint = group_sums(regions.of_box, hints.boxes)
+        self.region_hint = group_sums(regions.of_box, term_scores.boxes)
         style, styles = stats.styles[regions.outermost_box], len(stats.styles)
         family = _ranks(regions.parent * styles + style)
-        self.twins = np.bincount(family)[family] * (regions.size > 1)
+        self.similar_siblings = np.bincount(family)[family] * (regions.size > 1)
         """How many siblings are styled as it is, as posts and cards are."""
 
         path = (style[regions.parent] * styles + style)[regions.of_block]
@@ -71,7 +71,7 @@ class _FeatureBuilder:
         basics = np.array((stats.length, stats.heading))
         yield from (basics, _shifted(basics, 1), _shifted(basics, -1))
         yield from (stats.characters.shares, stats.characters.endings, stats.markup)
-        yield np.array((stats.copies, stats.is_echo, stats.in_title, stats.in_summary))
+        yield np.array((stats.copies, stats.is_repeat, stats.in_title, stats.in_summary))
         yield np.array((stats.is_text, *stats.within.values()))
         count, total = np.bincount(kind)[kind], np.bincount(kind, stats.length)[kind]
         yield from (count, total / count, total / stats.length.sum())
@@ -93,7 +93,7 @@ class _FeatureBuilder:
 
         depth = regions.inherited(regions.size > 0)
         yield depth - (depth * stats.prose).sum() / self.prose
-        yield regions.inherited(self.twins > 2)
+        yield regions.inherited(self.similar_siblings > 2)
 
         # The region whose own paragraphs hold the most prose is where an article would be.
         direct = np.bincount(self.levels[0], stats.prose, len(regions))
@@ -111,7 +111,9 @@ class _FeatureBuilder:
         marks = np.array((stats.heading > 0, stats.copies > 1, stats.in_summary), float)
         headings, copies, summaries = regions.totals(marks)
         shapes = (size, self.prose_share, self.region_length / size, headings / size, copies / size)
-        yield self._at_levels(np.array((*shapes, summaries, self.twins, self.region_hint)))
+        yield self._at_levels(
+            np.array((*shapes, summaries, self.similar_siblings, self.region_hint))
+        )
         yield (self.places - regions.start[self.levels]) / size[self.levels]
         yield self.region_hint[regions.of_block]
 
@@ -122,7 +124,7 @@ class _FeatureBuilder:
         yield from (named - named.max(), named - (named * stats.prose).sum() / self.prose)
 
         signs = np.array(
-            (named, self.hints.blocks, stats.link_share, stats.characters.ends_sentence)
+            (named, self.term_scores.blocks, stats.link_share, stats.characters.ends_sentence)
         )
         yield from (signs, _shifted(signs, 1), _shifted(signs, -1), signs[:, self.last_heading])
         yield self._at_levels(self.regions.totals(signs * length) / self.region_length)
@@ -137,7 +139,7 @@ class _FeatureBuilder:
         """The page, the same for every block."""
         count, length = len(self.places), self.stats.length.sum()
         facts = (count, self.prose, self.prose / length, self.prose / count)
-        yield np.array((*facts, *self.hints.page_type.values()))[:, None].repeat(count, 1)
+        yield np.array((*facts, *self.term_scores.page_type.values()))[:, None].repeat(count, 1)
 
     def _at_levels(self, of_regions: Floats) -> Floats:
         return of_regions.take(self.levels, 1).reshape(-1, len(self.places))

@@ -14,11 +14,11 @@ from operator import mul
 from sitecomb.content.html.blocks import Block, Box, SegmentedPage
 from sitecomb.content.html.class_hints import has_own_header, is_admonition, is_main, names
 
-_FURNITURE_TAGS = names("nav footer aside dialog search")
-_FURNITURE_ROLES = names(
+_BOILERPLATE_TAGS = names("nav footer aside dialog search")
+_BOILERPLATE_ROLES = names(
     "navigation banner contentinfo complementary search dialog alertdialog menu menubar toolbar"
 )
-_FURNITURE_WORDS = names(
+_BOILERPLATE_WORDS = names(
     """ad ads adsense advert adverts advertisement advertising sponsored breadcrumb breadcrumbs
     respond disqus consent cookie cookies gdpr footer masthead menu nav navbar navigation
     navheader navfooter newsletter pager pagination popup related recommended recommendations
@@ -34,28 +34,28 @@ _NOT_A_NAME = re.compile(
 _WORD = re.compile(r"[A-Z]?[a-z\d]+|[A-Z\d]+")
 _TITLED = re.compile(r"(?:ref)?(?:sect(?:ion|\d)|entry)|chapter|table|example|figure")
 
-SCANT = 300
+MIN_CONTENT = 300
 """Characters of prose. Content shorter than this is doubted, if the page has much more."""
 PLACEHOLDER = 40
 """So little text may be no more than "Loading"."""
-_AMPLE = 1000
+_MIN_WRAPPER_PROSE = 1000
 """With less prose than this, furniture is never suspected of wrapping the content."""
 _WRAPPER_RATIO = 0.5
 """Nor is it with less than this, for each character that is outside all furniture."""
-_HOLDER_SHARE = 0.1
+_TITLE_BOX_SHARE = 0.1
 """Furniture with this share of the prose is content, if the first <h1> is inside it."""
 _MAIN_SHARE = 0.65
 """A <main> with less of the prose than this may have been put round the wrong thing."""
 _LINK_WEIGHT = 0.1
 
 
-class _Evidence(IntEnum):
+class _Confidence(IntEnum):
     """How clearly a box says that it is furniture."""
 
     NONE = 0
-    DOUBTFUL = 1
+    LIKELY = 1
     """By one word of a longer name, say, as in `sidebar-container`."""
-    PLAIN = 2
+    CERTAIN = 2
     """By its tag, its role or a whole name."""
 
 
@@ -67,12 +67,12 @@ def visible_blocks(page: SegmentedPage) -> list[Block]:
 
 def candidates(page: SegmentedPage) -> list[Block]:
     """What is left without the furniture."""
-    shown = _without_furniture(page, [not block.box.hidden for block in page.blocks])
+    shown = _without_boilerplate(page, [not block.box.hidden for block in page.blocks])
     length = sum([len(block.text) for block in shown])
-    if length < (PLACEHOLDER if _fills_main(shown) else SCANT):
+    if length < (PLACEHOLDER if _fills_main(shown) else MIN_CONTENT):
         # The text may be in <noscript>, or wait for a script to show it.
-        revealed = _without_furniture(page, [True] * len(page.blocks))
-        if sum(len(block.text) for block in revealed) > max(SCANT, 5 * length):
+        revealed = _without_boilerplate(page, [True] * len(page.blocks))
+        if sum(len(block.text) for block in revealed) > max(MIN_CONTENT, 5 * length):
             return revealed
     return shown
 
@@ -101,15 +101,15 @@ class _Prose:
         return self._before[box.end] - self._before[box.start]
 
 
-def _without_furniture(page: SegmentedPage, kept: list[bool]) -> list[Block]:
+def _without_boilerplate(page: SegmentedPage, kept: list[bool]) -> list[Block]:
     weights = [len(b.text) - b.link_length * (1 - _LINK_WEIGHT) for b in page.blocks]
     landmarks = _Landmarks(page, _Prose(weights, kept))
-    for box in landmarks.furniture():
+    for box in landmarks.boilerplate():
         kept[box.start : box.end] = [False] * (box.end - box.start)
 
     main, prose = landmarks.main, _Prose(weights, kept)
     inside = prose.of(main)
-    if inside and (inside > _MAIN_SHARE * prose.total or prose.total - inside < SCANT):
+    if inside and (inside > _MAIN_SHARE * prose.total or prose.total - inside < MIN_CONTENT):
         places = (*_title_above(page, main, kept), *range(main.start, main.end))
         return [page.blocks[at] for at in places if kept[at]]
     return list(compress(page.blocks, kept))
@@ -123,17 +123,17 @@ class _Landmarks:
         if not prose.of(self.main):
             self.main = body
         title = next((box for box in page.boxes if box.tag == "h1" and prose.of(box)), body)
-        self._holders = {*self.main.chain(), *title.chain()}
+        self._ancestors = {*self.main.chain(), *title.chain()}
 
-    def furniture(self) -> Iterator[Box]:
+    def boilerplate(self) -> Iterator[Box]:
         main, prose = self.main, self._prose
         suspects = list(self._suspects_in(self._page.boxes[0]))
         rest = prose.total - sum(prose.of(box) for box, _ in suspects)
         # A name such as `content-sidebar-wrap` is not believed of a box with so much in it.
-        too_much = max(_AMPLE, _WRAPPER_RATIO * rest) if rest > 1 else SCANT
+        too_much = max(_MIN_WRAPPER_PROSE, _WRAPPER_RATIO * rest) if rest > 1 else MIN_CONTENT
         while suspects:
-            box, is_plain = suspects.pop()
-            if not is_plain and prose.of(box) > too_much and main.index < box.index < main.after:
+            box, is_certain = suspects.pop()
+            if not is_certain and prose.of(box) > too_much and main.index < box.index < main.after:
                 suspects += self._suspects_in(box)
             else:
                 yield box
@@ -152,44 +152,48 @@ class _Landmarks:
             if box.after > content_ends and has_own_header(box):
                 content_ends = box.after
             is_banner = box.tag == "header" and at > content_ends
-            sign = _Evidence.PLAIN if is_banner else _sign_of(box, self._page)
-            if sign and not (box in self._holders and self._holds_content(box)):
-                yield box, sign is _Evidence.PLAIN
+            confidence = _Confidence.CERTAIN if is_banner else _confidence_of(box, self._page)
+            if confidence and not (box in self._ancestors and self._holds_content(box)):
+                yield box, confidence is _Confidence.CERTAIN
                 at = box.after
 
     def _holds_content(self, box: Box) -> bool:
         """Of a box that has <main> or the first <h1> in it."""
         # A <header> with no links is the title of the page, not the banner of the site.
-        if box.tag == "header" and not any(b.link_length for b in _opening(box, self._page)):
+        if box.tag == "header" and not any(b.link_length for b in _first_blocks(box, self._page)):
             return True
         holds_main = box.index <= self.main.index < box.after
-        return holds_main or self._prose.of(box) > _HOLDER_SHARE * self._prose.total
+        return holds_main or self._prose.of(box) > _TITLE_BOX_SHARE * self._prose.total
 
 
-def _sign_of(box: Box, page: SegmentedPage) -> _Evidence:
+def _confidence_of(box: Box, page: SegmentedPage) -> _Confidence:
     tag, attributes = box.tag, box.attributes
-    if tag in _FURNITURE_TAGS:
-        return _Evidence.NONE if tag == "aside" and _is_part_of_text(box, page) else _Evidence.PLAIN
+    if tag in _BOILERPLATE_TAGS:
+        return (
+            _Confidence.NONE
+            if tag == "aside" and _is_part_of_text(box, page)
+            else _Confidence.CERTAIN
+        )
     if tag == "button":  # One that opens a fold is the title of what it hides.
         is_title = box.heading or "aria-expanded" in attributes or "accordion" in box.get("class")
-        return _Evidence.NONE if is_title else _Evidence.DOUBTFUL
-    if attributes.get("role") in _FURNITURE_ROLES:
-        return _Evidence.PLAIN
+        return _Confidence.NONE if is_title else _Confidence.LIKELY
+    if attributes.get("role") in _BOILERPLATE_ROLES:
+        return _Confidence.CERTAIN
     if not attributes or tag not in _NAMEABLE:
-        return _Evidence.NONE
-    sign = _sign_in(attributes.get("class") or "")
-    return max(sign, _sign_in(identifier_of(box))) if "id" in attributes else sign
+        return _Confidence.NONE
+    confidence = _confidence_in(attributes.get("class") or "")
+    return max(confidence, _confidence_in(identifier_of(box))) if "id" in attributes else confidence
 
 
 @lru_cache(maxsize=4096)
-def _sign_in(attribute: str) -> _Evidence:
-    if not _FURNITURE_WORDS.isdisjoint(attribute.lower().split()):
-        return _Evidence.PLAIN
-    if _FURNITURE_WORDS.isdisjoint(map(str.lower, _WORD.findall(attribute))):
-        return _Evidence.NONE
+def _confidence_in(attribute: str) -> _Confidence:
+    if not _BOILERPLATE_WORDS.isdisjoint(attribute.lower().split()):
+        return _Confidence.CERTAIN
+    if _BOILERPLATE_WORDS.isdisjoint(map(str.lower, _WORD.findall(attribute))):
+        return _Confidence.NONE
     named = " ".join(filterfalse(_NOT_A_NAME.search, attribute.split()))
-    is_named = not _FURNITURE_WORDS.isdisjoint(map(str.lower, _WORD.findall(named)))
-    return _Evidence.DOUBTFUL if is_named else _Evidence.NONE
+    is_named = not _BOILERPLATE_WORDS.isdisjoint(map(str.lower, _WORD.findall(named)))
+    return _Confidence.LIKELY if is_named else _Confidence.NONE
 
 
 def _is_part_of_text(aside: Box, page: SegmentedPage) -> bool:
@@ -197,11 +201,11 @@ def _is_part_of_text(aside: Box, page: SegmentedPage) -> bool:
     return (
         is_admonition(aside)
         or any(name.startswith(("footnote", "topic")) for name in aside.get("class").split())
-        or any(block.kind == "code" for block in _opening(aside, page))
+        or any(block.kind == "code" for block in _first_blocks(aside, page))
     )
 
 
-def _opening(box: Box, page: SegmentedPage) -> Iterator[Block]:
+def _first_blocks(box: Box, page: SegmentedPage) -> Iterator[Block]:
     """The first blocks of a box. To read them all would be quadratic in boxes that nest."""
     return islice(page.within(box), 20)
 

@@ -34,7 +34,7 @@ class Lexicon(Struct):
     page_types: dict[str, list[float]]
     """For each term, its weight towards each type of page."""
 
-    def hints(self, stats: BlockStats) -> TermScores:
+    def term_scores(self, stats: BlockStats) -> TermScores:
         # Every page has the term <body>, so there is always a row.
         known = np.array(list(filter(None, map(self.page_types.get, stats.page_terms))))
         odds = np.exp(known.sum(0) / (len(known) + FEW_TERMS) ** 0.5)
@@ -84,5 +84,5 @@ class ContentModel(msgspec.Struct):
 
 
 @cache
-def shipped() -> ContentModel:
+def load_model() -> ContentModel:
     return msgspec.json.decode((files(__package__) / "model.json").read_bytes(), type=ContentModel)

@@ -20,7 +20,7 @@ class Regions:
     """Region 0 holds all the blocks, and is its own parent. The rest are in document order."""
 
     def __init__(self, blocks: Sequence[Block]) -> None:
-        self.boxes, parents, starts, owners = _boxes_round(blocks)
+        self.boxes, parents, starts, owners = _enclosing_boxes(blocks)
         ends = [0] * len(starts)
         for after, owner in enumerate(owners, 1):
             ends[owner] = after
@@ -79,7 +79,7 @@ def group_means(groups: Indices, values: Floats, weights: Floats) -> Floats:
     return group_sums(groups, values * weights)[groups] / group_sums(groups, weights)[groups]
 
 
-def _boxes_round(blocks: Sequence[Block]) -> tuple[list[Box], list[int], list[int], list[int]]:
+def _enclosing_boxes(blocks: Sequence[Block]) -> tuple[list[Box], list[int], list[int], list[int]]:
     """The boxes in order, the parent and the first block of each, and each block's own box."""
     places: dict[Box, int] = {}
     parents: list[int] = []

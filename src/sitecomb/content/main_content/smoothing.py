@@ -17,11 +17,11 @@ _BULK = 0.9
 
 def smooth(stats: BlockStats, probabilities: Floats) -> Mask:
     """Which blocks to keep. There is always one."""
-    bar = _bar(probabilities, stats.length)
-    kept = probabilities >= bar
+    threshold = _threshold(probabilities, stats.length)
+    kept = probabilities >= threshold
 
     # Running text that shares a container is kept together, but for links at the very ends.
-    in_good_flow = group_means(stats.flows, probabilities, stats.length) >= bar
+    in_good_flow = group_means(stats.flows, probabilities, stats.length) >= threshold
     kept_length = stats.length * kept
     in_good_flow |= group_sums(stats.flows, kept_length)[stats.flows] > _BULK * kept_length.sum()
     kept |= stats.is_text & in_good_flow & (_between(kept) | (stats.link_share <= 0.5))
@@ -37,25 +37,25 @@ def smooth(stats: BlockStats, probabilities: Floats) -> Mask:
     return kept
 
 
-def with_wordless(blocks: Sequence[Block], stats: BlockStats, kept: Mask) -> list[Block]:
+def with_textless(blocks: Sequence[Block], stats: BlockStats, kept: Mask) -> list[Block]:
     """The kept blocks, and those images and rules whose nearest text is mostly kept."""
     chosen = {block for block, keep in zip(stats.blocks, kept.tolist(), strict=True) if keep}
     regions = stats.regions
     is_kept = regions.totals(np.where(kept, stats.length, -stats.length)) > 0
-    verdicts = dict(zip(regions.boxes, is_kept[regions.of_box].tolist(), strict=True))
+    decisions = dict(zip(regions.boxes, is_kept[regions.of_box].tolist(), strict=True))
 
-    def verdict_on(box: Box) -> bool:
-        unjudged = []
-        while box not in verdicts and box.parent is not None:
-            unjudged.append(box)
+    def decide(box: Box) -> bool:
+        undecided = []
+        while box not in decisions and box.parent is not None:
+            undecided.append(box)
             box = box.parent
-        verdicts.update(dict.fromkeys(unjudged, verdicts[box]))
-        return bool(verdicts[box])
+        decisions.update(dict.fromkeys(undecided, decisions[box]))
+        return bool(decisions[box])
 
-    return [b for b in blocks if (b in chosen if b.text else verdict_on(b.box))]
+    return [b for b in blocks if (b in chosen if b.text else decide(b.box))]
 
 
-def _bar(probabilities: Floats, lengths: Floats) -> float:
+def _threshold(probabilities: Floats, lengths: Floats) -> float:
     """The chance above which a block raises the expected F1: half the best F1 to be had."""
     order = np.argsort(-probabilities, kind="stable")
     right = (probabilities * lengths)[order].cumsum()

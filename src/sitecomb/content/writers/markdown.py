@@ -24,7 +24,7 @@ from sitecomb.core.resolver import Resolver
 _CLOSING_HASHES = re.compile(r"(?<!\S)#+$")
 # Only these may begin on the line after a paragraph; any other list needs a blank line first.
 _INTERRUPTING = ("- ", "1. ")
-_LONGEST_REPEATED_CELL = 200
+_MAX_REPEATED_CELL_LENGTH = 200
 
 
 class MarkdownWriter:
@@ -104,7 +104,7 @@ class MarkdownWriter:
             ]
             rows.append(row)
             for cell, text in zip(slots, row, strict=True):
-                if len(text) > _LONGEST_REPEATED_CELL:
+                if len(text) > _MAX_REPEATED_CELL_LENGTH:
                     texts[cell] = ""
         width = len(rows[0])
         header = rows.pop(0) if table.has_header() else [""] * width

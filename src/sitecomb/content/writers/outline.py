@@ -10,7 +10,7 @@ from sitecomb.content.html.blocks import Block, Box, SegmentedPage
 from sitecomb.content.html.class_hints import is_admonition
 
 _MAX_COLUMNS = 1000
-_LONGEST_DATUM = 1000
+_MAX_DATA_CELL_LENGTH = 1000
 # Spans and ragged rows let a few cells claim a vast grid. Such a table is read cell by cell.
 _MAX_SLOTS_PER_CELL = 20
 
@@ -54,7 +54,7 @@ def _is_layout(rows: list[list[Box]], table: Box, page: SegmentedPage) -> bool:
     if any(block.box.heading in (1, 2) for block in page.within(table)):
         return True
     return any(
-        sum(len(block.text) for block in page.within(cell)) > _LONGEST_DATUM
+        sum(len(block.text) for block in page.within(cell)) > _MAX_DATA_CELL_LENGTH
         for row in rows
         for cell in row
         if cell.end - cell.start > 2
@@ -67,7 +67,7 @@ def _is_header(row: list[Box]) -> bool:
 
 
 def _place(rows: list[list[Box]]) -> list[list[Box | None]] | None:
-    room = _MAX_SLOTS_PER_CELL * sum(map(len, rows))
+    budget = _MAX_SLOTS_PER_CELL * sum(map(len, rows))
     grid: list[list[Box | None]] = [[] for _ in rows]
     width = 0
     for top, row in enumerate(rows):
@@ -79,7 +79,7 @@ def _place(rows: list[list[Box]]) -> list[list[Box | None]] | None:
             if len(row) == 1 and not slots:
                 across = min(across, max(width, max(map(len, rows[top : top + 3]))))
             width = max(width, column + across)
-            if width > _MAX_COLUMNS or width * len(rows) > room:
+            if width > _MAX_COLUMNS or width * len(rows) > budget:
                 return None
             for covered in grid[top : top + down]:
                 covered += [None] * (column - len(covered))

@@ -25,7 +25,7 @@ class StyleSpan(Struct):
 def tidy(line: Line, resolver: Resolver, links: bool) -> Line:
     """Collapse whitespace as a browser does, resolve references, and join runs that look alike."""
     runs: Line = []
-    after_space, has_twins = True, False
+    after_space, can_merge = True, False
     for run in line:
         href = resolver.target(run.href) if links and run.href else ""
         style = run.style | LINK if href else run.style
@@ -43,13 +43,13 @@ def tidy(line: Line, resolver: Resolver, links: bool) -> Line:
         if not text:
             continue
         after_space = text[-1] == " "
-        has_twins = has_twins or bool(runs and runs[-1].style == style and runs[-1].href == href)
+        can_merge = can_merge or bool(runs and runs[-1].style == style and runs[-1].href == href)
         runs.append(TextRun(text, style, href))
     if runs and after_space:
         runs[-1].text = runs[-1].text[:-1]
         if not runs[-1].text:
             runs.pop()
-    return list(_joined(runs)) if has_twins else runs
+    return list(_joined(runs)) if can_merge else runs
 
 
 def _joined(runs: Line) -> Iterator[TextRun]:
