@@ -37,9 +37,7 @@ def write_xlsx(stream: BinaryIO, results: AuditResults) -> Generator[None]:
         book.add_table("Summary", [("item", 22), ("value", 45), ("severity", 10), ("remedy", 70)])
         for row in _summary_rows(results.summary):
             book.add_row([*row, None, None][:4])
-        book.add_table(
-            "FindingCollector", [(name, _WIDTHS[name]) for name in Finding.__struct_fields__]
-        )
+        book.add_table("Findings", [(name, _WIDTHS[name]) for name in Finding.__struct_fields__])
         for batch in results.findings.batches():
             for finding in batch:
                 book.add_row(msgspec.structs.astuple(finding))
