@@ -149,6 +149,24 @@ class Frontier:
             """,
             (stage, depth, count),
         ).fetchall()
+        return self._mark_taken(rows, depth)
+
+    def waiting_urls(self, depth: int) -> list[str]:
+        """In the order of finding, for a caller that ranks them itself."""
+        query = f"SELECT url FROM frontier WHERE stage = {Stage.WAITING} AND depth = ?"
+        return [url for (url,) in self._scratch.execute(f"{query} ORDER BY rowid", (depth,))]
+
+    def take_urls(self, urls: Iterable[str], depth: int) -> list[Candidate]:
+        """Those of `urls` that are waiting, in the order given."""
+        query = f"""
+            SELECT key, url, listing, roots, referrer FROM frontier
+            WHERE key = ? AND stage = {Stage.WAITING} AND depth = ?
+            """
+        keys = dict.fromkeys(map(url_digest, urls))
+        rows = [row for key in keys for row in self._scratch.execute(query, (key, depth))]
+        return self._mark_taken(rows, depth)
+
+    def _mark_taken(self, rows: list[Any], depth: int) -> list[Candidate]:
         self._scratch.executemany(
             f"UPDATE frontier SET stage = {Stage.TAKEN} WHERE key = ?", (row[:1] for row in rows)
         )
