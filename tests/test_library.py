@@ -1,5 +1,7 @@
 import asyncio
+import contextlib
 import inspect
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -108,3 +110,44 @@ async def main():
 asyncio.run(main())
 """
     assert python(script) == site.url + "/0\n"
+
+
+def test_a_locked_store_does_not_block_the_callers_loop(site):
+    site.publish(["/a"])
+    list(sitecomb.crawl(site.url, db="s.db", delay=0))
+
+    async def crawl():
+        return [page.change async for page in sitecomb.acrawl(site.url, db="s.db", delay=0)]
+
+    async def main():
+        with contextlib.closing(sqlite3.connect("s.db")) as other:
+            other.execute("BEGIN IMMEDIATE")
+            crawling = asyncio.create_task(crawl())
+            # Only this loop frees the lock, so a crawl that blocked it would wait in vain.
+            await asyncio.sleep(0.5)
+            assert not crawling.done()
+        return await crawling
+
+    assert asyncio.run(main()) == ["unchanged"]
+
+
+def test_a_site_can_be_crawled_again_at_once_after_a_break(site):
+    site.publish([f"/{n}" for n in range(40)])
+
+    async def main():
+        for _ in range(3):
+            async for _page in sitecomb.acrawl(site.url, db="s.db", delay=0):
+                break
+        return [page async for page in sitecomb.acrawl(site.url, db="s.db", delay=0)]
+
+    assert [page.change for page in asyncio.run(main())] == ["added"] * 40
+
+
+def test_the_types_that_public_functions_return_are_public(site):
+    site.publish(["/a"])
+    runs = [sitecomb.crawl(site.url, db="s.db", delay=0), sitecomb.audit(site.url, delay=0)]
+    records = [record for run in runs for record in run]
+    records += [*sitecomb.changes("s.db", diff=True), *sitecomb.search("page", "s.db")]
+    runs += [sitecomb.urls(site.url), sitecomb.acrawl(site.url), sitecomb.aaudit(site.url)]
+    for each in [*records, *runs, *(run.summary for run in runs), sitecomb.extract("<p>Tea")]:
+        assert getattr(sitecomb, type(each).__name__) is type(each)

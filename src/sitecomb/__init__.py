@@ -7,7 +7,11 @@ from sitecomb.version import __version__ as __version__
 
 __all__ = [
     "Alternate",
+    "AsyncAudit",
+    "AsyncStream",
+    "Audit",
     "AuditSummary",
+    "Difference",
     "ExtractError",
     "Extraction",
     "FetchError",
@@ -27,6 +31,7 @@ __all__ = [
     "SitemapParser",
     "SitemapWarning",
     "StoreError",
+    "Stream",
     "Summary",
     "UrlEntry",
     "Video",
@@ -59,9 +64,10 @@ _HOMES = {
         "SitemapWarning",
         "StoreError",
     ),
-    "api.crawling": ("aaudit", "acrawl", "audit", "aurls", "crawl", "urls"),
+    "api.iterators": ("AsyncStream", "Stream"),
+    "api.crawling": ("AsyncAudit", "Audit", "aaudit", "acrawl", "audit", "aurls", "crawl", "urls"),
     "core.problems": ("Problem",),
-    "core.records": ("Hit", "Page", "Summary"),
+    "core.records": ("Difference", "Hit", "Page", "Summary"),
     "sitemap": (
         "Alternate",
         "Image",
@@ -76,7 +82,8 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
-    from sitecomb.api.crawling import aaudit, acrawl, audit, aurls, crawl, urls
+    from sitecomb.api.crawling import AsyncAudit, Audit, aaudit, acrawl, audit, aurls, crawl, urls
+    from sitecomb.api.iterators import AsyncStream, Stream
     from sitecomb.api.querying import changes, export, search
     from sitecomb.auditor.findings import AuditSummary, Finding
     from sitecomb.content import Extraction, extract
@@ -93,7 +100,7 @@ if TYPE_CHECKING:
         StoreError,
     )
     from sitecomb.core.problems import Problem
-    from sitecomb.core.records import Hit, Page, Summary
+    from sitecomb.core.records import Difference, Hit, Page, Summary
     from sitecomb.sitemap import (
         Alternate,
         Image,

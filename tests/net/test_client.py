@@ -158,3 +158,20 @@ def test_a_bad_answer_fails_its_page_with_the_cause(site, answer, reason):
 )
 def test_the_charset_header_takes_its_place_in_the_order(site, content_type, body):
     assert crawl_one(site, Reply(body, headers={"Content-Type": content_type})).content == "“café”"
+
+
+@pytest.mark.parametrize(
+    ("start", "location", "expected"),
+    [
+        ("/d//r", "t", "/d//t"),
+        ("/d/r", "t?", "/d/t?"),
+        ("/d/e/r", "..\\t", "/d/t"),
+        ("/d/r", "?page=2", "/d/r?page=2"),
+    ],
+)
+def test_a_redirect_is_resolved_as_a_browser_would(site, start, location, expected):
+    site.sitemap([start])
+    site.redirect(start, location)
+    site.page(expected)
+    assert crawl(site.url)[0][start].final_url == site.url + expected
+    assert expected in site.requested

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import sitecomb
-from tests.crawler.test_engines import app
+from tests.pages.test_engines import app
 from tests.support.running import QUICK, codes, crawl, differences, outcomes, run
 from tests.support.server import Reply
 

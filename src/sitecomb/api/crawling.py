@@ -1,4 +1,4 @@
-"""The public functions that go to a site."""
+"""The public functions that request a site."""
 
 from collections.abc import AsyncGenerator
 from os import PathLike
@@ -16,10 +16,14 @@ from sitecomb.sitemap import UrlEntry
 
 
 class Audit(Stream[Finding]):
+    """An iterator over an audit's findings."""
+
     summary: AuditSummary
 
 
 class AsyncAudit(AsyncStream[Finding]):
+    """`Audit`, for `async for`."""
+
     summary: AuditSummary
 
 
@@ -44,7 +48,7 @@ def aurls(url: str, **options: Any) -> AsyncStream[UrlEntry]:
 
 @keywords_of(CrawlOptions)
 def crawl(url: str, **options: Any) -> Stream[Page]:
-    """Fetch and convert a site's pages. With `db`, a later call asks only for what has changed."""
+    """Fetch and convert a site's pages. With `db`, a later call requests only what has changed."""
     stats = RunStats()
     return Stream(_crawl(url, options, stats), stats)
 
@@ -58,7 +62,7 @@ def acrawl(url: str, **options: Any) -> AsyncStream[Page]:
 
 @keywords_of(AuditOptions)
 def audit(url: str | PathLike[str], **options: Any) -> Audit:
-    """The faults of a site's sitemaps, the gravest first. They come once all has been checked.
+    """What is wrong with a site's sitemaps, the most severe first, once all has been checked.
 
     `url` is a site, a section of a site, a sitemap, or a local file.
     """
