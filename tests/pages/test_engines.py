@@ -8,7 +8,7 @@ import pytest
 
 import sitecomb
 from sitecomb.content.document import parse_document
-from sitecomb.net.browser.chrome import usual_places
+from sitecomb.net.chrome import usual_places
 from tests.support.processes import descendants, is_running
 from tests.support.running import QUICK, crawl, differences, launch, outcomes, wait_until
 from tests.support.server import Reply

@@ -13,7 +13,7 @@ from sitecomb.core.messages import Front
 from sitecomb.core.stats import Progress, RunStats
 from sitecomb.crawler.run import Job, Resources, SiteRun
 from sitecomb.discovery.seed import SeedUrl
-from sitecomb.net.browser.chrome import Chrome
+from sitecomb.net.chrome import Chrome
 from sitecomb.net.session import Session
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.pages.workers import Workers

@@ -17,7 +17,7 @@ from sitecomb.crawler.section import SectionCrawl
 from sitecomb.crawler.webhook import post_waiting
 from sitecomb.discovery.discover import discover
 from sitecomb.discovery.seed import SeedUrl
-from sitecomb.net.browser.chrome import Chrome
+from sitecomb.net.chrome import Chrome
 from sitecomb.net.session import Session
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.pages.workers import Workers

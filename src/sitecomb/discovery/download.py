@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _PIECE = 64 * 1024
 _HELD_IN_MEMORY = 256 * 1024
+# Compressed. A larger sitemap is not stored, and so is downloaded whole in each run.
 _LARGEST_COPY = 16 * 2**20
 # A sitemap may be a hundred times the size of a page. A stall still ends after one timeout.
 _TIMEOUTS_ALLOWED = 20

@@ -19,7 +19,7 @@ from sitecomb.core.messages import Front
 from sitecomb.core.stats import RunStats
 from sitecomb.mcp.arguments import LONGEST_URL
 from sitecomb.mcp.budget import Record, clip
-from sitecomb.net.browser.chrome import Chrome
+from sitecomb.net.chrome import Chrome
 from sitecomb.net.session import Session
 from sitecomb.options.commands import McpOptions
 from sitecomb.options.network import RequestOptions

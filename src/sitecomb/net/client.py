@@ -38,7 +38,7 @@ from sitecomb.options.network import RequestOptions
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 # Content-Security-Policy headers outgrow the default of 8 KiB.
 _LONGEST_HEADER = 2**16
-_MAX_HEADERS = 512
+_MAX_HEADERS = 512  # Room for many Set-Cookie and Link lines.
 
 
 @dataclass(frozen=True)

@@ -29,11 +29,12 @@ from sitecomb.options.network import RequestOptions
 
 T = TypeVar("T")
 
-MAX_REDIRECTS = 10
+MAX_REDIRECTS = 10  # As Googlebot follows.
+# A longer one would make a run take days, so the user has to accept it.
 LONGEST_CRAWL_DELAY = 300.0
 
 _OTHER_SCHEME = re.compile(r"(?!https?:)[a-z][a-z\d+.-]*:", re.IGNORECASE)
-_ROBOTS_SECONDS = 24 * 3600.0
+_ROBOTS_SECONDS = 24 * 3600.0  # RFC 9309, 2.4
 _ROBOTS_OUTAGE_SECONDS = 60.0
 
 

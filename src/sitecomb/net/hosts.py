@@ -25,6 +25,7 @@ from sitecomb.options.network import RequestOptions
 T = TypeVar("T")
 Reader = Callable[[StreamingResponse], Awaitable[T]]
 
+# A longer wait is left to the next run.
 LONGEST_RETRY_AFTER = 120.0
 
 

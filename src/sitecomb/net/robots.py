@@ -10,7 +10,7 @@ from sitecomb.core.errors import FetchError
 from sitecomb.core.resolver import resolve
 from sitecomb.core.urls import origin_of, url_key
 
-MAX_BYTES = 2**20
+MAX_BYTES = 2**20  # RFC 9309 asks for at least 500 KiB.
 
 
 def is_endless_line(body: bytes) -> bool:

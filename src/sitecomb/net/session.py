@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from sitecomb.net.browser.chrome import Chrome
+from sitecomb.net.chrome import Chrome
 from sitecomb.net.hosts import HostSlot
 from sitecomb.net.throttle import HostLease
 

@@ -16,12 +16,12 @@ from sitecomb.net.client import Request
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.response import Response
 
-MAX_REQUESTS = 500
+MAX_REQUESTS = 500  # For one page, so that it cannot keep a host busy.
 
 _ASSETS = {"script", "stylesheet"}
 _NEEDED = {*_ASSETS, "xhr", "fetch", "document"}
 _RELOADS = 2
-_ASSET_BYTES = 64 * 2**20
+_ASSET_BYTES = 64 * 2**20  # The least recently used go first.
 # The fetcher frames and decodes a body, and Chrome need not hear how.
 _OWN_HEADERS = {
     "host",

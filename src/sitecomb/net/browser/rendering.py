@@ -12,8 +12,8 @@ from playwright.async_api import Error, Page
 from sitecomb.core.errors import FetchError
 from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
-from sitecomb.net.browser.chrome import Chrome, Crashed, Profile
 from sitecomb.net.browser.intercept import Assets, Interceptor
+from sitecomb.net.chrome import Chrome, Crashed, Profile
 from sitecomb.net.client import wire_url
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.response import Response
