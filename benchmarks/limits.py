@@ -2,9 +2,9 @@
 
     python benchmarks/limits.py [WORD...]    # only the cases whose names hold a word
 
-Each sitemap lists three pages before its trouble, and each site has three pages beside the bad
+Each sitemap lists three pages before its fault, and each site has three pages beside the bad
 one. A row fails unless those are kept and the expected cause is named. Memory is the peak of the
-largest process, and CPU time that of all of them. `urls` keeps its default pace.
+largest process, and CPU time that of all of them. `urls` keeps its default rate limit.
 """
 
 import contextlib

@@ -3,7 +3,7 @@
     python -m benchmarks.main_content FOLDER
 
 FOLDER holds html/ID.html.gz and ground-truth/ID.json. The shipped model has seen those pages, so
-it is not used. The domains are dealt into folds; for each fold a whole model is trained on the
+it is not used. The domains are split into folds; for each fold a whole model is trained on the
 others, and `extract` converts the fold's pages with it. Exits with 1 when the mean is under 0.87
 or trafilatura is ahead on a type of page.
 """
@@ -49,7 +49,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description="Score the main content beside trafilatura's.")
     parser.add_argument("folder", type=Path, help="holds html/ and ground-truth/")
     parser.add_argument("--folds", type=int, default=5)
-    parser.add_argument("--seed", type=int, default=0, help="deals the domains into folds")
+    parser.add_argument("--seed", type=int, default=0, help="splits the domains into folds")
     arguments = parser.parse_args()
     samples = read_samples(arguments.folder)
     ours = cross_validated(samples, arguments.folds, arguments.seed)

@@ -1,4 +1,4 @@
-"""A page as the chooser sees it, with the answers."""
+"""Training examples: the blocks that the model would see of a page, with their labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,17 +25,19 @@ _LANDMARKS = ("main", "article", "section", "nav", "header", "footer", "aside", 
 
 @dataclass(frozen=True)
 class Example:
+    """The blocks of one page, with a target and a weight for each."""
+
     domain: str
     page_type: str
     stats: BlockStats
     targets: Floats
     """The share of each block's words that are main text."""
     weights: Floats
-    """What it would cost the page's F1 to misjudge each block."""
+    """How much the page's F1 would fall if each block were misclassified."""
 
 
 def examples_of(samples: Sequence[Sample]) -> list[Example]:
-    """One for each page that has something to teach, and for some a second, in disguise."""
+    """One for each usable page, and for some pages a second, anonymized one."""
     plain = (_example(sample, anonymized=False) for sample in samples)
     anonymized = (_example(sample, anonymized=True) for sample in samples[::ANONYMIZE_EVERY])
     return list(filter(None, chain(plain, anonymized)))
@@ -63,7 +65,7 @@ def _example(sample: Sample, *, anonymized: bool) -> Example | None:
 
 
 def _anonymize(page: SegmentedPage) -> None:
-    """Take away the landmarks, and the meaning of the names.
+    """Remove the landmarks, and replace class names by their hashes.
 
     WCXB's pages are so well marked that few menus or footers would ever reach the model. Old
     sites, and those that name things in another language, are not.

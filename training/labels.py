@@ -7,7 +7,7 @@ from itertools import accumulate, chain, pairwise
 from training.wcxb import words_of
 
 _SEED = 3
-"""Words that must agree before a match is believed."""
+"""Words that must agree before a match is trusted."""
 _MAX_REPEATS = 30
 
 
@@ -26,7 +26,7 @@ def matched_words(texts: Sequence[str], main_text: str) -> list[tuple[int, int]]
             for n in free:
                 matched[here + n] = used[there + n] = True
 
-    # A block too short for a seed, such as a price, counts if its words are still to be had.
+    # A block too short for a seed, such as a price, counts if its words are still unused.
     places = _places(main, 1)
     spans = list(pairwise(accumulate(map(len, blocks), initial=0)))
     for words, (start, end) in sorted(

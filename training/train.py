@@ -32,7 +32,7 @@ CREDIT = (
 
 def fit(examples: Sequence[Example]) -> ContentModel:
     # The network must learn how far to trust the lexicon on a site that the lexicon has not
-    # seen. So each page's hints come from one that was fitted without the page's domain.
+    # seen. So each page's scores come from one that was fitted without the page's domain.
     folds = folds_of([example.domain for example in examples], LEXICON_FOLDS, SEED)
     pairs = list(zip(examples, folds, strict=True))
     lexicons = {
@@ -40,7 +40,7 @@ def fit(examples: Sequence[Example]) -> ContentModel:
         for held_out in set(folds)
     }
     term_scores = [lexicons[fold].term_scores(example.stats) for example, fold in pairs]
-    # Nearly all the pages are English. Some pass for foreign, with words that mean nothing to it.
+    # Nearly all the pages are English. Zeroing some pages' word scores imitates other languages.
     for foreign in term_scores[::FOREIGN_EVERY]:
         foreign.blocks[:] = 0
     features = list(map(features_of, (example.stats for example in examples), term_scores))

@@ -22,6 +22,8 @@ _DOMAIN = re.compile(r"[^.]+\.(?:(?:co|com|org|net|ac|edu|gov)\.\w\w|[^.]+)$")
 
 @dataclass(frozen=True)
 class Sample:
+    """A page of WCXB, with its labelled main text."""
+
     name: str
     url: str | None
     page_type: str

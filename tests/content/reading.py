@@ -17,7 +17,7 @@ def markdown(html, **options):
 
 
 def read_back(html, **options):
-    """The HTML that our markdown stands for, with no line breaks round its tags."""
+    """The HTML that our markdown stands for, with no line breaks around its tags."""
     return re.sub(r"\n(?=<)|(?<=>)\n", "", PARSER.render(markdown(html, **options)))
 
 

@@ -87,15 +87,15 @@ def test_output_holds_no_nul_or_lone_surrogate(format):
 
 @pytest.mark.slow
 def test_tag_soup_always_converts():
-    chance = random.Random(2)
+    rng = random.Random(2)
     tags = """p div ul ol li dl dt dd table tr td th thead caption pre code h2 a b br hr img math
     mfrac blockquote nav main button noscript svg select x-y sup frameset""".split()  # noqa: SIM905
     attributes = ["", "", "hidden", "href=#", "src=a", "colspan=2", "rowspan=3", "class=math"]
     attributes += ["role=tab", "role=tabpanel", "class", "style", "start=²", "class=note"]
     for _ in range(800):
         html = "".join(
-            chance.choice([f"<{tag} {chance.choice(attributes)}>"] * 3 + [f"</{tag}>", "a", " "])
-            for tag in chance.choices(tags, k=30)
+            rng.choice([f"<{tag} {rng.choice(attributes)}>"] * 3 + [f"</{tag}>", "a", " "])
+            for tag in rng.choices(tags, k=30)
         )
         contents = [extract(html, format=name).content for name in FORMATS]
         assert all(contents) or not contents[1], html

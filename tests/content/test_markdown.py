@@ -74,15 +74,15 @@ def test_prose_stays_prose(prose):
 
 @pytest.mark.slow
 def test_no_mix_of_styles_and_punctuation_leaks_markup():
-    chance = random.Random(1)
+    rng = random.Random(1)
     pieces = [*'ab1  *_`~[]()!#-.:\\|+="字。', "&lt;", "&gt;", "&amp;", "amp;", "<br>"]
     tags = ["b", "i", "s", "code", "a href=/x", "a href=/y"]
 
     def inline(depth):
-        if depth == 0 or chance.random() < 0.4:
-            return "".join(chance.choices(pieces, k=chance.randint(1, 3)))
-        tag = chance.choice(tags)
-        inside = "".join(inline(depth - 1) for _ in range(chance.randint(1, 3)))
+        if depth == 0 or rng.random() < 0.4:
+            return "".join(rng.choices(pieces, k=rng.randint(1, 3)))
+        tag = rng.choice(tags)
+        inside = "".join(inline(depth - 1) for _ in range(rng.randint(1, 3)))
         return f"<{tag}>{inside}</{tag.split()[0]}>"
 
     def characters(html):

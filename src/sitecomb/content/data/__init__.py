@@ -1,7 +1,7 @@
 """Data columns: one typed value from a page for each `name=spec`.
 
-JSON-LD, microdata -> things -> schema (a path) -+-> columns (a type) <- numbers
-                         elements (a selector) -+
+`items` reads JSON-LD and microdata, `schema` follows a path through them, and `numbers` parses
+prices. A column's type never depends on the page, so it is the same in every row.
 """
 
 import re
@@ -113,6 +113,6 @@ def _typed(text: str, kind: ColumnType, mark: str) -> Scalar:
         return _TRUTHS.get(text.lower())
     if kind == "number":
         return read_number(text, mark)
-    # A count has no fraction, so the mark in 1,299 or 1.299 can only part its thousands.
+    # A count has no fraction, so the mark in 1,299 or 1.299 can only separate thousands.
     count = read_number(text, "." if "," in text else ",")
     return int(count) if count is not None and count.is_integer() else None

@@ -1,4 +1,4 @@
-"""What a page states in JSON-LD and in microdata, read into one shape."""
+"""A page's schema.org items, from JSON-LD and microdata, and the values of its elements."""
 
 import html
 import re
@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from sitecomb.content.html import jsonld
 from sitecomb.content.html.class_hints import names
 
-# Both patterns take whole strings first, so that nothing inside one passes for a slip.
+# Both patterns match whole strings first, so that nothing inside a string is "repaired".
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)|<!--|-->", re.S)
 _JSON_FAULT = re.compile(
@@ -42,7 +42,7 @@ Value = SchemaItem | RawValue
 
 
 def read_items(tree: LexborHTMLParser) -> list[SchemaItem]:
-    """The things at the top level: those of JSON-LD, then those of microdata."""
+    """The items at the top level: those of JSON-LD, then those of microdata."""
     known: dict[str, SchemaItem] = {}
     blocks = (
         block
@@ -58,7 +58,7 @@ def term(name: str) -> str:
 
 
 def _repaired(script: str) -> str:
-    """A list of the block's objects, with the commonest slips put right."""
+    """A list of the block's objects, with the commonest syntax errors fixed."""
     if '"' not in script:
         script = html.unescape(script)
     script = _ESCAPE.sub(r"\1", _COMMENT.sub(r"\1", _CDATA.sub("", script)))
@@ -72,7 +72,7 @@ def _fix_fault(fault: re.Match[str]) -> str:
 
 
 def _from_json(obj: dict[str, Any], known: dict[str, SchemaItem]) -> SchemaItem:
-    """Objects with one `@id` are one thing, so a reference is the thing that it refers to."""
+    """Objects with one `@id` are one item, which also resolves references."""
     identifier = obj.get("@id")
     item = SchemaItem()
     if identifier and isinstance(identifier, str):
@@ -112,7 +112,7 @@ def _microdata(tree: LexborHTMLParser) -> Iterator[SchemaItem]:
                 yield value
         for name in properties:
             owner.add(term(name), value)
-    # Themes lose the scope of their product, and keep that of its offer.
+    # Some shop themes omit the product's itemscope, but keep that of its offer.
     if len(unscoped.get("offers")) == 1:
         yield unscoped
 
@@ -120,7 +120,7 @@ def _microdata(tree: LexborHTMLParser) -> Iterator[SchemaItem]:
 def _scope_around(
     node: LexborNode, scopes: dict[int, SchemaItem], outermost: SchemaItem
 ) -> SchemaItem:
-    """Ancestors are remembered on the way up, so that a deep page is climbed only once."""
+    """The nearest enclosing item. Ancestors are cached, so that a deep page takes linear time."""
     visited = []
     parent = node.parent
     while parent is not None and parent.mem_id not in scopes:
@@ -175,5 +175,5 @@ def _children_backwards(node: LexborNode) -> list[LexborNode]:
 
 
 def _is_for_screen_readers(node: LexborNode) -> bool:
-    """WooCommerce says both the old price and the new again, for screen readers."""
+    """WooCommerce repeats both the old price and the new for screen readers."""
     return "screen-reader-text" in (node.attrs.get("class") or "")

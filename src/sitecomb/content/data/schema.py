@@ -1,4 +1,4 @@
-"""What data columns know of schema.org. Terms are in lower case."""
+"""Follows a path such as `Product.offers.price` through a page's items. Terms are lower-case."""
 
 import html
 import re
@@ -53,7 +53,7 @@ FALLBACKS = {
 """Where else pages put a property, the likeliest first."""
 
 NAME_PROPERTIES = ("@value", "value", "name", "url", "contenturl")
-"""The properties that stand for a whole thing, as a brand's name does for the brand."""
+"""The properties that stand for a whole item, as a brand's name does for the brand."""
 URLS = names("url contenturl embedurl image logo photo sameas thumbnailurl mainentityofpage")
 LIST_PRICES = names("listprice strikethroughprice msrp srp regularprice invoiceprice")
 NUMBERS = names(
@@ -72,13 +72,15 @@ def is_a(types: list[str], wanted: str) -> bool:
 Path = tuple[str, ...]
 
 _LISTING = 3
-"""A page with this many products, and none that it is named for, only lists them."""
+"""A page with this many products, and none that matches its title or URL, is a listing."""
 # Only whole entities, since `&copy=1` in a URL is not one. Templates may escape them twice.
 _ENTITY = re.compile(r"&(?:amp;)?(#?\w+;)")
 _QUALIFIER = re.compile(r" [-–—|] ")
 
 
 class SchemaReader:
+    """Finds the item that a page is about, and the values that a path leads to from it."""
+
     def __init__(self, tree: LexborHTMLParser, head: PageHead, resolver: Resolver) -> None:
         self._items = read_items(tree)
         self._resolver = resolver
@@ -97,7 +99,7 @@ class SchemaReader:
         pending: list[tuple[Value, Path]] = [
             (one, path[1:]) for one in self._main_items_by_type[wanted][::-1]
         ]
-        seen = set()  # References may run in circles.
+        seen = set()  # References may form cycles.
         while pending:
             value, rest = pending.pop()
             if not isinstance(value, SchemaItem):
@@ -108,7 +110,7 @@ class SchemaReader:
                 pending += list(self._steps(value, rest, path[-1]))[::-1]
 
     def _steps(self, item: SchemaItem, path: Path, goal: str) -> Iterator[tuple[Value, Path]]:
-        """Where to look next for a path from this thing, and the path that is left from there."""
+        """Where to look next for a path from this item, and the path that is left from there."""
         if not path:
             naming = ("url", "contenturl", "@id") if goal in URLS else NAME_PROPERTIES
             yield from ((value, ()) for name in naming for value in item.get(name))
@@ -138,7 +140,7 @@ class SchemaReader:
         return any(self._address(_first(item, "url")) == self._url for item in items)
 
     def _main_items(self, wanted: str) -> list[SchemaItem]:
-        """The thing of this type that the page is about, in every description of it."""
+        """Every description of the item of this type that the page is about."""
         items = sorted(self._of_type(wanted), key=self._evidence, reverse=True)
         if not items:
             return []
@@ -175,7 +177,7 @@ class SchemaReader:
                     pending += (value for value in values if isinstance(value, SchemaItem))
 
     def _evidence(self, item: SchemaItem) -> tuple[bool, bool, bool]:
-        """The signs that the page is about this thing, the surest first."""
+        """The signs that the page is about this item, the strongest first."""
         name = _name(item)
         return (
             self._address(_first(item, "url")) in self._urls,
@@ -215,7 +217,7 @@ def _unqualified(name: str) -> str:
 
 
 def _names_no_other_page(item: SchemaItem) -> bool:
-    """Nothing says that it belongs to another page. Microdata may be a tile that leads to one."""
+    """An item with a URL, or in microdata, may be a teaser for another page."""
     return not (item.in_microdata or _first(item, "url"))
 
 

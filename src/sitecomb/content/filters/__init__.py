@@ -1,7 +1,4 @@
-"""The content filters, which keep some passages of a page and say what they cut.
-
-blocks or markdown -> passages -> prune, or relevance <- bm25 <- words
-"""
+"""The content filters, `prune` and `bm25`. Each keeps some of the chunks of a page."""
 
 from collections.abc import Callable
 from typing import NotRequired, TypedDict, TypeVar
@@ -18,6 +15,8 @@ T = TypeVar("T")
 
 
 class FilterReport(TypedDict):
+    """How much a content filter removed."""
+
     type: ContentFilter
     raw_chars: int
     fit_chars: int
@@ -52,7 +51,7 @@ def filter_markdown(
 
 
 def _kept(chunks: list[TextChunk[T]], options: ContentOptions, language: str) -> list[TextChunk[T]]:
-    """What the filter picks, each under its headings."""
+    """The chunks that the filter picks, and the headings above them."""
     if options.content_filter == "bm25":
         picked = matching(chunks, options.query or "", language)
     else:

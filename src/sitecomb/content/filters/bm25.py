@@ -1,4 +1,4 @@
-"""Okapi BM25, over any texts."""
+"""Okapi BM25 over any texts, and the `bm25` filter. MCP ranks with `score` too."""
 
 import math
 from collections.abc import Sequence
@@ -13,10 +13,12 @@ B = 0.75
 
 
 class Bm25Score(NamedTuple):
+    """How well one text matches a query."""
+
     value: float
     """Zero for a text with no term of the query."""
     coverage: float
-    """The share that it has of the terms which occur in any of the texts."""
+    """Of the query's terms that occur in any text, the share that occur in this one."""
 
 
 def score(query: str, texts: Sequence[str], language: str = "") -> list[Bm25Score]:
@@ -43,7 +45,7 @@ def score(query: str, texts: Sequence[str], language: str = "") -> list[Bm25Scor
 T = TypeVar("T")
 
 _MIN_SCORE_SHARE = 0.2
-"""A passage with only part of the query, and less than this share of the best score, is noise."""
+"""A chunk with only part of the query, and less than this share of the best score, is noise."""
 
 
 def matching(chunks: list[TextChunk[T]], query: str, language: str) -> list[TextChunk[T]]:
@@ -54,10 +56,10 @@ def matching(chunks: list[TextChunk[T]], query: str, language: str) -> list[Text
         for chunk, (value, coverage) in zip(chunks, scores, strict=True)
         if value and (value >= floor or coverage == 1)
     }
-    # A heading alone answers nothing. The title is not a heading in this sense: it heads it all.
+    # A matching heading with no match below it keeps its text. The title would keep everything.
     answered = {chunk.parent for chunk in matches}
     bare = {chunk for chunk in matches if chunk.level > 1} - answered
-    # Nor does "To install it, run:" without what it leads to.
+    # A match such as "To install it, run:" keeps the code or table that follows.
     introduced = {
         following
         for chunk, following in pairwise(chunks)

@@ -1,4 +1,4 @@
-"""A page cut into passages: the least that a filter keeps or drops."""
+"""Splits a page into chunks: the smallest parts that a filter keeps or drops."""
 
 import re
 from collections.abc import Iterator
@@ -10,12 +10,12 @@ from sitecomb.content.writers.outline import BlockGroup, Part, TableGroup, block
 
 T = TypeVar("T")
 Kind = Literal["prose", "heading", "item", "verbatim"]
-"""An item is a list or a part of one. An exhibit is code, a table or a formula."""
+"""An item is a list or a part of one. A verbatim block is code, a table or a formula."""
 
 _TERM = 7
-"""The level of a term, which heads its definition as if below every heading."""
+"""The heading level of a <dt>: it heads its definition, below every real heading."""
 _MAX_STEPS_LENGTH = 2000
-"""A numbered list up to this many characters is a procedure, and no use with steps missing."""
+"""A numbered list up to this many characters is kept whole, as its steps belong together."""
 
 _FENCE = re.compile(r"(?:[\s>]|[-+*] |\d+[.)] )*+(`{3,}+(?!.*`)|~{3,}|\$\$$)")
 _HEADING = re.compile(r"(#{1,6})\s")
@@ -28,14 +28,16 @@ _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
 
 @dataclass(eq=False, slots=True)
 class TextChunk(Generic[T]):
+    """A paragraph, heading, list item, code block or table. `source` is its blocks or markdown."""
+
     source: T
     kind: Kind
     text: str
     link_length: int = 0
     level: int = 0
-    """Of a heading."""
+    """The level of a heading, or 0."""
     parent: "TextChunk[T] | None" = None
-    """The nearest heading above it, which has its own in turn."""
+    """The nearest heading above it."""
 
 
 def chunks_from_blocks(page: SegmentedPage, chosen: list[Block]) -> list[TextChunk[list[Block]]]:
@@ -65,7 +67,7 @@ def chunks_from_markdown(markdown: str) -> list[TextChunk[str]]:
 
 
 def _place(chunk: TextChunk[T], heading: TextChunk[T] | None) -> TextChunk[T] | None:
-    """Put a passage under its heading, and return the heading of the next."""
+    """Set a chunk's parent, and return the heading for the next chunk."""
     while chunk.level and heading is not None and heading.level >= chunk.level:
         heading = heading.parent
     chunk.parent = heading
@@ -96,7 +98,7 @@ def _gather(
 
 
 def _passage(part: Part, kind: Kind) -> TextChunk[list[Block]] | None:
-    """The part as one passage, unless it is a group to be taken apart."""
+    """The part as one chunk, or None for a group that is to be split."""
     if isinstance(part, TableGroup):
         return _whole([b for cell in part.cells.values() for b in blocks_in(cell)], "verbatim")
     if isinstance(part, Block):
@@ -119,7 +121,7 @@ def _whole(blocks: list[Block], kind: Kind, level: int = 0) -> TextChunk[list[Bl
 
 
 def _split_markdown(markdown: str) -> Iterator[tuple[str, bool]]:
-    """Cut at blank lines and round headings, but not inside a fence. Says which hold one."""
+    """Split at blank lines and headings, outside fences. Yields (text, whether it has a fence)."""
     lines: list[str] = []
     fence, is_fenced = "", False
     for line in markdown.splitlines():

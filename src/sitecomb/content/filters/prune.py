@@ -1,4 +1,4 @@
-"""`prune`: which passages are worth reading, with no query to go by."""
+"""The `prune` filter, which drops labels, link lists, notices and repeats. It needs no query."""
 
 import re
 from typing import TypeVar
@@ -12,7 +12,7 @@ _MOSTLY_LINKS = 0.7
 _LABEL = 5
 """Words. Anything shorter is a label or a button, unless it is a sentence or gives a figure."""
 _NOTICE = 40
-"""Words. Anything longer is about cookies or newsletters, and not a notice of them."""
+"""Words. Anything longer is prose about cookies or newsletters, and not a notice."""
 _SENTENCE_OR_FIGURE = re.compile(r"\d|[.!?:。؟।][\"'”’)*_]*$")
 # Phrases and not words, since a manual may well speak of a login or a cookie.
 _BOILERPLATE = re.compile(
@@ -29,7 +29,7 @@ _BOILERPLATE = re.compile(
 
 
 def pruned(chunks: list[TextChunk[T]]) -> list[TextChunk[T]]:
-    """The title and the passages of value. A page with none, such as an index, is left whole."""
+    """The title and the useful chunks. A page with none, such as an index, is left whole."""
     kept = []
     seen = set()
     for chunk in chunks:

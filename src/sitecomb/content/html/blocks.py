@@ -1,4 +1,4 @@
-"""A page as the walk leaves it: a list of blocks, each in a chain of boxes."""
+"""A segmented page: a flat list of text blocks, and the tree of boxes that hold them."""
 
 from collections.abc import Iterator
 from typing import Final, Literal
@@ -36,13 +36,13 @@ class Box(Struct, eq=False):
     attributes: Attributes
     parent: "Box | None"
     index: int
-    """Its place in `SegmentedPage.boxes`."""
+    """Its index in `SegmentedPage.boxes`."""
     start: int
     """It holds `SegmentedPage.blocks[start:end]`."""
     hidden: bool = False
-    """It or an ancestor is not shown as the page loads."""
+    """It or an ancestor is hidden when the page loads."""
     heading: int = 0
-    """The level of the heading that it is or lies in."""
+    """The level of the heading that it is or is inside, or 0."""
     end: int = 0
     after: int = 0
     """Its descendants are `SegmentedPage.boxes[index + 1 : after]`."""
@@ -67,7 +67,7 @@ class Block(Struct, eq=False, gc=False):
     """What a reader sees: empty for an image or a rule, exact for code."""
     link_length: int = 0
     lines: list[Line] = []
-    """Of a paragraph or heading, with whitespace and references still as the page has them."""
+    """The runs of a paragraph or heading, with whitespace and URLs still as in the page."""
     language: str = ""
 
     @property
@@ -76,7 +76,7 @@ class Block(Struct, eq=False, gc=False):
 
 
 class SegmentedPage(Struct):
-    """Both lists are in document order, so a box comes after its ancestors."""
+    """A page's blocks and boxes, both in document order, so a box comes after its ancestors."""
 
     blocks: list[Block]
     boxes: list[Box]

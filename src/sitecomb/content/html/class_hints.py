@@ -14,13 +14,15 @@ def names(listing: str) -> frozenset[str]:
 
 
 class Role(Enum):
+    """What a known class name or attribute says that an element is."""
+
     DECORATION = auto()
     """Never text: copy buttons, icon fonts, a formula's second rendering."""
     LINE_NUMBERS = auto()
     HIDDEN = auto()
     MATHS = auto()
     TITLE = auto()
-    """Of an admonition or a tab."""
+    """The title of an admonition or a tab."""
     SIGNATURE = auto()
 
 
@@ -79,7 +81,7 @@ def _role_of_classes(classes: str) -> Role | None:
 def _is_hidden(attributes: Attributes) -> bool:
     if "hidden" not in attributes and not _HIDING_STYLE.search(attributes["style"] or ""):
         return False
-    # A closed tab or fold is one click from a reader, and React streams content in as `S:n`.
+    # A closed tab or accordion is one click away, and React streams content in as `S:n`.
     return not (
         attributes.get("role") in ("tabpanel", "region")
         or attributes.get("hidden") == "until-found"
@@ -89,7 +91,7 @@ def _is_hidden(attributes: Attributes) -> bool:
 
 
 def is_decoration(node: LexborNode, role: Role) -> bool:
-    """Whether to pass over an element. The same names are also given to what wraps the code."""
+    """Whether to skip an element. The same class names also occur on wrappers of the code."""
     if role is Role.LINE_NUMBERS:
         # Grids have gutters too, and those hold more than numbers.
         return bool(_NUMBERS.fullmatch(node.text())) and node.css_first("img") is None
@@ -103,7 +105,7 @@ def is_main(box: Box) -> bool:
 
 
 def has_own_header(box: Box) -> bool:
-    """A <header> in such a box heads that box. Any other is the banner of the site."""
+    """A <header> in such a box belongs to that box. Any other is the site's banner."""
     return box.tag in ("article", "section") or is_main(box)
 
 

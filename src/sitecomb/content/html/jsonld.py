@@ -9,13 +9,14 @@ from sitecomb.content.html.charset import clean
 from sitecomb.core.errors import ExtractError
 
 MAX_VALUES = 500_000
-_MAX_NESTING = 32
+"""In a page. Decoded, JSON takes many times its size in memory."""
+_MAX_NESTING = 32  # Anything deeper becomes null, so that code that reads it may recurse.
 # Templates leave raw line breaks inside strings, which only `strict=False` reads.
 _DECODER = json.JSONDecoder(strict=False)
 
 
 def read(script: str) -> list[dict[str, Any]]:
-    """The objects in one block. A damaged block holds none."""
+    """The objects in one block. An invalid block gives none."""
     # Comment and CDATA marks may come before the value, and anything after it.
     script = script.replace("<![CDATA[", "", 1)
     start = min((at for at in map(script.find, "{[") if at >= 0), default=0)
@@ -50,7 +51,7 @@ def as_list(value: object) -> list[Any]:
 
 
 def _storable(value: object, levels_left: int) -> object:
-    """The value, less whatever a strict JSON writer or a database would refuse."""
+    """The value without anything that a strict JSON writer or a database would reject."""
     if isinstance(value, str):
         return clean(value)
     if levels_left == 0:

@@ -1,4 +1,4 @@
-"""What a page says about itself."""
+"""A page's metadata, from <title>, <meta>, <link> and JSON-LD."""
 
 import html
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ _MODIFIED = (
     *("article:modified_time", "datemodified", "og:updated_time"),
     *("dcterms.modified", "last-modified"),
 )
-# Things that a page mentions, whose authors and dates are not its own.
+# Types of items that a page mentions, whose authors and dates are not its own.
 _NOT_THE_PAGE = ("Review", "Comment", "ImageObject", "WebSite", "Organization", "Person")
 
 
@@ -66,7 +66,7 @@ def read_head(tree: LexborHTMLParser) -> PageHead:
 
 
 def metadata_of(head: PageHead, title: str, resolver: Resolver) -> dict[str, Any]:
-    """A JSON-ready dict, with a key for each thing that the page states."""
+    """A JSON-ready dict, with a key for each value that the page has."""
     items = list(jsonld.top_level_items(head.json_ld))
     own = [item for item in items if item.get("@type") not in _NOT_THE_PAGE]
     robots = ",".join(head.meta.get("robots", ())).lower().split(",")

@@ -1,4 +1,4 @@
-"""`select` and `drop`: the user's word on what is content, carried out on the tree."""
+"""Edits to the tree before it is segmented: `select` and `drop`, and the labels of tabs."""
 
 from collections.abc import Sequence
 
@@ -27,7 +27,7 @@ def _matches(tree: LexborHTMLParser, selectors: Sequence[str]) -> list[LexborNod
 
 
 def _keep_only(tree: LexborHTMLParser, selected: list[LexborNode]) -> None:
-    """Ancestors stay, emptied of all else: a row needs its table, and code its language."""
+    """Ancestors stay, without other children: a row needs its table, and code its language."""
     if tree.body is None or any(node.tag in ("html", "body") for node in selected):
         return
     whole = {node.mem_id for node in selected}
@@ -81,11 +81,11 @@ def label_panes(tree: LexborHTMLParser) -> None:
             panes.append(node)
             if len(panes) == len(tabs):
                 rows.pop()
-                if len(tabs) > 1:  # One tab and one pane are a fold, and already in order.
+                if len(tabs) > 1:  # One tab and one pane are an accordion, and in order.
                     pairs += zip(tabs, panes, strict=True)
         in_row = is_tab
 
-    budget = len(html)  # Only tabs that lie inside each other have more text than the page.
+    budget = len(html)  # Nested tabs would otherwise multiply the page's text.
     for tab, pane in pairs:
         if budget > 0 and pane.first_child is not None and tab.css_first("[role=tabpanel]") is None:
             text = tab.text(separator=" ")

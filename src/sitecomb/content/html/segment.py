@@ -1,6 +1,6 @@
-"""The one walk of the tree, which cuts a page into blocks.
+"""Splits a tree into blocks of text, in one walk.
 
-This is the hot loop of a crawl. It keeps its own stack, so depth costs no recursion.
+This is the hot loop of a crawl. It keeps its own stack, so a deep page needs no recursion.
 """
 
 from collections.abc import Callable
@@ -49,8 +49,9 @@ _STYLES = {
     **dict.fromkeys(("code", "kbd", "samp", "tt"), CODE),
 }
 _BOILERPLATE_TAGS = names("nav header footer")
-_MAX_BOILERPLATE_CHECKS = 40  # Each reads all that an element holds, and such elements may nest.
-# These are read whole too, as is any element with a purpose. Deep down, they are only their text.
+_MAX_BOILERPLATE_CHECKS = 40  # Each searches a whole subtree, and subtrees may nest.
+# These, and elements with a role, are searched whole too. That is quadratic when they nest, so
+# below _MAX_SEARCH_DEPTH they are read as plain text.
 _READ_WHOLE = names("button code math mjx-container noscript")
 _MAX_SEARCH_DEPTH = 128
 _PLAIN_BOXES = _BOXES.difference(_HEADINGS, _STYLES, _BOILERPLATE_TAGS, ("noscript", "dialog"))
@@ -68,6 +69,8 @@ def segment(tree: LexborHTMLParser, *, keep_boilerplate: bool = True) -> Segment
 
 
 class _Segmenter:
+    """Walks the tree, and collects its text into runs, lines and blocks."""
+
     def __init__(self, body: Attributes, keep_boilerplate: bool) -> None:
         self.boilerplate_checks = 0 if keep_boilerplate else _MAX_BOILERPLATE_CHECKS
         self.box = Box("body", body, None, 0, 0)
@@ -130,7 +133,7 @@ class _Segmenter:
         self.close_box()
 
     def enter(self, node: LexborNode, tag: str, attributes: Attributes, role: Role | None) -> bool:
-        """Begin an element, and say whether its children are still to be read."""
+        """Begin an element, and return whether its children still have to be read."""
         style = _STYLES.get(tag, 0)
         if role is not None:
             if role is Role.MATHS and self.add_formula(node):
@@ -159,7 +162,7 @@ class _Segmenter:
         return True
 
     def is_boilerplate(self, node: LexborNode, tag: str) -> bool:
-        """Whether this is surely not content. What is in doubt is left to the landmarks."""
+        """Whether this is certainly not content. `landmarks` decides the doubtful cases."""
         if not self.boilerplate_checks:
             return False
         self.boilerplate_checks -= 1
@@ -244,7 +247,7 @@ class _Segmenter:
             self.runs.append(TextRun(formula.tex, self.style & ~CODE | MATHS, self.href))
         return True
 
-    # Elements with ways of their own. Each says whether its children are still to be read.
+    # Handlers of particular tags. Each returns whether the children still have to be read.
 
     def link(self, node: LexborNode, attributes: Attributes) -> bool:
         href = attributes.get("href")
@@ -277,7 +280,7 @@ class _Segmenter:
         if self.has_text():
             self.end_line()
         elif not self.box.heading:
-            self.end_block()  # Two breaks in a row part paragraphs.
+            self.end_block()  # Two breaks in a row separate paragraphs.
         return False
 
     def rule(self, node: LexborNode, attributes: Attributes) -> bool:

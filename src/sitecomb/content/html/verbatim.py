@@ -1,4 +1,4 @@
-"""The exact text of a code block, and its language."""
+"""Blocks whose text must stay exact: code with its language, and formulas as TeX."""
 
 import re
 from itertools import islice
@@ -20,7 +20,7 @@ _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,32}")
 _NO_LANGUAGE = names("default none plaintext undefined auto")
 # Parts of a highlighter, and the languages of prose.
 _NOT_A_LANGUAGE = names("rouge wrapper container code block line lines en en-us de es fr ja ru zh")
-_LANGUAGE_REACH = 8  # Boxes. Sphinx needs them all when a table holds the line numbers.
+_LANGUAGE_REACH = 8  # Ancestors to search. Sphinx needs 8 when a table holds the line numbers.
 
 
 def code_of(element: LexborNode) -> str:
@@ -52,7 +52,7 @@ def code_of(element: LexborNode) -> str:
             node = node.first_child
             continue
         node = node.next
-    # Editors keep indentation from collapsing with no-break spaces, which no compiler takes.
+    # Editors keep indentation from collapsing with no-break spaces, which compilers reject.
     code = "".join(pieces).replace("\xa0", " ").replace("\r\n", "\n").replace("\r", "\n")
     return code.strip("\n") if code.strip() else ""
 
@@ -81,7 +81,7 @@ def _named_language(attributes: Attributes) -> str:
 
 _DELIMITED = re.compile(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|\$(.*)\$|(\\begin\{.*\})", re.S)
 _INLINE_GROUPS = (1, 4)
-_MAX_NESTING = 40
+_MAX_NESTING = 40  # Deeper MathML becomes plain text, since `_tex` recurses.
 _LAYOUTS = {
     ("mfrac", 2): r"\frac{{{0}}}{{{1}}}",
     ("mroot", 2): r"\sqrt[{1}]{{{0}}}",
@@ -108,7 +108,7 @@ class Formula(NamedTuple):
 
 
 def formula_of(node: LexborNode) -> Formula | None:
-    """The formula that an element stands for, if it does."""
+    """The formula in MathML, KaTeX or MathJax markup, or in the TeX source meant for them."""
     if node.tag == "script":
         return _formula(node.text(), "display" in node.attrs.sget("type"))
     if node.tag == "img":

@@ -1,10 +1,11 @@
-"""Which blocks of a page are its main content.
+"""Chooses the blocks of a page that are its main content.
 
-    landmarks -> survey -> lexicon -> features -> network -> coherence
-    firm rules   arrays    weights    per block   chances    whole regions
-                           of terms
+1. `landmarks` drops clear boilerplate by rule.
+2. `block_stats` and `features` describe each remaining block in numbers.
+3. `model` gives each a probability of being main content.
+4. `smoothing` turns the probabilities into a choice without gaps.
 
-The lexicon and the network are learned, and `model` holds them. `judgement` runs those steps.
+`classify` runs steps 2 to 4.
 """
 
 import re
@@ -29,10 +30,12 @@ from sitecomb.content.main_content.landmarks import (
 __all__ = ["BlockSelection", "main_part", "whole_page"]
 
 MAX_CLASSIFIED = 20_000
-"""Blocks. A longer page is a book or a table of data, and only loses its furniture."""
+"""A page with more blocks is a book or a table of data, and only `landmarks` is applied to it."""
 
 
 class BlockSelection(NamedTuple):
+    """A segmented page, and the blocks of it that are to be written."""
+
     page: SegmentedPage
     blocks: list[Block]
 
@@ -43,10 +46,10 @@ def whole_page(tree: LexborHTMLParser) -> BlockSelection:
 
 
 def main_part(tree: LexborHTMLParser, head: PageHead) -> BlockSelection:
-    """It has text whenever the page has."""
+    """The main content. It is never empty if the page has any text."""
     page = segment(tree, keep_boilerplate=False)
     blocks = candidates(page)
-    size = sum([len(block.text.encode()) for block in blocks])  # Bytes are fair to every script.
+    size = sum([len(block.text.encode()) for block in blocks])  # In bytes, for CJK's sake.
     if size < PLACEHOLDER and len(html := embedded_html(tree, head)) > (MIN_CONTENT if size else 0):
         embedded = whole_page(parse(html))
         if any(block.text for block in embedded.blocks):
@@ -65,7 +68,7 @@ _PARAGRAPH = re.compile(r"<p[ >]")
 
 
 def embedded_html(tree: LexborHTMLParser, head: PageHead) -> bytes:
-    """The body that JSON-LD states, or else the longest piece of HTML in preloaded JSON."""
+    """For a page that scripts fill: JSON-LD's body text, or the longest HTML in preloaded JSON."""
     stated = [
         body
         for item in jsonld.top_level_items(head.json_ld)

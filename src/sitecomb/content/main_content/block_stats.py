@@ -1,4 +1,4 @@
-"""The terms that the lexicon knows a box, a block and a page by."""
+"""Measurements of a page's blocks, as arrays. Nothing here depends on the trained model."""
 
 import re
 from collections import Counter
@@ -18,7 +18,7 @@ from sitecomb.content.main_content.regions import Floats, Indices, Mask, Regions
 
 Terms = tuple[str, ...]
 
-# Shorter runs of letters are mostly chance, in the names that build tools make up.
+# Shorter runs of letters are mostly random, in class names that build tools generate.
 _NAME = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}")
 _MAX_LABEL_LENGTH = 300
 _OPENING = 64
@@ -78,7 +78,7 @@ _SAMPLE = 300
 
 
 class CharacterStats(Struct):
-    """Each array has a column for each text, and the matrices a row for each class."""
+    """The length and punctuation of texts: a column for each text, a row for each class."""
 
     length: Floats
     """In Latin letters."""
@@ -149,7 +149,7 @@ _CONTEXT_OF = {term: at for at, terms in enumerate(_CONTEXTS.values()) for term 
 
 
 class BlockStats:
-    """Of one or more blocks, all with text. An array has a value for each, unless it says not."""
+    """Measures one or more blocks, all with text. Arrays have a value for each block."""
 
     def __init__(self, blocks: Sequence[Block], head: PageHead) -> None:
         self.blocks = blocks
@@ -185,7 +185,7 @@ class BlockStats:
         self.is_repeat: Mask = np.diff(np.maximum.accumulate(numbers), prepend=-1) == 0
         """An earlier block has the same text."""
         self.title = int(((self.heading == 1) * 2 + self.in_title).argmax())
-        """The place of the block that is most like the page's title."""
+        """The index of the block that is most like the page's title."""
 
     def _read_boxes(self) -> None:
         regions = self.regions
@@ -202,7 +202,7 @@ class BlockStats:
         mains = group_sums(regions.of_box, np.array(list(map(is_main, regions.boxes)), float))
         self.in_main: Mask = regions.inherited(mains) > 0
         self.within = dict(zip(_CONTEXTS, self._contexts(), strict=True))
-        """For each kind of surroundings, how many boxes of that kind it lies in."""
+        """For each kind of context, such as a form or comments, how many such boxes it is in."""
 
     def _contexts(self) -> Indices:
         regions = self.regions
@@ -221,7 +221,7 @@ class BlockStats:
 
 
 def _markup(block: Block) -> tuple[int, int, int, bool]:
-    """Its lines, the runs in the first, and whether it opens in bold or with a link in the page."""
+    """Its line count, the runs in line one, and whether it starts bold or with a # link."""
     if not block.lines:
         return 0, 0, 0, False
     line = block.lines[0]
@@ -229,7 +229,7 @@ def _markup(block: Block) -> tuple[int, int, int, bool]:
 
 
 def _summary(head: PageHead) -> str:
-    """What the page says that it is about."""
+    """The page's descriptions of itself."""
     stated = [item.get("description") for item in jsonld.top_level_items(head.json_ld)]
     stated += [head.first("description"), head.first("og:description")]
     return " ".join(text for text in stated if isinstance(text, str))[:4000]

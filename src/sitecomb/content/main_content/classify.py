@@ -1,4 +1,4 @@
-"""The model's choice among the blocks that the landmarks left."""
+"""Applies the model, and a few rules by type of page, to the blocks that `landmarks` left."""
 
 from itertools import compress
 
@@ -15,14 +15,15 @@ from sitecomb.content.main_content.regions import Mask
 from sitecomb.content.main_content.smoothing import smooth, with_textless
 
 _FORUM = 0.4
+"""With this probability of being a forum, a page keeps its comments."""
 _MAYBE_FORUM = 0.2
 _MANUAL = 0.2
-"""With this chance of being documentation, a page is kept whole."""
+"""With this probability of being documentation, a page is kept whole."""
 _MANUAL_TEXT = 0.85
 """But only if this share of its blocks are in the elements of running text."""
 _MENU = 0.2
 _SHORT = 1000
-"""Characters. A page or a <main> this short has no room for anything but what it has to say."""
+"""Characters. A page or a <main> this short is kept whole."""
 _CORE = 0.9
 """The share of a short page that a container must hold to be all of its content."""
 
@@ -34,7 +35,7 @@ def classify(blocks: list[Block], head: PageHead) -> list[Block]:
 
     comments = _comments(stats)
     if comments.any() and not _are_replies(comments, stats, term_scores):
-        # Look again without them, so that a new comment cannot change what is made of the rest.
+        # Start again without them, so that a new comment cannot change the choice of the rest.
         stats = BlockStats(list(compress(stats.blocks, ~comments)), head)
         term_scores = learned.lexicon.term_scores(stats)
 
@@ -50,7 +51,7 @@ def classify(blocks: list[Block], head: PageHead) -> list[Block]:
 
 
 def _without_menu(stats: BlockStats, kept: Mask) -> Mask:
-    """Links above the title are a menu or a trail, unless they are much of what is kept."""
+    """Links above the title are a menu or breadcrumbs, unless they are much of what is kept."""
     is_menu = kept & (np.arange(len(kept)) < stats.title) & (stats.link_share > 0.5)
     return (
         kept & ~is_menu if stats.length[is_menu].sum() < _MENU * stats.length[kept].sum() else kept
@@ -71,14 +72,14 @@ def _core(stats: BlockStats) -> Mask:
 
 
 def _are_replies(comments: Mask, stats: BlockStats, term_scores: TermScores) -> bool:
-    """Whether the comments are a forum's content. When they are most of a page, less will do."""
+    """Whether the comments are a forum's content. The threshold is lower if they dominate."""
     are_most = stats.prose[comments].sum() > stats.prose[~comments].sum()
     return term_scores.page_type["forum"] > (_MAYBE_FORUM if are_most else _FORUM)
 
 
 def _comments(stats: BlockStats) -> Mask:
-    """The blocks in boxes named as comments, provided that the page has other things to say."""
-    # What lies round the title too, such as `comments-open`, is the article.
+    """The blocks in boxes named as comments, provided that the page has other content."""
+    # A box that also holds the title, such as `comments-open`, is the article.
     depth = stats.within["comments"]
     comments: Mask = depth > (depth[stats.title] if stats.heading[stats.title] else 0)
     return comments if stats.prose[~comments].sum() > MIN_CONTENT else np.zeros_like(comments)

@@ -1,4 +1,4 @@
-"""What the network is told of each block: a row for each feature, and a column for each block.
+"""The network's input: a row for each feature, and a column for each block.
 
 Nothing loops over blocks here. Any change to these rows needs the model to be trained again.
 """
@@ -33,6 +33,8 @@ def features_of(stats: BlockStats, term_scores: TermScores) -> Floats:
 
 
 class _FeatureBuilder:
+    """Computes the features, one group of rows in each method."""
+
     def __init__(self, stats: BlockStats, term_scores: TermScores) -> None:
         self.stats, self.term_scores = stats, term_scores
         self.regions = regions = stats.regions
@@ -105,7 +107,7 @@ class _FeatureBuilder:
         yield np.full(len(places), direct[densest] / self.prose)
 
     def ancestors(self) -> Rows:
-        """The shape of the regions round it."""
+        """The shape of the regions around it."""
         stats, regions = self.stats, self.regions
         size = regions.size
         marks = np.array((stats.heading > 0, stats.copies > 1, stats.in_summary), float)

@@ -1,7 +1,7 @@
-"""The blocks that may be main content, by what the page itself says: <main>, <nav>, roles, names.
+"""Drops boilerplate by the page's own markup: <main>, <nav>, ARIA roles, class names and ids.
 
-These verdicts are firm. The model never sees what is dropped here, so a new advert, footer or
-sidebar cannot change what it makes of the rest.
+The model never sees what is dropped here, so a new advert, footer or sidebar cannot change its
+choice among the other blocks.
 """
 
 import re
@@ -25,7 +25,7 @@ _BOILERPLATE_WORDS = names(
     share sharing sharedaddy social sidebar subscribe toolbar offcanvas"""
 )
 _NAMEABLE = names("div section ul ol p header table details")
-# `has-sidebar` tells of the layout, `tag-social` of the subject, and `sidebar-title` is
+# `has-sidebar` describes the layout, `tag-social` the subject, and `sidebar-title` is
 # Sphinx's caption for an example.
 _NOT_A_NAME = re.compile(
     r"(?:^|[-_])(?:has|with|and|no|is|not|hide|layout|tag|category|scroll)[-_]"
@@ -35,22 +35,22 @@ _WORD = re.compile(r"[A-Z]?[a-z\d]+|[A-Z\d]+")
 _TITLED = re.compile(r"(?:ref)?(?:sect(?:ion|\d)|entry)|chapter|table|example|figure")
 
 MIN_CONTENT = 300
-"""Characters of prose. Content shorter than this is doubted, if the page has much more."""
+"""Characters of prose. Shorter content is probably the wrong part, if the page has much more."""
 PLACEHOLDER = 40
 """So little text may be no more than "Loading"."""
 _MIN_WRAPPER_PROSE = 1000
-"""With less prose than this, furniture is never suspected of wrapping the content."""
+"""A box that is named like boilerplate may wrap the content, if it has this much prose."""
 _WRAPPER_RATIO = 0.5
-"""Nor is it with less than this, for each character that is outside all furniture."""
+"""It must also have this much for each character outside all boilerplate."""
 _TITLE_BOX_SHARE = 0.1
-"""Furniture with this share of the prose is content, if the first <h1> is inside it."""
+"""Boilerplate with this share of the prose is content, if the first <h1> is inside it."""
 _MAIN_SHARE = 0.65
-"""A <main> with less of the prose than this may have been put round the wrong thing."""
+"""A <main> with less of the prose than this may have been put around the wrong part."""
 _LINK_WEIGHT = 0.1
 
 
 class _Confidence(IntEnum):
-    """How clearly a box says that it is furniture."""
+    """How clearly a box is marked as boilerplate."""
 
     NONE = 0
     LIKELY = 1
@@ -60,13 +60,13 @@ class _Confidence(IntEnum):
 
 
 def visible_blocks(page: SegmentedPage) -> list[Block]:
-    """All that a reader sees. A page that waits for scripts to reveal it is taken as revealed."""
+    """All that a reader sees. If all the text is hidden until scripts run, it counts as shown."""
     shown = [block for block in page.blocks if not block.box.hidden]
     return shown if any(block.text for block in shown) else page.blocks
 
 
 def candidates(page: SegmentedPage) -> list[Block]:
-    """What is left without the furniture."""
+    """The blocks that are left without the boilerplate."""
     shown = _without_boilerplate(page, [not block.box.hidden for block in page.blocks])
     length = sum([len(block.text) for block in shown])
     if length < (PLACEHOLDER if _fills_main(shown) else MIN_CONTENT):
@@ -116,6 +116,8 @@ def _without_boilerplate(page: SegmentedPage, kept: list[bool]) -> list[Block]:
 
 
 class _Landmarks:
+    """Finds a page's <main> and its boxes of boilerplate."""
+
     def __init__(self, page: SegmentedPage, prose: _Prose) -> None:
         self._page, self._prose = page, prose
         body = page.boxes[0]
@@ -129,7 +131,7 @@ class _Landmarks:
         main, prose = self.main, self._prose
         suspects = list(self._suspects_in(self._page.boxes[0]))
         rest = prose.total - sum(prose.of(box) for box, _ in suspects)
-        # A name such as `content-sidebar-wrap` is not believed of a box with so much in it.
+        # A name such as `content-sidebar-wrap` is not trusted on a box with this much prose.
         too_much = max(_MIN_WRAPPER_PROSE, _WRAPPER_RATIO * rest) if rest > 1 else MIN_CONTENT
         while suspects:
             box, is_certain = suspects.pop()
@@ -139,7 +141,7 @@ class _Landmarks:
                 yield box
 
     def _suspects_in(self, root: Box) -> Iterator[tuple[Box, bool]]:
-        """The outermost boxes that look like furniture, and whether each plainly says so."""
+        """The outermost boxes that look like boilerplate, and whether each certainly is."""
         boxes = self._page.boxes
         at = root.index + 1
         content_ends = root.after if root.index else 0
@@ -158,7 +160,7 @@ class _Landmarks:
                 at = box.after
 
     def _holds_content(self, box: Box) -> bool:
-        """Of a box that has <main> or the first <h1> in it."""
+        """Whether a box that has <main> or the first <h1> in it is content."""
         # A <header> with no links is the title of the page, not the banner of the site.
         if box.tag == "header" and not any(b.link_length for b in _first_blocks(box, self._page)):
             return True
@@ -174,7 +176,7 @@ def _confidence_of(box: Box, page: SegmentedPage) -> _Confidence:
             if tag == "aside" and _is_part_of_text(box, page)
             else _Confidence.CERTAIN
         )
-    if tag == "button":  # One that opens a fold is the title of what it hides.
+    if tag == "button":  # One that opens an accordion is the title of what it hides.
         is_title = box.heading or "aria-expanded" in attributes or "accordion" in box.get("class")
         return _Confidence.NONE if is_title else _Confidence.LIKELY
     if attributes.get("role") in _BOILERPLATE_ROLES:
@@ -211,6 +213,6 @@ def _first_blocks(box: Box, page: SegmentedPage) -> Iterator[Block]:
 
 
 def _title_above(page: SegmentedPage, root: Box, kept: Sequence[bool]) -> list[int]:
-    """The place of the <h1> above the content, when the content has none of its own."""
+    """The index of the <h1> above the content, when the content has none of its own."""
     titles = [at for at in range(root.end) if kept[at] and page.blocks[at].box.heading == 1]
     return titles[-1:] if titles and titles[-1] < root.start else []

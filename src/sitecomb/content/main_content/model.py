@@ -1,4 +1,7 @@
-"""Learned weights for the words in class names and at the start of blocks."""
+"""The trained model: a lexicon of weighted terms, and a small neural network.
+
+`training/train.py` writes it to model.json.
+"""
 
 from collections.abc import Sequence
 from functools import cache, cached_property
@@ -14,7 +17,7 @@ from sitecomb.content.main_content.regions import Floats, group_sums
 
 PAGE_TYPES = ("article", "collection", "documentation", "forum", "listing", "product", "service")
 FEW_TERMS = 20
-"""A page with no more terms than this cannot be sure of its type."""
+"""Damps the guess at the type of a page that has about this few terms."""
 
 
 class TermScores(Struct):
@@ -23,11 +26,11 @@ class TermScores(Struct):
     boxes: Floats
     blocks: Floats
     page_type: dict[str, float]
-    """The chance of each."""
+    """The probability of each type."""
 
 
 class Lexicon(Struct):
-    """A term that it does not know counts for nothing, as do all words of another script."""
+    """Weights of the words in class names and at the start of blocks. Unknown words weigh 0."""
 
     boxes: dict[str, float]
     blocks: dict[str, float]
@@ -52,10 +55,12 @@ def _sums(weights: dict[str, float], groups: Sequence[Terms]) -> Floats:
 
 
 _BATCH = 12
-"""Blocks in one product. BLAS wakes its threads for a larger one, and workers have a core each."""
+"""Blocks in one matrix product. BLAS uses threads for more, but each worker has only one core."""
 
 
 class NeuralNet(Struct, dict=True):
+    """One hidden layer, from a block's features to the probability that it is main content."""
+
     hidden: list[list[float]]
     """For each feature, its weight in each hidden unit."""
     hidden_bias: list[float]
@@ -78,6 +83,8 @@ class NeuralNet(Struct, dict=True):
 
 
 class ContentModel(msgspec.Struct):
+    """What model.json holds."""
+
     credit: str
     lexicon: Lexicon
     network: NeuralNet

@@ -1,4 +1,4 @@
-"""The boxes round a list of blocks, as arrays.
+"""The boxes around a list of blocks, as arrays.
 
 A region is a box, together with the wrappers that hold just the same blocks. Each is a range of
 the blocks, so a sum over every region is one subtraction of running totals.
@@ -63,7 +63,7 @@ class Regions:
 
 
 def running_totals(values: Floats) -> Floats:
-    """The sums before each place along the last axis, and then the sum of all."""
+    """The sums before each index of the last axis, and then the sum of all."""
     before = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
     values.cumsum(-1, out=before[..., 1:])
     return before

@@ -1,6 +1,6 @@
-"""From a chance for each block to a choice that reads as a whole.
+"""Turns the blocks' probabilities into a choice that reads as a whole.
 
-Taken one by one, blocks flicker: a short paragraph or a row of a table falls just under the bar.
+A threshold alone leaves gaps, where a short paragraph or a table row falls just under it.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from sitecomb.content.main_content.block_stats import BlockStats
 from sitecomb.content.main_content.regions import Floats, Mask, group_means, group_sums
 
 _BULK = 0.9
-"""A container with this share of the kept text is the text, however low its chances."""
+"""A container with this share of the kept text is kept, however low its probabilities."""
 
 
 def smooth(stats: BlockStats, probabilities: Floats) -> Mask:
@@ -20,13 +20,13 @@ def smooth(stats: BlockStats, probabilities: Floats) -> Mask:
     threshold = _threshold(probabilities, stats.length)
     kept = probabilities >= threshold
 
-    # Running text that shares a container is kept together, but for links at the very ends.
+    # Running text that shares a container is kept together, except for links at the ends.
     in_good_flow = group_means(stats.flows, probabilities, stats.length) >= threshold
     kept_length = stats.length * kept
     in_good_flow |= group_sums(stats.flows, kept_length)[stats.flows] > _BULK * kept_length.sum()
     kept |= stats.is_text & in_good_flow & (_between(kept) | (stats.link_share <= 0.5))
 
-    # A gap with nothing but running text in it is a hole.
+    # Fill the gaps that hold only running text.
     gaps = kept.cumsum()
     kept |= _between(kept) & (np.bincount(gaps, ~kept & ~stats.is_text)[gaps] == 0)
 
@@ -56,7 +56,7 @@ def with_textless(blocks: Sequence[Block], stats: BlockStats, kept: Mask) -> lis
 
 
 def _threshold(probabilities: Floats, lengths: Floats) -> float:
-    """The chance above which a block raises the expected F1: half the best F1 to be had."""
+    """The probability above which a block raises the expected F1: half the best F1."""
     order = np.argsort(-probabilities, kind="stable")
     right = (probabilities * lengths)[order].cumsum()
     half_f1 = right / (lengths[order].cumsum() + right[-1])

@@ -1,4 +1,4 @@
-"""An outline to a string, in each of the formats."""
+"""Writes the chosen blocks as markdown, text or HTML, by way of an `outline`."""
 
 from sitecomb.content.writers.html import HtmlWriter
 from sitecomb.content.writers.markdown import MarkdownWriter

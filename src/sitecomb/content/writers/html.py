@@ -23,6 +23,8 @@ _GROUP_TAGS = {"quote": "blockquote", "definitions": "dl", "term": "dt", "defini
 
 
 class HtmlWriter:
+    """Writes the parts of an outline as HTML."""
+
     def __init__(self, resolver: Resolver, links: bool) -> None:
         self._resolver = resolver
         self._links = links

@@ -1,4 +1,4 @@
-"""An outline as GitHub-flavoured markdown."""
+"""An outline as GitHub-flavoured markdown, escaped so that prose is never read as markup."""
 
 import re
 import string
@@ -24,10 +24,12 @@ from sitecomb.core.resolver import Resolver
 _CLOSING_HASHES = re.compile(r"(?<!\S)#+$")
 # Only these may begin on the line after a paragraph; any other list needs a blank line first.
 _INTERRUPTING = ("- ", "1. ")
-_MAX_REPEATED_CELL_LENGTH = 200
+_MAX_REPEATED_CELL_LENGTH = 200  # A longer cell is written once, or rowspan would multiply it.
 
 
 class MarkdownWriter:
+    """Writes the parts of an outline as markdown."""
+
     def __init__(self, resolver: Resolver, links: bool) -> None:
         self._resolver = resolver
         self._links = links
@@ -65,7 +67,7 @@ class MarkdownWriter:
             fence = backticks_around(block.text, 3)
             return f"{fence}{block.language}\n{block.text}\n{fence}"
         if block.kind == "maths":
-            # Leading braces are nothing to TeX, and keep `- x` from being a list.
+            # TeX ignores empty braces, and they keep `- x` from being a list.
             guard = "" if escape_start(block.text) == block.text else "{}"
             return f"$$\n{guard}{block.text}\n$$"
         return "___" if block.box.tag == "li" else "---"
@@ -73,7 +75,7 @@ class MarkdownWriter:
     def _lines(self, block: Block, applied: int = 0) -> list[str]:
         if len(block.lines) == 1 and len(block.lines[0]) == 1:
             run = block.lines[0][0]
-            if not (run.style & ~applied or run.href):  # Plain words, which the walk has tidied.
+            if not (run.style & ~applied or run.href):  # Plain text, normalised already.
                 return [escape(block.text)] if block.text else []
         tidied = [tidy(line, self._resolver, self._links) for line in block.lines]
         return [write_line(runs, applied) for runs in tidied if runs]
@@ -225,7 +227,7 @@ def _link(text: str, url: str) -> str:
 
 
 def _wrap(opening: str, text: str, closing: str) -> str:
-    """Put markup round the words, and leave the spaces at their edges outside it."""
+    """Put markup around the words, and leave the spaces at their edges outside it."""
     before = " " if text[0] == " " else ""
     after = " " if text[-1] == " " else ""
     return f"{before}{opening}{text.strip(' ')}{closing}{after}"

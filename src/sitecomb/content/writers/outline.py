@@ -1,4 +1,4 @@
-"""Tables: telling data from layout, and placing cells on a grid."""
+"""Puts the chosen blocks back into their lists, quotes and tables, for a writer to render."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -9,9 +9,9 @@ from msgspec import Struct
 from sitecomb.content.html.blocks import Block, Box, SegmentedPage
 from sitecomb.content.html.class_hints import is_admonition
 
-_MAX_COLUMNS = 1000
-_MAX_DATA_CELL_LENGTH = 1000
+_MAX_DATA_CELL_LENGTH = 1000  # A cell of several blocks with more text is layout.
 # Spans and ragged rows let a few cells claim a vast grid. Such a table is read cell by cell.
+_MAX_COLUMNS = 1000
 _MAX_SLOTS_PER_CELL = 20
 
 
@@ -112,6 +112,8 @@ _TABLE_PARTS = ("tr", "tbody", "thead", "tfoot")
 
 
 class BlockGroup(Struct, eq=False):
+    """A list, item, quote, definition or cell, or the whole page, with the parts inside it."""
+
     shape: Shape
     box: Box
     depth: int
@@ -119,6 +121,8 @@ class BlockGroup(Struct, eq=False):
 
 
 class TableGroup(Struct, eq=False):
+    """A table of data, with the groups in its cells."""
+
     grid: Grid
     cells: dict[Box, BlockGroup] = {}
     """The cells that hold a chosen block."""
@@ -170,6 +174,8 @@ def _number(value: str, default: int) -> int:
 
 
 class _OutlineBuilder:
+    """Creates the groups around each block, as they are first needed."""
+
     def __init__(self, page: SegmentedPage) -> None:
         self.page = page
         self.root = BlockGroup("page", page.boxes[0], 0)
@@ -178,7 +184,7 @@ class _OutlineBuilder:
         self.tables: dict[Box, TableGroup] = {}
 
     def group_of(self, box: Box) -> BlockGroup:
-        """The group that a box's blocks go in, made along with any that it lies in."""
+        """The group that a box's blocks go in, created along with the groups around it."""
         unplaced = []
         while box not in self.groups and box.parent is not None:
             unplaced.append(box)

@@ -1,4 +1,4 @@
-"""A line's flat runs, tidied and nested into links and emphasis."""
+"""Normalises a line's runs, and nests them into links and emphasis."""
 
 from collections.abc import Iterator
 from itertools import groupby
