@@ -24,6 +24,7 @@ A, B, C = SITES
         f"Tea.com\t{A}\nCups.org\t{B}\nBooks.net\t{C}\n",
         f"{A}, {B}, {C}",
         f'#,name,url,note\n#1,Shop #1,{A},"ticket #12"\n#2,,{B},"a\nb\nc\nd"\n#3,,{C},\n',
+        f"{A}\xa0\r\n{B}\xa0\r\n{C}\xa0",
         f"<{A}>\n“{B}”\n'{C}'\n",
         f"| Name | URL |\n|---|---|\n| Café | {A} |\n| b | {B} |\n| c | {C} |\n",
         f"{A};\n{B}\n# 2024, off.example\n{C},\n",
@@ -117,6 +118,7 @@ def test_a_row_that_names_no_site_is_reported():
     ("content", "cause"),
     [
         (b"", "lists no site"),
+        (C.encode("cp1252"), "lists no site.*save the file as UTF-8"),
         (b'a.example,"open\nb.example,x\n', "quote"),
         (b'a.example,"open\nb.example,"x"\nc.example,y\n', "line 1 has a stray quote"),
         (b"a.example\0b.example\nc.example\0\0", "is not plain text"),

@@ -39,6 +39,8 @@ def test_windows_encodings_and_line_ends(kind, encoding):
         f"Image URL;Target URL;Updated\n{SITE}/i;{SITE}/é;2026-05-13\n;{SITE}/b,c;2026-02-25",
         f'#,URL,Date\n#1,{SITE}/é,2026-05-13\n# retired\n#2,"{SITE}/b,c",2026-02-25',
         f'URL;"Notes\n(short)";Date\n{SITE}/é;;2026-05-13\n{SITE}/b,c;;2026-02-25',
+        f'Note;URL;Date\n"a, b\nc, d";{SITE}/é;2026-05-13\n;{SITE}/b,c;2026-02-25',
+        f'URL;Date;Note\n{SITE}/é;2026-05-13;"a, b\nc"\n{SITE}/b,c;2026-02-25',
         f"Landing page;Date\n{SITE}/é;2026-05-13\n{SITE}/b,c;2026-02-25",
     ],
 )

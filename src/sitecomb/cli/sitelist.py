@@ -1,7 +1,8 @@
 """The `--sites` file: one site per line, or a CSV table with a column of sites."""
 
 import re
-from itertools import dropwhile
+from collections.abc import Iterable
+from itertools import dropwhile, islice
 
 from sitecomb.cli.textfile import NOT_UNICODE, read_text
 from sitecomb.core.errors import OptionsError
@@ -35,8 +36,7 @@ def read_sites(path: str) -> tuple[list[str], list[Problem]]:
     first = next(filter(_has_site, body), None)
     if first is None:
         near = (_not_a_site(row, c) for row in body for c in row.cells if _LOOKS_LIKE_SITE.match(c))
-        message = f"{path} lists no site, such as https://example.com or example.com"
-        raise OptionsError("; ".join(filter(None, [message, next(near, "")])))
+        raise _no_site(path, near)
     if len(rows) == 1:  # All on one line.
         cells = [(first, cell) for cell in first.cells if _is_site(cell) or "//" in cell]
     else:
@@ -57,6 +57,8 @@ def read_sites(path: str) -> tuple[list[str], list[Problem]]:
             sites.append(cell)
         else:
             messages.append(f"line {row.line}: {masked(cell)!r} {NOT_UNICODE}")
+    if not sites:
+        raise _no_site(path, messages)
     return sites, [Problem("bad-site", message, url=path) for message in messages]
 
 
@@ -130,6 +132,11 @@ def _site_column(path: str, headings: list[str], rows: list[TableRow]) -> int:
 
 def _clean(cell: str) -> str:
     return re.split(r"(?:^|\s)#", cell, maxsplit=1)[0].rstrip(_PADDING + ",;").lstrip(_PADDING)
+
+
+def _no_site(path: str, causes: Iterable[str]) -> OptionsError:
+    message = f"{path} lists no site, such as https://example.com or example.com"
+    return OptionsError("; ".join([message, *islice(causes, 1)]))
 
 
 def _not_a_site(row: TableRow, cell: str) -> str:

@@ -3,7 +3,6 @@
 It finds the header and the separator, and splits the rows. What a cell means is up to the caller.
 """
 
-import contextlib
 import csv
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -41,10 +40,7 @@ class TableRow(NamedTuple):
     cells: list[str]
     """The whole line if no separator is known. Empty if a stray quote made the row unreadable."""
     is_header: bool = False
-
-    @property
-    def is_comment(self) -> bool:
-        return bool(_COMMENT.match(self.text.lstrip(CELL_PADDING)))
+    is_comment: bool = False
 
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
@@ -74,38 +70,31 @@ class TableReader:
         """The row that this line completes. None for an empty or unfinished row."""
         self._line += 1
         if self.open_row:
-            return self._continue_row(line, may_be_header)
-        self._first_line = self._line
-        if may_be_header and (declared := _EXCEL_SEPARATOR_LINE.fullmatch(line)):
+            self.open_row = f"{self.open_row}\n{line}"[:_MAX_ROW_LENGTH]
+            cells, is_open = _parse(f'"{line.rstrip()}', self.separator, strict=True)
+            if is_open:
+                return None
+            if not cells:  # This quote opens a later row's cell, so the first one was stray.
+                return self.close()
+        else:
+            self._first_line = self._line
+        text, self.open_row = self.open_row or line, ""
+        if may_be_header and (declared := _EXCEL_SEPARATOR_LINE.fullmatch(text)):
             self.separator = self._candidates = declared[1]
             return None
-        is_comment = _COMMENT.match(line.lstrip(CELL_PADDING))
-        row = self._row(line, may_be_header and not is_comment)
-        if self.separator and not is_comment and _ends_in_quotes(line, self.separator):
-            self.open_row = line
-            return None
-        return row
+        is_comment = bool(_COMMENT.match(text.lstrip(CELL_PADDING)))
+        is_header = may_be_header and not is_comment and self._read_header(text)
+        cells, is_open = _parse(text, self.separator)
+        if is_open and not is_comment and text == line:
+            self.open_row = text
+        elif text.strip(_EMPTY_ROW):
+            return TableRow(self._first_line, text, cells, is_header, is_comment)
+        return None
 
     def close(self) -> TableRow | None:
         """The last row, with no cells, if its quote was never closed."""
         text, self.open_row = self.open_row, ""
         return TableRow(self._first_line, text, []) if text else None
-
-    def _continue_row(self, line: str, may_be_header: bool) -> TableRow | None:
-        self.open_row = f"{self.open_row}\n{line}"[:_MAX_ROW_LENGTH]
-        try:
-            if _ends_in_quotes(f'"{line.rstrip()}', self.separator, strict=True):
-                return None
-        except csv.Error:  # This quote opens a cell of a later row, so the first one was stray.
-            return self.close()
-        text, self.open_row = self.open_row, ""
-        return self._row(text, may_be_header)
-
-    def _row(self, text: str, may_be_header: bool) -> TableRow | None:
-        if not text.strip(_EMPTY_ROW):
-            return None
-        is_header = may_be_header and self._read_header(text)
-        return TableRow(self._first_line, text, split_cells(text, self.separator), is_header)
 
     def _read_header(self, text: str) -> bool:
         """A title can look like a header, so a later header replaces it unless it is narrower."""
@@ -136,18 +125,15 @@ def find_columns(headings: Sequence[str], patterns: Iterable[str]) -> list[int]:
 
 
 def split_cells(text: str, separator: str) -> list[str]:
-    cells = [text]
-    if separator:
-        with contextlib.suppress(csv.Error):  # A cell is over the `csv` module's size limit.
-            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-    return [cell.strip(CELL_PADDING) for cell in cells]
+    return _parse(text, separator)[0]
 
 
-def _ends_in_quotes(line: str, separator: str, *, strict: bool = False) -> bool:
-    """`csv` takes a second line only if a quoted cell is open at the end of the first."""
-    if '"' not in line:
-        return False
-    lines = [line[:_MAX_ROW_LENGTH], '"']
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-    next(reader)
-    return reader.line_num > 1
+def _parse(text: str, separator: str, *, strict: bool = False) -> tuple[list[str], bool]:
+    """The cells, and whether the text ends inside quotes: only then does `csv` take a next line."""
+    if not separator:
+        return [text.strip(CELL_PADDING)], False
+    reader = csv.reader([text, '"'], delimiter=separator, skipinitialspace=True, strict=strict)
+    try:
+        return [cell.strip(CELL_PADDING) for cell in next(reader)], reader.line_num > 1
+    except csv.Error:  # A misplaced quote or line end, or a cell over the module's size limit.
+        return [], False
