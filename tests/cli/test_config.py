@@ -46,6 +46,7 @@ def test_flags_beat_a_sites_settings_which_beat_the_general_ones(site, elsewhere
     assert run("urls", site.url, "--config", "etc/nightly.toml").stdout == f"{site.url}/a\n"
 
 
+@pytest.mark.slow
 def test_secrets_from_the_environment(site, monkeypatch):
     monkeypatch.setenv("SITECOMB_AUTH", "ann:secret")
     monkeypatch.setenv("SITECOMB_HEADER", "X-One: a b\nX-Two: c")

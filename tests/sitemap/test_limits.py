@@ -87,6 +87,7 @@ def test_a_stream_takes_at_most_16_kib(row):
         ("", "<a>", "too-deep"),
     ],
 )
+@pytest.mark.slow
 def test_an_endless_construct_takes_bounded_memory(start, filler, code):
     bomb = gzip.compress((OPENING + url("/a") + start + filler * 9 * MIB).encode(), 1)
     peak, count, codes = peak_of(bomb, max_bytes=8 * MIB)
@@ -180,11 +181,13 @@ def test_a_few_entries_do_not_reset_the_work_budget():
     ],
     ids=["warnings", "blanks", "damage"],
 )
+@pytest.mark.slow
 def test_the_work_budget_allows_the_damage_that_real_sites_have(row):
     reading = read(urlset(row * 200))
     assert (len(reading.entries), reading.losses) == (200, set())
 
 
+@pytest.mark.slow
 def test_the_real_limit_on_junk_is_met():
     reading = read(gzip.compress((OPENING + url("/a") + " " * 33 * MIB).encode(), 1))
     assert (reading.paths, reading.losses) == (["/a"], {"too-much-junk"})
