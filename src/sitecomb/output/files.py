@@ -3,7 +3,6 @@
 import contextlib
 import os
 import re
-import secrets
 import shutil
 import sys
 from collections.abc import Callable, Iterator
@@ -71,7 +70,7 @@ def _draft_of(target: Path, create: Callable[[Path], None]) -> Iterator[Path]:
     """
     _delete_abandoned_drafts(target)
     while True:
-        draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
+        draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
         create(draft)
         with contextlib.ExitStack() as stack:
             stack.callback(_delete, draft)

@@ -10,6 +10,8 @@ from sitecomb.sitemap import UrlEntry
 
 
 class Item(Protocol):
+    """Anything that can be written: a sitemap entry, a page or a search hit."""
+
     def as_record(self) -> Record: ...
 
 

@@ -15,6 +15,8 @@ from sitecomb.store.schema import runs
 
 
 class FinishedRun(NamedTuple):
+    """A store's latest finished run."""
+
     number: int
     finished_at: float
 
