@@ -1,4 +1,4 @@
-"""`audit` of a million URLs and of a tenth: a sound site, and files with a fault in each entry."""
+"""`audit` of a million URLs and of a tenth: a valid site, and files with a fault in each entry."""
 
 import argparse
 import json
@@ -44,7 +44,7 @@ def main() -> None:
     for size in arguments.parse_args().sizes:
         print(f"{size:,} URLs")
         with hosting([Site(size)]) as host, tempfile.TemporaryDirectory() as folder:
-            audit("sound", host.urls[0], folder, size, findings=0)
+            audit("valid", host.urls[0], folder, size, findings=0)
         with tempfile.TemporaryDirectory() as folder:
             write_faulty(folder, size, each=20)
             audit("faulty, 20 to a sitemap", "sitemap.xml", folder, size, size + size // 20)

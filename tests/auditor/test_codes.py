@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from sitecomb.auditor.findings import CODES
+from sitecomb.core.messages import Front, spell
 from tests.auditor.auditing import alternates, announce, audit, brief, serve_urlset
 from tests.support.server import Reply
 
@@ -97,7 +98,7 @@ CASES = {
     "disallowed": (lambda site: announce(site, "Disallow: /a"), {}, "/a", "'/a'"),
     "page-error": (route("/a", Reply(status=500)), PAGES, "/a", "500"),
     "noindex": (page(head='<meta name="ROBOTS" content="NoIndex">'), PAGES, "/a", "NoIndex"),
-    "unread-sitemap": (lambda site: None, {"max_sitemap_entries": 1}, MAP, "--max-sitemap-entries"),
+    "unread-sitemap": (lambda site: None, {"max_sitemap_entries": 1}, MAP, "`max_sitemap_entries`"),
     "not-in-robots": (lambda site: site.robots(), {}, MAP, "Sitemap: http"),
     "nested-index": (child(nested), {}, "/child.xml", "/child.xml'"),
     "sitemap-as-page": (as_page, {}, "/sitemap-posts.xml", "/sitemap-posts.xml'"),
@@ -153,7 +154,7 @@ CASES = {
 
 
 @pytest.fixture
-def sound(site, names):
+def valid(site, names):
     site.publish(["/", "/a"])
     site.page("/", links=["/a"])
     site.page("/?from=a")
@@ -161,19 +162,19 @@ def sound(site, names):
     return site
 
 
-def test_the_site_that_the_cases_start_from_has_no_fault(sound):
-    findings, summary = audit(sound.url, **LINKS)
+def test_the_site_that_the_cases_start_from_has_no_fault(valid):
+    findings, summary = audit(valid.url, **LINKS)
     assert (findings, summary.verdict, summary.not_checked) == ([], "No faults found", [])
     assert (summary.complete, summary.urls, summary.pages_checked) == (True, 2, 2)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("code", CODES)
-def test_each_code_is_found_and_quotes_its_value(sound, code):
+def test_each_code_is_found_and_quotes_its_value(valid, code):
     build, options, url, quoted = CASES[code]
-    build(sound)
-    findings, summary = audit(sound.url, **options)
-    assert brief(sound, findings) == [(code, url)]
+    build(valid)
+    findings, summary = audit(valid.url, **options)
+    assert brief(valid, findings) == [(code, url)]
     assert quoted in findings[0].message
     assert (findings[0].severity, summary.codes) == (CODES[code].severity, {code: 1})
 
@@ -181,4 +182,6 @@ def test_each_code_is_found_and_quotes_its_value(sound, code):
 def test_the_manual_has_each_code_with_its_severity_and_remedy():
     manual = (Path(__file__).parents[2] / "docs/audit.md").read_text()
     rows = re.findall(r"^\| `([\w-]+)` \| (error|warning|info) \| .+ \| (.+) \|$", manual, re.M)
-    assert rows == [(code, *kind) for code, kind in CODES.items()]
+    assert rows == [
+        (code, severity, spell(remedy, Front.CLI)) for code, (severity, remedy) in CODES.items()
+    ]

@@ -86,7 +86,7 @@ def test_a_sites_text_stays_text(report):
     assert set(hrefs) == {"#findings"}
 
 
-def test_a_large_report_is_cut_and_gives_the_true_counts(site, report, monkeypatch):
+def test_a_large_report_is_truncated_and_gives_the_true_counts(site, report, monkeypatch):
     monkeypatch.setattr(html, "MAX_FINDINGS", 150)
     monkeypatch.setattr(html, "MAX_SITEMAPS", 3)
     announce(site)

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.usefixtures("names")
 
 @pytest.mark.parametrize("name", ["sitemap.xml", "sitemap.xml.gz", "urls.txt"])
 @pytest.mark.parametrize("spell", [str, Path])
-def test_a_file_is_judged_with_no_request(site, name, spell):
+def test_a_file_is_checked_with_no_request(site, name, spell):
     paths = ["/a", "/b", "/a", "https://other.test/c"]
     text = "\n".join(map(site.full, paths)) if name == "urls.txt" else site.urlset(paths)
     Path(name).write_bytes(gzip.compress(text.encode()) if name.endswith("gz") else text.encode())
@@ -21,10 +21,10 @@ def test_a_file_is_judged_with_no_request(site, name, spell):
     assert brief(site, findings) == [("out-of-scope", paths[3]), ("duplicate-url", "/a")]
     assert {finding.sitemap for finding in findings} == {name}
     assert (site.requests, summary.requests, summary.complete) == ([], 0, True)
-    assert "--base-url" in summary.not_checked[0]
+    assert "`base_url`" in summary.not_checked[0]
 
 
-def test_an_index_is_read_with_the_children_that_lie_beside_it(site):
+def test_an_index_is_read_with_the_children_in_its_folder(site):
     site.index(["/maps/a.xml", "/b.xml", "/../secret.xml"])
     Path("dist/maps").mkdir(parents=True)
     Path("dist/sitemap.xml").write_text(site.routes["/sitemap.xml"].body)
@@ -32,7 +32,7 @@ def test_an_index_is_read_with_the_children_that_lie_beside_it(site):
     Path("secret.xml").write_text(site.urlset({"/secret": "soon"}))
     findings, summary = audit("dist/sitemap.xml", allow_private=True)
     assert (brief(site, findings), site.requests) == ([("invalid-lastmod", "/a")], [])
-    assert "2 sitemaps that the index names, not found beside it" in summary.not_checked
+    assert "2 sitemaps that the index lists, not found in its folder" in summary.not_checked
 
 
 def test_a_missing_child_with_its_indexs_name_is_not_the_index(site):
@@ -42,11 +42,11 @@ def test_a_missing_child_with_its_indexs_name_is_not_the_index(site):
     Path("de/sitemap.xml").write_text(site.urlset(["/de/"]))
     findings, summary = audit("sitemap.xml")
     assert (findings, summary.urls) == ([], 1)
-    assert "1 sitemap that the index names, not found beside it" in summary.not_checked
+    assert "1 sitemap that the index lists, not found in its folder" in summary.not_checked
 
 
 @pytest.mark.slow
-def test_a_file_that_is_cut_anywhere_has_one_fault(site):
+def test_a_file_that_is_truncated_anywhere_has_one_fault(site):
     whole = site.urlset({"/a": "2020-05-12", "/b": "2020-05-13"})
     for end in range(whole.rindex("<url>"), len(whole)):
         Path("sitemap.xml").write_text(whole[:end])

@@ -16,7 +16,7 @@ def pdf(site, path, **headers):
     site.serve(path, b"%PDF-1.7 <meta name=robots content=noindex>", "application/pdf", **headers)
 
 
-def test_sound_pages_raise_no_alarm(site):
+def test_valid_pages_have_no_findings(site):
     announce(site)
     site.page("/d/relative", head=canonical("relative"))
     site.page("/based", head=f'<base href="/x/y">{canonical("../based")}')
@@ -57,7 +57,7 @@ def test_headers_and_stubs_count_as_tags_and_redirects_do(site, elsewhere):
         ("redirect", "/stub"),
     ]
     assert any("'X-Robots-Tag: noindex'" in finding.message for finding in findings)
-    assert any(f"without end: '{site.url}/loop' -> " in finding.message for finding in findings)
+    assert any(f"in a loop: '{site.url}/loop' -> " in finding.message for finding in findings)
     assert (elsewhere.requested, "/private" in site.requested, summary.complete) == (
         [],
         False,
@@ -101,7 +101,7 @@ def test_a_dead_page_does_not_split_the_fault_of_all_the_others(site):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("code", ["redirect", "canonical-elsewhere"])
-def test_a_fault_that_spares_only_the_front_page_is_one_finding(site, code):
+def test_a_fault_that_spares_only_the_home_page_is_one_finding(site, code):
     announce(site)
     site.sitemap(["/", *MANY])
     site.page("*", head=canonical("/"))
@@ -113,9 +113,11 @@ def test_a_fault_that_spares_only_the_front_page_is_one_finding(site, code):
     assert len(faults(site, check_pages=True)) == 11
 
 
-def test_pages_that_were_asked_for_and_never_listed_are_said_to_be_unchecked(site):
+def test_pages_are_reported_as_unchecked_if_none_is_listed(site):
     site.page("/")
-    assert audit(site.url, check_pages=True)[1].not_checked == ["the pages, as no sitemap gave any"]
+    assert audit(site.url, check_pages=True)[1].not_checked == [
+        "the pages, as no sitemap lists any"
+    ]
 
 
 def test_a_host_that_goes_down_is_one_finding(site):
@@ -140,6 +142,21 @@ def test_a_sample_is_spread_over_the_site_and_the_same_each_time(site):
     assert samples[0] == samples[1]
     assert (len(samples[0]), {n // 250 for n in samples[0]}) == (80, {0, 1, 2, 3})
     assert (summary.urls, summary.not_checked) == (1000, ["the pages outside a sample of 80"])
+
+
+def test_a_sample_is_the_one_that_earlier_releases_chose_and_counts_a_duplicate_once(site):
+    live = "https://www.shop.test"
+    announce(site)
+    site.routes["*"] = Reply(status=204)
+    site.sitemap([f"{live}/{n}" for n in [*range(100), *range(100)]])
+    audit(site.url, sample=5, map_host=f"www.shop.test={site.url}")
+    assert sorted(int(path[1:]) for path in site.requested if path[1:].isdigit()) == [
+        0,
+        12,
+        25,
+        77,
+        93,
+    ]
 
 
 @pytest.fixture
@@ -194,11 +211,11 @@ def test_no_page_is_called_unlisted_unless_every_sitemap_was_read(linked):
 
 def test_the_later_pages_of_a_listed_archive_need_no_entry(site):
     announce(site)
-    sequels = ["/page/2/", "/blog/page/2/", "/shop?page=2"]
+    later_pages = ["/page/2/", "/blog/page/2/", "/shop?page=2"]
     missed = ["/news/page/2/", "/book/page/2", "/book/page/70"]
     listed = ["/", "/blog/", "/shop", "/book", "/book/page/1"]
     site.sitemap(listed)
-    site.page("*", links=[*listed, *sequels, *missed])
+    site.page("*", links=[*listed, *later_pages, *missed])
     assert set(faults(site, follow_links=True)) == {("unlisted-page", path) for path in missed}
 
 

@@ -64,7 +64,7 @@ def test_what_search_engines_refuse_is_one_finding(document, said, pack):
     ],
     ids=["mark", "comment", "unused", "prefixed", "late"],
 )
-def test_other_sound_spellings_raise_no_alarm(document):
+def test_other_valid_spellings_have_no_findings(document):
     assert messages(document.encode()) == []
 
 

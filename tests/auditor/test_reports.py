@@ -65,7 +65,7 @@ def test_an_audit_that_fails_leaves_the_last_report(site):
     assert [path.read_text() for path in Path().iterdir()] == ["last"]
 
 
-def test_the_async_twin(flawed):
+def test_the_async_version(flawed):
     async def codes():
         findings = sitecomb.aaudit(flawed.url, **QUICK)
         return [finding.code async for finding in findings], findings.summary.verdict
@@ -79,7 +79,7 @@ def test_the_terminal_gets_the_verdict_and_a_few_of_each_code(flawed):
     lines = done.stdout.splitlines()
     assert (done.returncode, lines[0]) == (0, f"5 warnings: {flawed.url}/ (6 URLs in 1 sitemap)")
     assert lines[2].startswith("warning invalid-priority (5): ")
-    assert (len(lines), lines[6]) == (9, "  and 2 more; -o report.html shows them")
+    assert (len(lines), lines[6]) == (9, "  and 2 more; use -o report.html to see them")
     assert read_json("summary.json")["severities"] == {"error": 0, "warning": 5, "info": 0}
 
 

@@ -20,7 +20,7 @@ def at(site, host):
     return f"http://{host}:{site.server_port}"
 
 
-def test_a_finding_names_the_sitemap_to_mend(site):
+def test_a_finding_names_the_sitemap_to_fix(site):
     announce(site)
     site.index(["/dead.xml", "/pages.xml"])
     site.sitemap({"/a": {"priority": "high"}}, at="/pages.xml")
@@ -79,7 +79,7 @@ def test_the_usual_sitemap_is_a_finding_if_it_lists_what_the_named_ones_do_not(s
     assert faults(site) == [("not-in-robots", "/sitemap.xml")]
 
 
-def test_a_www_twin_is_in_scope_unless_it_is_a_stray_or_redirects(site, names):
+def test_a_www_variant_is_in_scope_unless_it_is_a_stray_or_redirects(site, names):
     names.update({"shop.test": "127.0.0.1", "www.shop.test": "127.0.0.1"})
     bare, www = at(site, "shop.test"), at(site, "www.shop.test")
     announce(site, at=bare + "/sitemap.xml")
@@ -125,7 +125,7 @@ def test_dates_are_in_the_future_only_once_they_are_so_in_every_zone(site):
     assert faults(site) == [("future-lastmod", "/wrong-zone"), ("future-lastmod", "/in-two-days")]
 
 
-def test_dates_alike_are_one_finding_but_none_in_the_sitemap_of_one_day(site):
+def test_uniform_dates_are_one_finding_but_none_in_the_sitemap_of_one_day(site):
     announce(site)
     for names, expected in [
         (["/2020-05-12.xml"], []),
@@ -137,7 +137,7 @@ def test_dates_alike_are_one_finding_but_none_in_the_sitemap_of_one_day(site):
         assert faults(site) == expected
 
 
-def test_dates_alike_in_the_only_dated_sitemap_are_that_sitemaps_fault(site):
+def test_uniform_dates_in_the_only_dated_sitemap_are_that_sitemaps_fault(site):
     announce(site)
     site.index(["/posts.xml", "/tags.xml"])
     site.sitemap(dict.fromkeys(MANY, "2020-05-12"), at="/posts.xml")
@@ -173,7 +173,7 @@ def test_a_password_in_a_sitemap_or_a_page_is_never_quoted(site):
     assert "hunter2" not in repr((findings, summary))
 
 
-def test_sound_alternates_raise_no_alarm(site):
+def test_valid_alternates_have_no_findings(site):
     both = alternates(site, en="/en", de="/de", x_default="/", fr="https://fr.test/")
     mobile = f'<xhtml:link rel="alternate" media="handheld" href="{site.url}/m"/>'
     announce(site)
@@ -215,7 +215,7 @@ def test_an_index_that_names_itself_or_a_child_twice(site):
     assert faults(site) == [("nested-index", "/sitemap.xml"), ("duplicate-url", "/a.xml")]
 
 
-def test_a_body_that_comes_again_is_judged_once(site):
+def test_a_body_that_is_downloaded_again_is_checked_once(site):
     body = site.urlset({"/a": {"priority": 7}, "/b": None})
     announce(site)
     site.routes["/sitemap.xml"] = [breaks_off(body, -30), Reply(body)]
@@ -306,7 +306,7 @@ def test_an_hreflang_must_mean_one_real_language(site, codes, said):
     ("markup", "said"),
     [
         (NEWS.replace("2026", "2999"), "publication_date '2999-03-02' is in the future"),
-        ("<lastmod>2020-05-12T09:30:00</lastmod>", "is not a W3C date: a time needs a zone"),
+        ("<lastmod>2020-05-12T09:30:00</lastmod>", "is not a W3C date: a time needs a time zone"),
         ("<lastmod>2020-13-01</lastmod>", "is not a W3C date"),
         ("<image:image/>" * 3, "image loc is missing (the first of 3 with faults)"),
     ],
@@ -337,10 +337,10 @@ def test_children_whose_host_goes_down_are_not_a_finding_each(site):
     site.routes |= {"/": [Reply("Up"), Reply(status=502)], "*": Reply(status=502)}
     findings, summary = audit(site.url)
     assert (len(findings) < 30, "went down" in findings[-1].message) == (True, True)
-    assert summary.not_checked == ["200 sitemaps that could not be read whole"]
+    assert summary.not_checked == ["200 sitemaps that could not be read in full"]
 
 
-def test_a_named_sitemap_is_still_judged_while_robots_fails(site):
+def test_a_named_sitemap_is_still_checked_while_robots_fails(site):
     site.routes["/robots.txt"] = Reply(status=500)
     site.sitemap({"/a": "soon"})
     assert faults(site, "/sitemap.xml", check_pages=True) == [
@@ -349,14 +349,14 @@ def test_a_named_sitemap_is_still_judged_while_robots_fails(site):
     ]
 
 
-def test_hosts_past_the_most_are_not_accused_unasked(site):
+def test_hosts_beyond_the_limit_get_no_finding(site):
     announce(site)
     site.sitemap(["/", *(f"https://shop{n}.test/" for n in range(23))])
     summary = audit(site.url)[1]
     assert (summary.codes, "3 URLs" in summary.not_checked[0]) == ({"out-of-scope": 20}, True)
 
 
-def test_a_shut_site_is_one_finding_and_no_page_is_requested(site):
+def test_a_disallowed_site_is_one_finding_and_no_page_is_requested(site):
     site.publish(MANY)
     announce(site, "Disallow: /", "Allow: /0$")
     assert faults(site, check_pages=True) == [("site-disallowed", "/robots.txt")]
@@ -378,21 +378,21 @@ def test_a_search_engines_own_rules_count_too(site):
 
     announce(site, "Disallow: /2$", "User-agent: bingbot/2.0", "Disallow: /1$", "Disallow: /2$")
     assert sorted(finding.message for finding in audit(site.url)[0]) == [
-        "robots.txt disallows '/1' to Bingbot",
+        "robots.txt disallows '/1' for Bingbot",
         "robots.txt disallows '/2'",
     ]
 
     announce(site, "Allow: /", "User-agent: Googlebot", "Disallow: /")
     [finding], summary = audit(site.url, check_pages=True)
     assert (finding.code, summary.pages_checked) == ("site-disallowed", len(MANY))
-    assert "the whole site to Googlebot" in finding.message
+    assert "the whole site for Googlebot" in finding.message
 
 
 def test_a_staging_site_is_told_of_map_host_and_production_is_left_alone(site, elsewhere):
     announce(site)
     site.sitemap([elsewhere.url + path for path in MANY])
     [finding], summary = audit(site.url, check_pages=True, allow_private=True)
-    assert f"--map-host {elsewhere.authority}={site.url}" in finding.message
+    assert f"`map_host` {elsewhere.authority}={site.url}" in finding.message
     assert (elsewhere.requested, summary.complete) == ([], False)
 
 
@@ -401,7 +401,7 @@ def test_a_staging_index_of_children_that_cannot_be_reached_is_told_so_too(site,
     announce(site, at=named)
     site.index([f"https://www.shop.test{path}.xml" for path in MANY])
     [finding] = audit(site.url)[0]
-    assert f"--map-host www.shop.test={site.url}" in finding.message
+    assert f"`map_host` www.shop.test={site.url}" in finding.message
 
 
 @pytest.mark.parametrize("starts_at_staging", [True, False])
@@ -425,13 +425,13 @@ def test_map_host_checks_staging_and_reports_production(site, starts_at_staging)
     assert summary.complete
 
 
-def test_what_was_cut_short_is_said(site):
+def test_what_a_limit_left_out_is_reported(site):
     announce(site)
     site.sitemap(MANY)
     summary = audit(site.url, max_pages=3)[1]
     assert (summary.urls, summary.not_checked[0]) == (
         3,
-        "the entries after the first 3 (--max-pages)",
+        "the entries after the first 3 (`max_pages`)",
     )
     site.routes["*"] = lambda h: Reply(
         f"<sitemapindex><sitemap><loc>{site.url}{h.path}x</loc></sitemap></sitemapindex>"
@@ -450,7 +450,7 @@ def test_a_site_or_a_named_sitemap_that_cannot_be_read_is_an_error(site, dead_po
 
 
 @on_both_databases
-def test_a_sitemap_that_the_store_has_is_judged_without_coming_again(site, db):
+def test_a_sitemap_that_the_store_has_is_checked_without_a_new_download(site, db):
     announce(site)
     site.sitemap({"/a": "soon"})
     assert faults(site, db=db) == faults(site, db=db) == [("invalid-lastmod", "/a")]

@@ -1,4 +1,4 @@
-"""Tags and syntax that our parser forgives, and damage that comes again and again."""
+"""Tags and syntax that our parser accepts, and damage that repeats."""
 
 import gzip
 from pathlib import Path
@@ -23,16 +23,16 @@ def found(document, pack=bytes):
     [
         (
             "<lastmodified>1</lastmodified>",
-            "'<lastmodified>' is no tag of <url>, which has <lastmod>",
+            "'<lastmodified>' is not a tag of <url>, which has <lastmod>",
         ),
         ("<LastMod>2020-05-12</LastMod>", "'<LastMod>' must be in lower case"),
-        ("<author><name>Ada</name></author>", "'<author>' is no tag of <url>"),
+        ("<author><name>Ada</name></author>", "'<author>' is not a tag of <url>"),
         (DATE * 2, "'<lastmod>' comes twice in one <url>"),
-        ("<news:title>Tea</news:title>", "'<news:title>' is no tag of <url>"),
-        (f"<image:image><loc>{PAGE}a</loc></image:image>", "'<loc>' is no tag of <image:image>"),
+        ("<news:title>Tea</news:title>", "'<news:title>' is not a tag of <url>"),
+        (f"<image:image><loc>{PAGE}a</loc></image:image>", "'<loc>' is not a tag of <image:image>"),
         (
             NEWS.replace("</news:news>", "<news:keyword/></news:news>"),
-            "'<news:keyword>' is no tag of <news:news>, which has <news:keywords>",
+            "'<news:keyword>' is not a tag of <news:news>, which has <news:keywords>",
         ),
     ],
 )
@@ -51,7 +51,7 @@ def test_a_wrong_tag_is_counted_and_placed_however_late_it_comes(pack):
 def test_an_index_has_fewer_tags():
     entry = f"<sitemap><loc>{PAGE}a.xml</loc><priority>1</priority></sitemap>"
     assert found(f'<sitemapindex xmlns="{NAMESPACE}">{entry}</sitemapindex>') == [
-        ("invalid-tag", "'<priority>' is no tag of <sitemap> (at line 1)")
+        ("invalid-tag", "'<priority>' is not a tag of <sitemap> (at line 1)")
     ]
 
 
@@ -76,17 +76,17 @@ def test_a_raw_ampersand_or_leading_space_hides_no_wrong_tag():
     assert [code for code, _ in found(document)] == ["damaged-sitemap"] * 2 + ["invalid-tag"]
 
 
-def test_other_namespaces_are_not_judged():
+def test_other_namespaces_are_not_checked():
     markup = '<PageMap xmlns="urn:x"><Data><loc/></Data></PageMap><m:mobile xmlns:m="urn:m"/>'
     assert found(urlset({PAGE: markup + NEWS + DATE, PAGE + "a": DATE})) == []
 
 
-def test_a_body_that_comes_again_is_proofread_once(site):
+def test_a_body_that_is_downloaded_again_is_validated_once(site):
     body = site.urlset({"/a": {"title": "Tea"}, "/b": None})
     announce(site)
     site.routes["/sitemap.xml"] = [breaks_off(body, -30), Reply(body)]
     [finding] = audit(site.url, retries=1)[0]
-    assert finding.message == "'<title>' is no tag of <url> (at line 2)"
+    assert finding.message == "'<title>' is not a tag of <url> (at line 2)"
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_a_body_that_comes_again_is_proofread_once(site):
     ],
     ids=["entity", "stretch", "names"],
 )
-def test_the_strict_reading_gives_up_on_what_would_be_costly(start):
+def test_validation_gives_up_on_what_would_be_costly(start):
     validator = XmlValidator()
     validator.feed(f"{start}<late/></urlset>".encode())
     assert list(validator.faults(is_damaged=False)) == []
@@ -107,7 +107,7 @@ def test_the_strict_reading_gives_up_on_what_would_be_costly(start):
 @pytest.mark.parametrize("times", [5, 10, 1200])
 def test_damage_all_through_a_file_is_one_finding(times):
     [(_, message)] = found(urlset({f"{PAGE}?a&b={n}": "" for n in range(times)}))
-    assert ("'&b=0'" in message, message.endswith(f"; {times:,} in all")) == (True, True)
+    assert ("'&b=0'" in message, message.endswith(f" {times:,} in all")) == (True, True)
 
 
 def test_a_templates_markup_in_every_sitemap_is_one_finding_for_each_fault(site):

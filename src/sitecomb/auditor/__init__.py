@@ -1,1 +1,1 @@
-"""Findings about a site's sitemaps, and their report."""
+"""Audits a site's sitemaps: `run` reads them, `checks` finds the faults, `report` writes them."""

@@ -1,9 +1,11 @@
-"""What an audit hands to its caller."""
+"""An audit's findings and summary, and the severity and remedy of each code."""
 
 from typing import Any, NamedTuple
 
 import msgspec
 
+from sitecomb.core.messages import Message
+from sitecomb.core.reasons import Reason
 from sitecomb.core.records import Summary
 from sitecomb.core.urls import without_credentials
 from sitecomb.options.runs import SEVERITIES, Severity
@@ -15,9 +17,9 @@ class Finding(msgspec.Struct, frozen=True, gc=False):
     code: str
     severity: Severity
     url: str
-    """What has the fault."""
+    """The site, sitemap or page that has the fault."""
     sitemap: str | None
-    """The sitemap to mend, if there is one."""
+    """The sitemap to fix, if there is one."""
     message: str
 
     def as_record(self) -> dict[str, Any]:
@@ -25,14 +27,17 @@ class Finding(msgspec.Struct, frozen=True, gc=False):
 
 
 class Fault(NamedTuple):
+    """What a check found, before it is given a URL and becomes a finding."""
+
     code: str
     message: str
+    """A Message if it names an option."""
     cause: str = ""
-    """The same for faults that one template would make."""
+    """Equal for faults that one template would produce, so that they can be grouped."""
 
 
 class AuditSummary(Summary, kw_only=True):
-    """How an audit went. It is whole by the time of the first finding."""
+    """The totals of an audit. They are final before the first finding is given."""
 
     verdict: str = ""
     """Such as `2 errors, 1 warning`."""
@@ -40,69 +45,77 @@ class AuditSummary(Summary, kw_only=True):
         default_factory=lambda: dict.fromkeys(SEVERITIES, 0)
     )
     codes: dict[str, int] = msgspec.field(default_factory=dict)
-    """How many findings there are of each."""
+    """How many findings have each code."""
     pages_checked: int = 0
     """How many of the listed pages were requested."""
     not_checked: list[str] = msgspec.field(default_factory=list)
-    """What the audit did not look at or could not see, in sentences."""
+    """What the audit did not check or could not read, in sentences."""
 
 
 class FindingKind(NamedTuple):
+    """What all findings of one code share."""
+
     severity: Severity
     remedy: str
+    """A Message if it names an option, so `spell` it before showing it."""
 
 
+# In the order of reports: the most severe first.
 CODES = {
     "no-sitemap": FindingKind("error", "Publish a sitemap, and name it in robots.txt."),
     "site-disallowed": FindingKind(
         "error", "Remove the rule, unless this site is meant to be hidden."
     ),
-    "robots-unavailable": FindingKind("error", "Make robots.txt answer with 200 or 404."),
-    "other-host": FindingKind("error", "Mend the generator's base URL, or audit with --map-host."),
-    "dead-sitemap": FindingKind("error", "Restore the sitemap, or stop naming it."),
-    "damaged-sitemap": FindingKind(
-        "error", "Write it with an XML library, in UTF-8, and serve it whole."
+    "robots-unavailable": FindingKind("error", "Make robots.txt return 200 or 404."),
+    "other-host": FindingKind(
+        "error", Message("Fix the generator's base URL, or audit with {map_host}.")
     ),
-    "too-many-entries": FindingKind("error", "Split the sitemap, and name the parts in an index."),
-    "too-large": FindingKind("error", "Split the sitemap, and name the parts in an index."),
+    "dead-sitemap": FindingKind("error", "Restore the sitemap, or stop listing it."),
+    "damaged-sitemap": FindingKind(
+        "error", "Write it with an XML library, in UTF-8, and serve all of it."
+    ),
+    "too-many-entries": FindingKind("error", "Split the sitemap, and list the parts in an index."),
+    "too-large": FindingKind("error", "Split the sitemap, and list the parts in an index."),
     "url-too-long": FindingKind("error", "Shorten the URL, or leave it out."),
     "invalid-url": FindingKind("error", "Write a full http or https URL, percent-encoded."),
     "out-of-scope": FindingKind(
         "error", "List the site's own URLs, or name the sitemap in their host's robots.txt."
     ),
     "disallowed": FindingKind("error", "Allow the page in robots.txt, or leave it out."),
-    "page-error": FindingKind("error", "Mend the page, or leave it out."),
+    "page-error": FindingKind("error", "Fix the page, or leave it out."),
     "noindex": FindingKind("error", "Remove the rule, or leave the page out."),
-    "unread-sitemap": FindingKind("warning", "Run again with the flag that the message names."),
+    "unread-sitemap": FindingKind("warning", "Run again with the option that the message names."),
     "not-in-robots": FindingKind("warning", "Add a Sitemap line with its full URL to robots.txt."),
-    "nested-index": FindingKind("warning", "Name the inner index's sitemaps in the outer one."),
+    "nested-index": FindingKind("warning", "List the inner index's sitemaps in the outer one."),
     "sitemap-as-page": FindingKind(
-        "warning", "Name it in an index or in robots.txt, not among pages."
+        "warning", "List it in an index or in robots.txt, not among pages."
     ),
-    "empty-sitemap": FindingKind("warning", "Fill the sitemap, or stop naming it."),
+    "empty-sitemap": FindingKind("warning", "Add entries, or stop listing the sitemap."),
     "duplicate-url": FindingKind("warning", "List each URL once."),
     "invalid-tag": FindingKind(
         "warning", "Spell and place the tag as its schema does, or leave it out."
     ),
     "invalid-lastmod": FindingKind("warning", "Write 2026-05-12 or 2026-05-12T09:30:00+02:00."),
     "future-lastmod": FindingKind(
-        "warning", "Give the time of the last change, with its true zone."
+        "warning", "Give the time of the last change, with the right time zone."
     ),
     "uniform-lastmod": FindingKind("warning", "Give each page's own last change, or no lastmod."),
     "invalid-changefreq": FindingKind(
-        "warning", "Use one of the seven words, in lower case, or none."
+        "warning", "Use one of the seven values, in lower case, or none."
     ),
     "invalid-priority": FindingKind("warning", "Write a number from 0.0 to 1.0, or none."),
-    "invalid-image": FindingKind("warning", "Mend the fields that the message names."),
-    "invalid-video": FindingKind("warning", "Mend the fields that the message names."),
-    "invalid-news": FindingKind("warning", "Mend the fields that the message names."),
+    "invalid-image": FindingKind("warning", "Fix the fields that the message names."),
+    "invalid-video": FindingKind("warning", "Fix the fields that the message names."),
+    "invalid-news": FindingKind("warning", "Fix the fields that the message names."),
     "invalid-alternate": FindingKind("warning", "Give a full href, and an hreflang such as en-GB."),
     "one-way-alternate": FindingKind(
         "warning", "Give every version of a page the same alternates."
     ),
-    "redirect-chain": FindingKind("warning", "List the last URL, and redirect to it in one step."),
-    "redirect": FindingKind("warning", "List the URL that it leads to."),
-    "canonical-elsewhere": FindingKind("warning", "List the canonical URL, or mend the page's."),
+    "redirect-chain": FindingKind("warning", "List the final URL, and redirect to it in one step."),
+    "redirect": FindingKind("warning", "List the URL that it redirects to."),
+    "canonical-elsewhere": FindingKind(
+        "warning", "List the canonical URL, or fix the page's canonical link."
+    ),
     "unlisted-page": FindingKind(
         "warning", "List the page, or give it noindex or a canonical URL."
     ),
@@ -110,13 +123,24 @@ CODES = {
 }
 
 
+# Long enough for nearly every real URL, and still readable in a message.
 _MAX_QUOTE = 300
 
 
 def quoted(value: str) -> str:
-    """A site's text, less any password, and cut only where even a URL would be too long to read."""
+    """A site's text for a message: in quotes, without any password, and truncated if long."""
     return repr(clipped(without_credentials(value) if "://" in value else value))
 
 
-def clipped(text: str, most: int = _MAX_QUOTE) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+def clipped(text: str, limit: int = _MAX_QUOTE) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def failure_cause(reason: Reason, status: int | None = None) -> str:
+    """The `Fault.cause` of a failed request."""
+    return f"{reason} {status}"
+
+
+def is_our_refusal(reason: Reason) -> bool:
+    """Whether only our own rules or proxy stopped a request, so that the site is not at fault."""
+    return reason.is_local and reason != Reason.ROBOTS_UNAVAILABLE

@@ -1,7 +1,6 @@
-"""The run behind `audit`: walk the sitemaps, check what lies between them, write the report."""
+"""The run behind `audit`: read the sitemaps, run the checks in order, write the reports."""
 
 import contextlib
-import sqlite3
 from collections import Counter
 from collections.abc import AsyncGenerator
 
@@ -23,25 +22,28 @@ from sitecomb.auditor.context import AuditContext, AuditResults
 from sitecomb.auditor.findings import AuditSummary, Finding
 from sitecomb.auditor.report.files import ReportFiles
 from sitecomb.core.errors import FetchError, NotASitemap
-from sitecomb.core.messages import Front
+from sitecomb.core.messages import Front, Message
 from sitecomb.core.reasons import Reason
 from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import Origin, origin_of, path_of
-from sitecomb.discovery.discover import discover
+from sitecomb.discovery.discover import Discovery, discover
 from sitecomb.discovery.local import LocalFile, LocalTraversal
-from sitecomb.discovery.scope import nothing_to_take
+from sitecomb.discovery.scope import Scope, nothing_to_take
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.discovery.site import Site
 from sitecomb.net.session import Session
 from sitecomb.options.fields import InvalidOption
 from sitecomb.options.runs import AuditOptions
-from sitecomb.store.scratch.audit import FindingTable, Listings, Visits
+from sitecomb.store.scratch.audit import FindingTable, LinkGraph, Listings
 from sitecomb.store.scratch.database import scratch_database
+from sitecomb.store.scratch.frontier import Frontier
 
 
 class AuditRun:
+    """One audit of a site or a local file, from its options to its findings and reports."""
+
     def __init__(self, target: object, options: AuditOptions, front: Front = Front.PYTHON) -> None:
-        """`target` is a URL or a file. What cannot be used is refused here."""
+        """`target` is a URL or a file. Bad arguments raise here, before any request."""
         self._file = LocalFile.parse(target, options.base_url, may_request=options.may_request)
         if self._file is None and options.base_url:
             raise InvalidOption("base_url", "is for a local file, and this is a URL")
@@ -57,86 +59,94 @@ class AuditRun:
         self.summary.url = next(each.url for each in (self._file, self._start) if each)
 
     async def batches(self) -> AsyncGenerator[list[Finding]]:
+        """Do the whole audit and write the reports, and then give the findings."""
+        front = self.stats.front
         with self._reports, scratch_database() as scratch:
-            listings, findings = Listings(scratch), FindingCollector(FindingTable(scratch))
-            async with contextlib.AsyncExitStack() as stack:
-                try:
-                    context = await self._read_sitemaps(listings, findings, stack)
-                    statuses = await check(context, scratch)
-                except FetchError as error:
-                    if error.reason != Reason.ROBOTS_UNAVAILABLE or self._start is None:
-                        raise
-                    statuses = Counter[str]()
-                    self._report_outage(f"{self._start.origin}/robots.txt", error, findings)
+            listings, findings = Listings(scratch), FindingCollector(FindingTable(scratch), front)
+            try:
+                async with discover(self._source, self._options, self.stats, Session()) as found:
+                    context = await self._read_sitemaps(found, listings, findings)
+                    statuses = await _run_checks(
+                        context, Frontier(found.scratch), LinkGraph(scratch)
+                    )
+            except FetchError as error:
+                if error.reason != Reason.ROBOTS_UNAVAILABLE or self._start is None:
+                    raise
+                statuses = Counter[str]()
+                self._report_outage(f"{self._start.origin}/robots.txt", error, findings)
             findings.summarize(self.summary)
             self.summary.urls = listings.count()
             self.stats.close()
-            await self._reports.write(AuditResults(self.summary, findings, listings, statuses))
+            await self._reports.write(
+                AuditResults(self.summary, findings, listings, statuses, front)
+            )
             for batch in findings.batches():
                 yield batch
 
     def _report_outage(self, url: str, error: FetchError, findings: FindingCollector) -> None:
-        """It stops search engines as it stops us, so it is the site's fault and not the run's."""
+        """A failing robots.txt stops search engines too, so it is a finding and not an error."""
         findings.add("robots-unavailable", url, None, error.message)
         self.summary.not_checked.append("the sitemaps and their pages")
         self.stats.warning(error.code, error.message, url)
 
     async def _read_sitemaps(
-        self,
-        listings: Listings,
-        findings: FindingCollector,
-        stack: contextlib.AsyncExitStack,
+        self, discovery: Discovery, listings: Listings, findings: FindingCollector
     ) -> AuditContext:
-        options, stats, file = self._options, self.stats, self._file
-        discovery = await stack.enter_async_context(
-            discover(self._source, options, stats, Session())
-        )
-        site, fetcher = discovery.site, discovery.fetcher
-        checker = SitemapChecker(listings, findings, discovery.scope, options.max_pages, stats)
+        options, site, scope = self._options, discovery.site, discovery.scope
+        checker = SitemapChecker(listings, findings, scope, options.max_pages, self.stats)
         async with contextlib.aclosing(discovery.batches(checker)) as batches:
             async for _ in batches:
                 if checker.is_full:
                     break
-        traversal = discovery.traversal
         listings.create_indexes()
         self._require_something_read(discovery.failure, site, listings)
         if not checker.pages and self.summary.left_out:
             raise nothing_to_take(self.summary.left_out)
+        # For a local file with no base URL, the site is the host with the most entries.
         if self._start is None and (main := origin_of(next(iter(listings.origins(1)), ""))):
-            site = Site(main, "/", fetcher.host_map, whole=True)
+            site = Site(main, "/", discovery.fetcher.host_map, whole=True)
             site.named_sitemaps = [self.summary.url or ""]
+            scope = Scope(site, options)
 
         context = AuditContext(
-            *(site, fetcher, options, listings, findings, stats, self.summary, checker.pages),
+            site=site,
+            scope=scope,
+            fetcher=discovery.fetcher,
+            options=options,
+            listings=listings,
+            findings=findings,
+            stats=self.stats,
+            summary=self.summary,
+            entries=checker.pages,
             has_location=self._start is not None,
-            is_online=file is None or options.may_request,
+            is_online=self._file is None or options.may_request,
         )
         checker.finish(context.url)
         await report_missing_sitemaps(context)
-        note_coverage_gaps(
-            context, checker, traversal.absent if isinstance(traversal, LocalTraversal) else 0
-        )
+        traversal = discovery.traversal
+        absent = traversal.absent if isinstance(traversal, LocalTraversal) else 0
+        note_coverage_gaps(context, checker, absent)
         return context
 
     def _require_something_read(
         self, failure: FetchError | None, site: Site, listings: Listings
     ) -> None:
-        """A dead sitemap that robots.txt names is a finding. One that the user names is a slip."""
+        """A dead sitemap is a finding if robots.txt names it, and an error if the user does."""
         if not failure or self.summary.sitemaps or failure.reason == Reason.SEARCH_DISALLOWED:
             return
         if self._file and failure.reason == Reason.NOT_A_SITEMAP:
-            raise NotASitemap(str(failure))
+            raise NotASitemap(failure.message)
         if site.named_sitemaps or not listings.roots():
             raise failure
 
 
-async def check(context: AuditContext, scratch: sqlite3.Connection) -> Counter[str]:
-    """Gives how many of the listed URLs have each status."""
+async def _run_checks(context: AuditContext, frontier: Frontier, graph: LinkGraph) -> Counter[str]:
+    """The checks that need all entries. Returns how many listed URLs have each status."""
     options, hosts, statuses = context.options, listed_hosts(context), Counter[str]()
     is_elsewhere = context.has_location and report_other_host(context, hosts)
     undeclared = await check_sitemap_lines(context, is_elsewhere) if context.has_location else set()
     if is_elsewhere and options.requests_pages:
-        context.note_unchecked("that other host's robots.txt and pages", loss="other-host")
+        context.note_unchecked("that other host's robots.txt and pages", problem="other-host")
     elif is_elsewhere:
         context.note_unchecked("that other host's robots.txt")
     else:
@@ -151,26 +161,28 @@ async def check(context: AuditContext, scratch: sqlite3.Connection) -> Counter[s
         context.coverage_gap = "robots.txt names other sitemaps, which were not read"
 
     check_duplicates(context)
-    # A sitemap that was named to us, and that robots.txt does not know, may be one of many.
+    # A sitemap that the user named, and robots.txt does not, may be one of several.
     may_have_peers = context.site.named_sitemaps and (undeclared or not context.has_location)
     covered = {origin for origin, host in hosts.items() if host.is_in_scope}
     check_alternates(context, set() if context.coverage_gap or may_have_peers else covered)
 
     if context.entries and not options.requests_pages:
-        context.note_unchecked("the pages themselves; --check-pages or --sample N requests them")
+        context.note_unchecked(
+            Message("the pages themselves", hint="; use {check_pages} or {sample} to request them")
+        )
     elif context.entries and not is_elsewhere:
         from sitecomb.auditor.checks.pages import PageChecker  # Only this needs the HTML parser.
 
-        pages = PageChecker(context, hosts, Visits(scratch))
+        pages = PageChecker(context, hosts, frontier, graph)
         await pages.check()
         statuses += pages.statuses
     elif options.requests_pages and not is_elsewhere:
-        context.note_unchecked("the pages, as no sitemap gave any")
+        context.note_unchecked("the pages, as no sitemap lists any")
     return statuses
 
 
 def _names_other_files(context: AuditContext, hosts: dict[Origin, ListedHost]) -> bool:
-    """Of a file with no location, the name is all that can be compared."""
+    """Whether robots.txt names other sitemaps. With no base URL, we can only compare names."""
     host = hosts.get(context.site.origin)
     named = host.robots.sitemaps if host and host.robots else []
     return any(not context.url.endswith(path_of(url).rpartition("/")[2]) for url in named)

@@ -1,4 +1,4 @@
-"""The faults that show only between two entries."""
+"""URLs that are listed more than once."""
 
 import itertools
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ def check_duplicates(context: AuditContext) -> None:
 def _report_duplicates(
     context: AuditContext, in_sitemap: Iterator[ListedUrl], firsts: dict[int, ListedUrl]
 ) -> None:
-    """`firsts` has the URL's first listing of each kind, in the sitemaps before this one."""
+    """For one URL in one sitemap. `firsts` has its first listing of each kind in earlier ones."""
     listed = next(in_sitemap)
     if (first := firsts.setdefault(listed.kind, listed)) is not listed:
         _report_duplicate(context, listed, first, first.sitemap)

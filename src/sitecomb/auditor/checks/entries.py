@@ -1,4 +1,4 @@
-"""The faults that an entry shows by itself."""
+"""Faults in the fields of a single entry."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from sitecomb.sitemap.fields import Extension
 from sitecomb.sitemap.limits import MAX_URL_LENGTH
 
 _HOUR = 3600
-# A date with no zone is today somewhere until it is today in Kiribati.
+# A date with no time zone is in the future only if it is so at UTC+14, the earliest zone.
 _MAX_UTC_OFFSET = 14 * _HOUR
 _ZONED_TIME = re.compile(r":\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)$")
 _REQUIRED = {"content_loc": "content_loc or player_loc", "name": "publication name"}
@@ -21,13 +21,13 @@ def loc_fault(entry: AnyEntry) -> Fault:
     """For an entry whose loc is not valid."""
     written = entry.raw_loc or entry.loc
     if len(entry.loc) >= MAX_URL_LENGTH:
-        message = f"has {len(entry.loc):,} characters, and the most is {MAX_URL_LENGTH - 1:,}"
+        message = f"has {len(entry.loc):,} characters, and the limit is {MAX_URL_LENGTH - 1:,}"
         return Fault("url-too-long", f"loc {quoted(written)} {message}")
     if origin_of(written) is None:
-        flaw = "is not a full http or https URL"
+        error = "is not a full http or https URL"
     else:
-        flaw = "holds a character that must be percent-encoded"
-    return Fault("invalid-url", f"loc {quoted(written)} {flaw}", flaw)
+        error = "has a character that must be percent-encoded"
+    return Fault("invalid-url", f"loc {quoted(written)} {error}", error)
 
 
 def check_lastmod(entry: AnyEntry, now: float) -> tuple[int | None, list[Fault]]:
@@ -35,7 +35,7 @@ def check_lastmod(entry: AnyEntry, now: float) -> tuple[int | None, list[Fault]]
     written, moment, faults = entry.raw_lastmod or "", entry.lastmod, []
     if not entry.valid_lastmod:
         pattern = re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "9", written))
-        why = ": a time needs a zone" if is_w3c_date(f"{written}Z") else ""
+        why = ": a time needs a time zone" if is_w3c_date(f"{written}Z") else ""
         message = f"lastmod {quoted(written)} is not a W3C date{why}"
         faults.append(Fault("invalid-lastmod", message, pattern))
     if moment is None:
@@ -65,15 +65,15 @@ def hint_faults(entry: UrlEntry) -> Iterator[Fault]:
 
 
 def extension_fault(name: str, extensions: Sequence[Extension]) -> Fault | None:
-    """One for all of an entry's images, say, which may be a thousand."""
+    """One fault for all extensions of a kind, as an entry may have a thousand images."""
     faulty = [extension.faults for extension in extensions if extension.faults]
     if not faulty:
         return None
-    flaws = [
+    errors = [
         f"{_REQUIRED.get(field, field)} is missing"
         if text is None
         else f"{field} {quoted(text)} is not valid"
         for field, text in faulty[0].items()
     ]
     more = f" (the first of {len(faulty):,} with faults)" if faulty[1:] else ""
-    return Fault(f"invalid-{name}", f"{name} {'; '.join(flaws)}{more}", " ".join(faulty[0]))
+    return Fault(f"invalid-{name}", f"{name} {'; '.join(errors)}{more}", " ".join(faulty[0]))

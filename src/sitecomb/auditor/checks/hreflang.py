@@ -1,4 +1,4 @@
-"""An `hreflang` that has the right shape, and still tells search engines nothing."""
+"""Checks `hreflang` alternates: real language and region codes, and links in return."""
 
 import functools
 import itertools
@@ -22,7 +22,7 @@ lg li ln lo lt lu lv mg mh mi mk ml mn mr ms mt my na nb nd ne ng nl nn no nr nv
 os pa pi pl ps pt qu rm rn ro ru rw sa sc sd se sg si sk sl sm sn so sq sr ss st su sv sw ta te
 tg th ti tk tl tn to tr ts tt tw ty ug uk ur uz ve vi vo wa wo xh yi yo za zh zu
 """
-# ISO 3166-1, with the code that Kosovo goes by.
+# ISO 3166-1, with the unofficial code of Kosovo.
 _REGIONS = """
 ad ae af ag ai al am ao aq ar as at au aw ax az ba bb bd be bf bg bh bi bj bl bm bn bo bq br bs
 bt bv bw by bz ca cc cd cf cg ch ci ck cl cm cn co cr cu cv cw cx cy cz de dj dk dm do dz ec ee
@@ -36,14 +36,14 @@ tr tt tv tw tz ua ug um us uy uz va vc ve vg vi vn vu wf ws xk ye yt za zm zw
 
 
 def language_fault(alternates: Sequence[Alternate]) -> Fault | None:
-    """The first among one entry's alternates."""
+    """The first fault among one entry's alternates."""
     hrefs: dict[tuple[str, str | None], str] = {}
     for alternate in alternates:
         code, href = alternate.hreflang, alternate.href
         if not code or not href or alternate.faults:
             continue
-        if flaw := _language_error(code.lower()):
-            return Fault("invalid-alternate", f"hreflang {quoted(code)} {flaw}", flaw)
+        if error := _language_error(code.lower()):
+            return Fault("invalid-alternate", f"hreflang {quoted(code)} {error}", error)
         first = hrefs.setdefault((code.lower(), alternate.media), href)
         if first != href and audit_key(first) != audit_key(href):
             message = f"hreflang {quoted(code)} names both {quoted(first)} and {quoted(href)}"
@@ -62,25 +62,25 @@ def _language_error(code: str) -> str | None:
 
 
 def check_alternates(context: AuditContext, covered: set[Origin]) -> None:
-    """One that no sitemap lists is a fault only on the hosts whose sitemaps we have `covered`."""
+    """An unlisted alternate is a fault only on `covered` hosts, whose sitemaps were all read."""
     unseen = 0
     for (url, sitemap), alternates in itertools.groupby(
         context.listings.one_way_alternates(), lambda a: a[:2]
     ):
-        flaws = []
+        errors = []
         for _, _, language, href, is_listed in alternates:
             if is_listed or origin_of(href) in covered:
-                flaw = (
+                error = (
                     "does not point back" if is_listed else "is in no sitemap, so cannot point back"
                 )
-                flaws.append(f"the {quoted(language)} alternate {quoted(href)} {flaw}")
+                errors.append(f"the {quoted(language)} alternate {quoted(href)} {error}")
             else:
                 unseen += 1
-        if flaws:
-            more = flaws[_MAX_QUOTED_ALTERNATES:] and [
-                f"and {len(flaws) - _MAX_QUOTED_ALTERNATES:,} more"
+        if errors:
+            more = errors[_MAX_QUOTED_ALTERNATES:] and [
+                f"and {len(errors) - _MAX_QUOTED_ALTERNATES:,} more"
             ]
-            message = "; ".join(flaws[:_MAX_QUOTED_ALTERNATES] + more)
+            message = "; ".join(errors[:_MAX_QUOTED_ALTERNATES] + more)
             context.findings.add("one-way-alternate", url, sitemap, message, "")
     context.findings.group_entries("one-way-alternate", context.entries, context.url)
     if unseen:

@@ -1,149 +1,180 @@
-"""Following links, for the pages that the sitemaps miss and the pages that nothing links to."""
+"""Follows links, to find pages that no sitemap lists and listed pages that nothing links to."""
 
 import re
 import sys
 
-from sitecomb.auditor.checks.probe import Answer
 from sitecomb.auditor.checks.scope import ListedHost
 from sitecomb.auditor.context import AuditContext
 from sitecomb.auditor.findings import quoted
-from sitecomb.core.messages import counted
-from sitecomb.core.urls import Origin, origin_of, without_credentials
-from sitecomb.discovery.scope import MAX_LINK_DEPTH, Scope
+from sitecomb.content.document import Document
+from sitecomb.core.messages import Message, counted
+from sitecomb.core.reasons import Reason
+from sitecomb.core.urls import Origin, origin_of, url_digest, without_credentials
+from sitecomb.discovery.scope import MAX_LINK_DEPTH
 from sitecomb.discovery.traps import Traps
-from sitecomb.store.scratch.audit import Visit, Visits, audit_key
+from sitecomb.pages.loader import Failure, Loaded
+from sitecomb.store.scratch.audit import LinkGraph, audit_key
+from sitecomb.store.scratch.frontier import Candidate, Frontier, Stage
 
-_RECENT_LINKS = 20_000
-_NUMBERED = re.compile(r"(.*)(/page/|\?paged?=)(\d{1,9})(/?)")
+# Bounds the cache of links that were handled already. Clearing it costs only time.
+_MAX_RECENT_LINKS = 20_000
+_PAGINATED = re.compile(r"(.*)(/page/|\?paged?=)(\d{1,9})(/?)")
 
 
 class LinkChecker:
+    """Records each page's links, queues the unlisted ones, and finds unlisted and orphan pages."""
+
     def __init__(
-        self, context: AuditContext, hosts: dict[Origin, ListedHost], visits: Visits
+        self,
+        context: AuditContext,
+        hosts: dict[Origin, ListedHost],
+        frontier: Frontier,
+        graph: LinkGraph,
     ) -> None:
         options = context.options
         self._context = context
-        self._visits = visits
-        self._scope = Scope(context.site, options)
-        # A subdomain with no entry here has sitemaps of its own.
+        self._frontier = frontier
+        self._graph = graph
+        # A subdomain with no entry here probably has its own sitemaps.
         self._covered = {origin for origin, host in hosts.items() if host.is_in_scope}
         self._sites = {origin.site for origin in self._covered}
         self._main = next((origin for origin in hosts if origin in self._covered), None)
-        self._room = options.sample or options.max_pages or sys.maxsize
-        self._deepest = MAX_LINK_DEPTH if options.max_depth is None else options.max_depth
-        self._met: set[str] = set()
-        """Most links are a menu's, and come again on every page."""
+        self._budget = options.sample or options.max_pages or sys.maxsize
+        """How many more unlisted pages may be queued."""
+        self._max_depth = MAX_LINK_DEPTH if options.max_depth is None else options.max_depth
+        # Most links are in menus, and repeat on every page.
+        self._recorded: set[str] = set()
         self._followed: set[str] = set()
         self._traps = Traps(options.max_similar_pages, context.stats)
         self._hit_limit = False
-        self._unseen = self._scripted = 0
+        self._unread = self._scripted = 0
 
-    def begin(self) -> None:
-        """The front page needs no link, and its own count whether it is listed or not."""
-        url = self._context.fetcher.host_map.as_requested(
-            self._context.site.start_url, f"{self._main}/"
-        )
-        self._visits.mark_linked([audit_key(url), audit_key(f"{self._main}/")])
-        self._visits.add(Visit(audit_key(url), url, None))
+    def queue_home_page(self) -> None:
+        """It needs no link to it, and its links count even if it is not listed."""
+        home = f"{self._main}/"
+        url = self._context.fetcher.host_map.as_requested(self._context.site.start_url, home)
+        self._graph.mark_linked([audit_key(url), audit_key(home)])
+        self._frontier.add([url], depth=0)
 
-    def see(self, answer: Answer) -> None:
-        visit, signals = answer.visit, answer.signals
-        self._unseen += answer.hides_the_page or (answer.status or 0) >= 500
-        self._scripted += signals.needs_scripts
-        url, key = answer.final_url, audit_key(answer.final_url)
-        stands_for = [
-            self._as_listed(each, url) for each in (signals.refresh, *signals.canonicals) if each
+    def record(self, candidate: Candidate, loaded: Loaded) -> None:
+        if failure := loaded.failure:
+            self._unread += may_hide_page(failure) or (failure.status or 0) >= 500
+        page, url = loaded.document or Document(), loaded.final_url
+        own_keys = {requested := audit_key(candidate.url), key := audit_key(url)}
+        # The other URLs that it says are the real page.
+        preferred = [
+            target
+            for each in (refresh_target(page), *page.robots.canonicals)
+            if each and audit_key(target := self._as_listed(each, url)) != key
         ]
-        stands_for = [each for each in stands_for if audit_key(each) != key]
-        for target in {key, *map(audit_key, stands_for)} - {visit.key}:
-            self._visits.add_alias(visit.key, target)
-        is_page = signals.is_html and not signals.noindex and not stands_for
-        if visit.sitemap is None and signals.is_html:
-            self._traps.record(url, signals.text, visit.depth)
-        if visit.sitemap is None and is_page:
-            self._judge_unlisted(visit, url, key)
+        for alias in {key, *map(audit_key, preferred)} - {requested}:
+            self._graph.add_alias(requested, alias)
+        if page.scripts and loaded.response and loaded.response.body:
+            self._scripted += page.scripts.is_placeholder and not page.all_links
+            if not candidate.listing:
+                self._traps.record(url, page.body_text, candidate.depth)
+                if not (page.robots.noindex or preferred):
+                    self._check_unlisted(candidate, url)
 
-        if len(self._met) > _RECENT_LINKS:
-            self._met.clear()
+        if len(self._recorded) > _MAX_RECENT_LINKS:
+            self._recorded.clear()
             self._followed.clear()
-        fresh = {
+        new = {
             link: audit_key(self._as_listed(link, url))
-            for link in (*signals.links, *signals.followable)
-            if link not in self._met
+            for link in (*page.all_links, *page.links)
+            if link not in self._recorded
         }
-        # A page's link to itself shows nothing, and the same link on another page does.
-        fresh = {link: target for link, target in fresh.items() if target not in (key, visit.key)}
-        self._met.update(fresh)
-        self._visits.mark_linked(fresh.values())
-        for link in (*signals.followable, *(stands_for if visit.sitemap is None else ())):
+        # A page's link to itself does not count, but the same link on another page does.
+        new = {link: linked for link, linked in new.items() if linked not in own_keys}
+        self._recorded.update(new)
+        self._graph.mark_linked(new.values())
+        for link in (*page.links, *(() if candidate.listing else preferred)):
             if link not in self._followed:
                 self._followed.add(link)
-                self._follow(self._as_listed(link, url), url, visit.depth + 1)
+                self._follow(self._as_listed(link, url), url, candidate.depth + 1)
+
+    def record_valid(self, url: str, sitemap: str) -> None:
+        self._graph.add_valid_page(audit_key(url), url, sitemap)
 
     def finish(self, *, is_sample: bool) -> None:
         context = self._context
         if self._hit_limit and not is_sample:
-            is_chosen = context.options.max_pages or context.options.max_depth is not None
-            sentence = "the links past --max-pages, --max-depth or --max-similar-pages"
-            context.note_unchecked(sentence, loss=None if is_chosen else "links-unfollowed")
-        if context.coverage_gap:
-            context.note_unchecked(f"which pages the sitemaps miss, as {context.coverage_gap}")
-        if doubt := "only a sample was requested" if is_sample else self._doubt():
-            context.note_unchecked(f"which pages nothing links to, as {doubt}")
+            is_users_limit = context.options.max_pages or context.options.max_depth is not None
+            what = Message("the links beyond {max_pages}, {max_depth} or {max_similar_pages}")
+            context.note_unchecked(what, problem=None if is_users_limit else "links-unfollowed")
+        if gap := context.coverage_gap:
+            context.note_unchecked(Message("which pages the sitemaps miss, as {}", gap))
+        if gap := "only a sample was requested" if is_sample else self._link_gap():
+            context.note_unchecked(f"which pages nothing links to, as {gap}")
             return
-        for url, sitemap in self._visits.orphans():
-            context.findings.add("orphan-page", url, sitemap, f"no page links to {quoted(url)}", "")
-        context.findings.group(
-            "orphan-page", context.summary.pages_checked, "listed pages", context.url
-        )
+        findings = context.findings
+        for url, sitemap in self._graph.orphans():
+            findings.add("orphan-page", url, sitemap, f"no page links to {quoted(url)}", "")
+        findings.group("orphan-page", context.summary.pages_checked, "listed pages", context.url)
 
-    def _doubt(self) -> str | None:
-        """Why there may be links that we have not seen."""
+    def _link_gap(self) -> str | None:
+        """Why the site may have links that the audit has not seen, if it may."""
         options, summary = self._context.options, self._context.summary
         if summary.left_out or options.include or options.exclude:
             return "the filters left pages out"
         if self._hit_limit or summary.problem_counts.get("max-pages"):
             return "not all links were followed"
-        if self._unseen:
-            return f"{counted(self._unseen, 'page')} could not be read"
+        if self._unread:
+            return f"{counted(self._unread, 'page')} could not be read"
         if self._scripted:
-            return f"scripts draw the links of {counted(self._scripted, 'page')}"
+            return f"scripts render the links of {counted(self._scripted, 'page')}"
         return None if summary.pages_checked else "no page was requested"
 
-    def _judge_unlisted(self, visit: Visit, url: str, key: int) -> None:
-        context = self._context
+    def _check_unlisted(self, candidate: Candidate, url: str) -> None:
+        context, key = self._context, audit_key(url)
         if context.coverage_gap or origin_of(url) not in self._covered or context.listings.has(key):
             return
-        # The end of a redirect is reported once, whichever link leads there first.
-        is_first = key == visit.key or self._visits.claim(key)
-        if is_first and not self._scope.reject_reason(url) and not self._is_sequel(url):
-            source = f"{visit.referrer} links to it" if visit.referrer else "it is the front page"
+        # A redirect's target is reported once, for the first link that leads to it.
+        was_redirected = key != audit_key(candidate.url)
+        if was_redirected and not self._frontier.add([url], candidate.depth, Stage.ALIAS):
+            return
+        if not context.scope.reject_reason(url) and not self._is_later_archive_page(url):
+            referrer = candidate.referrer
+            source = f"{referrer} links to it" if referrer else "it is the home page"
             message = f"{quoted(url)} is not listed, and {source}"
             context.findings.add("unlisted-page", url, None, message)
             context.summary.unlisted_links += 1
 
-    def _is_sequel(self, url: str) -> bool:
-        """Generators list only the first page of an archive, and search engines want no more."""
-        if not (found := _NUMBERED.fullmatch(url)):
+    def _is_later_archive_page(self, url: str) -> bool:
+        """Generators list only the first page of an archive, and search engines need no more."""
+        if not (found := _PAGINATED.fullmatch(url)):
             return False
         start, mark, number, end = found.groups()
         has = self._context.listings.has
-        # Where others of the series are listed, the numbers are pages in their own right.
+        # If other pages of the series are listed, this one should be too.
         others = (f"{start}{mark}{n}{end}" for n in (1, 2, int(number) - 1, int(number) + 1))
         is_archive = has(audit_key(start)) or has(audit_key(f"{start}/"))
         return is_archive and not any(has(audit_key(each)) for each in others)
 
     def _follow(self, url: str, referrer: str, depth: int) -> None:
-        origin, key = origin_of(url), audit_key(url)
-        if not origin or origin.site not in self._sites or not self._scope.wants_link(url):
+        context, origin = self._context, origin_of(url)
+        if not origin or origin.site not in self._sites or not context.scope.wants_link(url):
             return
-        if self._visits.has(key) or self._context.listings.has(key):
+        if context.listings.has(audit_key(url)) or self._frontier.find([url_digest(url)]):
             return
-        if self._room and depth <= self._deepest and not self._traps.stops(url, depth):
-            self._room -= 1
-            self._visits.add(Visit(key, url, None, referrer, depth))
+        if self._budget and depth <= self._max_depth and not self._traps.stops(url, depth):
+            self._budget -= 1
+            self._frontier.add([url], depth, referrer=referrer)
         else:
             self._hit_limit = True
 
     def _as_listed(self, link: str, page: str) -> str:
         return self._context.fetcher.host_map.as_requested(without_credentials(link), page)
+
+
+def refresh_target(page: Document) -> str | None:
+    """Where a page that is only a meta refresh sends its reader."""
+    return page.scripts.forwards_to if page.scripts else None
+
+
+def may_hide_page(failure: Failure) -> bool:
+    """Whether there may be a page that we were not shown. An error page hides nothing."""
+    if failure.reason in (Reason.OTHER_SITE, Reason.ROBOTS, Reason.REDIRECT_LOOP):
+        return False
+    is_refusal = failure.reason in (Reason.BLOCKED, Reason.RATE_LIMITED, Reason.RETRY_LATER)
+    return is_refusal or not failure.status

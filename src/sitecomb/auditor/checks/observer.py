@@ -1,4 +1,4 @@
-"""Looks on as the sitemaps are walked, and judges each sitemap and entry as it passes."""
+"""Checks each sitemap and entry while discovery reads them."""
 
 import time
 from collections import Counter
@@ -9,8 +9,9 @@ from sitecomb.auditor.checks import entries, hreflang, sitemaps
 from sitecomb.auditor.checks.sitemaps import LastmodRange
 from sitecomb.auditor.checks.xml_validation import XmlValidator
 from sitecomb.auditor.collector import FindingCollector
-from sitecomb.auditor.findings import Fault, quoted
+from sitecomb.auditor.findings import Fault, failure_cause, quoted
 from sitecomb.core.messages import counted
+from sitecomb.core.reasons import Reason
 from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import Origin, origin_of, without_credentials
 from sitecomb.discovery.observer import Observer, SitemapResult
@@ -18,7 +19,7 @@ from sitecomb.discovery.scope import Scope
 from sitecomb.sitemap import AnyEntry, UrlEntry
 from sitecomb.store.scratch.audit import CHILD_CAUSE, ListingRow, Listings, SitemapRow, audit_key
 
-# A page belongs in a news, video or image sitemap, or a feed, as well as in its plain one.
+# Kinds of listing. A page may be listed once as each kind without being a duplicate.
 _FEED, _IMAGES, _VIDEOS, _NEWS = 1, 2, 4, 8
 _DATE_CODES = ("invalid-lastmod", "future-lastmod")
 _ENTRY_CODES = (
@@ -45,6 +46,8 @@ class _SitemapState:
 
 
 class SitemapChecker(Observer):
+    """Observes a traversal: reports the faults that it can see, and stores what is listed."""
+
     def __init__(
         self,
         listings: Listings,
@@ -54,11 +57,11 @@ class SitemapChecker(Observer):
         stats: RunStats,
     ) -> None:
         self.is_full = False
-        """Whether `max_pages` has turned an entry away."""
+        """Whether `max_pages` has rejected an entry."""
         self.saw_all = True
-        """Whether no sitemap that was read may hold more than it gave."""
+        """False if a sitemap may have entries that we could not read."""
         self.damaged = 0
-        """How many sitemaps could not be read, or not whole."""
+        """How many sitemaps could not be read in full."""
         self.pages = 0
         self._listings = listings
         self._findings = findings
@@ -71,10 +74,10 @@ class SitemapChecker(Observer):
         self._read = self._failed = self._page_sitemaps = self._dated_entries = 0
         self._dates = LastmodRange()
         self._dated_sitemaps = 0
-        """How many sitemaps gave those dates."""
+        """How many sitemaps those dates are from."""
 
     def begin(self, result: SitemapResult) -> None:
-        if state := self._state:
+        if state := self._state:  # The download has restarted.
             self._listings.forget(state.row.id)
             for code in state.codes:
                 self._findings.rows.discard(code, after=state.last_finding)
@@ -104,26 +107,27 @@ class SitemapChecker(Observer):
             state.row = self._path[-1]
             self._check_pages(state, [result.sitemap.page])
         elif result.format or result.error:
-            self._judge(state)
+            self._check_sitemap(state)
             self._read += 1
             self._path.append(state.row)
             self._listings.add_sitemap(state.row)
         self._listings.add_origins({str(o): count for o, count in state.origins.items() if o})
 
     def finish(self, site_url: str) -> None:
-        """Make one finding of each fault that the whole site has."""
+        """Group each fault that the whole site has into one finding."""
         if self._dated_sitemaps > 1 and (uniform_message := self._dates.uniform_message):
             self._findings.rows.discard("uniform-lastmod")
             self._findings.add("uniform-lastmod", site_url, None, uniform_message)
-        if unasked := self._findings.rows.discard("dead-sitemap", cause=sitemaps.HOST_DOWN):
-            message = f"{counted(unasked, 'sitemap')} could not be asked for, as the host went down"
+        host_down = failure_cause(Reason.HOST_DOWN)
+        if skipped := self._findings.rows.discard("dead-sitemap", cause=host_down):
+            message = f"{counted(skipped, 'sitemap')} could not be requested, as the host went down"
             self._findings.add("dead-sitemap", site_url, None, message)
         for code in ("dead-sitemap", "unread-sitemap"):
             total = self._failed + self._page_sitemaps
             self._findings.group(code, total, "sitemaps of pages", site_url)
         for code in ("damaged-sitemap", "invalid-tag"):
             self._findings.group(
-                code, self._stats.summary.sitemaps, "sitemaps", site_url, are_all=True
+                code, self._stats.summary.sitemaps, "sitemaps", site_url, is_whole_site=True
             )
         for code in ("damaged-sitemap", "invalid-tag", "uniform-lastmod"):
             self._findings.group(code, self._page_sitemaps, "sitemaps of pages", site_url)
@@ -144,7 +148,7 @@ class SitemapChecker(Observer):
             key = audit_key(page.loc)
             if scope.has_filters and (reject_reason := scope.entry_reject_reason(page)):
                 self._stats.leave_out(reject_reason)
-                self._record_alternates(state, page, key, is_taken=False)
+                self._record_alternates(state, page, key, is_included=False)
                 listings.append((key, "", sitemap, None, 0, False))
                 continue
             if self.pages == self._max_pages:
@@ -195,18 +199,18 @@ class SitemapChecker(Observer):
         if fault := hreflang.language_fault(page.alternates):
             self._add(state, page, fault)
         state.news += news is not None
-        self._record_alternates(state, page, key, is_taken=True)
+        self._record_alternates(state, page, key, is_included=True)
         return kind
 
     def _record_alternates(
-        self, state: _SitemapState, page: UrlEntry, key: int, *, is_taken: bool
+        self, state: _SitemapState, page: UrlEntry, key: int, *, is_included: bool
     ) -> None:
         rows: list[tuple[int, int, int, str | None, str | None]] = []
         for alternate in page.alternates:
             href, language = alternate.href, alternate.hreflang
             if href and href != page.loc and (target := audit_key(href)) != key:
-                # The page for `x-default` is often a chooser, which is no version of any other.
-                needs_return_link = is_taken and language and language.lower() != "x-default"
+                # The page for `x-default` is often a language picker, not a translation.
+                needs_return_link = is_included and language and language.lower() != "x-default"
                 if needs_return_link and "href" not in alternate.faults:
                     rows.append((state.row.id, key, target, language, without_credentials(href)))
                 else:
@@ -223,14 +227,14 @@ class SitemapChecker(Observer):
                 state.row.dated += 1
                 faults += entries.check_lastmod(child, state.began)[1]
             if (key := audit_key(child.loc)) in state.children:
-                faults.append(Fault("duplicate-url", f"{quoted(child.loc)} is named twice"))
+                faults.append(Fault("duplicate-url", f"{quoted(child.loc)} is listed twice"))
             elif key in above and child.kind == "sitemap":
-                faults.append(Fault("nested-index", f"{quoted(child.loc)} is named inside itself"))
+                faults.append(Fault("nested-index", f"{quoted(child.loc)} is listed inside itself"))
             state.children.add(key)
             for fault in faults:
                 self._add(state, child, fault._replace(cause=CHILD_CAUSE + fault.cause))
 
-    def _judge(self, state: _SitemapState) -> None:
+    def _check_sitemap(self, state: _SitemapState) -> None:
         result, row, add = state.result, state.row, self._findings.add
         sitemap = result.sitemap
         row.format = result.format
@@ -241,15 +245,13 @@ class SitemapChecker(Observer):
         if result.error:
             self._failed += not row.pages
             row.error = result.error.code
-        # A child that is no URL has its entry's finding.
+        # A child whose loc is not a URL already has a finding for that.
         if result.error and (origin_of(row.url) or not sitemap.parent or result.format):
-            code, message, cause = sitemaps.fetch_fault(result.error)
-            add(
-                code, row.url, sitemap.parent, f"{quoted(row.url)} cannot be read: {message}", cause
-            )
+            code, message, cause = sitemaps.fetch_fault(row.url, result.error)
+            add(code, row.url, sitemap.parent, message, cause)
         if not result.format:
             return
-        # What a filter left out was not shown to us, and is no sign of an empty sitemap.
+        # We do not see the entries of a sitemap that a filter left out, so it may not be empty.
         count = state.entries if sitemap.included else state.entries or 1
         for fault in (
             *sitemaps.markup_faults(result, state.validator),
@@ -262,7 +264,7 @@ class SitemapChecker(Observer):
         elif sitemap.parent and result.format == "sitemapindex":
             message = f"{quoted(row.url)} is an index inside an index"
             add("nested-index", row.url, sitemap.parent, message)
-        # What is new, or was published on one day, has dates alike with reason.
+        # Equal dates are normal in news, in feeds and in the sitemap of one day.
         if state.news or result.format in ("rss", "atom") or state.dates.year_is_in(row.url):
             return
         self._dates.merge(state.dates)

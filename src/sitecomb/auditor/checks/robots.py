@@ -1,4 +1,4 @@
-"""Whether robots.txt names the sitemaps, which is also what lets one list a whole site."""
+"""Checks the Sitemap lines of robots.txt. Only a sitemap named there may list the whole site."""
 
 import contextlib
 
@@ -12,6 +12,7 @@ from sitecomb.sitemap import AnyEntry
 from sitecomb.sitemap.parser import BatchParser
 from sitecomb.store.scratch.audit import SitemapRow, audit_key
 
+# Bounds on previewing sitemaps outside the audit. One that might lead further counts as doing so.
 _MAX_PREVIEW_BYTES = 2**20
 _MAX_PREVIEW_ENTRIES = 2000
 _MAX_PREVIEWS = 10
@@ -24,8 +25,8 @@ def names_root(context: AuditContext, root: SitemapRow, named: list[str]) -> boo
 
 
 async def check_sitemap_lines(context: AuditContext, is_elsewhere: bool) -> set[str]:
-    """Report the roots that robots.txt is known not to lead to, and give their URLs."""
-    origin, roots = context.site.search_roots[0][0], context.listings.roots()
+    """Report the roots that robots.txt is known not to lead to, and return their URLs."""
+    origin, roots = context.origin, context.listings.roots()
     try:
         files = [await context.fetcher.robots(place) for place, _ in context.site.search_roots]
     except FetchError:
@@ -33,7 +34,7 @@ async def check_sitemap_lines(context: AuditContext, is_elsewhere: bool) -> set[
     named = [url for robots in files for url in robots.sitemaps]
     _report_relative_lines(context, files[0])
     if is_elsewhere and not all(_is_on_site(context, url) for url in named):
-        return set()  # Its lines name that other host too, which is the same fault.
+        return set()  # The lines name the other host too, and `other-host` covers that.
     chosen = roots if context.site.named_sitemaps else []
     others = [url for url in named if not any(names_root(context, root, [url]) for root in chosen)]
     if context.site.named_sitemaps and others:
@@ -59,7 +60,7 @@ async def check_sitemap_lines(context: AuditContext, is_elsewhere: bool) -> set[
 
 
 def _report_relative_lines(context: AuditContext, robots: Robots) -> None:
-    """We resolve them, and search engines pass over them."""
+    """We resolve a relative URL, but search engines ignore the line."""
     lines = robots.sitemaps_as_written
     for url, line in dict(zip(robots.sitemaps, lines, strict=True)).items():
         if "://" not in line and url not in lines:
@@ -82,7 +83,7 @@ async def _may_lead_to(context: AuditContext, named: list[str], root: SitemapRow
 
 
 async def _check_default_sitemap(context: AuditContext, origin: Origin) -> None:
-    """The walk stops at what robots.txt names, and /sitemap.xml may hold more."""
+    """Discovery stops at the sitemaps that robots.txt names, but /sitemap.xml may list more."""
     url = f"{origin}/sitemap.xml"
     if context.listings.was_read(url) or not context.entries:
         return
@@ -95,7 +96,7 @@ async def _check_default_sitemap(context: AuditContext, origin: Origin) -> None:
         ):
             message = (
                 f"{origin}/robots.txt has no line {quoted(f'Sitemap: {url}')},"
-                f" and those that it has do not lead to {quoted(entry.loc)}"
+                f" and its other lines do not lead to {quoted(entry.loc)}"
             )
             context.findings.add("not-in-robots", url, url, message)
             context.note_unchecked(f"{url}, which robots.txt does not name; audit that URL itself")

@@ -1,4 +1,4 @@
-"""The hosts that the entries are on: whose they are, and what their robots.txt says."""
+"""Whether each sitemap may list its URLs, and whether their hosts' robots.txt allows them."""
 
 import asyncio
 import functools
@@ -8,54 +8,58 @@ from dataclasses import dataclass, field
 
 from sitecomb.auditor.checks.robots import names_root
 from sitecomb.auditor.context import AuditContext
-from sitecomb.auditor.findings import quoted
+from sitecomb.auditor.findings import is_our_refusal, quoted
 from sitecomb.content.robots import SEARCH_ENGINES
 from sitecomb.core.errors import FetchError
-from sitecomb.core.messages import counted
+from sitecomb.core.messages import Message, counted
+from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import Origin, normalize_escapes, origin_of, path_of, split
-from sitecomb.discovery.scope import Scope
 from sitecomb.net.robots import Robots
 from sitecomb.store.scratch.audit import SitemapRow
 
+# Each host costs a request for its robots.txt. URLs on the rest are reported as not checked.
 _MAX_HOSTS = 200
-"""Only so many are asked for their robots.txt."""
-_MAX_OTHER_HOSTS = 20
-_OUR_AGENT = ""
+_MAX_OTHER_HOSTS = 20  # Of those, hosts that are not the site's.
+# How often a long check lets the event loop run.
+_URLS_PER_YIELD = 5000
 
-_OUR_REFUSALS = ("private-address", "proxy")
+_OUR_AGENT = ""
 
 
 @dataclass
 class ListedHost:
+    """An origin that the sitemaps list URLs on, with its robots.txt."""
+
     origin: Origin
     entries: int
     is_on_site: bool
-    """Whether its pages may be requested: it is the site's, or it has taken the sitemap on."""
+    """Whether its pages may be requested: it is ours, or its robots.txt names the sitemap."""
     is_main_variant: bool
     """Whether it has the most entries of those that differ only in scheme and `www.`."""
     error: FetchError | None = None
     is_in_scope: bool = False
+    """Whether some sitemap that lists it is allowed to."""
     rules: dict[str, Robots] = field(default_factory=dict)
-    """Under OURS, and under the name of each search engine that has rules of its own."""
+    """By agent: ours, and each search engine that has its own rules."""
 
     @property
     def robots(self) -> Robots | None:
         return self.rules.get(_OUR_AGENT)
 
     def disallowed_agent(self, url: str) -> str | None:
-        """The first whose rules disallow it."""
+        """The first agent for which robots.txt disallows `url`."""
         for agent, rules in self.rules.items():
             if not rules.allows(url):
                 return agent
         return None
 
     def disallows_all(self, agent: str) -> bool:
-        """Whether robots.txt disallows all that it does not name."""
+        """Whether robots.txt disallows every path that it has no rule for."""
         return not self.rules[agent].allows(f"{self.origin}/~any~page")
 
 
 def listed_hosts(context: AuditContext) -> dict[Origin, ListedHost]:
-    scope, hosts, sites = Scope(context.site, context.options), {}, set()
+    scope, hosts, sites = context.scope, {}, set()
     for written, entries in context.listings.origins(_MAX_HOSTS).items():
         if origin := origin_of(written):
             hosts[origin] = ListedHost(
@@ -66,27 +70,23 @@ def listed_hosts(context: AuditContext) -> dict[Origin, ListedHost]:
 
 
 def report_other_host(context: AuditContext, hosts: dict[Origin, ListedHost]) -> bool:
-    """Whether all is on one host that is not the site's, which is then the one finding."""
+    """If every URL is on one host that is not the site's, report only that, and return True."""
     origins, what = list(hosts), f"every URL, {context.entries:,} in all,"
     if not context.entries:
-        # With no answer from that host, a staging site's index gives nothing but its children.
+        # If production cannot be reached, all we have of a staging index is its children's URLs.
         unread = (row for row in context.listings.sitemaps() if not row.format)
         leaves = list(itertools.islice(unread, _MAX_HOSTS))
-        is_silent = all(row.error in ("dns", "private-address", "connection") for row in leaves)
-        origins = [origin for row in leaves if is_silent and (origin := origin_of(row.url))]
+        unreachable = (Reason.DNS, Reason.PRIVATE_ADDRESS, Reason.CONNECTION)
+        is_unreachable = all(row.error in unreachable for row in leaves)
+        origins = [origin for row in leaves if is_unreachable and (origin := origin_of(row.url))]
         what = "every sitemap of pages, none of which could be read,"
-    scope = Scope(context.site, context.options)
-    if len({origin.site for origin in origins}) != 1 or scope.is_on_site(str(origins[0])):
+    if len({origin.site for origin in origins}) != 1 or context.scope.is_on_site(str(origins[0])):
         return False
-    host, here = (
-        origins[0].authority,
-        context.fetcher.host_map.real(context.site.search_roots[0][0]),
-    )
-    message = (
-        f"{what} is on {quoted(host)}; if this site stands in for it, give --map-host {host}={here}"
-    )
+    hint = "; if this is a staging copy of it, use {map_host} {2}={3}"
     if context.site.named_sitemaps and context.entries:
-        message += f"; if its robots.txt names this sitemap, --allow-host {host}"
+        hint += "; if its robots.txt names this sitemap, use {allow_host} {2}"
+    host, here = origins[0].authority, context.fetcher.host_map.real(context.origin)
+    message = Message("{0} is on {1}", what, quoted(host), host, here, hint=hint)
     if not context.entries:
         context.findings.rows.discard("dead-sitemap")
         context.findings.rows.discard("unread-sitemap")
@@ -95,9 +95,9 @@ def report_other_host(context: AuditContext, hosts: dict[Origin, ListedHost]) ->
 
 
 async def fetch_robots(context: AuditContext, hosts: dict[Origin, ListedHost]) -> None:
-    """Another site's is asked for too, as it may have taken the sitemap on."""
+    """Other sites' are requested too, as a Sitemap line there lets a sitemap list their URLs."""
 
-    async def ask(host: ListedHost) -> None:
+    async def fetch(host: ListedHost) -> None:
         try:
             ours = await context.fetcher.robots(host.origin)
         except FetchError as error:
@@ -107,29 +107,25 @@ async def fetch_robots(context: AuditContext, hosts: dict[Origin, ListedHost]) -
             host.rules = {_OUR_AGENT: ours} | {r.agent: r for r in theirs if r.agent != "*"}
 
     others = [host for host in hosts.values() if not host.is_on_site][:_MAX_OTHER_HOSTS]
-    await asyncio.gather(
-        *map(ask, [*(host for host in hosts.values() if host.is_on_site), *others])
-    )
+    own = [host for host in hosts.values() if host.is_on_site]
+    await asyncio.gather(*map(fetch, own + others))
 
 
 def report_unavailable_robots(context: AuditContext, hosts: dict[Origin, ListedHost]) -> None:
     for host in hosts.values():
         if host.error and host.is_in_scope:
             what = f"{counted(host.entries, 'URL')} on {host.origin}"
-            context.note_unchecked(
-                f"the robots.txt rules for {what}: {host.error}", loss=host.error.code
-            )
-            if host.error.code not in _OUR_REFUSALS:
-                message = f"search engines will not crawl its {what}: {host.error}"
-                context.findings.add(
-                    "robots-unavailable", f"{host.origin}/robots.txt", None, message
-                )
-
-
-_URLS_PER_YIELD = 5000
+            unchecked = Message("the robots.txt rules for {}: {}", what, host.error)
+            context.note_unchecked(unchecked, problem=host.error.reason)
+            if not is_our_refusal(host.error.reason):
+                url = f"{host.origin}/robots.txt"
+                message = Message("search engines will not crawl its {}: {}", what, host.error)
+                context.findings.add("robots-unavailable", url, None, message)
 
 
 class ScopeChecker:
+    """Finds the listed URLs that are outside their sitemap's scope, or are disallowed."""
+
     def __init__(
         self, context: AuditContext, hosts: dict[Origin, ListedHost], undeclared: set[str]
     ) -> None:
@@ -179,29 +175,21 @@ class ScopeChecker:
             add("out-of-scope", url, sitemap.url, f"{quoted(url)} {reject_reason}", str(origin))
             return
         if folder != "/" and not (normalize_escapes(path_of(url)) + "/").startswith(folder):
-            message = f"is outside {folder}, which is all that a sitemap there covers unless"
-            add(
-                "out-of-scope", url, sitemap.url, f"{quoted(url)} {message} robots.txt names it", ""
-            )
+            rule = "a sitemap covers only its own folder unless robots.txt names it"
+            add("out-of-scope", url, sitemap.url, f"{quoted(url)} is outside {folder}: {rule}", "")
         if self._context.is_online and not (host and (host.robots or host.error)):
             self._unchecked += 1
         elif host:
             host.is_in_scope = True
             if (agent := host.disallowed_agent(url)) is not None:
                 self._disallowed[origin, agent] += 1
-                add(
-                    "disallowed",
-                    url,
-                    sitemap.url,
-                    _disallow_message(url, agent),
-                    f"{origin} {agent}",
-                )
+                message = _disallow_message(url, agent)
+                add("disallowed", url, sitemap.url, message, f"{origin} {agent}")
 
     def _reject_reason(self, sitemap: SitemapRow, origin: Origin) -> str | None:
         """Why `sitemap` may not list the URLs of `origin`, if it may not."""
         root, host = self._roots[sitemap.root], self._hosts.get(origin)
-        home = self._context.site.search_roots[0][0]
-        homes = [home]
+        homes = [self._context.origin]
         if self._context.has_location:
             homes += filter(None, map(origin_of, (root.final_url, sitemap.final_url)))
         if origin in homes:
@@ -215,7 +203,7 @@ class ScopeChecker:
             if host and host.robots:
                 return "is on another host, whose robots.txt does not name this sitemap"
             if self._context.is_online and not (host and host.error):
-                return None  # It was not asked, and may well have taken the sitemap on.
+                return None  # Its robots.txt was not requested, and may name the sitemap.
             return "is on another host, which only a Sitemap line in its robots.txt would allow"
         if host and host.is_main_variant and (real(origin) != origin or _serves(host, variant)):
             return None
@@ -229,7 +217,7 @@ class ScopeChecker:
         return min(_folder_of(sitemap.root), _folder_of(sitemap.url), key=len)
 
     def _check_roots(self) -> None:
-        """We read a named sitemap whatever the rules say, and search engines do not."""
+        """We read a named sitemap even if it is disallowed, but search engines do not."""
         for url, root in self._roots.items():
             origin = origin_of(url)
             host = self._hosts.get(origin) if origin and root.format else None
@@ -260,7 +248,7 @@ class ScopeChecker:
 def report_site_disallowed(
     context: AuditContext, origin: Origin, effect: str, agent: str = _OUR_AGENT
 ) -> None:
-    message = f"robots.txt shuts the whole site{_to(agent)}, as 'Disallow: /' does: {effect}"
+    message = f"robots.txt disallows the whole site{_to(agent)}, as 'Disallow: /' does: {effect}"
     context.findings.add("site-disallowed", f"{origin}/robots.txt", None, message)
 
 
@@ -269,11 +257,11 @@ def _disallow_message(url: str, agent: str) -> str:
 
 
 def _to(agent: str) -> str:
-    return "" if agent == _OUR_AGENT else f" to {agent}"
+    return "" if agent == _OUR_AGENT else f" for {agent}"
 
 
 def _serves(host: ListedHost, variant: Origin) -> bool:
-    """Whether a site that answers under two names may as well be listed under this one."""
+    """Whether a site is served under this name too, with no redirect and no loss of https."""
     is_downgrade = (variant.scheme, host.origin.scheme) == ("https", "http")
     return not is_downgrade and bool(host.robots and origin_of(host.robots.url) == host.origin)
 

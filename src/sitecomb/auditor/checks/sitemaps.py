@@ -1,4 +1,4 @@
-"""The faults of a sitemap as a whole."""
+"""Faults of a sitemap as a whole: its request, its markup, its size and uniform dates."""
 
 import math
 import re
@@ -7,26 +7,32 @@ from dataclasses import dataclass
 
 from sitecomb.auditor.checks.xml_validation import NAMESPACE, XmlValidator, prolog_faults
 from sitecomb.auditor.collector import MIN_GROUP_SIZE
-from sitecomb.auditor.findings import Fault, quoted
+from sitecomb.auditor.findings import Fault, failure_cause, is_our_refusal, quoted
 from sitecomb.core.errors import FetchError
+from sitecomb.core.messages import Message
 from sitecomb.core.problems import Problem
+from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import split
 from sitecomb.discovery.observer import SitemapResult
 from sitecomb.sitemap.limits import MAX_BYTES, MAX_ENTRIES
 
-HOST_DOWN = "host-down None"
-"""The cause of the failures that follow from a host's outage."""
 XML_FORMATS = ("urlset", "sitemapindex")
 
-_MAX_NEWS = 1000
-# The entry's own finding says it better.
+_MAX_NEWS = 1000  # Google's limit.
+_MIN_UNIFORM_DATES = 10
+# A generator that reads the clock for each entry spreads its dates this far.
+_UNIFORM_SECONDS = 60
+
+# Codes of the parser's problems. These already have a finding for their entry.
 _REPORTED_PER_ENTRY = {"relative-loc", "loc-not-absolute"}
-# The strict reading gets past these, so what it finds after them is a fault of its own.
+# XmlValidator reads past these, so what it finds after them is a separate fault.
 _TEXT_PROBLEMS = {"raw-ampersand", "html-entity", *_REPORTED_PER_ENTRY}
+_OPTION_OF_LIMIT = {
+    "too-large": Message("{max_sitemap_bytes}"),
+    "too-many-entries": Message("{max_sitemap_entries}"),
+}
+# A tag problem within this many characters of a truncation is caused by it.
 _MAX_END_TAG = 32
-_OUR_LIMITS = {"too-large": "--max-sitemap-bytes", "too-many-entries": "--max-sitemap-entries"}
-_OUR_REFUSALS = {"private-address", "proxy", "crawl-delay", "too-large"}
-_SAME_FOR_ALL = {"gone", "not-a-sitemap", "redirect-loop", "bad-url"}
 
 
 def markup_faults(result: SitemapResult, validator: XmlValidator) -> Iterator[Fault]:
@@ -44,22 +50,26 @@ def markup_faults(result: SitemapResult, validator: XmlValidator) -> Iterator[Fa
 def size_faults(result: SitemapResult, entries: int, news: int) -> Iterator[Fault]:
     if entries > MAX_ENTRIES:
         yield Fault(
-            "too-many-entries", f"it has {entries:,} entries, and the most is {MAX_ENTRIES:,}"
+            "too-many-entries", f"it has {entries:,} entries, and the limit is {MAX_ENTRIES:,}"
         )
     elif news > _MAX_NEWS:
         yield Fault(
-            "too-many-entries", f"it has {news:,} news entries, and the most is {_MAX_NEWS:,}"
+            "too-many-entries", f"it has {news:,} news entries, and the limit is {_MAX_NEWS:,}"
         )
     if result.size > MAX_BYTES:
-        message = f"it has {result.size:,} bytes, uncompressed, and the most is {MAX_BYTES:,}"
+        message = f"it has {result.size:,} bytes, uncompressed, and the limit is {MAX_BYTES:,}"
         yield Fault("too-large", message)
     if not entries and not is_damaged(result):
         yield Fault("empty-sitemap", "it lists nothing")
 
 
-def fetch_fault(error: FetchError) -> Fault:
-    code = "unread-sitemap" if error.code in _OUR_REFUSALS else "dead-sitemap"
-    return Fault(code, error.message, f"{error.code} {error.status}")
+def fetch_fault(url: str, error: FetchError) -> Fault:
+    is_ours = is_our_refusal(error.reason) or error.reason == Reason.TOO_LARGE
+    return Fault(
+        "unread-sitemap" if is_ours else "dead-sitemap",
+        Message("{} cannot be read: {}", quoted(url), error),
+        failure_cause(error.reason, error.status),
+    )
 
 
 def is_damaged(result: SitemapResult) -> bool:
@@ -68,13 +78,14 @@ def is_damaged(result: SitemapResult) -> bool:
 
 def may_hide_entries(result: SitemapResult) -> bool:
     """Whether a search engine might find entries there that we did not."""
-    if result.error and result.error.code not in _SAME_FOR_ALL:
+    fails_for_everyone = (Reason.GONE, Reason.NOT_A_SITEMAP, Reason.REDIRECT_LOOP, Reason.BAD_URL)
+    if result.error and result.error.reason not in fails_for_everyone:
         return True
     return any(problem.lossy and problem.code != "url-too-long" for problem in result.problems)
 
 
 def _without_truncation_effects(problems: list[Problem]) -> list[Problem]:
-    """Half a tag or half an entry at the end of a cut file is no fault of its own."""
+    """Half a tag or half an entry at the end of a truncated file is not a separate fault."""
     cut = next((problem for problem in problems if problem.code == "cut-short"), None)
     if cut is None:
         return problems
@@ -88,35 +99,33 @@ def _without_truncation_effects(problems: list[Problem]) -> list[Problem]:
 
 
 def _problem_faults(problems: list[Problem]) -> list[Fault]:
-    """Damage that comes once in a file, or all through it, may be the template of every file."""
+    """Damage that occurs once in a file, or all through it, may come from every file's template."""
     first, last = problems[0], problems[-1]
     if 1 < len(problems) < MIN_GROUP_SIZE:
         return [_problem_fault(problem) for problem in problems]
     code, message, _ = _problem_fault(first)
-    if last is not first and last.position is None:  # The parser's count of those it left out.
-        message += f"; {last.message.rpartition(', ')[2]}"
-    elif last is not first:
-        message += f"; {len(problems)} in all"
+    if last is not first:
+        # Past a few examples, the parser ends with a count, which has no position.
+        total = last.message if last.position is None else f"{len(problems)} in all"
+        message = Message("{}; {}", message, total)
     return [Fault(code, message, first.code)]
 
 
 def _problem_fault(problem: Problem) -> Fault:
-    if problem.code in _OUR_LIMITS:
-        return Fault("unread-sitemap", f"{problem.message} ({_OUR_LIMITS[problem.code]})")
+    if option := _OPTION_OF_LIMIT.get(problem.code):
+        return Fault("unread-sitemap", Message("{} ({})", problem.message, option))
     if problem.code == "url-too-long":
         return Fault("url-too-long", problem.message)
-    place = "" if problem.position is None else f", at character {problem.position:,}"
-    right = f", {NAMESPACE}" if problem.code == "unknown-namespace" else ""
-    return Fault("damaged-sitemap", f"{problem.message}{right} ({problem.code}{place})")
-
-
-_MIN_UNIFORM_DATES = 10
-# A generator that asks the clock at each entry spreads its dates this far.
-_UNIFORM_SECONDS = 60
+    position = "" if problem.position is None else f", at character {problem.position:,}"
+    expected = f", {NAMESPACE}" if problem.code == "unknown-namespace" else ""
+    message = Message("{}{} ({}{})", problem.message, expected, problem.code, position)
+    return Fault("damaged-sitemap", message)
 
 
 @dataclass
 class LastmodRange:
+    """The span of some lastmods. If all are equal, they date the sitemap and not its pages."""
+
     read: int = 0
     earliest: float = math.inf
     latest: float = -math.inf
@@ -136,10 +145,10 @@ class LastmodRange:
     def uniform_message(self) -> str | None:
         if self.read < _MIN_UNIFORM_DATES or self.latest - self.earliest > _UNIFORM_SECONDS:
             return None
-        nearly = "" if self.latest == self.earliest else ", give or take a minute"
+        nearly = "" if self.latest == self.earliest else ", to within a minute"
         return f"all {self.read:,} dated pages have the lastmod {quoted(self.example)}{nearly}"
 
     def year_is_in(self, sitemap: str) -> bool:
-        """Whether it is the sitemap of one day or month, whose pages are alike with reason."""
+        """If so, it is probably the sitemap of one day or month, where equal dates are right."""
         year = self.example[:4]
         return year.isdecimal() and bool(re.search(rf"(?<!\d){year}", split(sitemap)[1]))

@@ -1,4 +1,4 @@
-"""A second, strict reading of a sitemap, for what our parser forgives without a word."""
+"""Strict checks of a sitemap's XML, for faults that our lenient parser accepts silently."""
 
 import contextlib
 import difflib
@@ -18,20 +18,72 @@ from sitecomb.sitemap.reporting import Reporter, StopReading
 from sitecomb.sitemap.sources import ByteSource, Gunzip
 from sitecomb.sitemap.xml import namespaces
 
-# Expat keeps every name, and reads an unfinished token again with each piece.
+# Expat keeps every name, and rereads an unfinished token with each chunk. Past these limits
+# validation stops, though the entries are still read and checked.
 _MAX_NAMES = 1000
 _MAX_ENTRY_BYTES = 2**20
+# Different wrong tags reported for one sitemap. A template has only a few.
 _MAX_FAULTS = 20
+# Kept in order to quote the tag at a syntax error.
 _RECENT_BYTES = 4096
 
 _FOREIGN = ""
-"""The tag of an element whose content is not ours to judge."""
+"""Stands for the tag of an element whose content is not checked."""
 # The parser itself reports a second loc, and an extension's second field.
 _SINGLE = frozenset(("lastmod", "changefreq", "priority"))
 _TAG_NAME = re.compile(rb"</?[\w:.?!-]{0,50}")
 
+_DOCUMENT = "the document"
+"""The parent of the root."""
+_MISSPELT = "misspelt"
+"""The cause of a fault whose tag is close to a valid one."""
+
+# The tags of the protocol and of Google's extensions, by parent.
+_CHILDREN = {
+    _DOCUMENT: "urlset sitemapindex",
+    "sitemapindex": "sitemap",
+    "sitemap": "loc lastmod",
+    "urlset": "url",
+    "url": "loc lastmod changefreq priority image:image video:video news:news",
+    "image:image": "image:loc image:caption image:geo_location image:title image:license",
+    "news:news": """
+        news:publication news:publication_date news:title news:access news:genres news:keywords
+        news:stock_tickers
+    """,
+    "news:publication": "news:name news:language",
+    "video:video": """
+        video:thumbnail_loc video:title video:description video:content_loc video:player_loc
+        video:duration video:publication_date video:expiration_date video:rating video:view_count
+        video:tag video:family_friendly video:requires_subscription video:live video:restriction
+        video:platform video:uploader video:category video:gallery_loc video:price video:tvshow
+        video:content_segment_loc video:id
+    """,
+    "video:tvshow": """
+        video:show_title video:video_type video:episode_title video:season_number
+        video:episode_number video:premier_date
+    """,
+}
+_KNOWN = frozenset(" ".join(_CHILDREN.values()).split())
+# Without these, a search engine finds no entry at all.
+_ESSENTIAL = ("urlset", "url", "sitemapindex", "sitemap", "loc")
+
+NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
+
+_EXTENSIONS = {
+    "image": "http://www.google.com/schemas/sitemap-image/1.1",
+    "video": "http://www.google.com/schemas/sitemap-video/1.1",
+    "news": "http://www.google.com/schemas/sitemap-news/0.9",
+    "xhtml": "http://www.w3.org/1999/xhtml",
+}
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_DECLARATION = re.compile(r"\ufeff?([\s\ufeff]*)<\?xml(\s[^<>]*)\?>")
+_ROOT = re.compile(r"<(?:([\w.-]+):)?(urlset|sitemapindex)(\s[^<>]*?)?/?>")
+_UTF8 = ("utf-8", "utf8", "us-ascii", "ascii")
+
 
 class XmlValidator:
+    """Parses a sitemap again with Expat as it streams in, to find bad syntax and wrong tags."""
+
     def __init__(self) -> None:
         self._source, reporter = ByteSource(), Reporter(None, self._note_problem, strict=False)
         self._decoder = Decoder(Gunzip(self._source, MAX_BYTES, reporter), self._source, reporter)
@@ -63,10 +115,10 @@ class XmlValidator:
             self._is_done = last
 
     def faults(self, *, is_damaged: bool) -> Iterator[Fault]:
-        """In a file that `is_damaged`, all but a misspelling may be that damage over again."""
+        """If the file `is_damaged`, give only misspellings: the rest may repeat that damage."""
         self.feed(b"", last=True)
         for fault, times in self._times.items():
-            if fault.cause == MISSPELT or not is_damaged:
+            if fault.cause == _MISSPELT or not is_damaged:
                 place = f"{times:,} times, from line" if times > 1 else "at line"
                 message = f"{fault.message} ({place} {self._lines[fault]:,})"
                 yield Fault(fault.code, message, fault.message)
@@ -74,7 +126,7 @@ class XmlValidator:
             yield self._error
 
     def _note_problem(self, problem: Problem) -> None:
-        """Our parser believes a charset in the HTTP header, and the protocol allows only UTF-8."""
+        """Our parser trusts a charset in the HTTP header, but the protocol allows only UTF-8."""
         if problem.code == "wrong-charset" and not self._error:
             self._error = Fault("damaged-sitemap", problem.message, problem.code)
 
@@ -100,14 +152,14 @@ class XmlValidator:
         at = max(self._expat.ErrorByteIndex - self._fed + len(self._recent), 0)
         tag = _TAG_NAME.match(self._recent, max(self._recent.rfind(b"<", 0, at + 1), 0))
         near = f" at {quoted(tag[0].decode() + '>')}" if tag else ""
-        flaw = f"XML parsers stop{near}: {expat.ErrorString(error.code)}"
+        summary = f"XML parsers stop{near}: {expat.ErrorString(error.code)}"
         line = error.lineno + self._blank_lines
-        return Fault("damaged-sitemap", f"{flaw} (at line {line:,})", flaw)
+        return Fault("damaged-sitemap", f"{summary} (at line {line:,})", summary)
 
     def _start(self, name: str, attributes: object) -> None:
         stack = self._stack
         pair = stack[-1], name
-        tag, fault = self._tags.get(pair) or self._tags.setdefault(pair, self._judge(*pair))
+        tag, fault = self._tags.get(pair) or self._tags.setdefault(pair, self._check_tag(*pair))
         stack.append(tag)
         if fault:
             self._note(fault)
@@ -123,7 +175,7 @@ class XmlValidator:
     def _end(self, name: str) -> None:
         self._stack.pop()
 
-    def _judge(self, parent: str, name: str) -> tuple[str, Fault | None]:
+    def _check_tag(self, parent: str, name: str) -> tuple[str, Fault | None]:
         """The tag that the element stands for, and its fault."""
         uri, _, tag = name.rpartition("\n")
         if self._native is None:
@@ -146,72 +198,25 @@ def _halt(*declaration: object) -> None:
     raise StopReading
 
 
-_DOCUMENT = "the document"
-"""The parent of the root."""
-MISSPELT = "misspelt"
-"""The cause of a fault whose tag is nearly a right one."""
-
-_CHILDREN = {
-    _DOCUMENT: "urlset sitemapindex",
-    "sitemapindex": "sitemap",
-    "sitemap": "loc lastmod",
-    "urlset": "url",
-    "url": "loc lastmod changefreq priority image:image video:video news:news",
-    "image:image": "image:loc image:caption image:geo_location image:title image:license",
-    "news:news": """
-        news:publication news:publication_date news:title news:access news:genres news:keywords
-        news:stock_tickers
-    """,
-    "news:publication": "news:name news:language",
-    "video:video": """
-        video:thumbnail_loc video:title video:description video:content_loc video:player_loc
-        video:duration video:publication_date video:expiration_date video:rating video:view_count
-        video:tag video:family_friendly video:requires_subscription video:live video:restriction
-        video:platform video:uploader video:category video:gallery_loc video:price video:tvshow
-        video:content_segment_loc video:id
-    """,
-    "video:tvshow": """
-        video:show_title video:video_type video:episode_title video:season_number
-        video:episode_number video:premier_date
-    """,
-}
-_KNOWN = frozenset(" ".join(_CHILDREN.values()).split())
-# Without these, a search engine finds no entry at all.
-_ESSENTIAL = ("urlset", "url", "sitemapindex", "sitemap", "loc")
-
-
 def _tag_fault(tag: str, parent: str) -> Fault | None:
     siblings, written = _CHILDREN.get(parent, "").split(), quoted(f"<{tag}>")
     if tag in siblings:
         return None
     if (lower := tag.lower()) in siblings:
         code = "damaged-sitemap" if lower in _ESSENTIAL else "invalid-tag"
-        return Fault(code, f"{written} must be in lower case", MISSPELT)
-    message = f"{written} is no tag of <{parent}>"
+        return Fault(code, f"{written} must be in lower case", _MISSPELT)
+    message = f"{written} is not a tag of <{parent}>"
     if tag not in _KNOWN and (close := difflib.get_close_matches(lower[:50], siblings, 1, 0.7)):
-        return Fault("invalid-tag", f"{message}, which has <{close[0]}>", MISSPELT)
+        return Fault("invalid-tag", f"{message}, which has <{close[0]}>", _MISSPELT)
     return Fault("invalid-tag", message)
 
 
-NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
-
-_EXTENSIONS = {
-    "image": "http://www.google.com/schemas/sitemap-image/1.1",
-    "video": "http://www.google.com/schemas/sitemap-video/1.1",
-    "news": "http://www.google.com/schemas/sitemap-news/0.9",
-    "xhtml": "http://www.w3.org/1999/xhtml",
-}
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_DECLARATION = re.compile(r"\ufeff?([\s\ufeff]*)<\?xml(\s[^<>]*)\?>")
-_ROOT = re.compile(r"<(?:([\w.-]+):)?(urlset|sitemapindex)(\s[^<>]*?)?/?>")
-_UTF8 = ("utf-8", "utf8", "us-ascii", "ascii")
-
-
 def prolog_faults(opening: bytes) -> Iterator[Fault]:
+    """Faults in the XML declaration and the root's namespaces, given a sitemap's first bytes."""
     data, text = _read(opening)
     # UTF-16 and UTF-32 pad the first character with zeros, after any byte order mark.
-    flaws = _declaration_errors(text, is_wide=b"\0" in data[:4])
-    for message in (*flaws, *_namespace_errors(_COMMENT.sub("", text))):
+    errors = _declaration_errors(text, is_wide=b"\0" in data[:4])
+    for message in (*errors, *_namespace_errors(_COMMENT.sub("", text))):
         yield Fault("damaged-sitemap", message, message)
 
 
@@ -226,7 +231,7 @@ def _declaration_errors(text: str, *, is_wide: bool) -> Iterator[str]:
 
 
 def _namespace_errors(text: str) -> Iterator[str]:
-    """The parser itself reports an undeclared prefix, and a root in a wholly strange namespace."""
+    """The parser itself reports an undeclared prefix, and a root in an unknown namespace."""
     if not (root := _ROOT.search(text)):
         return
     uris = namespaces.declared(read_attributes(root[3] or ""))
@@ -243,12 +248,9 @@ def _namespace_errors(text: str) -> Iterator[str]:
 
 
 def _read(opening: bytes) -> tuple[bytes, str]:
-    """Its bytes without gzip, and its text."""
-    packed, plain, reporter = (
-        ByteSource(),
-        ByteSource(),
-        Reporter(None, lambda problem: None, strict=False),
-    )
+    """The decompressed bytes, and their text."""
+    packed, plain = ByteSource(), ByteSource()
+    reporter = Reporter(None, lambda problem: None, strict=False)
     packed.put(opening, last=True)
     data = b"".join(iter(Gunzip(packed, OPENING_BYTES, reporter).read, b""))
     plain.put(data, last=True)

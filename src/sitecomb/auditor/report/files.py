@@ -11,6 +11,7 @@ from sitecomb.auditor.context import AuditResults
 from sitecomb.auditor.report.html import write_html
 from sitecomb.auditor.report.tables import write_csv, write_json, write_jsonl, write_xlsx
 from sitecomb.core.errors import OptionsError
+from sitecomb.core.messages import Message
 from sitecomb.options.runs import REPORT_TYPES, AuditOptions
 from sitecomb.output.files import AtomicFile, writing_to
 
@@ -25,7 +26,7 @@ _WRITERS = {
 
 
 class ReportFiles:
-    """Entering opens the files, so that a bad path fails before any work is done."""
+    """The reports of one audit. Entering opens the files, so that a bad path fails early."""
 
     def __init__(self, options: AuditOptions, audited: Path | None) -> None:
         paths = cast("tuple[str, ...]", options.output) or ("-",) * bool(options.output_type)
@@ -66,8 +67,10 @@ def _type_of(path: str, named: str | None, *, is_alone: bool) -> str:
     if not named and suffix not in REPORT_TYPES:
         known = ", ".join(f".{name}" for name in REPORT_TYPES)
         raise OptionsError(
-            f"cannot tell how to write {path}: end it in {known}, or use --output-type"
+            Message("cannot tell how to write {}: end it in {}, or use {output_type}", path, known)
         )
     if path == "-" and named == "xlsx" and sys.stdout.isatty():
-        raise OptionsError("xlsx is not for a terminal; use -o report.xlsx")
+        raise OptionsError(
+            Message("xlsx cannot be written to a terminal; use {output} report.xlsx")
+        )
     return named if named and (is_alone or suffix not in REPORT_TYPES) else suffix

@@ -1,4 +1,4 @@
-"""The report as one page, which makes no request and has a bounded size."""
+"""The HTML report: one self-contained page of bounded size, with its charts and sitemap tree."""
 
 import base64
 import bisect
@@ -17,17 +17,32 @@ from urllib.parse import unquote
 
 from sitecomb.auditor.context import AuditResults
 from sitecomb.auditor.findings import CODES, Finding, clipped
-from sitecomb.core.messages import counted
+from sitecomb.core.messages import Message, counted, spell
 from sitecomb.core.urls import origin_of, split
 from sitecomb.options.runs import SEVERITIES
 from sitecomb.output.text import printable
 from sitecomb.store.scratch.audit import SitemapRow
 from sitecomb.version import __version__
 
+# A browser is slow with more rows. The rest are counted, and the other formats have them all.
 MAX_FINDINGS = 5000
+MAX_SITEMAPS = 500
 
 _MAX_LINK_LENGTH = 500
 _LINKABLE = re.compile(r"https?://[^\s\\]+", re.IGNORECASE)
+
+_DAY = 86_400
+_AGES = {
+    "In the future": -_DAY,
+    "Under 7 days": 7 * _DAY,
+    "7-30 days": 30 * _DAY,
+    "1-6 months": 183 * _DAY,
+    "6-12 months": 365 * _DAY,
+    "1-3 years": 3 * 365 * _DAY,
+}
+_SECTION = re.compile(r"[^/]*//[^/?#]*(/[^/?#]+/)[^?#]")
+_MAX_BARS = 8
+_MAX_SECTIONS = 10_000  # Bounds memory where each URL has its own folder.
 
 
 def write_html(stream: BinaryIO, results: AuditResults) -> Generator[None]:
@@ -45,6 +60,7 @@ def write_html(stream: BinaryIO, results: AuditResults) -> Generator[None]:
         "number": "{:,}".format,
         "counted": counted,
         "clipped": clipped,
+        "spelled": lambda message: spell(message, results.front),
         "short": lambda url: clipped(split(url)[1] if home and origin_of(url) == home else url),
     }
     environment.tests["linkable"] = _is_linkable
@@ -59,7 +75,8 @@ def write_html(stream: BinaryIO, results: AuditResults) -> Generator[None]:
         findings=_first_findings(results, shares),
         freshness=freshness,
         sections=sections,
-        statuses=statuses(results),
+        statuses=_status_bars(results),
+        no_statuses=Message("Use {check_pages} to request the pages"),
         tree=_sitemap_tree(results),
         style=style,
         script=script,
@@ -72,7 +89,7 @@ def write_html(stream: BinaryIO, results: AuditResults) -> Generator[None]:
 
 
 def _shares(counts: dict[str, int]) -> dict[str, int]:
-    """How many rows each code gets. What a rare one does not need goes to the common ones."""
+    """How many rows each code gets. Rows that a rare code does not need go to the common ones."""
     shares, room = {}, MAX_FINDINGS
     for place, code in enumerate(sorted(counts, key=counts.__getitem__)):
         shares[code] = min(counts[code], room // (len(counts) - place))
@@ -98,21 +115,9 @@ def _hash(source: str) -> str:
     return base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
 
 
-_DAY = 86_400
-_AGES = {
-    "In the future": -_DAY,
-    "Under 7 days": 7 * _DAY,
-    "7-30 days": 30 * _DAY,
-    "1-6 months": 183 * _DAY,
-    "6-12 months": 365 * _DAY,
-    "1-3 years": 3 * 365 * _DAY,
-}
-_SECTION = re.compile(r"[^/]*//[^/?#]*(/[^/?#]+/)[^?#]")
-_MAX_BARS = 8
-_MAX_SECTIONS = 10_000
-
-
 class ChartBar(NamedTuple):
+    """One row of a chart. `tone` is its CSS class."""
+
     label: str
     value: int
     tone: str = ""
@@ -134,9 +139,9 @@ def _freshness_and_sections(results: AuditResults) -> tuple[list[ChartBar], list
     return freshness, _with_rest(largest, results.summary.urls, "Others")
 
 
-def statuses(results: AuditResults) -> list[ChartBar]:
-    largest_group = sorted(results.statuses.most_common(_MAX_BARS - 1))
-    bars = [ChartBar(f"HTTP {s}" if s.isdecimal() else s, n, _tone(s)) for s, n in largest_group]
+def _status_bars(results: AuditResults) -> list[ChartBar]:
+    most_common = sorted(results.statuses.most_common(_MAX_BARS - 1))
+    bars = [ChartBar(f"HTTP {s}" if s.isdecimal() else s, n, _tone(s)) for s, n in most_common]
     if len(results.statuses) > len(bars):
         bars = _with_rest(bars, results.statuses.total(), "Others")
     return _with_rest(bars, results.summary.urls, "Not requested")
@@ -148,14 +153,13 @@ def _with_rest(bars: list[ChartBar], total: int, label: str) -> list[ChartBar]:
 
 
 def _tone(status: str) -> str:
-    return "sound" if status.startswith("2") else "warning" if status == "Redirect" else "error"
-
-
-MAX_SITEMAPS = 500
+    return "ok" if status.startswith("2") else "warning" if status == "Redirect" else "error"
 
 
 @dataclass
 class SitemapNode:
+    """A sitemap in the report's tree."""
+
     row: SitemapRow
     findings: dict[str, int]
     """By severity."""
@@ -165,7 +169,7 @@ class SitemapNode:
 
 
 def _sitemap_tree(results: AuditResults) -> SitemapNode:
-    """A node that stands for the site. Indexes come before the rest, and then those with faults."""
+    """The site's node. If not all sitemaps fit, indexes are kept first, then those with faults."""
     findings: dict[str, dict[str, int]] = {}
     for sitemap, code, count in results.findings.rows.count_by_sitemap():
         counts = findings.setdefault(sitemap, dict.fromkeys(SEVERITIES, 0))

@@ -2,8 +2,7 @@
 const STEP = 100;
 const byId = (id) => document.getElementById(id);
 
-// The rows are in the page already, so that no text of the site's ever passes through this script
-// on its way to markup.
+// The rows are in the page already, so that this script never turns a site's text into markup.
 if (byId("findings")) {
   const rows = [...document.querySelectorAll("#findings tbody tr")].map((row) => ({
     row,

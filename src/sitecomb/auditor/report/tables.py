@@ -1,4 +1,4 @@
-"""The formats that hold every finding."""
+"""The report formats that hold every finding: JSON, JSON Lines, CSV and Excel."""
 
 import contextlib
 from collections.abc import Generator, Iterator
@@ -8,6 +8,7 @@ import msgspec
 
 from sitecomb.auditor.context import AuditResults
 from sitecomb.auditor.findings import CODES, AuditSummary, Finding
+from sitecomb.core.messages import Front, spell
 from sitecomb.output.columns import OutputColumn
 from sitecomb.output.csv import CsvWriter
 from sitecomb.output.text import as_json
@@ -35,7 +36,7 @@ def write_csv(stream: BinaryIO, results: AuditResults) -> Generator[None]:
 def write_xlsx(stream: BinaryIO, results: AuditResults) -> Generator[None]:
     with contextlib.closing(Workbook(stream)) as book:
         book.add_table("Summary", [("item", 22), ("value", 45), ("severity", 10), ("remedy", 70)])
-        for row in _summary_rows(results.summary):
+        for row in _summary_rows(results.summary, results.front):
             book.add_row([*row, None, None][:4])
         book.add_table("Findings", [(name, _WIDTHS[name]) for name in Finding.__struct_fields__])
         for batch in results.findings.batches():
@@ -53,9 +54,10 @@ def _write_findings(writer: Writer, results: AuditResults) -> Generator[None]:
     writer.finish()
 
 
-def _summary_rows(summary: AuditSummary) -> Iterator[tuple[object, ...]]:
+def _summary_rows(summary: AuditSummary, front: Front) -> Iterator[tuple[object, ...]]:
     for name in ("verdict", "url", "complete", "urls", "sitemaps", "pages_checked"):
         yield name, getattr(summary, name)
     yield from summary.severities.items()
-    yield from ((code, count, *CODES[code]) for code, count in summary.codes.items())
+    for code, count in summary.codes.items():
+        yield code, count, CODES[code].severity, spell(CODES[code].remedy, front)
     yield from (("not_checked", sentence) for sentence in summary.not_checked)

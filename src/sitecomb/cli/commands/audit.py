@@ -13,7 +13,7 @@ from sitecomb.cli.flags import build_options, command
 from sitecomb.cli.settings import Settings
 from sitecomb.cli.status import ExitStatus
 from sitecomb.core.errors import OptionsError
-from sitecomb.core.messages import Front, counted
+from sitecomb.core.messages import Front, counted, spell
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.commands import ConfigOptions, SummaryOptions
 from sitecomb.options.runs import SEVERITIES, AuditOptions, FailOnOptions
@@ -78,7 +78,7 @@ def _lines(
     for code, count in summary.codes.items():
         if not brief:
             yield ""
-        yield f"{CODES[code].severity} {code} ({count:,}): {CODES[code].remedy}"
+        yield f"{CODES[code].severity} {code} ({count:,}): {spell(CODES[code].remedy, Front.CLI)}"
         if brief:
             continue
         for finding in examples[code]:

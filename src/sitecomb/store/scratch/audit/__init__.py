@@ -1,7 +1,7 @@
-"""An audit's tables in the run's scratch file. A URL is known there by a 64-bit `key`."""
+"""An audit's temporary tables. They identify a URL by its 64-bit `audit_key`."""
 
 from sitecomb.store.scratch.audit.findings import CHILD_CAUSE, FindingGroup, FindingTable
-from sitecomb.store.scratch.audit.links import Visit, Visits
+from sitecomb.store.scratch.audit.links import LinkGraph
 from sitecomb.store.scratch.audit.listings import (
     ListedUrl,
     ListingRow,
@@ -14,11 +14,10 @@ __all__ = [
     "CHILD_CAUSE",
     "FindingGroup",
     "FindingTable",
+    "LinkGraph",
     "ListedUrl",
     "ListingRow",
     "Listings",
     "SitemapRow",
-    "Visit",
-    "Visits",
     "audit_key",
 ]

@@ -1,4 +1,4 @@
-"""What an audit has found."""
+"""The table of an audit's findings."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import NamedTuple
 _BATCH = 1000
 
 CHILD_CAUSE = "child "
-"""Starts the cause of a fault in an index's entry, which is never counted with those of pages."""
+"""The prefix of a cause in an index's entry, so that it is never grouped with those of pages."""
 
 
 class FindingGroup(NamedTuple):
@@ -22,11 +22,13 @@ class FindingGroup(NamedTuple):
 
 
 class FindingTable:
+    """Findings on disk, in the order found, with the queries that group them."""
+
     def __init__(self, scratch: sqlite3.Connection) -> None:
         self._scratch = scratch
         self._unwritten: list[tuple[int, str, str, str | None, str, str | None]] = []
         self.last = 0
-        """The number of the latest."""
+        """The id of the latest finding."""
         scratch.execute(
             """
             CREATE TABLE findings (
@@ -76,14 +78,14 @@ class FindingTable:
     def pop_sitemap_groups(
         self, code: str, min_size: int, *, of_dates: bool
     ) -> Iterator[FindingGroup]:
-        """Remove the findings that all of a sitemap's entries, or dates, have for one cause."""
-        self._run("DROP TABLE IF EXISTS wholes", ())
+        """Remove and return each group that covers all of a sitemap's entries, or its dates."""
+        self._run("DROP TABLE IF EXISTS grouped", ())
         self._run(
             """
-            CREATE TABLE wholes AS SELECT cause, number, f.url, sitemap, message FROM (
+            CREATE TABLE grouped AS SELECT cause, number, f.url, sitemap, message FROM (
                 SELECT cause, count(*) number, url, sitemap, message, min(id) first FROM findings
                 WHERE code = ? AND cause IS NOT NULL GROUP BY sitemap, cause HAVING number >= ?
-            ) f JOIN readings s ON s.url = sitemap
+            ) f JOIN sitemaps s ON s.url = sitemap
             WHERE number = CASE WHEN ? THEN dated ELSE pages + children END ORDER BY first
             """,
             (code, min_size, of_dates),
@@ -91,11 +93,11 @@ class FindingTable:
         self._run(
             """
             DELETE FROM findings
-            WHERE code = ? AND (sitemap, cause) IN (SELECT sitemap, cause FROM wholes)
+            WHERE code = ? AND (sitemap, cause) IN (SELECT sitemap, cause FROM grouped)
             """,
             (code,),
         )
-        return map(FindingGroup._make, self._run("SELECT * FROM wholes", ()))
+        return map(FindingGroup._make, self._run("SELECT * FROM grouped", ()))
 
     def count(self, code: str) -> int:
         return int(self._run("SELECT count(*) FROM findings WHERE code = ?", (code,)).fetchone()[0])
