@@ -6,8 +6,8 @@ import pytest
 
 import sitecomb
 from sitecomb.core.words import count_words, fold, ngrams, spaced_words
-from sitecomb.mcp.relevance import PageText, best_matches, rank_urls
-from sitecomb.store.cache import Entry, PageCache
+from sitecomb.mcp.ranking import PageText, best_matches, rank_urls
+from sitecomb.store.cache import CacheEntry, PageCache
 from tests.support.running import by_path
 from tests.support.stores import on_both_databases
 
@@ -61,8 +61,8 @@ def test_mcp_shortlists_the_urls_of_a_large_site_by_it():
 
 def test_the_mcp_cache_finds_it(tmp_path):
     cache = PageCache(tmp_path, 2**20)
-    cache.put(Entry(path, path, b"", "e.com", "", text) for path, text in PAGES.items())
-    cache.put([Entry("/mixed", "/mixed", b"", "e.com", "부산에서", "Python을 Cafés किताब")])
+    cache.put(CacheEntry(path, path, b"", "e.com", "", text) for path, text in PAGES.items())
+    cache.put([CacheEntry("/mixed", "/mixed", b"", "e.com", "부산에서", "Python을 Cafés किताब")])
     assert {query: cache.matching("e.com", query) for query in TEXTS} == EXPECTED
     for query in ("부산", "python", "cafe", "किताब", "대구 python"):
         assert cache.matching("e.com", query) == ["/mixed"]

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from sitecomb.core.errors import StoreError
-from sitecomb.store.cache import Entry, PageCache
+from sitecomb.store.cache import CacheEntry, PageCache
 from tests.mcp_server.clients import in_process
 
 
@@ -86,7 +86,7 @@ def test_the_oldest_entries_make_room(tmp_path):
     cache, chance = PageCache(tmp_path, 2**20), random.Random(1)
     for number in range(60):
         text = " ".join(f"w{chance.randrange(5000)}" for _ in range(1500))
-        cache.put([Entry(str(number), f"/{number}", chance.randbytes(5000), "site", "", text)])
+        cache.put([CacheEntry(str(number), f"/{number}", chance.randbytes(5000), "site", "", text)])
     assert cache.get("0") is None
     assert cache.get("59")
     assert sum(file.stat().st_size for file in tmp_path.iterdir()) < 2**20
@@ -94,9 +94,9 @@ def test_the_oldest_entries_make_room(tmp_path):
 
 def test_a_damaged_file_is_replaced(tmp_path):
     cache = PageCache(tmp_path, 2**20)
-    cache.put([Entry("key", "/a", b"old")])
+    cache.put([CacheEntry("key", "/a", b"old")])
     next(tmp_path.iterdir()).write_bytes(b"no database" * 100)
     with pytest.raises(StoreError):
         cache.get("key")
-    cache.put([Entry("key", "/a", b"new")])
+    cache.put([CacheEntry("key", "/a", b"new")])
     assert cache.get("key")[0] == b"new"

@@ -1,6 +1,6 @@
 import pytest
 
-from sitecomb.mcp.relevance import rank_urls
+from sitecomb.mcp.ranking import rank_urls
 from tests.mcp_server.clients import PARAGRAPH, article, paths
 from tests.support.server import Reply
 

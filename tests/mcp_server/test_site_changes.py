@@ -80,11 +80,11 @@ def test_a_site_that_outgrows_the_cache_is_refused(site):
 
 
 def test_idle_stores_make_room(tmp_path):
-    shelf = StoreDirectory(tmp_path, 250)
-    stores = [shelf.path_of(name) for name in "abc"]
+    directory = StoreDirectory(tmp_path, 250)
+    stores = [directory.path_of(name) for name in "abc"]
     for store in stores:
         store.parent.mkdir()
         store.write_bytes(bytes(100))
-    assert not shelf.make_room(in_use=stores)
-    assert shelf.make_room(in_use=stores[:2])
+    assert not directory.make_room(in_use=stores)
+    assert directory.make_room(in_use=stores[:2])
     assert [store.exists() for store in stores] == [True, True, False]

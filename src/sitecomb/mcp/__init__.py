@@ -3,6 +3,6 @@
     transports -> server -> tools -> sitemaps, reader -> the engine
     stdio, HTTP   the SDK            URLs      pages
 
-A tool takes its `arguments` and a `Call`, and returns JSON that keeps within the `budget`. Only
+A tool takes its `arguments` and a `ToolCall`, and returns JSON that keeps within the `budget`. Only
 `transports` and `server` know the SDK: `reading` and `relevance` are loaded by worker processes.
 """

@@ -14,20 +14,20 @@ from sitecomb.mcp.budget import clip
 from sitecomb.options.fields import Options, Reader, option, spec_of
 from sitecomb.options.network import Engine
 
-LONGEST_URL = 4096
+MAX_URL_LENGTH = 4096
 REQUIRED = ""
 """The default of an argument that has none. Its reader refuses it."""
 
-_LONGEST_TEXT = 1000
+_MAX_TEXT_LENGTH = 1000
 _SCHEME = re.compile(r"([a-z][a-z\d+.-]*):", re.IGNORECASE)
 _JSON_TYPES = {str: "string", bool: "boolean", int: "number", float: "number"}
 
 
-class Refusal(SitecombError):
+class VerbatimError(SitecombError):
     """An error whose words clients rely on, and which is sent as it is."""
 
 
-def web_address(called: str) -> Reader:
+def web_url(called: str) -> Reader:
     """Read an absolute http or https URL. Nothing else gets further, so no file is looked at."""
 
     def read(value: object) -> str:
@@ -37,8 +37,8 @@ def web_address(called: str) -> Reader:
         scheme = _SCHEME.match(url)
         if scheme and scheme[1].lower() not in ("http", "https"):
             raise ValueError("must use http or https scheme")
-        if not (scheme and len(url) <= LONGEST_URL and _is_url(url)):
-            raise Refusal(f'Error: Invalid {called} "{clip(url, _LONGEST_TEXT)}"')
+        if not (scheme and len(url) <= MAX_URL_LENGTH and _is_url(url)):
+            raise VerbatimError(f'Error: Invalid {called} "{clip(url, _MAX_TEXT_LENGTH)}"')
         return url
 
     return read
@@ -51,9 +51,9 @@ def _is_url(url: str) -> bool:
         return False
 
 
-def words(value: object) -> str:
-    if not isinstance(value, str) or len(value) > _LONGEST_TEXT:
-        raise ValueError(f"must be text of at most {_LONGEST_TEXT:,} characters")
+def short_text(value: object) -> str:
+    if not isinstance(value, str) or len(value) > _MAX_TEXT_LENGTH:
+        raise ValueError(f"must be text of at most {_MAX_TEXT_LENGTH:,} characters")
     return value.strip()
 
 
@@ -85,7 +85,7 @@ def engine_name(value: object) -> object:
 
 
 def url_argument(meaning: str) -> str:
-    return option(REQUIRED, web_address("URL"), meaning)
+    return option(REQUIRED, web_url("URL"), meaning)
 
 
 def offset_argument() -> int:

@@ -9,18 +9,18 @@ Record = dict[str, Any]
 
 LIMIT = 50_000
 """In UTF-16 code units, which is how JavaScript clients count."""
-MARK = "...[truncated]"
+TRUNCATED = "...[truncated]"
 
 # For what is added to a result once its records are chosen: counts, and how to go on.
 _SPARE = 800
-_LEAST_SHARE = 80
+_MIN_SHARE = 80
 _LIST_INDENT = len("    ")
 
 _FENCE = re.compile(r"^[ >]*(`{3,}|~{3,})[^`\n]*$", re.MULTILINE)
 _BLOCK_END = re.compile(
     r"\n\n+|</(?:p|div|h[1-6]|li|[uod]l|tr|table|pre|section|article|blockquote|script)>(?!`)"
 )
-_LESSER_ENDS = (re.compile(r"\n"), re.compile(r"[.!?] |[。！？]"), re.compile(r"\s"))
+_WEAKER_ENDS = (re.compile(r"\n"), re.compile(r"[.!?] |[。！？]"), re.compile(r"\s"))
 
 
 def dump(value: object) -> str:
@@ -35,15 +35,15 @@ def clip(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def room_beside(frame: Record) -> int:
+def room_left(frame: Record) -> int:
     """What is left for a result's list, given all else that it holds."""
     return LIMIT - _SPARE - length(dump(frame))
 
 
-def least_room(record: Record, texts: Sequence[str] = ()) -> int:
+def min_room(record: Record, texts: Sequence[str] = ()) -> int:
     """What a record takes in a list, with those of its `texts` cut as short as is any use."""
     present = [name for name in texts if name in record]
-    shares = (min(_cost(record[name][:_LEAST_SHARE]), _LEAST_SHARE) for name in present)
+    shares = (min(_cost(record[name][:_MIN_SHARE]), _MIN_SHARE) for name in present)
     return _bare_room(record, present) + sum(shares)
 
 
@@ -52,7 +52,7 @@ def fit(records: Iterable[Record], room: int, texts: Sequence[str] = ()) -> list
     taken: list[Record] = []
     needed = 0
     for record in records:
-        needed += least_room(record, texts)
+        needed += min_room(record, texts)
         if needed > room:
             break
         taken.append(dict(record))
@@ -70,7 +70,7 @@ def cut(text: str, room: int) -> str:
     """All of the text if it fits, or else its first blocks and a mark."""
     if len(text) <= room and _cost(text) <= room:
         return text
-    ending = f"\n\n{MARK}"
+    ending = f"\n\n{TRUNCATED}"
     head = text[: part_end(text, room - _cost(ending))]
     if fence := _open_fence(head):
         head = text[: part_end(text, room - _cost(f"\n{fence}{ending}"))]
@@ -85,7 +85,7 @@ def part_end(text: str, room: int) -> int:
         head = head[: len(head) * room // cost]
     if head == text:
         return len(text)
-    lesser = ((match.end() for match in ends.finditer(head)) for ends in _LESSER_ENDS)
+    lesser = ((match.end() for match in ends.finditer(head)) for ends in _WEAKER_ENDS)
     for ends in (_block_ends(head), *lesser):
         if (end := max(ends, default=0)) > len(head) // 4:
             return end

@@ -15,10 +15,10 @@ from sitecomb.content import EXTRACTOR_VERSION
 from sitecomb.core.errors import StoreError
 from sitecomb.core.urls import origin_of, path_of
 from sitecomb.mcp.budget import Record, length
-from sitecomb.mcp.reader import Reader, Visit
-from sitecomb.mcp.reading import Reading
-from sitecomb.mcp.service import Call
-from sitecomb.store.cache import Entry
+from sitecomb.mcp.pages import Reader, Visit
+from sitecomb.mcp.reading import PageResult
+from sitecomb.mcp.service import ToolCall
+from sitecomb.store.cache import CacheEntry
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -38,15 +38,17 @@ def key_of(*parts: object) -> str:
     return hashlib.sha256(msgspec.json.encode([EXTRACTOR_VERSION, *parts])).hexdigest()
 
 
-def entry_of(key: str, url: str, reading: Reading, *, searchable: bool) -> Entry:
+def entry_of(key: str, url: str, reading: PageResult, *, searchable: bool) -> CacheEntry:
     packed = zstandard.compress(msgspec.msgpack.encode(reading))
     origin = origin_of(url)
     if searchable and origin:
-        return Entry(key, url, packed, origin.site, reading.title, reading.content)
-    return Entry(key, url, packed)
+        return CacheEntry(key, url, packed, origin.site, reading.title, reading.content)
+    return CacheEntry(key, url, packed)
 
 
-async def attempt(call: Call, use: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | None:
+async def attempt(
+    call: ToolCall, use: Callable[P, T], *args: P.args, **kwargs: P.kwargs
+) -> T | None:
     """Use the cache, or tell the caller why not."""
     try:
         return await asyncio.to_thread(use, *args, **kwargs)
@@ -55,14 +57,14 @@ async def attempt(call: Call, use: Callable[P, T], *args: P.args, **kwargs: P.kw
         return None
 
 
-async def recall(call: Call, key: str) -> tuple[Reading, float] | None:
+async def recall(call: ToolCall, key: str) -> tuple[PageResult, float] | None:
     """A reading, and when it was stored."""
     if found := await attempt(call, call.service.cache.get, key):
-        return msgspec.msgpack.decode(zstandard.decompress(found[0]), type=Reading), found[1]
+        return msgspec.msgpack.decode(zstandard.decompress(found[0]), type=PageResult), found[1]
     return None
 
 
-async def _store(reader: Reader, key: str, url: str, reading: Reading, *, shared: bool) -> bool:
+async def _store(reader: Reader, key: str, url: str, reading: PageResult, *, shared: bool) -> bool:
     def put() -> bool:
         searchable = shared and reader.recipe.format != "structured"
         reader.call.service.cache.put([entry_of(key, url, reading, searchable=searchable)])
@@ -77,7 +79,7 @@ async def visit_and_keep(reader: Reader, url: str, *, reuse: bool = False) -> Vi
     if reuse and (kept := await recall(reader.call, key)):
         return Visit(url, kept[0])
     visit = await reader.visit(url)
-    if isinstance(visit.outcome, Reading):
+    if isinstance(visit.outcome, PageResult):
         await _store(reader, key, url, visit.outcome, shared=True)
     return visit
 
@@ -113,7 +115,7 @@ class CachePolicy:
 
     async def _write(self, visit: Visit) -> Record:
         url, reading = visit.url, visit.outcome
-        if self.mode == "read_only" or not isinstance(reading, Reading):
+        if self.mode == "read_only" or not isinstance(reading, PageResult):
             return {"write": "disabled"}
         objection = self._objection(url, reading)
         shared = self.scope == "public"
@@ -121,7 +123,7 @@ class CachePolicy:
             return {"write": "skipped", "write_skipped_reason": objection or "cache-unavailable"}
         return {"write": "stored"} | _about(reading, time.time())
 
-    def _objection(self, url: str, reading: Reading) -> str | None:
+    def _objection(self, url: str, reading: PageResult) -> str | None:
         if self.scope == "session":
             return None if self.reader.call.client else "no-session"
         if _PERSONAL.search(f"{path_of(url)} {reading.title}"):
@@ -131,5 +133,5 @@ class CachePolicy:
         return None
 
 
-def _about(reading: Reading, stored_at: float) -> Record:
+def _about(reading: PageResult, stored_at: float) -> Record:
     return {"createdAt": int(1000 * stored_at), "content_length": length(reading.content)}

@@ -1,234 +1,126 @@
-"""The list of pages that `crawl_sitemap` and `crawl` return, and the arguments that shape it."""
+"""A call's pages: fetched by the right engine, converted, and given in order."""
 
-import math
+import asyncio
+import collections
+import contextlib
+import itertools
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable
 from dataclasses import dataclass
-from typing import get_args
 
+from sitecomb.content.document import Extra
 from sitecomb.core.errors import FetchError
-from sitecomb.core.messages import Front, spell
 from sitecomb.core.reasons import Reason
-from sitecomb.mcp import budget
-from sitecomb.mcp.arguments import Arguments, engine_name, number, offset_argument, words
-from sitecomb.mcp.budget import Record, clip, length
-from sitecomb.mcp.reader import Visit
-from sitecomb.mcp.reading import OutputFormat, Reading, Recipe
-from sitecomb.mcp.service import Call
-from sitecomb.options.content import ContentFilter
-from sitecomb.options.fields import Reader, option, switch
+from sitecomb.mcp.budget import Record
+from sitecomb.mcp.reading import EXTRAS, ContentSpec, PageResult, content_options, read
+from sitecomb.mcp.service import ToolCall
+from sitecomb.net.fetcher import Fetcher
+from sitecomb.net.ssrf import TrustedHosts
 from sitecomb.options.network import Engine
+from sitecomb.pages.loader import OnRedirect, PageLoader
 
-LONGEST_TITLE = 300
-FORMATS = (
-    "markdown-clean is the main content with its links, and best for reading. markdown and text are"
-    " the whole page without links. structured is the body's HTML."
-)
-
-_TEXTS = ("content", "raw_markdown", "fit_markdown")
-_LONGEST_ERROR = 500
-_MOST_AT_ONCE = 10
-_CHARACTERS_PER_TOKEN = 4
-_STATIC_REASONS = {"too-large": "too-large", "not-text": "non-html"}
-# These failures are not the verdict of a static attempt.
-_NOT_ATTEMPTS = {"robots", "other-site", "private-address", "no-query", "no-browser", "conversion"}
+_AHEAD = 24
+"""How many pages may be done while an earlier one is waited for."""
 
 
-def _or_else(choices: object, fallback: str) -> Reader:
-    return lambda value: value if value in get_args(choices) else fallback
+@dataclass
+class Visit:
+    url: str
+    outcome: PageResult | FetchError
+    cache: Record | None = None
+    """What the cache did, for a caller who asked for it."""
 
 
-def _clamped(value: object) -> int:
-    return min(max(math.floor(number(value)), 1), _MOST_AT_ONCE)
+class Reader:
+    def __init__(
+        self,
+        call: ToolCall,
+        fetcher: Fetcher,
+        recipe: ContentSpec,
+        engine: Engine | None,
+        on_redirect: OnRedirect | None = None,
+    ) -> None:
+        """With no `engine` it renders, unless there turns out to be no browser."""
+        self.call = call
+        self.recipe = recipe
+        self.engine: Engine = engine or "cdp"
+        self._may_fall_back = engine is None
+        self._fetcher = fetcher
+        self._on_redirect = on_redirect
+        self._loader = self._new_loader()
+        try:
+            if self.engine == "cdp":
+                call.service.network.chrome.require()
+        except FetchError as error:
+            self._fall_back(error)
+
+    async def visit(self, url: str) -> Visit:
+        loaded = await self._loader.load(url, on_redirect=self._on_redirect)
+        if loaded.failure and loaded.failure.reason == Reason.NO_BROWSER and self._may_fall_back:
+            self._fall_back(loaded.failure.as_error())
+            loaded = await self._loader.load(url, on_redirect=self._on_redirect)
+        if loaded.failure:
+            return Visit(url, loaded.failure.as_error())
+        assert loaded.document
+        reading = await self.call.service.compute(read, loaded.document, self.recipe)
+        reading.final_url, reading.engine = loaded.final_url, loaded.engine
+        reading.static_reason = loaded.render_reason
+        return Visit(url, reading)
+
+    def _new_loader(self) -> PageLoader:
+        extras = EXTRAS | (Extra.BODY_HTML if self.recipe.format == "structured" else Extra.NONE)
+        options = content_options(self.recipe)
+        return PageLoader(self._fetcher, self.call.service.workers, self.engine, options, extras)
+
+    def _fall_back(self, error: FetchError) -> None:
+        """Go on without the browser if that is what is missing and may be; else raise."""
+        if error.reason != Reason.NO_BROWSER or not self._may_fall_back:
+            raise error
+        self.call.note(f"Pages were fetched statically, without Chrome: {error}.")
+        self.engine = "static"
+        self._loader = self._new_loader()
 
 
-@dataclass(frozen=True, kw_only=True)
-class CleanArguments(Arguments):
-    onlyMainContent: bool = option(
-        True, switch, "markdown-clean only: leave out navigation, footers and the like."
-    )
-    includeLinks: bool = option(
-        True, switch, "markdown-clean only: false keeps just the text of links."
-    )
+@contextlib.asynccontextmanager
+async def open_fetcher(call: ToolCall) -> AsyncIterator[Fetcher]:
+    """No host counts as named by the user, so none may be private or get credentials."""
+    service = call.service
+    network = service.network
+    fetcher = Fetcher(service.options, TrustedHosts(), call.stats.summary, network)
+    async with contextlib.aclosing(fetcher):
+        yield fetcher
 
 
-@dataclass(frozen=True, kw_only=True)
-class PagesArguments(CleanArguments):
-    output_format: OutputFormat = option("markdown", _or_else(OutputFormat, "markdown"), FORMATS)
-    query: str | None = option(None, words, "markdown-clean only: what bm25 looks for.")
-    content_filter: ContentFilter = option(
-        "none",
-        _or_else(ContentFilter, "none"),
-        "markdown-clean only: prune drops blocks of little value; bm25 keeps those that match"
-        " the query.",
-    )
-    return_raw: bool = option(
-        False, switch, "markdown-clean only: add the unfiltered raw_markdown."
-    )
-    return_fit: bool = option(
-        True, switch, "markdown-clean only: add fit_markdown. False leaves content unfiltered."
-    )
-    concurrency: int = option(3, _clamped, "Pages fetched at once, from 1 to 10.")
-    engine: Engine | None = option(
-        None,
-        engine_name,
-        "static is HTTP alone and fastest, cdp renders in Chrome, auto renders only what needs it."
-        " Default: cdp, or static where there is no Chrome.",
-    )
-    include_metrics: bool = option(False, switch, "Add counts of characters and tokens.")
-    offset: int = offset_argument()
+async def in_order(
+    call: ToolCall, urls: Iterable[str], visit: Callable[[str], Awaitable[Visit]], concurrency: int
+) -> AsyncGenerator[Visit]:
+    """Visit several at once, and give them in order until the call's time is up."""
+    slots = asyncio.Semaphore(concurrency)
 
-    @property
-    def recipe(self) -> Recipe:
-        if self.output_format != "markdown-clean":
-            return Recipe(self.output_format)
-        query = self.query if self.content_filter == "bm25" else None
-        return Recipe(
-            self.output_format, self.onlyMainContent, self.includeLinks, self.content_filter, query
-        )
+    async def in_turn(url: str) -> Visit:
+        async with slots:
+            return await visit(url)
 
-    @property
-    def lacks_query(self) -> bool:
-        return self.recipe.content_filter == "bm25" and not self.query
+    waiting = ((url, asyncio.create_task(in_turn(url))) for url in urls)
+    ahead = collections.deque(itertools.islice(waiting, _AHEAD))
+    try:
+        while ahead:
+            async with call.time_limit():
+                await asyncio.wait([ahead[0][1]])
+            if not ahead[0][1].done():
+                break
+            yield ahead.popleft()[1].result()
+            ahead.extend(itertools.islice(waiting, 1))
+        # A page that has held up finished ones to the end fails, so that they are not lost.
+        last_done = max((n for n, (_, task) in enumerate(ahead) if task.done()), default=-1)
+        for url, task in list(ahead)[: last_done + 1]:
+            yield task.result() if task.done() else too_slow(url)
+    finally:
+        for _, task in ahead:
+            task.cancel()
+        await asyncio.gather(*(task for _, task in ahead), return_exceptions=True)
 
 
-async def fail_for_want_of_query(url: str) -> Visit:
+def too_slow(url: str) -> Visit:
     return Visit(
-        url, FetchError(Reason.CONVERSION, 'content_filter="bm25" requires a non-empty query')
+        url, FetchError(Reason.TIMEOUT, "it did not arrive within the time allowed for a call")
     )
-
-
-class PageList:
-    def __init__(self, tool: str, arguments: PagesArguments, call: Call) -> None:
-        self.records: list[Record] = []
-        self._tool = tool
-        self._arguments = arguments
-        self._call = call
-        self._least_room = 0
-
-    @property
-    def is_full(self) -> bool:
-        return self._least_room > budget.LIMIT
-
-    async def add(self, visit: Visit, expected: int, **more: object) -> None:
-        record = {"url": visit.url, **self._fields(visit.outcome), "cache": visit.cache, **more}
-        # These hold the room that their true values may need once the content has been cut.
-        record["content_length"] = length(record["content"])
-        if self._arguments.include_metrics:
-            record["metrics"] = self._metrics(budget.LIMIT, truncated=False)
-        record = {name: value for name, value in record.items() if value is not None}
-        self.records.append(record)
-        self._least_room += budget.least_room(record, _TEXTS)
-        await self._call.progress(len(self.records), expected, visit.url)
-
-    def result(self, about: Record, *, has_more: bool) -> Record:
-        """`about` is the tool's own part of the summary."""
-        call = self._call
-        pages = budget.fit(self.records, budget.room_beside(about | call.remarks()), _TEXTS)
-        cuts = [self._settle(page, whole) for page, whole in zip(pages, self.records, strict=False)]
-        failed = sum("error" in page for page in pages)
-        summary = {
-            "total_pages": len(pages),
-            "succeeded": len(pages) - failed,
-            "failed": failed,
-            "duration_ms": call.duration_ms,
-            **about,
-        }
-        if self._arguments.include_metrics:
-            summary["metrics"] = self._total_metrics(pages)
-        result: Record = {"summary": summary, "pages": pages}
-        if any(cuts):
-            call.note(
-                f"To keep within {budget.LIMIT:,} characters, {sum(cuts)} of the pages were cut at"
-                f" {budget.MARK}. read_page gives any page whole; a lower max_pages gives more of"
-                " each."
-            )
-        if has_more or len(pages) < len(self.records):
-            result["next_offset"] = offset = self._arguments.offset + len(pages)
-            why = "Time ran short" if call.is_out_of_time else "There are more pages"
-            call.note(f"{why}: to go on, repeat the call with offset={offset}.")
-        return result | call.remarks()
-
-    def _fields(self, outcome: Reading | FetchError) -> Record:
-        engine = self._arguments.engine
-        if isinstance(outcome, FetchError):
-            return {"title": "", "content": "", "links_found": 0, **_failure(outcome, engine)}
-        return {
-            "title": clip(outcome.title, LONGEST_TITLE),
-            **self._texts(outcome),
-            "links_found": outcome.links_found,
-            "engine_used": outcome.engine if engine else None,
-            "static_reason": outcome.static_reason,
-        }
-
-    def _texts(self, reading: Reading) -> Record:
-        asked = self._arguments
-        if asked.output_format != "markdown-clean":
-            return {"content": reading.content}
-        has_filter = asked.content_filter != "none"
-        is_fit = has_filter and asked.return_fit
-        return {
-            "content": reading.fit if is_fit else reading.content,
-            "raw_markdown": (asked.return_raw and reading.content) or None,
-            "fit_markdown": (is_fit and reading.fit) or None,
-            "filter": reading.filter
-            if has_filter or asked.return_fit or asked.return_raw
-            else None,
-        }
-
-    def _settle(self, page: Record, whole: Record) -> bool:
-        """Make the page's counts true of what is sent. Returns whether any of its text was cut."""
-        if "fit_markdown" in page:  # It duplicates the content, whatever their shares came to.
-            page["content"] = page["fit_markdown"] = min(
-                page["content"], page["fit_markdown"], key=len
-            )
-        is_truncated = page["content"] != whole["content"]
-        if not is_truncated:
-            del page["content_length"]
-        if "metrics" in page:
-            page["metrics"] = self._metrics(length(page["content"]), truncated=is_truncated)
-        return any(page.get(name) != whole.get(name) for name in _TEXTS)
-
-    def _metrics(self, characters: int, *, truncated: bool) -> Record:
-        return {
-            "returned_chars": characters,
-            "estimated_tokens": math.ceil(characters / _CHARACTERS_PER_TOKEN),
-            "truncated": truncated,
-            "mode": self._arguments.output_format,
-        }
-
-    def _total_metrics(self, pages: list[Record]) -> Record:
-        def total(name: str) -> int:
-            return sum(page["metrics"][name] for page in pages)
-
-        return {
-            "returned_chars": total("returned_chars"),
-            "estimated_tokens": total("estimated_tokens"),
-            "truncated_pages": total("truncated"),
-            "mode": f"{self._tool}:{self._arguments.output_format}",
-        }
-
-
-def _failure(error: FetchError, engine: Engine | None) -> Record:
-    cause = (
-        "Blocked by robots.txt"
-        if error.reason == Reason.ROBOTS
-        else clip(spell(error, Front.MCP), _LONGEST_ERROR)
-    )
-    if error.reason == Reason.OTHER_SITE:
-        cause += "; read_page can read it"
-    reason = _static_reason(error) if engine in ("static", "auto") else None
-    verdict = f"static-insufficient: {reason}" if reason and engine == "static" else cause
-    return {
-        "error": verdict,
-        "engine_used": "static" if engine == "auto" else engine,
-        "static_reason": reason,
-        "error_detail": None if verdict == cause else cause,
-    }
-
-
-def _static_reason(error: FetchError) -> str | None:
-    if error.reason.needs_browser:
-        return error.code
-    if error.code in _NOT_ATTEMPTS:
-        return None
-    is_refused = error.status is not None and error.status >= 300
-    return _STATIC_REASONS.get(error.code, "non-2xx" if is_refused else "fetch-error")

@@ -20,7 +20,7 @@ _INJECTION = re.compile(
 )
 
 
-class Recipe(msgspec.Struct, frozen=True):
+class ContentSpec(msgspec.Struct, frozen=True):
     """All that decides what a body is turned into."""
 
     format: OutputFormat = "markdown-clean"
@@ -30,7 +30,7 @@ class Recipe(msgspec.Struct, frozen=True):
     query: str | None = None
 
 
-class Reading(msgspec.Struct):
+class PageResult(msgspec.Struct):
     title: str
     content: str
     """Unfiltered."""
@@ -49,7 +49,7 @@ class Reading(msgspec.Struct):
 EXTRAS = Extra.LINK_TEXTS | Extra.CREDENTIAL_INPUT
 
 
-def content_options(recipe: Recipe) -> ContentOptions:
+def content_options(recipe: ContentSpec) -> ContentOptions:
     is_clean = recipe.format == "markdown-clean"
     return ContentOptions(
         format="text" if recipe.format == "text" else "markdown",
@@ -59,9 +59,9 @@ def content_options(recipe: Recipe) -> ContentOptions:
     )
 
 
-def read(page: Document, recipe: Recipe) -> Reading:
+def read(page: Document, recipe: ContentSpec) -> PageResult:
     is_html = recipe.format == "structured" and page.scripts
-    reading = Reading(
+    reading = PageResult(
         page.title,
         page.body_html if is_html else page.content,
         language=page.language,
@@ -74,7 +74,7 @@ def read(page: Document, recipe: Recipe) -> Reading:
     return reading
 
 
-def _clean_and_filter(reading: Reading, recipe: Recipe) -> None:
+def _clean_and_filter(reading: PageResult, recipe: ContentSpec) -> None:
     raw, invisible = _INVISIBLE.subn("", reading.content)
     options = ContentOptions(content_filter=recipe.content_filter, query=recipe.query)
     fit, reading.filter = filter_markdown(raw, options, reading.language)

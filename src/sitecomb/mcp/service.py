@@ -17,7 +17,7 @@ import platformdirs
 from sitecomb.core.host_map import HostMap
 from sitecomb.core.messages import Front
 from sitecomb.core.stats import RunStats
-from sitecomb.mcp.arguments import LONGEST_URL
+from sitecomb.mcp.arguments import MAX_URL_LENGTH
 from sitecomb.mcp.budget import Record, clip
 from sitecomb.net.chrome import Chrome
 from sitecomb.net.session import Session
@@ -30,10 +30,10 @@ from sitecomb.store.directory import StoreDirectory
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Progress = Callable[[float, float | None, str | None], Awaitable[None]]
+ReportProgress = Callable[[float, float | None, str | None], Awaitable[None]]
 
-_PROBLEMS_SHOWN = 5
-_LONGEST_REMARK = 400
+_MAX_PROBLEMS = 5
+_MAX_NOTE_LENGTH = 400
 
 
 class Service:
@@ -52,7 +52,7 @@ class Service:
             folder = folder.with_name(f"{folder.name}-{mapping}")
         half = options.cache_size * 2**20 // 2
         self.cache = PageCache(folder, half)
-        self.shelf = StoreDirectory(folder / "sites", half)
+        self.stores = StoreDirectory(folder / "sites", half)
         self.stores_in_use = weakref.WeakValueDictionary[Path, asyncio.Lock]()
 
     async def aclose(self) -> None:
@@ -64,7 +64,7 @@ class Service:
         requests = {
             f.name: getattr(self.options, f.name) for f in dataclasses.fields(RequestOptions)
         }
-        return CrawlOptions(**requests, **chosen, max_url_length=LONGEST_URL)
+        return CrawlOptions(**requests, **chosen, max_url_length=MAX_URL_LENGTH)
 
     async def compute(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run it in a worker process, so that other calls go on meanwhile."""
@@ -72,8 +72,8 @@ class Service:
         return await asyncio.wrap_future(self.workers.submit(task))
 
 
-class Call:
-    def __init__(self, service: Service, client: str | None, progress: Progress) -> None:
+class ToolCall:
+    def __init__(self, service: Service, client: str | None, progress: ReportProgress) -> None:
         """`client` is None when nothing tells this client from another."""
         self.service = service
         self.client = client
@@ -88,7 +88,7 @@ class Call:
         return round(1000 * (time.monotonic() - self._started))
 
     @contextlib.asynccontextmanager
-    async def in_time(self, share: float = 1) -> AsyncIterator[None]:
+    async def time_limit(self, share: float = 1) -> AsyncIterator[None]:
         """Leave the block once that share of the call's time has gone, and set `is_out_of_time`."""
         deadline = self._started + share * self.service.options.time_limit
         try:
@@ -101,20 +101,20 @@ class Call:
 
     def note(self, sentence: str) -> None:
         """Tell the caller something, once."""
-        self._notes[clip(sentence, _LONGEST_REMARK)] = None
+        self._notes[clip(sentence, _MAX_NOTE_LENGTH)] = None
 
-    def remarks(self) -> Record:
+    def notes(self) -> Record:
         """The end of a result: what may have been lost, and the notes."""
         losses = [problem for problem in self.stats.summary.problems if problem.lossy]
-        if len(losses) > _PROBLEMS_SHOWN:
-            self.note(f"Only the first {_PROBLEMS_SHOWN} problems are shown.")
+        if len(losses) > _MAX_PROBLEMS:
+            self.note(f"Only the first {_MAX_PROBLEMS} problems are shown.")
         problems = [
             {
                 "code": problem.code,
-                "url": clip(problem.url or "", _LONGEST_REMARK),
-                "message": clip(problem.message, _LONGEST_REMARK),
+                "url": clip(problem.url or "", _MAX_NOTE_LENGTH),
+                "message": clip(problem.message, _MAX_NOTE_LENGTH),
             }
-            for problem in losses[:_PROBLEMS_SHOWN]
+            for problem in losses[:_MAX_PROBLEMS]
         ]
-        remarks = {"problems": problems, "note": " ".join(self._notes)}
-        return {name: value for name, value in remarks.items() if value}
+        notes = {"problems": problems, "note": " ".join(self._notes)}
+        return {name: value for name, value in notes.items() if value}

@@ -9,12 +9,12 @@ from sitecomb.core.urls import without_credentials
 from sitecomb.discovery.discover import Discovery, discover
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp.patterns import Pattern
-from sitecomb.mcp.service import Call
+from sitecomb.mcp.service import ToolCall
 from sitecomb.sitemap import UrlEntry
 
 
-class Sitemaps:
-    def __init__(self, call: Call, discovery: Discovery) -> None:
+class SitemapListing:
+    def __init__(self, call: ToolCall, discovery: Discovery) -> None:
         self.site, self.fetcher, self.scope = discovery.site, discovery.fetcher, discovery.scope
         self._call = call
         self._discovery = discovery
@@ -61,14 +61,14 @@ class Sitemaps:
 
 @contextlib.asynccontextmanager
 async def open_sitemaps(
-    call: Call, start: SeedUrl, sitemap_url: str | None = None
-) -> AsyncIterator[Sitemaps]:
+    call: ToolCall, start: SeedUrl, sitemap_url: str | None = None
+) -> AsyncIterator[SitemapListing]:
     """Raises FetchError if the site cannot be reached, or not in time."""
     options = call.service.crawl_options(sitemap_url=sitemap_url)
     async with contextlib.AsyncExitStack() as stack:
-        async with call.in_time():
+        async with call.time_limit():
             opening = discover(start, options, call.stats, call.service.network)
             discovery = await stack.enter_async_context(opening)
         if call.is_out_of_time:
             raise FetchError(Reason.TIMEOUT, f"{start.origin} did not answer in the time of a call")
-        yield Sitemaps(call, discovery)
+        yield SitemapListing(call, discovery)

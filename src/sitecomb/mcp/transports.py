@@ -54,9 +54,11 @@ async def _serve_stdio(options: McpOptions) -> None:
 
 
 def _serve_http(options: McpOptions) -> None:
-    app: ASGIApp = build_server(options).streamable_http_app(transport_security=_checks(options))
+    app: ASGIApp = build_server(options).streamable_http_app(
+        transport_security=_security_settings(options)
+    )
     if options.token:
-        app = _behind_token(app, options.token)
+        app = _require_token(app, options.token)
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_GRACE_SECONDS)
     with _listen(options.host, options.port) as listener:
         address = Origin("http", options.host, listener.getsockname()[1])
@@ -72,7 +74,7 @@ def _listen(host: str, port: int) -> socket.socket:
         raise SitecombError(f"cannot listen on {host}, port {port}: {error.strerror}") from error
 
 
-def _checks(options: McpOptions) -> TransportSecuritySettings:
+def _security_settings(options: McpOptions) -> TransportSecuritySettings:
     """No web page may call the server, not even one whose name has been made to resolve to it."""
     names = {*_LOOPBACK_NAMES, Origin("http", options.host, None).authority}
     hosts = [*names, *(f"{name}:*" for name in names)]
@@ -84,15 +86,15 @@ def _checks(options: McpOptions) -> TransportSecuritySettings:
     )
 
 
-def _behind_token(app: ASGIApp, token: str) -> ASGIApp:
+def _require_token(app: ASGIApp, token: str) -> ASGIApp:
     refusal = PlainTextResponse("A bearer token is needed", 401, {"WWW-Authenticate": "Bearer"})
 
-    def is_admitted(scope: Scope) -> bool:
+    def is_authorized(scope: Scope) -> bool:
         scheme, _, given = Headers(scope=scope).get("Authorization", "").partition(" ")
         return scheme.lower() == "bearer" and secrets.compare_digest(given.encode(), token.encode())
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        answer = app if scope["type"] == "lifespan" or is_admitted(scope) else refusal
+        answer = app if scope["type"] == "lifespan" or is_authorized(scope) else refusal
         await answer(scope, receive, send)
 
     return guarded

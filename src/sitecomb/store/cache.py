@@ -46,7 +46,7 @@ _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _MAX_TERMS = 64  # Of a longer query, only the start is searched for.
 
 
-class Entry(NamedTuple):
+class CacheEntry(NamedTuple):
     key: str
     url: str
     packed: bytes
@@ -56,7 +56,7 @@ class Entry(NamedTuple):
     text: str = ""
 
 
-class Stored(NamedTuple):
+class CachedCopy(NamedTuple):
     key: str
     stored_at: float
 
@@ -75,7 +75,7 @@ class PageCache:
             row: tuple[bytes, float] | None = cache.execute(query, (key,)).fetchone()
         return row
 
-    def put(self, entries: Iterable[Entry]) -> None:
+    def put(self, entries: Iterable[CacheEntry]) -> None:
         with self._transaction("BEGIN IMMEDIATE") as cache:
             for entry in entries:
                 _insert(cache, entry)
@@ -90,10 +90,10 @@ class PageCache:
             for url in urls:
                 _withdraw(cache, site, url)
 
-    def searchable(self, site: str) -> dict[str, Stored]:
+    def searchable(self, site: str) -> dict[str, CachedCopy]:
         with self._transaction("BEGIN") as cache:
             rows = cache.execute("SELECT url, key, stored_at FROM entries WHERE site = ?", (site,))
-            return {url: Stored(key, stored_at) for url, key, stored_at in rows}
+            return {url: CachedCopy(key, stored_at) for url, key, stored_at in rows}
 
     def matching(self, site: str, query: str) -> list[str]:
         """The URLs of the site's pages that have any word of `query`, best first."""
@@ -118,7 +118,7 @@ class PageCache:
             raise StoreError(f"the cache cannot be used: {error}") from error
 
 
-def _insert(cache: sqlite3.Connection, entry: Entry) -> None:
+def _insert(cache: sqlite3.Connection, entry: CacheEntry) -> None:
     cache.execute("DELETE FROM entries WHERE key = ?", (entry.key,))
     if entry.site:
         _withdraw(cache, entry.site, entry.url)  # A search sees only a page's latest entry.

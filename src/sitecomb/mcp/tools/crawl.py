@@ -10,14 +10,14 @@ from sitecomb.core.urls import url_key, without_credentials
 from sitecomb.discovery.scope import Scope
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.discovery.site import Site
-from sitecomb.mcp.arguments import count, url_argument, words
+from sitecomb.mcp.arguments import count, short_text, url_argument
 from sitecomb.mcp.budget import Record
 from sitecomb.mcp.caching import visit_and_keep
-from sitecomb.mcp.pages import PageList, PagesArguments
+from sitecomb.mcp.page_list import PageList, PagesArguments
+from sitecomb.mcp.pages import Reader, Visit, in_order, open_fetcher, too_slow
 from sitecomb.mcp.patterns import Pattern
-from sitecomb.mcp.reader import Reader, Visit, in_order, open_fetcher, too_slow
-from sitecomb.mcp.reading import Reading
-from sitecomb.mcp.service import Call
+from sitecomb.mcp.reading import PageResult
+from sitecomb.mcp.service import ToolCall
 from sitecomb.mcp.tools.tool import tool
 from sitecomb.options.fields import InvalidOption, option, several
 
@@ -29,27 +29,27 @@ class CrawlArguments(PagesArguments):
     max_pages: int = option(20, count(1), "The most pages.")
     scope: str | None = option(
         None,
-        words,
+        short_text,
         "Follow only links that match this glob over the whole URL, such as"
         " https://example.com/docs/**. Default: the whole site.",
     )
     include_patterns: Sequence[str] = option(
-        (), several(words), "Follow only links that match one of these globs."
+        (), several(short_text), "Follow only links that match one of these globs."
     )
     exclude_patterns: Sequence[str] = option(
-        (), several(words), "Follow no link that matches one of these globs."
+        (), several(short_text), "Follow no link that matches one of these globs."
     )
 
 
 @tool(CrawlArguments, lenient=True)
-async def crawl(arguments: CrawlArguments, call: Call) -> Record:
+async def crawl(arguments: CrawlArguments, call: ToolCall) -> Record:
     """Read a page and the pages of its site that it links to, nearest first. The pages share 50,000
     characters. Use it on a site that has no sitemap, or to see what surrounds a page. Do not use it
     where there is a sitemap (crawl_sitemap), or to answer a question (search_pages).
     """
     if arguments.lacks_query:
         raise InvalidOption("query", "is needed by the bm25 filter")
-    pages, trail = PageList("crawl", arguments, call), _Trail(arguments, call)
+    pages, trail = PageList("crawl", arguments, call), LinkCrawl(arguments, call)
     end = arguments.offset + arguments.max_pages
     async with open_fetcher(call) as fetcher:
         reader = Reader(call, fetcher, arguments.recipe, arguments.engine, trail.on_redirect)
@@ -67,10 +67,10 @@ async def crawl(arguments: CrawlArguments, call: Call) -> Record:
     return result
 
 
-class _Trail:
+class LinkCrawl:
     """Its order depends on the pages alone, so a later call can retrace it through the cache."""
 
-    def __init__(self, arguments: CrawlArguments, call: Call) -> None:
+    def __init__(self, arguments: CrawlArguments, call: ToolCall) -> None:
         start = SeedUrl.parse(arguments.url)
         self.site = Site(
             start.origin, start.target, HostMap(call.service.options.map_host), whole=True
@@ -97,14 +97,14 @@ class _Trail:
             visit = functools.partial(_visit, reader, retraced)
             async with aclosing(in_order(reader.call, level, visit, asked.concurrency)) as visits:
                 async for visited in visits:
-                    if isinstance(visited.outcome, Reading) and depth < asked.max_depth:
+                    if isinstance(visited.outcome, PageResult) and depth < asked.max_depth:
                         self._take_links(visited.outcome)
                     self._visited += 1
                     if self._visited > asked.offset:
                         yield visited, depth
             depth += 1
 
-    def _take_links(self, reading: Reading) -> None:
+    def _take_links(self, reading: PageResult) -> None:
         self.site.adopt(reading.final_url)
         self._seen.add(url_key(reading.final_url))
         for link in map(without_credentials, reading.links):

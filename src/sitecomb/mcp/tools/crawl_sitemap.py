@@ -8,13 +8,13 @@ from typing import get_args
 from sitecomb.core.errors import FetchError
 from sitecomb.core.reasons import Reason
 from sitecomb.discovery.seed import SeedUrl
-from sitecomb.mcp.arguments import Refusal, number, url_argument, web_address, words
+from sitecomb.mcp.arguments import VerbatimError, number, short_text, url_argument, web_url
 from sitecomb.mcp.budget import Record, clip, dump
 from sitecomb.mcp.caching import CacheMode, CachePolicy, CacheScope
-from sitecomb.mcp.pages import PageList, PagesArguments, fail_for_want_of_query
-from sitecomb.mcp.reader import Reader, in_order, too_slow
-from sitecomb.mcp.service import Call
-from sitecomb.mcp.sitemaps import Sitemaps, open_sitemaps
+from sitecomb.mcp.page_list import PageList, PagesArguments, fail_for_want_of_query
+from sitecomb.mcp.pages import Reader, in_order, too_slow
+from sitecomb.mcp.service import ToolCall
+from sitecomb.mcp.sitemaps import SitemapListing, open_sitemaps
 from sitecomb.mcp.tools.tool import tool
 from sitecomb.options import fields
 from sitecomb.options.fields import option
@@ -44,11 +44,11 @@ def _lifetime(value: object) -> float | None:
 class CrawlSitemapArguments(PagesArguments):
     url: str = url_argument("The site. Only its origin counts: narrow it with filter.")
     sitemap_url: str | None = option(
-        None, web_address("sitemap_url"), "Read this sitemap, and look for no other."
+        None, web_url("sitemap_url"), "Read this sitemap, and look for no other."
     )
     filter: str | None = option(
         None,
-        words,
+        short_text,
         "A glob over the whole URL, such as **/blog/**. ** is any run of characters, * any run"
         " without /, and ? any one.",
     )
@@ -69,7 +69,7 @@ class CrawlSitemapArguments(PagesArguments):
 
 
 @tool(CrawlSitemapArguments, read_only=False, lenient=True)
-async def crawl_sitemap(arguments: CrawlSitemapArguments, call: Call) -> Record:
+async def crawl_sitemap(arguments: CrawlSitemapArguments, call: ToolCall) -> Record:
     """Read many pages of a site in one call, in the order of its sitemap. The pages share 50,000
     characters, so the fewer you ask for, the more of each you get. Use it to survey a site, or a
     part of it chosen with filter. Do not use it to answer a question (search_pages), to read one
@@ -94,12 +94,15 @@ async def crawl_sitemap(arguments: CrawlSitemapArguments, call: Call) -> Record:
 
 
 async def _choose(
-    sitemaps: Sitemaps, arguments: CrawlSitemapArguments, call: Call
+    sitemaps: SitemapListing, arguments: CrawlSitemapArguments, call: ToolCall
 ) -> tuple[list[str], bool]:
     """The URLs to read, and whether there may be more."""
     wanted, to_skip = min(max(arguments.max_pages, 0), _MORE_THAN_FIT), arguments.offset
     urls: list[str] = []
-    async with call.in_time(_LISTING_SHARE), aclosing(sitemaps.batches(arguments.filter)) as listed:
+    async with (
+        call.time_limit(_LISTING_SHARE),
+        aclosing(sitemaps.batches(arguments.filter)) as listed,
+    ):
         async for entries in listed:
             urls += (entry.loc for entry in entries[to_skip:])
             to_skip = max(to_skip - len(entries), 0)
@@ -128,7 +131,9 @@ async def _read(urls: list[str], reader: Reader, arguments: CrawlSitemapArgument
     return pages
 
 
-async def _why_none(sitemaps: Sitemaps, arguments: CrawlSitemapArguments, call: Call) -> Exception:
+async def _why_none(
+    sitemaps: SitemapListing, arguments: CrawlSitemapArguments, call: ToolCall
+) -> Exception:
     if call.is_out_of_time:
         message = "time ran out before the sitemaps listed a matching URL; name one as sitemap_url"
         return FetchError(Reason.TIMEOUT, message)
@@ -148,10 +153,10 @@ async def _why_none(sitemaps: Sitemaps, arguments: CrawlSitemapArguments, call: 
         "filter": arguments.filter or "none",
         "suggestion": suggestion,
     }
-    return Refusal(dump(refusal | call.remarks()))
+    return VerbatimError(dump(refusal | call.notes()))
 
 
-def _no_sitemap(arguments: CrawlSitemapArguments, cause: FetchError | None) -> Refusal:
+def _no_sitemap(arguments: CrawlSitemapArguments, cause: FetchError | None) -> VerbatimError:
     origin = SeedUrl.parse(arguments.url).origin
     tried = [f"{origin}/{name}" for name in _FIRST_PLACES]
     suggestion = "Name the sitemap as sitemap_url, or use crawl, which follows links."
@@ -162,4 +167,4 @@ def _no_sitemap(arguments: CrawlSitemapArguments, cause: FetchError | None) -> R
         "tried": [arguments.sitemap_url] if arguments.sitemap_url else tried,
         "suggestion": suggestion,
     }
-    return Refusal(dump(refusal))
+    return VerbatimError(dump(refusal))

@@ -9,9 +9,9 @@ from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import split
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp import budget
-from sitecomb.mcp.arguments import Arguments, count, offset_argument, web_address, words
+from sitecomb.mcp.arguments import Arguments, count, offset_argument, short_text, web_url
 from sitecomb.mcp.budget import Record
-from sitecomb.mcp.service import Call
+from sitecomb.mcp.service import ToolCall
 from sitecomb.mcp.sitemaps import open_sitemaps
 from sitecomb.mcp.tools.tool import tool
 from sitecomb.options.fields import option
@@ -27,15 +27,15 @@ _SECTIONS_COUNTED = 20_000
 @dataclass(frozen=True, kw_only=True)
 class ListUrlsArguments(Arguments):
     sitemap_url: str | None = option(
-        None, web_address("sitemap_url"), "Read this sitemap, and look for no other."
+        None, web_url("sitemap_url"), "Read this sitemap, and look for no other."
     )
-    filter: str | None = option(None, words, "A glob over the whole URL, such as **/blog/**.")
+    filter: str | None = option(None, short_text, "A glob over the whole URL, such as **/blog/**.")
     limit: int = option(200, count(0), "The most URLs to list; 0 gives the outline alone.")
     offset: int = offset_argument()
 
 
 @tool(ListUrlsArguments)
-async def list_urls(arguments: ListUrlsArguments, call: Call) -> Record:
+async def list_urls(arguments: ListUrlsArguments, call: ToolCall) -> Record:
     """List the URLs in a site's sitemaps, with their dates and an outline of the site's sections
     and their sizes. Use it to learn how large a site is and which part to read. Do not use it for
     content, as it reads no pages (crawl_sitemap, read_page), or on a site with no sitemap (crawl).
@@ -44,8 +44,8 @@ async def list_urls(arguments: ListUrlsArguments, call: Call) -> Record:
     listed: list[Record] = []
     total = 0
     async with open_sitemaps(call, SeedUrl.parse(arguments.url), arguments.sitemap_url) as sitemaps:
-        outline = _Outline(sitemaps.site.section)
-        async with call.in_time(), aclosing(sitemaps.batches(arguments.filter)) as batches:
+        outline = _SectionCounts(sitemaps.site.section)
+        async with call.time_limit(), aclosing(sitemaps.batches(arguments.filter)) as batches:
             async for entries in batches:
                 listed += map(_record, entries[max(offset - total, 0) :][: limit - len(listed)])
                 outline.add(entries)
@@ -64,11 +64,11 @@ async def list_urls(arguments: ListUrlsArguments, call: Call) -> Record:
     result: Record = {"summary": {"total_urls": total, "sitemap_source": source}}
     if not offset:
         result["outline"] = outline.largest()
-    result["urls"] = budget.fit(listed, budget.room_beside(result | call.remarks()))
+    result["urls"] = budget.fit(listed, budget.room_left(result | call.notes()))
     if limit and (end := offset + len(result["urls"])) < total:
         result["next_offset"] = end
         call.note(f"There are more URLs: to go on, repeat the call with offset={end}.")
-    return result | call.remarks()
+    return result | call.notes()
 
 
 def _record(entry: UrlEntry) -> Record:
@@ -76,7 +76,7 @@ def _record(entry: UrlEntry) -> Record:
     return {"url": entry.loc} | ({"lastmod": lastmod.isoformat()} if lastmod else {})
 
 
-class _Outline:
+class _SectionCounts:
     """Counts the URLs in and below each folder, down to a few levels under the section."""
 
     def __init__(self, section: str) -> None:

@@ -19,21 +19,21 @@ from sitecomb.mcp.arguments import (
     EngineArguments,
     count,
     offset_argument,
-    words,
+    short_text,
 )
 from sitecomb.mcp.budget import Record, clip
 from sitecomb.mcp.caching import attempt, recall, visit_and_keep
-from sitecomb.mcp.pages import LONGEST_TITLE
-from sitecomb.mcp.reader import Reader, Visit, in_order, too_slow
-from sitecomb.mcp.reading import Reading, Recipe
-from sitecomb.mcp.relevance import Match, PageText, best_matches, rank_urls
-from sitecomb.mcp.service import Call
-from sitecomb.mcp.sitemaps import Sitemaps, open_sitemaps
+from sitecomb.mcp.page_list import MAX_TITLE_LENGTH
+from sitecomb.mcp.pages import Reader, Visit, in_order, too_slow
+from sitecomb.mcp.ranking import PageMatch, PageText, best_matches, rank_urls
+from sitecomb.mcp.reading import ContentSpec, PageResult
+from sitecomb.mcp.service import ToolCall
+from sitecomb.mcp.sitemaps import SitemapListing, open_sitemaps
 from sitecomb.mcp.tools.tool import tool
 from sitecomb.options.fields import option
-from sitecomb.store.cache import Stored
+from sitecomb.store.cache import CachedCopy
 
-_MOST_URLS = 100_000
+_MAX_URLS = 100_000
 _LISTING_SHARE = 0.4
 """Of the call's time, so that some is left for the pages."""
 _ROUNDS = 3
@@ -41,7 +41,7 @@ _PAGE_SHARE = 1 / 3
 """Of the call's time, so that one page that hangs does not cost the search."""
 # Such a page says in a few words what hundreds of others are about.
 _INDEX_PAGE = re.compile(r"/(?:[\w-]+index|contents|toc|site-?map)(?:\.\w+|/)?$", re.IGNORECASE)
-_MOST_INDEXES = 2
+_MAX_INDEX_PAGES = 2
 _AT_ONCE = 3
 _FROM_THE_CACHE = 20
 _FRESH_SECONDS = 24 * 3600
@@ -49,7 +49,7 @@ _PASSAGE_ROOM = 3000
 
 
 def _question(value: object) -> str:
-    if not re.search(r"[^\W_]", question := words(value)):
+    if not re.search(r"[^\W_]", question := short_text(value)):
         raise ValueError("is required, and must have a word in it")
     return question
 
@@ -63,14 +63,14 @@ class SearchPagesArguments(EngineArguments):
 
 
 @tool(SearchPagesArguments)
-async def search_pages(arguments: SearchPagesArguments, call: Call) -> Record:
+async def search_pages(arguments: SearchPagesArguments, call: ToolCall) -> Record:
     """Find the passages of a site that answer a question, with no crawl first. It reads the pages
     whose URLs and links look likeliest, and searches them with all that it has stored of the site.
     Use it first for any question about a site. Do not use it to prove that a site lacks something,
     as it seldom sees every page, or to search the web.
     """
     async with open_sitemaps(call, SeedUrl.parse(arguments.url)) as sitemaps:
-        hunt = _Hunt(arguments, call, sitemaps)
+        hunt = SiteSearch(arguments, call, sitemaps)
         await hunt.list_pages()
         await hunt.read_likeliest()
         await hunt.recall_matching()
@@ -92,55 +92,60 @@ async def search_pages(arguments: SearchPagesArguments, call: Call) -> Record:
     chosen = matches[arguments.offset :][: arguments.limit]
     records = (_record(match, hunt.fetched_at(match.url)) for match in chosen)
     result: Record = {"summary": summary}
-    result["results"] = budget.fit(records, budget.room_beside(result | call.remarks()))
+    result["results"] = budget.fit(records, budget.room_left(result | call.notes()))
     if (end := arguments.offset + len(result["results"])) < len(matches):
         result["next_offset"] = end
         call.note(f"For lesser matches, repeat the call with offset={end}.")
-    return result | call.remarks()
+    return result | call.notes()
 
 
-def _record(match: Match, fetched_at: float) -> Record:
+def _record(match: PageMatch, fetched_at: float) -> Record:
     return {
         "url": match.url,
-        "title": clip(match.title, LONGEST_TITLE),
+        "title": clip(match.title, MAX_TITLE_LENGTH),
         "score": round(match.score, 3),
         "fetched_at": datetime.fromtimestamp(fetched_at, UTC).isoformat(timespec="seconds"),
         "passages": [
-            {"heading": clip(e.heading, LONGEST_TITLE), "text": budget.cut(e.source, _PASSAGE_ROOM)}
-            for e in match.excerpts
+            {
+                "heading": clip(e.heading, MAX_TITLE_LENGTH),
+                "text": budget.cut(e.source, _PASSAGE_ROOM),
+            }
+            for e in match.passages
         ],
     }
 
 
-class _Hunt:
+class SiteSearch:
     """Reads in rounds, since the links of one round's pages say what other pages are about."""
 
-    def __init__(self, arguments: SearchPagesArguments, call: Call, sitemaps: Sitemaps) -> None:
-        self.pages: dict[str, Reading] = {}
+    def __init__(
+        self, arguments: SearchPagesArguments, call: ToolCall, sitemaps: SitemapListing
+    ) -> None:
+        self.pages: dict[str, PageResult] = {}
         self.language = ""
         self.failure: FetchError | None = None
         self._arguments = arguments
         self._call = call
         self._sitemaps = sitemaps
         self._reader = Reader(
-            call, sitemaps.fetcher, Recipe(), arguments.engine, sitemaps.scope.require_on_site
+            call, sitemaps.fetcher, ContentSpec(), arguments.engine, sitemaps.scope.require_on_site
         )
         self._urls: dict[str, str] = {}
         """Every page that is known of, by its key."""
         self._labels: dict[str, dict[str, None]] = {}
         self._lastmods: dict[str, float] = {}
-        self._stored: dict[str, Stored] = {}
+        self._stored: dict[str, CachedCopy] = {}
         self._tried: set[str] = set()
         self._fetched = 0
         self._has_sitemap = False
 
     async def list_pages(self) -> None:
         call, site = self._call, self._sitemaps.site
-        async with call.in_time(_LISTING_SHARE), aclosing(self._sitemaps.batches()) as batches:
+        async with call.time_limit(_LISTING_SHARE), aclosing(self._sitemaps.batches()) as batches:
             async for entries in batches:
                 self._urls |= {url_key(entry.loc): entry.loc for entry in entries}
                 self._lastmods |= {e.loc: e.lastmod.timestamp() for e in entries if e.lastmod}
-                if len(self._urls) >= _MOST_URLS:
+                if len(self._urls) >= _MAX_URLS:
                     call.note(f"Only the first {len(self._urls):,} listed URLs were considered.")
                     break
         self._has_sitemap = bool(self._urls)
@@ -156,7 +161,7 @@ class _Hunt:
         await self._read([start])
         linked = (self._urls[key] for key in self._labels if key in self._urls)
         indexes = [url for url in linked if url != start and _INDEX_PAGE.search(url)]
-        await self._read(indexes[: min(_MOST_INDEXES, asked.max_pages // _ROUNDS)])
+        await self._read(indexes[: min(_MAX_INDEX_PAGES, asked.max_pages // _ROUNDS)])
         while (left := asked.max_pages + 1 - len(self._tried)) > 0:
             labels = {
                 url: list(self._labels.get(key, ()))
@@ -203,7 +208,7 @@ class _Hunt:
         async with aclosing(in_order(self._call, urls, self._visit, _AT_ONCE)) as visits:
             async for visit in visits:
                 self._tried.add(visit.url)
-                if isinstance(visit.outcome, Reading):
+                if isinstance(visit.outcome, PageResult):
                     self._take(visit.url, visit.outcome)
                 else:
                     await self._give_up(visit.url, visit.outcome)
@@ -229,7 +234,7 @@ class _Hunt:
                 return await visit_and_keep(self._reader, url)
         return too_slow(url)
 
-    def _take(self, url: str, page: Reading) -> None:
+    def _take(self, url: str, page: PageResult) -> None:
         self.language = self.language or page.language
         self.pages[url] = page
         for link, labels in page.links.items():

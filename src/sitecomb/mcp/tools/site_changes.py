@@ -20,9 +20,9 @@ from sitecomb.mcp import budget
 from sitecomb.mcp.arguments import EngineArguments, count, offset_argument
 from sitecomb.mcp.budget import Record, clip
 from sitecomb.mcp.caching import attempt, entry_of, key_of
-from sitecomb.mcp.pages import LONGEST_TITLE
-from sitecomb.mcp.reading import Reading
-from sitecomb.mcp.service import Call
+from sitecomb.mcp.page_list import MAX_TITLE_LENGTH
+from sitecomb.mcp.reading import PageResult
+from sitecomb.mcp.service import ToolCall
 from sitecomb.mcp.tools.tool import tool
 from sitecomb.options.fields import InvalidOption, option
 from sitecomb.options.network import Engine
@@ -42,7 +42,7 @@ class SiteChangesArguments(EngineArguments):
 
 
 @tool(SiteChangesArguments, read_only=False)
-async def site_changes(arguments: SiteChangesArguments, call: Call) -> Record:
+async def site_changes(arguments: SiteChangesArguments, call: ToolCall) -> Record:
     """Report the pages that were added, changed or removed since this tool last crawled the same
     url, with diffs. The first call only records the site, and a large site takes several calls. Use
     it to watch a site or a section over time. Do not use it to read a site (crawl_sitemap), or for
@@ -51,7 +51,7 @@ async def site_changes(arguments: SiteChangesArguments, call: Call) -> Record:
     if arguments.offset and arguments.after_run is None:
         raise InvalidOption("offset", "needs the after_run of the result that it goes on from")
     start, service = SeedUrl.parse(arguments.url), call.service
-    db = service.shelf.path_of("".join(start.place))
+    db = service.stores.path_of("".join(start.place))
     async with service.stores_in_use.setdefault(db, asyncio.Lock()):
         previous = await asyncio.to_thread(last_finished_run, db)
         last = previous.number if previous else 0
@@ -66,33 +66,35 @@ async def site_changes(arguments: SiteChangesArguments, call: Call) -> Record:
                 summary["since"] = since.isoformat(timespec="seconds")
         if not previous and arguments.after_run is None:
             call.note("This is the first crawl, so there is nothing to compare with yet.")
-            return {"summary": summary, "changes": []} | call.remarks()
+            return {"summary": summary, "changes": []} | call.notes()
         # An unfinished run is left out of `after_run`, so its changes are read on their own.
         which = call.stats.summary.run if call.is_out_of_time else None
         counts, records = await asyncio.to_thread(_read, db, which, after_run, arguments.offset)
 
     result: Record = {"summary": summary | {change: counts[change] for change in DIFFERENCES}}
-    result["changes"] = budget.fit(records, budget.room_beside(result | call.remarks()), ["diff"])
-    if any(change["diff"].endswith(budget.MARK) for change in result["changes"]):
-        call.note(f"Long diffs were cut at {budget.MARK}; read_page gives a page as it is now.")
+    result["changes"] = budget.fit(records, budget.room_left(result | call.notes()), ["diff"])
+    if any(change["diff"].endswith(budget.TRUNCATED) for change in result["changes"]):
+        call.note(
+            f"Long diffs were cut at {budget.TRUNCATED}; read_page gives a page as it is now."
+        )
     end = arguments.offset + len(result["changes"])
     if end < counts.total() and not call.is_out_of_time:
         result["next_offset"] = end
         call.note(f"For more changes, repeat the call with after_run={after_run}, offset={end}.")
-    return result | call.remarks()
+    return result | call.notes()
 
 
-async def _crawl(start: SeedUrl, db: Path, engine: Engine, call: Call) -> Record:
+async def _crawl(start: SeedUrl, db: Path, engine: Engine, call: ToolCall) -> Record:
     service, stats = call.service, call.stats
     job = Job(start, service.crawl_options(db=db, engine=engine, keep_runs=_KEPT_RUNS), stats)
     crawling = crawl_sites([job], workers=service.workers, session=service.network)
     fits = True
-    async with call.in_time(), aclosing(crawling) as batches:
+    async with call.time_limit(), aclosing(crawling) as batches:
         async for pages in batches:
             await attempt(call, _share, service.cache, pages)
             if pages:
                 await call.progress(stats.summary.urls, stats.expected, pages[-1].url)
-            fits = await asyncio.to_thread(service.shelf.make_room, set(service.stores_in_use))
+            fits = await asyncio.to_thread(service.stores.make_room, set(service.stores_in_use))
             if not fits:
                 break
     if not fits:
@@ -108,7 +110,7 @@ async def _crawl(start: SeedUrl, db: Path, engine: Engine, call: Call) -> Record
 def _share(cache: PageCache, pages: list[Page]) -> None:
     """Let `search_pages` see the site as it is now."""
     cache.put(
-        entry_of(key_of(p.url), p.url, Reading(p.title or "", p.content), searchable=True)
+        entry_of(key_of(p.url), p.url, PageResult(p.title or "", p.content), searchable=True)
         for p in pages
         if p.content and p.change in ("added", "changed", "unchanged")
     )
@@ -135,7 +137,7 @@ def _record(page: Difference) -> Record:
         "url": page.url,
         "change": page.change,
         "reason": page.reason,
-        "title": clip(page.title or "", LONGEST_TITLE),
+        "title": clip(page.title or "", MAX_TITLE_LENGTH),
         "diff": page.diff.split("\n", 2)[-1],  # Its first two lines only repeat the URL.
     }
     return {name: value for name, value in record.items() if value is not None}

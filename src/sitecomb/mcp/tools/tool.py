@@ -7,10 +7,10 @@ from typing import Generic, TypeVar
 
 from sitecomb.mcp.arguments import Arguments
 from sitecomb.mcp.budget import Record
-from sitecomb.mcp.service import Call
+from sitecomb.mcp.service import ToolCall
 
 A = TypeVar("A", bound=Arguments)
-Function = Callable[[A, Call], Awaitable[Record]]
+Function = Callable[[A, ToolCall], Awaitable[Record]]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Tool(Generic[A]):
     def description(self) -> str:
         return " ".join(str(self.function.__doc__).split())
 
-    async def call(self, given: Mapping[str, object], call: Call) -> Record:
+    async def call(self, given: Mapping[str, object], call: ToolCall) -> Record:
         # Models often fill an argument that they do not need with null or nothing.
         given = {name: value for name, value in given.items() if value not in (None, "")}
         known = {field.name for field in dataclasses.fields(self.arguments)}

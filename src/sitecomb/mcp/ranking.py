@@ -15,9 +15,9 @@ from sitecomb.core.words import fold, ngrams, spaced_words, stem, unspaced_runs
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SUFFIX = re.compile(r"\.\w{2,5}$")
 _PREFIX_LENGTH = 4
-_EXCERPT_LENGTH = 1200
-_EXCERPTS_PER_PAGE = 3
-_MIN_EXCERPT_SHARE = 0.5
+_PASSAGE_LENGTH = 1200
+_PASSAGES_PER_PAGE = 3
+_MIN_PASSAGE_SHARE = 0.5
 """A page's further excerpts are given if they score this share of its best."""
 _NAME_WEIGHT = 0.5
 _SHORTLIST = 5000
@@ -32,7 +32,7 @@ class PageText(NamedTuple):
     content: str
 
 
-class Excerpt(NamedTuple):
+class Passage(NamedTuple):
     """Consecutive blocks under one heading."""
 
     heading: str
@@ -41,13 +41,13 @@ class Excerpt(NamedTuple):
     """As markdown, where `text` is only the words."""
 
 
-class Match(NamedTuple):
+class PageMatch(NamedTuple):
     """A page that matches the query, with a score from 0 to 1."""
 
     url: str
     title: str
     score: float
-    excerpts: list[Excerpt]
+    passages: list[Passage]
 
 
 def rank_urls(
@@ -67,25 +67,25 @@ def rank_urls(
     return [urls[at] for at in sorted(range(len(urls)), key=ranks.__getitem__)[:count]]
 
 
-def best_matches(query: str, documents: Sequence[PageText], language: str) -> list[Match]:
+def best_matches(query: str, documents: Sequence[PageText], language: str) -> list[PageMatch]:
     """The documents that have any word of the query, best first, each with its best excerpts."""
     url_words = _UrlWords(query)
-    excerpts = [list(_excerpts(document.content)) for document in documents]
-    texts = [[f"{e.heading}\n{e.text}" for e in of_page] for of_page in excerpts]
-    by_excerpt = iter(_scores(query, [text for of_page in texts for text in of_page], language))
+    passages = [list(_passages(document.content)) for document in documents]
+    texts = [[f"{e.heading}\n{e.text}" for e in of_page] for of_page in passages]
+    by_passage = iter(_scores(query, [text for of_page in texts for text in of_page], language))
     by_page = _scores(query, ["\n".join(of_page) for of_page in texts], language)
     by_name = _scores(query, [f"{d.title} {url_words.of_url(d.url)}" for d in documents], language)
 
     matches = []
-    for document, of_page, page, name in zip(documents, excerpts, by_page, by_name, strict=True):
-        scored = sorted(((next(by_excerpt), e) for e in of_page), key=lambda pair: -pair[0])
+    for document, of_page, page, name in zip(documents, passages, by_page, by_name, strict=True):
+        scored = sorted(((next(by_passage), e) for e in of_page), key=lambda pair: -pair[0])
         best = scored[0][0] if scored else 0
         if best or name:
             kept = [
-                e for value, e in scored[:_EXCERPTS_PER_PAGE] if value >= _MIN_EXCERPT_SHARE * best
+                e for value, e in scored[:_PASSAGES_PER_PAGE] if value >= _MIN_PASSAGE_SHARE * best
             ]
             total = (best + page + _NAME_WEIGHT * name) / (2 + _NAME_WEIGHT)
-            matches.append(Match(document.url, document.title, total, kept))
+            matches.append(PageMatch(document.url, document.title, total, kept))
     return sorted(matches, key=lambda match: -match.score)
 
 
@@ -137,21 +137,21 @@ class _UrlWords:
         return self._expanded[token]
 
 
-def _excerpts(markdown: str) -> Iterator[Excerpt]:
+def _passages(markdown: str) -> Iterator[Passage]:
     """Runs of blocks under one heading, each long enough to stand alone."""
     run: list[TextChunk[str]] = []
     size = 0
     for passage in chunks_from_markdown(markdown):
-        if run and (passage.level or size + len(passage.text) > _EXCERPT_LENGTH):
-            yield _excerpt(run)
+        if run and (passage.level or size + len(passage.text) > _PASSAGE_LENGTH):
+            yield _passage(run)
             run, size = [], 0
         if not passage.level:
             run.append(passage)
             size += len(passage.text)
     if run:
-        yield _excerpt(run)
+        yield _passage(run)
 
 
-def _excerpt(run: list[TextChunk[str]]) -> Excerpt:
+def _passage(run: list[TextChunk[str]]) -> Passage:
     heading = run[0].parent.text.lstrip("# ") if run[0].parent else ""
-    return Excerpt(heading, "\n".join(p.text for p in run), "\n\n".join(p.source for p in run))
+    return Passage(heading, "\n".join(p.text for p in run), "\n\n".join(p.source for p in run))
