@@ -49,12 +49,12 @@ async def ask(client: Client, tool: str, **arguments: str) -> dict:
     return json.loads(result.content[0].text)
 
 
-async def measure(client: Client, site: Site, name: str, forget: Path | None) -> str:
+async def measure(client: Client, site: Site, name: str, cache_to_clear: Path | None) -> str:
     first, among_five, fetched = 0, 0, []
     for question, right in (asked := questions(name)).items():
         assert all(path in site.documents for path in right), right
-        if forget:
-            shutil.rmtree(forget, ignore_errors=True)
+        if cache_to_clear:
+            shutil.rmtree(cache_to_clear, ignore_errors=True)
         answer = await ask(client, "search_pages", url=site.url, query=question)
         hits = [result["url"].removeprefix(site.url) in right for result in answer["results"]]
         first, among_five = first + any(hits[:1]), among_five + any(hits[:5])

@@ -13,6 +13,11 @@ def _shared_server(tmp_path_factory):
 
 
 @pytest.fixture
+def cache_folder(_shared_server):
+    return _shared_server[1]
+
+
+@pytest.fixture
 def agent(_shared_server):
     """A client of a server with an empty cache. It is shared, as its workers are slow to start."""
     agent, cache = _shared_server

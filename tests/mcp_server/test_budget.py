@@ -3,7 +3,7 @@ import random
 import pytest
 
 from sitecomb.mcp import budget
-from sitecomb.mcp.patterns import Pattern
+from sitecomb.mcp.budget import Text
 
 CODE = "```python\n" + "first()\n\nsecond()\n" * 20 + "```"
 
@@ -23,12 +23,12 @@ CODE = "```python\n" + "first()\n\nsecond()\n" * 20 + "```"
     ],
 )
 def test_where_a_text_is_cut(text, head):
-    assert budget.cut(text, 80) == f"{head}\n\n...[truncated]"
+    assert budget.cut(Text(text), 80) == f"{head}\n\n...[truncated]"
 
 
 def test_what_short_texts_leave_goes_to_the_long():
-    records = [{"text": "word " * size} for size in (10_000, 10, 5000)]
-    first, short, last = (len(r["text"]) for r in budget.fit(records, 10_000, ["text"]))
+    records = [{"text": Text("word " * size)} for size in (10_000, 10, 5000)]
+    first, short, last = (len(r["text"]) for r in budget.fit(records, 10_000))
     assert short == 50
     assert 4900 < first < 5000
     assert 4900 < last < 5000
@@ -38,34 +38,16 @@ def test_what_short_texts_leave_goes_to_the_long():
 def test_a_list_never_outgrows_its_room(seed):
     chance = random.Random(seed)
     pieces = ["word ", "\n\n", '"', "\\", "🍵", "\x01", "\n```\n", "茶"]
+    bodies = ("".join(chance.choices(pieces, k=chance.choice([0, 30, 900]))) for _ in range(60))
     records = [
-        {"a": {"b": 1}, "text": "".join(chance.choices(pieces, k=chance.choice([0, 30, 900])))}
-        for _ in range(60)
+        {"a": {"b": 1}, "text": Text(body, chance.choice(["", "\n\n[Beware]"]))} for body in bodies
     ]
     room = chance.randrange(500, 20_000)
-    fitted = budget.fit(records, room, ["text"])
+    fitted = budget.fit(records, room)
     assert fitted
     assert budget.length(budget.dump({"list": fitted})) <= room + len('{\n  "list": [\n  ]\n}')
 
 
-@pytest.mark.parametrize(
-    ("glob", "url", "matches"),
-    [
-        ("**/blog/**", "https://e.com/blog/a/b", True),
-        ("https://e.com/blog/*", "https://e.com/blog/a", True),
-        ("https://e.com/blog/*", "https://e.com/blog/a/", True),
-        ("https://e.com/blog/*", "https://e.com/blog/a/b", False),
-        ("https://e.com/docs/**", "https://e.com/docs/", True),
-        ("https://e.com/docs", "HTTPS://E.com:443/docs/#top", True),
-        ("https://e.com?a", "https://e.com/a", True),
-        ("/blog/*", "https://e.com/blog/a", False),
-        ("*blog*", "https://e.com/blog/a", False),
-        ("**/Blog", "https://e.com/blog", False),
-        ("**/[ab]", "https://e.com/a", False),
-        ("**/{a}", "https://e.com/{a}", True),
-        ("**/a*", "https://e.com/a*b", True),
-        ("**a" * 40 + "b", "https://e.com/" + "a" * 200, False),
-    ],
-)
-def test_globs(glob, url, matches):
-    assert Pattern(glob).matches(url) == matches
+def test_a_warning_outlives_the_cut():
+    (record,) = budget.fit([{"text": Text("word " * 1000, "\n\n[Beware]")}], 200)
+    assert record["text"].endswith("word\n\n[Beware]\n\n...[truncated]")

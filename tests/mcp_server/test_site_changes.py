@@ -46,6 +46,7 @@ def test_many_changes_come_in_parts_with_no_second_crawl(agent, site):
     )
     assert sorted(paths(first["changes"] + rest["changes"])) == sorted(added)
     assert first["changes"][0]["diff"].endswith("...[truncated]")
+    assert "Long diffs were cut" in first["note"]
     assert site.requested == []
 
 
@@ -61,8 +62,17 @@ def test_a_crawl_that_runs_out_of_time_is_resumed(site):
         site.page("/b", "Edited too.")
         whole = agent.repeat(lambda result: result["summary"]["complete"], **asked)
     assert (paths(cut["changes"]), cut["summary"]["complete"]) == (["/a"], False)
-    assert "Time ran short" in cut["note"]
+    assert "Time ran out" in cut["note"]
     assert sorted(paths(whole["changes"])) == ["/a", "/b"]
+
+
+def test_a_page_that_ends_like_a_truncated_one_is_not_reported_as_cut(agent, site):
+    site.sitemap(["/a.txt"])
+    for text in ("Old.", "It ends in ...[truncated]"):
+        site.serve("/a.txt", text, "text/plain")
+        result = changes(agent, site)
+    assert result["changes"][0]["diff"].endswith("...[truncated]")
+    assert "note" not in result
 
 
 def test_calls_on_one_site_take_turns(agent, site):
@@ -76,7 +86,7 @@ def test_a_site_that_outgrows_the_cache_is_refused(site):
     site.page("/a", random.Random(1).randbytes(300_000).hex(" ", 4))
     site.sitemap(["/a"])
     with in_process(cache_size=1) as agent:
-        assert "--cache-size" in agent.error("site_changes", url=site.url)
+        assert "operator for a larger cache" in agent.error("site_changes", url=site.url)
 
 
 def test_idle_stores_make_room(tmp_path):

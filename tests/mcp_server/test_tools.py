@@ -1,12 +1,14 @@
 """list_urls, crawl and read_page, and what all tools have in common."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
 
 from sitecomb.mcp.tools import TOOLS
 from tests.mcp_server.clients import PARAGRAPH, article, in_process, paths
+from tests.support.server import Reply
 
 
 def test_list_urls_outlines_the_site_and_reads_no_page(agent, site):
@@ -22,6 +24,13 @@ def test_list_urls_outlines_the_site_and_reads_no_page(agent, site):
     ]
     assert paths(agent.call("list_urls", url=site.url, filter="**/c")["urls"]) == ["/blog/c"]
     assert "/docs/a" not in site.requested
+
+
+@pytest.mark.parametrize("glob", ["/docs/**", "**/docs/**", "/docs/**/*.html", "{}/docs/**"])
+def test_list_urls_takes_the_globs_of_the_command_line(agent, site, glob):
+    site.sitemap(["/docs/a.html", "/docs/api/b.html", "/blog/c.html"])
+    result = agent.call("list_urls", url=site.url, filter=glob.format(site.url))
+    assert paths(result["urls"]) == ["/docs/a.html", "/docs/api/b.html"]
 
 
 def test_list_urls_comes_in_parts(agent, site):
@@ -61,6 +70,9 @@ def test_crawl_follows_links_breadth_first(agent, linked, elsewhere):
     [
         ({"max_depth": 0}, ["/"]),
         ({"scope": "**/a**"}, ["/", "/a", "/a/1"]),
+        ({"scope": "/a**"}, ["/", "/a", "/a/1"]),
+        ({"include_patterns": ["/*"]}, ["/", "/a", "/b"]),
+        ({"exclude_patterns": ["/a/**"]}, ["/", "/a", "/b", "/b/1"]),
         ({"include_patterns": ["**/a", "**/b"], "exclude_patterns": ["**/a"]}, ["/", "/b"]),
     ],
 )
@@ -68,11 +80,58 @@ def test_crawl_keeps_within_bounds(agent, linked, arguments, expected):
     assert paths(agent.call("crawl", **linked, **arguments)["pages"]) == expected
 
 
-def test_crawl_goes_on_without_fetching_again(agent, site, linked):
+def test_crawl_continues_without_fetching_again(agent, site, linked):
     first = agent.call("crawl", **linked, max_pages=2)
     rest = agent.call("crawl", **linked, offset=first["next_offset"])
     assert paths(rest["pages"]) == ["/b", "/a/1", "/b/1"]
     assert site.requested.count("/a") == 1
+
+
+def test_crawl_does_not_follow_a_link_to_where_a_redirect_ended(agent, site):
+    site.redirect("/", "/home")
+    site.page("/home", links=["/home", "/a"])
+    site.page("/a", links=["/home"])
+    assert paths(agent.call("crawl", url=site.full("/"))["pages"]) == ["/", "/a"]
+
+
+def test_crawl_gives_the_main_content_and_needs_no_chrome_by_default(site):
+    site.page("/", 'See <a href="/a">this</a>.', footer="Small print")
+    with in_process(chrome="no-such-chrome") as agent:
+        result = agent.call("crawl", url=site.full("/"))
+    start, missing = result["pages"]
+    assert start["content"] == f"# Page /\n\nSee [this]({site.url}/a)."
+    assert missing["error"] == "HTTP 404 Not Found"
+    assert "note" not in result
+
+
+def test_crawl_takes_the_arguments_that_shape_a_page(agent, site):
+    article(site, "/", [PARAGRAPH, "A kettle should be descaled every month with vinegar."])
+    shape = {"content_filter": "bm25", "query": "kettle", "return_raw": True, "return_fit": True}
+    shape |= {"onlyMainContent": False, "includeLinks": False, "include_metrics": True}
+    (page,) = agent.call("crawl", url=site.url, engine="static", concurrency=99, **shape)["pages"]
+    texts = ["content", "raw_markdown", "fit_markdown"]
+    assert list(page) == [
+        "url",
+        "title",
+        *texts,
+        "filter",
+        "links_found",
+        "engine_used",
+        "depth",
+        "metrics",
+    ]
+    assert ["steeped" in page[name] for name in texts] == [False, True, False]
+
+
+@pytest.mark.slow
+def test_crawl_gets_past_a_page_that_hangs(site, linked):
+    site.routes["/a"].wait = 600
+    with in_process(time_limit=1) as agent:
+        agent.repeat(lambda result: result["summary"]["succeeded"], "crawl", **linked, max_pages=1)
+        result = agent.call("crawl", **linked, max_pages=1, offset=1)
+    (page,) = result["pages"]
+    assert (page["url"], page["depth"], result["next_offset"]) == (site.full("/a"), 1, 2)
+    assert "time limit" in page["error"]
 
 
 def test_read_page_gives_parts_that_join_up(agent, site):
@@ -99,6 +158,8 @@ def test_read_page_says_why_it_cannot(agent, site):
     [
         ("list_urls", {"limt": 3}, "'limt'; did you mean limit"),
         ("crawl", {"max_depth": -1}, "max_depth"),
+        ("crawl", {"output_format": "pdf"}, "output_format"),
+        ("crawl", {"max_dept": 1}, "did you mean max_depth"),
         ("crawl", {"output_format": "markdown-clean", "content_filter": "bm25"}, "query"),
         ("read_page", {"output_format": "pdf"}, "output_format"),
         ("search_pages", {}, "query"),
@@ -121,7 +182,9 @@ def test_no_tool_reaches_a_private_address_or_a_file(site):
             more = {"query": "tea"} if tool == "search_pages" else {}
             (answer,) = agent.begin(tool, url=site.url, **more).result().content
             assert "private address" in answer.text
-            assert agent.error(tool, url="sitemap.xml", **more).startswith("Error: Invalid URL")
+            assert agent.error(tool, url="sitemap.xml", **more).startswith(
+                "Error: Invalid URL" if tool == "crawl_sitemap" else "Error: url must be a full URL"
+            )
         named = {"url": site.url, "sitemap_url": site.full("/sitemap.xml")}
         assert "private address" in agent.error("crawl_sitemap", **named)
     assert site.requested == []
@@ -135,23 +198,61 @@ def test_the_operator_alone_maps_a_host_and_that_opens_no_other_port(site, names
         assert "map_host" not in str(agent.tools())
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", ["private", "robots", "blocked", "large", "other-site"])
+def test_no_message_names_a_setting_that_the_caller_cannot_change(site, elsewhere, fault):
+    site.publish(["/a"])
+    cause = {
+        "private": "private address",
+        "robots": "robots.txt",
+        "blocked": "blocked",
+        "large": "larger than",
+        "other-site": "another site",
+    }[fault]
+    if fault == "robots":
+        site.routes["/robots.txt"] = Reply(status=503)
+    elif fault == "blocked":
+        site.routes["/"] = site.routes["/a"] = Reply(status=403)
+    elif fault == "large":
+        article(site, "/a", [PARAGRAPH] * 20)
+    elif fault == "other-site":
+        site.redirect("/a", elsewhere.full("/b"))
+    answers = ""
+    with in_process(allow_private=fault != "private", max_page_bytes=2000) as agent:
+        for tool in TOOLS:
+            more = {"query": "tea"} if tool == "search_pages" else {}
+            more |= {} if tool == "list_urls" else {"engine": "static"}
+            url = site.full("/a") if tool in ("read_page", "crawl") else site.url
+            answers += agent.begin(tool, url=url, **more).result().content[0].text
+    assert cause in answers
+    assert re.findall(r"--[a-z][\w-]*|`[a-z_]+`", answers) == []
+
+
 def test_every_tool_says_when_to_use_it_and_when_not(agent):
     for tool in agent.tools().values():
         assert "Use it" in tool.description
         assert "Do not use it" in tool.description
+        assert "--" not in f"{tool.description} {tool.input_schema}"
 
 
 def tool_reference(tools):
-    lines = []
+    """An argument that several tools share is described once."""
+    lines, described = [], {}
     for tool in tools.values():
         lines += [f"### {tool.name}", "", tool.description, ""]
         lines += ["| Argument | Type | Meaning |", "|---|---|---|"]
+        shared = {}
         for name, about in tool.input_schema["properties"].items():
+            first = described.setdefault((name, about["description"]), tool.name)
+            if name != "url" and first != tool.name:
+                shared.setdefault(first, []).append(f"`{name}`")
+                continue
             kind = ", ".join(f"`{value}`" for value in about.get("enum", ())) or about["type"]
             kind += ", required" * (name in tool.input_schema["required"])
             meaning = about["description"].replace("*", r"\*")
             lines.append(f"| `{name}` | {kind} | {meaning} |")
-        lines.append("")
+        also = [f"As for `{first}`: {', '.join(names)}." for first, names in shared.items()]
+        lines += ["", " ".join(also), ""] if also else [""]
     return "\n".join(lines)
 
 

@@ -114,7 +114,7 @@ def test_session_entries_stay_with_their_http_client(address, site):
         (TOKEN | {"Origin": "http://localhost:6274"}, 200),
     ],
 )
-def test_who_is_let_in(address, headers, status):
+def test_the_token_host_and_origin_are_checked(address, headers, status):
     assert httpx2.post(address, json=HELLO, headers=headers).status_code == status
 
 
@@ -146,7 +146,7 @@ def test_a_signal_ends_it_and_its_chrome_while_its_input_is_open(site):
     wait_until(lambda: not any(map(is_running, chromes)))
 
 
-def test_calls_run_side_by_side_at_one_pace(site, elsewhere):
+def test_calls_run_concurrently_under_one_rate_limit(site, elsewhere):
     site.publish([f"/{number}" for number in range(6)])
     for reply in site.routes.values():
         reply.wait = 0.02

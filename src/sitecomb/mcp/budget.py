@@ -1,19 +1,23 @@
-"""Keeping a result within what a client will take, with the room shared fairly."""
+"""Keeps a result within the size that clients accept, sharing the room fairly among its texts."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 Record = dict[str, Any]
 
 LIMIT = 50_000
-"""In UTF-16 code units, which is how JavaScript clients count."""
+"""OpenChrome's limit. It is in UTF-16 code units, which is how JavaScript clients count."""
 TRUNCATED = "...[truncated]"
 
-# For what is added to a result once its records are chosen: counts, and how to go on.
-_SPARE = 800
-_MIN_SHARE = 80
+# Only page text is cut to fit, so these keep the other fields from filling a result.
+MAX_URL_LENGTH = 4096
+MAX_TITLE_LENGTH = 300
+
+_RESERVE = 800  # For the counts and notes that are added after the records have been chosen.
+_MIN_SHARE = 80  # A shorter text is of no use, so its record is left for the next call.
 _LIST_INDENT = len("    ")
 
 _FENCE = re.compile(r"^[ >]*(`{3,}|~{3,})[^`\n]*$", re.MULTILINE)
@@ -21,6 +25,17 @@ _BLOCK_END = re.compile(
     r"\n\n+|</(?:p|div|h[1-6]|li|[uod]l|tr|table|pre|section|article|blockquote|script)>(?!`)"
 )
 _WEAKER_ENDS = (re.compile(r"\n"), re.compile(r"[.!?] |[。！？]"), re.compile(r"\s"))
+
+
+@dataclass(frozen=True)
+class Text:
+    """A value that may be cut to fit. Its `warning` follows whatever is left of its `body`."""
+
+    body: str
+    warning: str = ""
+
+    def __str__(self) -> str:
+        return self.body + self.warning
 
 
 def dump(value: object) -> str:
@@ -31,51 +46,56 @@ def length(text: str) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
-def clip(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+def clip(text: str, max_length: int) -> str:
+    return text if len(text) <= max_length else text[: max_length - 1] + "…"
 
 
-def room_left(frame: Record) -> int:
-    """What is left for a result's list, given all else that it holds."""
-    return LIMIT - _SPARE - length(dump(frame))
+def room_left(rest: Record) -> int:
+    """The room for a result's list, given the rest of the result."""
+    return LIMIT - _RESERVE - length(dump(rest))
 
 
-def min_room(record: Record, texts: Sequence[str] = ()) -> int:
-    """What a record takes in a list, with those of its `texts` cut as short as is any use."""
-    present = [name for name in texts if name in record]
-    shares = (min(_cost(record[name][:_MIN_SHARE]), _MIN_SHARE) for name in present)
-    return _bare_room(record, present) + sum(shares)
+def min_room(record: Record) -> int:
+    """The room that a record needs in a list, with each `Text` cut to the shortest useful size."""
+    return _fixed_room(record) + sum(
+        min(_cost(text.body[:_MIN_SHARE]), _MIN_SHARE) for text in _texts(record).values()
+    )
 
 
-def fit(records: Iterable[Record], room: int, texts: Sequence[str] = ()) -> list[Record]:
-    """As many of the records as fit, with their `texts` cut to equal shares of what is left."""
+def fit(records: Iterable[Record], room: int) -> list[Record]:
+    """As many records as fit. Each `Text` becomes a string, cut to an equal share of the room."""
     taken: list[Record] = []
     needed = 0
     for record in records:
-        needed += min_room(record, texts)
+        needed += min_room(record)
         if needed > room:
             break
         taken.append(dict(record))
-    room -= sum(_bare_room(record, texts) for record in taken)
-    claims = [(record, name) for record in taken for name in texts if name in record]
-    # The shortest come first, so that what they leave goes to the others.
-    claims.sort(key=lambda claim: _cost(claim[0][claim[1]][:LIMIT]))
-    for served, (record, name) in enumerate(claims):
-        record[name] = cut(record[name], room // (len(claims) - served))
-        room -= _cost(record[name])
+    room -= sum(map(_fixed_room, taken))
+    texts = [(record, name, text) for record in taken for name, text in _texts(record).items()]
+    # The shortest come first, so that the room they do not use goes to the others.
+    texts.sort(key=lambda item: _cost(item[2].body[:LIMIT]))
+    for done, (record, name, text) in enumerate(texts):
+        record[name] = cut(text, room // (len(texts) - done))
+        room -= _cost(record[name]) - _cost(text.warning)
     return taken
 
 
-def cut(text: str, room: int) -> str:
-    """All of the text if it fits, or else its first blocks and a mark."""
-    if len(text) <= room and _cost(text) <= room:
-        return text
-    ending = f"\n\n{TRUNCATED}"
-    head = text[: part_end(text, room - _cost(ending))]
+def was_cut(original: Record, fitted: Record) -> bool:
+    return any(fitted[name] != str(text) for name, text in _texts(original).items())
+
+
+def cut(text: Text, room: int) -> str:
+    """The whole text, or else its first blocks and `TRUNCATED`. The warning takes no `room`."""
+    body = text.body
+    if len(body) <= room and _cost(body) <= room:
+        return str(text)
+    marker, closing = f"\n\n{TRUNCATED}", ""
+    head = body[: part_end(body, room - _cost(marker))]
     if fence := _open_fence(head):
-        head = text[: part_end(text, room - _cost(f"\n{fence}{ending}"))]
-        ending = f"\n{fence}{ending}" if _open_fence(head) == fence else ending
-    return head.rstrip() + ending
+        head = body[: part_end(body, room - _cost(f"\n{fence}{marker}"))]
+        closing = f"\n{fence}" if _open_fence(head) == fence else ""
+    return head.rstrip() + closing + text.warning + marker
 
 
 def part_end(text: str, room: int) -> int:
@@ -85,15 +105,15 @@ def part_end(text: str, room: int) -> int:
         head = head[: len(head) * room // cost]
     if head == text:
         return len(text)
-    lesser = ((match.end() for match in ends.finditer(head)) for ends in _WEAKER_ENDS)
-    for ends in (_block_ends(head), *lesser):
+    weaker = ((match.end() for match in ends.finditer(head)) for ends in _WEAKER_ENDS)
+    for ends in (_block_ends(head), *weaker):
         if (end := max(ends, default=0)) > len(head) // 4:
             return end
     return len(head)
 
 
 def _block_ends(text: str) -> Iterator[int]:
-    """Blank lines inside fenced code end nothing."""
+    """A blank line inside fenced code does not end a block."""
     start = 0
     for opens, closes, _ in [*_fenced(text), (len(text), len(text), "")]:
         yield from (match.end() for match in _BLOCK_END.finditer(text, start, opens))
@@ -117,10 +137,16 @@ def _fenced(text: str) -> Iterator[tuple[int, int, str]]:
         yield opening.start(), len(text) + 1, opening[1]
 
 
-def _bare_room(record: Record, texts: Sequence[str]) -> int:
-    bare = dump(record | {name: "" for name in texts if name in record})
-    return length(bare) + _LIST_INDENT * (bare.count("\n") + 1) + len(",\n")
+def _texts(record: Record) -> dict[str, Text]:
+    return {name: value for name, value in record.items() if isinstance(value, Text)}
+
+
+def _fixed_room(record: Record) -> int:
+    """The room for the parts of a record that are never cut."""
+    fixed = dump(record | {name: text.warning for name, text in _texts(record).items()})
+    return length(fixed) + _LIST_INDENT * (fixed.count("\n") + 1) + len(",\n")
 
 
 def _cost(text: str) -> int:
+    """Its length as a JSON string."""
     return length(dump(text)) - len('""')

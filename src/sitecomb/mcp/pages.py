@@ -1,107 +1,149 @@
-"""A call's pages: fetched by the right engine, converted, and given in order."""
+"""Loads pages for a tool call through `PageLoader`, and caches them for later calls."""
 
 import asyncio
 import collections
-import contextlib
+import hashlib
 import itertools
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
+from typing import Self
 
+import msgspec
+import zstandard
+
+from sitecomb.content import EXTRACTOR_VERSION
 from sitecomb.content.document import Extra
-from sitecomb.core.errors import FetchError
 from sitecomb.core.reasons import Reason
-from sitecomb.mcp.budget import Record
-from sitecomb.mcp.reading import EXTRAS, ContentSpec, PageResult, content_options, read
+from sitecomb.core.urls import origin_of
+from sitecomb.mcp.sanitize import visible
 from sitecomb.mcp.service import ToolCall
+from sitecomb.mcp.tool import FormatArguments, OutputFormat
 from sitecomb.net.fetcher import Fetcher
-from sitecomb.net.ssrf import TrustedHosts
+from sitecomb.net.response import Response
+from sitecomb.options.content import ContentOptions
 from sitecomb.options.network import Engine
-from sitecomb.pages.loader import OnRedirect, PageLoader
+from sitecomb.pages.loader import Failure, OnRedirect, PageLoader
+from sitecomb.store.cache import CacheEntry
 
-_AHEAD = 24
-"""How many pages may be done while an earlier one is waited for."""
+_MAX_AHEAD = 24  # Pages that may be loaded, and held in memory, while an earlier one is awaited.
 
 
-@dataclass
-class Visit:
+class ContentSpec(msgspec.Struct, frozen=True):
+    """How pages are converted. The defaults give the same content as `sitecomb.crawl`."""
+
+    format: OutputFormat = "markdown-clean"
+    main_content: bool = True
+    links: bool = True
+    drop: tuple[str, ...] = ()
+
+    @classmethod
+    def from_arguments(cls, arguments: FormatArguments, drop: tuple[str, ...] = ()) -> Self:
+        """Like the other settings, `drop` applies only to markdown-clean."""
+        if arguments.output_format != "markdown-clean":
+            return cls(arguments.output_format, main_content=False, links=False)
+        return cls("markdown-clean", arguments.onlyMainContent, arguments.includeLinks, drop)
+
+    def content_options(self) -> ContentOptions:
+        return ContentOptions(
+            format="text" if self.format == "text" else "markdown",
+            main_content=self.main_content,
+            links=self.links,
+            drop=self.drop,
+        )
+
+
+class PageResult(msgspec.Struct):
+    """A page as it is cached, neither sanitized nor filtered; or the failure to load it."""
+
     url: str
-    outcome: PageResult | FetchError
-    cache: Record | None = None
-    """What the cache did, for a caller who asked for it."""
+    failure: Failure | None = None
+    final_url: str = ""
+    title: str = ""
+    content: str = ""
+    language: str = ""
+    link_count: int = 0
+    link_texts: dict[str, list[str]] | None = None
+    """The links that a crawler may follow, with their texts. None if they are not known."""
+    has_credential_input: bool = False
+    engine: str = "static"
+    render_reason: Reason | None = None
+
+    @classmethod
+    def timed_out(cls, url: str) -> Self:
+        return cls(url, Failure(Reason.TIMEOUT, "it did not load within the call's time limit"))
 
 
-class Reader:
+class PageSource:
+    """Loads the pages of one call, all with the same engine and conversion."""
+
     def __init__(
         self,
         call: ToolCall,
         fetcher: Fetcher,
-        recipe: ContentSpec,
-        engine: Engine | None,
+        spec: ContentSpec,
+        engine: Engine,
         on_redirect: OnRedirect | None = None,
     ) -> None:
-        """With no `engine` it renders, unless there turns out to be no browser."""
-        self.call = call
-        self.recipe = recipe
-        self.engine: Engine = engine or "cdp"
-        self._may_fall_back = engine is None
-        self._fetcher = fetcher
+        """Raises FetchError if the engine is `cdp` and there is no browser."""
+        if engine == "cdp":
+            call.service.network.chrome.require()
+        self.spec, self.engine = spec, engine
+        self._call = call
         self._on_redirect = on_redirect
-        self._loader = self._new_loader()
-        try:
-            if self.engine == "cdp":
-                call.service.network.chrome.require()
-        except FetchError as error:
-            self._fall_back(error)
+        extras = Extra.LINK_TEXTS | Extra.CREDENTIAL_INPUT
+        if spec.format == "structured":
+            extras |= Extra.BODY_HTML
+        workers = call.service.workers
+        self._loader = PageLoader(fetcher, workers, engine, spec.content_options(), extras)
 
-    async def visit(self, url: str) -> Visit:
-        loaded = await self._loader.load(url, on_redirect=self._on_redirect)
-        if loaded.failure and loaded.failure.reason == Reason.NO_BROWSER and self._may_fall_back:
-            self._fall_back(loaded.failure.as_error())
-            loaded = await self._loader.load(url, on_redirect=self._on_redirect)
-        if loaded.failure:
-            return Visit(url, loaded.failure.as_error())
-        assert loaded.document
-        reading = await self.call.service.compute(read, loaded.document, self.recipe)
-        reading.final_url, reading.engine = loaded.final_url, loaded.engine
-        reading.static_reason = loaded.render_reason
-        return Visit(url, reading)
+    async def load(self, url: str, prefetched: Response | None = None) -> PageResult:
+        loaded = await self._loader.load(url, on_redirect=self._on_redirect, prefetched=prefetched)
+        if (document := loaded.document) is None:
+            return PageResult(url, loaded.failure)
+        wants_html = self.spec.format == "structured" and document.scripts is not None
+        return PageResult(
+            url,
+            final_url=loaded.final_url,
+            title=document.title,
+            content=document.body_html if wants_html else document.content,
+            language=document.language,
+            link_count=document.link_count,
+            link_texts=document.link_texts,
+            has_credential_input=document.has_credential_input,
+            engine=loaded.engine,
+            render_reason=loaded.render_reason,
+        )
 
-    def _new_loader(self) -> PageLoader:
-        extras = EXTRAS | (Extra.BODY_HTML if self.recipe.format == "structured" else Extra.NONE)
-        options = content_options(self.recipe)
-        return PageLoader(self._fetcher, self.call.service.workers, self.engine, options, extras)
-
-    def _fall_back(self, error: FetchError) -> None:
-        """Go on without the browser if that is what is missing and may be; else raise."""
-        if error.reason != Reason.NO_BROWSER or not self._may_fall_back:
-            raise error
-        self.call.note(f"Pages were fetched statically, without Chrome: {error}.")
-        self.engine = "static"
-        self._loader = self._new_loader()
-
-
-@contextlib.asynccontextmanager
-async def open_fetcher(call: ToolCall) -> AsyncIterator[Fetcher]:
-    """No host counts as named by the user, so none may be private or get credentials."""
-    service = call.service
-    network = service.network
-    fetcher = Fetcher(service.options, TrustedHosts(), call.stats.summary, network)
-    async with contextlib.aclosing(fetcher):
-        yield fetcher
+    async def load_and_cache(
+        self, url: str, *, reuse: bool = False, prefetched: Response | None = None
+    ) -> PageResult:
+        """Cache the page for `search_pages`, and for a call that continues this one to `reuse`."""
+        key = cache_key(url, self.spec, self.engine)
+        if reuse and (cached := await read_cache(self._call, key)):
+            return cached[0]
+        page = await self.load(url, prefetched)
+        if not page.failure:
+            # A search must find only what it would have got by loading the page itself.
+            is_searchable = self.spec == ContentSpec() and _site(url) == _site(page.final_url)
+            index = search_index(url, self.engine) if is_searchable else None
+            await write_cache(self._call, key, page, index)
+        return page
 
 
-async def in_order(
-    call: ToolCall, urls: Iterable[str], visit: Callable[[str], Awaitable[Visit]], concurrency: int
-) -> AsyncGenerator[Visit]:
-    """Visit several at once, and give them in order until the call's time is up."""
+async def load_in_order(
+    call: ToolCall,
+    urls: Iterable[str],
+    load: Callable[[str], Awaitable[PageResult]],
+    concurrency: int,
+) -> AsyncGenerator[PageResult]:
+    """Load several pages at once, and yield them in order until the call's time is up."""
     slots = asyncio.Semaphore(concurrency)
 
-    async def in_turn(url: str) -> Visit:
+    async def load_one(url: str) -> PageResult:
         async with slots:
-            return await visit(url)
+            return await load(url)
 
-    waiting = ((url, asyncio.create_task(in_turn(url))) for url in urls)
-    ahead = collections.deque(itertools.islice(waiting, _AHEAD))
+    waiting = ((url, asyncio.create_task(load_one(url))) for url in urls)
+    ahead = collections.deque(itertools.islice(waiting, _MAX_AHEAD))
     try:
         while ahead:
             async with call.time_limit():
@@ -110,17 +152,44 @@ async def in_order(
                 break
             yield ahead.popleft()[1].result()
             ahead.extend(itertools.islice(waiting, 1))
-        # A page that has held up finished ones to the end fails, so that they are not lost.
+        # Time is up. Fail the slow pages that come before finished ones, so that those are kept.
         last_done = max((n for n, (_, task) in enumerate(ahead) if task.done()), default=-1)
         for url, task in list(ahead)[: last_done + 1]:
-            yield task.result() if task.done() else too_slow(url)
+            yield task.result() if task.done() else PageResult.timed_out(url)
     finally:
         for _, task in ahead:
             task.cancel()
         await asyncio.gather(*(task for _, task in ahead), return_exceptions=True)
 
 
-def too_slow(url: str) -> Visit:
-    return Visit(
-        url, FetchError(Reason.TIMEOUT, "it did not arrive within the time allowed for a call")
-    )
+def cache_key(*parts: object) -> str:
+    return hashlib.sha256(msgspec.json.encode([EXTRACTOR_VERSION, *parts])).hexdigest()
+
+
+def search_index(url: str, engine: Engine) -> str:
+    """Each site has two, as rendering changes even a page that does not need it."""
+    return f"{_site(url)} cdp" if engine == "cdp" else _site(url)
+
+
+def cache_entry(key: str, page: PageResult, index: str | None) -> CacheEntry:
+    packed = zstandard.compress(msgspec.msgpack.encode(page))
+    if index is None:
+        return CacheEntry(key, page.url, packed)
+    return CacheEntry(key, page.url, packed, index, visible(page.title), visible(page.content))
+
+
+async def read_cache(call: ToolCall, key: str) -> tuple[PageResult, float] | None:
+    """A cached page, and when it was stored."""
+    if found := await call.use_cache(lambda cache: cache.get(key)):
+        return msgspec.msgpack.decode(zstandard.decompress(found[0]), type=PageResult), found[1]
+    return None
+
+
+async def write_cache(call: ToolCall, key: str, page: PageResult, index: str | None = None) -> bool:
+    """Returns whether the page was stored."""
+    return bool(await call.use_cache(lambda cache: cache.put([cache_entry(key, page, index)])))
+
+
+def _site(url: str) -> str:
+    origin = origin_of(url)
+    return origin.site if origin else ""

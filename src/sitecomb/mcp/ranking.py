@@ -18,7 +18,7 @@ _PREFIX_LENGTH = 4
 _PASSAGE_LENGTH = 1200
 _PASSAGES_PER_PAGE = 3
 _MIN_PASSAGE_SHARE = 0.5
-"""A page's further excerpts are given if they score this share of its best."""
+"""A page's other passages are returned if they score this share of its best one."""
 _NAME_WEIGHT = 0.5
 _SHORTLIST = 5000
 """Of more URLs than this, only the likeliest are scored in full."""
@@ -51,16 +51,18 @@ class PageMatch(NamedTuple):
 
 
 def rank_urls(
-    query: str, labels: Mapping[str, Sequence[str]], count: int, language: str
+    query: str, link_texts: Mapping[str, Sequence[str]], count: int, language: str
 ) -> list[str]:
     """The URLs whose own words, and the words of links to them, best match the query."""
-    if len(labels) > _SHORTLIST:
-        labels = _shortlist(query, labels)
-    urls, url_words = list(labels), _UrlWords(query)
+    if len(link_texts) > _SHORTLIST:
+        link_texts = _shortlist(query, link_texts)
+    urls, url_words = list(link_texts), _UrlWords(query)
     by_url = _scores(query, [url_words.of_url(url) for url in urls], language)
-    each = iter(_scores(query, [label for texts in labels.values() for label in texts], language))
-    by_best = [max((next(each) for _ in texts), default=0) for texts in labels.values()]
-    by_all = _scores(query, [" ".join(texts) for texts in labels.values()], language)
+    each = iter(
+        _scores(query, [label for texts in link_texts.values() for label in texts], language)
+    )
+    by_best = [max((next(each) for _ in texts), default=0) for texts in link_texts.values()]
+    by_all = _scores(query, [" ".join(texts) for texts in link_texts.values()], language)
     totals = map(sum, zip(by_url, by_best, by_all, strict=True))
     # Among equal scores, pages near the root are the likeliest to link to more.
     ranks = [(-total, url.count("/")) for url, total in zip(urls, totals, strict=True)]
@@ -68,7 +70,7 @@ def rank_urls(
 
 
 def best_matches(query: str, documents: Sequence[PageText], language: str) -> list[PageMatch]:
-    """The documents that have any word of the query, best first, each with its best excerpts."""
+    """The documents that have any word of the query, best first, each with its best passages."""
     url_words = _UrlWords(query)
     passages = [list(_passages(document.content)) for document in documents]
     texts = [[f"{e.heading}\n{e.text}" for e in of_page] for of_page in passages]
@@ -89,16 +91,16 @@ def best_matches(query: str, documents: Sequence[PageText], language: str) -> li
     return sorted(matches, key=lambda match: -match.score)
 
 
-def _shortlist(query: str, labels: Mapping[str, Sequence[str]]) -> Mapping[str, Sequence[str]]:
+def _shortlist(query: str, link_texts: Mapping[str, Sequence[str]]) -> Mapping[str, Sequence[str]]:
     """Match by word prefixes, since stemming every URL of a large site takes seconds."""
-    texts = {url: fold(" ".join([unquote(url), *labels[url]])) for url in labels}
+    texts = {url: fold(" ".join([unquote(url), *link_texts[url]])) for url in link_texts}
     query = fold(query)
-    scores = dict.fromkeys(labels, 0.0)
+    scores = dict.fromkeys(link_texts, 0.0)
     for prefix in {word[:_PREFIX_LENGTH] for word in spaced_words(query)}.union(ngrams(query)):
         matching = [url for url, text in texts.items() if prefix in text]
         for url in matching:
             scores[url] += math.log(len(texts) / len(matching))
-    return {url: labels[url] for url in heapq.nlargest(_SHORTLIST, scores, scores.__getitem__)}
+    return {url: link_texts[url] for url in heapq.nlargest(_SHORTLIST, scores, scores.__getitem__)}
 
 
 def _scores(query: str, texts: Sequence[str], language: str) -> list[float]:
@@ -141,13 +143,13 @@ def _passages(markdown: str) -> Iterator[Passage]:
     """Runs of blocks under one heading, each long enough to stand alone."""
     run: list[TextChunk[str]] = []
     size = 0
-    for passage in chunks_from_markdown(markdown):
-        if run and (passage.level or size + len(passage.text) > _PASSAGE_LENGTH):
+    for chunk in chunks_from_markdown(markdown):
+        if run and (chunk.level or size + len(chunk.text) > _PASSAGE_LENGTH):
             yield _passage(run)
             run, size = [], 0
-        if not passage.level:
-            run.append(passage)
-            size += len(passage.text)
+        if not chunk.level:
+            run.append(chunk)
+            size += len(chunk.text)
     if run:
         yield _passage(run)
 

@@ -1,4 +1,4 @@
-"""What all calls share, and what each has of its own."""
+"""The state that all tool calls share, and the state of one call."""
 
 import asyncio
 import contextlib
@@ -14,13 +14,15 @@ from typing import Any, ParamSpec, TypeVar
 
 import platformdirs
 
+from sitecomb.core.errors import StoreError
 from sitecomb.core.host_map import HostMap
-from sitecomb.core.messages import Front
+from sitecomb.core.messages import Front, spell
 from sitecomb.core.stats import RunStats
-from sitecomb.mcp.arguments import MAX_URL_LENGTH
-from sitecomb.mcp.budget import Record, clip
+from sitecomb.mcp.budget import MAX_URL_LENGTH, Record, clip
 from sitecomb.net.chrome import Chrome
+from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.session import Session
+from sitecomb.net.ssrf import TrustedHosts
 from sitecomb.options.commands import McpOptions
 from sitecomb.options.network import RequestOptions
 from sitecomb.options.runs import CrawlOptions
@@ -32,12 +34,13 @@ P = ParamSpec("P")
 T = TypeVar("T")
 ReportProgress = Callable[[float, float | None, str | None], Awaitable[None]]
 
+# Problems and notes take room from the content.
 _MAX_PROBLEMS = 5
 _MAX_NOTE_LENGTH = 400
 
 
 class Service:
-    """One pace for each host, one browser, one set of workers and one cache."""
+    """What all calls share: each host's rate limit, the browser, the workers and the cache."""
 
     def __init__(self, options: McpOptions) -> None:
         self.options = options
@@ -45,7 +48,7 @@ class Service:
         self.network = Session(trusts_named_hosts=False, chrome=Chrome(options))
         self.workers = Workers()
         folder = Path(options.cache_dir or platformdirs.user_cache_path("sitecomb")).expanduser()
-        # What one server may reach must not be served by another, which may not.
+        # Pages from private or mapped hosts must not reach a server that may not fetch them.
         folder /= "private" if options.allow_private else "public"
         if routes := sorted(f"{r.site}={r.target}" for r in HostMap(options.map_host).routes):
             mapping = hashlib.sha256(" ".join(routes).encode()).hexdigest()[:12]
@@ -60,21 +63,23 @@ class Service:
         await self.network.aclose()
 
     def crawl_options(self, **chosen: Any) -> CrawlOptions:
-        """The operator's way of making requests, with a tool's own choices."""
+        """The operator's request settings, with a tool's own options."""
         requests = {
             f.name: getattr(self.options, f.name) for f in dataclasses.fields(RequestOptions)
         }
         return CrawlOptions(**requests, **chosen, max_url_length=MAX_URL_LENGTH)
 
     async def compute(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Run it in a worker process, so that other calls go on meanwhile."""
+        """Run it in a worker process, so that other calls are not blocked."""
         task = functools.partial(function, *args, **kwargs)
         return await asyncio.wrap_future(self.workers.submit(task))
 
 
 class ToolCall:
+    """One call of a tool: its time limit, progress reports, problems and notes."""
+
     def __init__(self, service: Service, client: str | None, progress: ReportProgress) -> None:
-        """`client` is None when nothing tells this client from another."""
+        """`client` is None if the transport does not identify clients."""
         self.service = service
         self.client = client
         self.progress = progress
@@ -99,12 +104,25 @@ class ToolCall:
                 raise
             self.is_out_of_time = True
 
+    def new_fetcher(self) -> Fetcher:
+        """It trusts no host that the caller names, so none may be private or get credentials."""
+        service = self.service
+        return Fetcher(service.options, TrustedHosts(), self.stats.summary, service.network)
+
+    async def use_cache(self, use: Callable[[PageCache], T]) -> T | None:
+        """Run `use` in a thread. A broken cache gives None and a note, not an error."""
+        try:
+            return await asyncio.to_thread(use, self.service.cache)
+        except StoreError as error:
+            self.note(f"Nothing was cached, as {spell(error, Front.MCP)}.")
+            return None
+
     def note(self, sentence: str) -> None:
         """Tell the caller something, once."""
         self._notes[clip(sentence, _MAX_NOTE_LENGTH)] = None
 
     def notes(self) -> Record:
-        """The end of a result: what may have been lost, and the notes."""
+        """The `problems` and `note` keys that end a result, if there are any."""
         losses = [problem for problem in self.stats.summary.problems if problem.lossy]
         if len(losses) > _MAX_PROBLEMS:
             self.note(f"Only the first {_MAX_PROBLEMS} problems are shown.")

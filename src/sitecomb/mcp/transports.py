@@ -25,7 +25,7 @@ _GRACE_SECONDS = 1
 
 
 def serve(options: McpOptions) -> None:
-    logging.basicConfig(level=logging.ERROR)  # What goes wrong with a site is the caller's news.
+    logging.basicConfig(level=logging.ERROR)  # A site's problems are reported to the caller.
     if options.uses_http:
         _serve_http(options)
     else:
@@ -48,7 +48,7 @@ async def _serve_stdio(options: McpOptions) -> None:
         signal.signal(signal.SIGTERM, stop)
         await asyncio.wait([serving])
         if received:
-            # All is closed but the SDK's thread, which nothing can wake from reading its input.
+            # Only the SDK's thread is left, and it cannot be interrupted while it reads stdin.
             os._exit(128 + received[0])
         serving.result()
 
@@ -75,26 +75,28 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _security_settings(options: McpOptions) -> TransportSecuritySettings:
-    """No web page may call the server, not even one whose name has been made to resolve to it."""
+    """Keep web pages from calling the server, even by DNS rebinding."""
     names = {*_LOOPBACK_NAMES, Origin("http", options.host, None).authority}
     hosts = [*names, *(f"{name}:*" for name in names)]
     return TransportSecuritySettings(
         allowed_hosts=hosts,
         allowed_origins=[f"http://{host}" for host in hosts],
-        # Other machines know this one by names that it cannot list. They must have the token.
+        # Other machines may use any name for this one, so the token protects it instead.
         validate_host=options.is_loopback,
     )
 
 
 def _require_token(app: ASGIApp, token: str) -> ASGIApp:
-    refusal = PlainTextResponse("A bearer token is needed", 401, {"WWW-Authenticate": "Bearer"})
+    unauthorized = PlainTextResponse(
+        "A bearer token is needed", 401, {"WWW-Authenticate": "Bearer"}
+    )
 
     def is_authorized(scope: Scope) -> bool:
         scheme, _, given = Headers(scope=scope).get("Authorization", "").partition(" ")
         return scheme.lower() == "bearer" and secrets.compare_digest(given.encode(), token.encode())
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        answer = app if scope["type"] == "lifespan" or is_authorized(scope) else refusal
-        await answer(scope, receive, send)
+        handler = app if scope["type"] == "lifespan" or is_authorized(scope) else unauthorized
+        await handler(scope, receive, send)
 
     return guarded

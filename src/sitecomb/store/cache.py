@@ -1,4 +1,4 @@
-"""The MCP server's pages: one SQLite file of bounded size, which may be deleted at any time."""
+"""The MCP server's page cache: a SQLite file of bounded size, safe to delete at any time."""
 
 import contextlib
 import sqlite3
@@ -10,21 +10,22 @@ from typing import NamedTuple
 from sitecomb.core.errors import StoreError
 from sitecomb.core.words import fold, ngrams, spaced_words, strip_accents
 
-FORMAT = 2
+FORMAT = 3
 """In the file's name, so that servers of different versions can share a folder."""
 
 _SCHEMA = """
 PRAGMA auto_vacuum = FULL;
 PRAGMA synchronous = OFF;
 CREATE TABLE IF NOT EXISTS entries (
-    id INTEGER PRIMARY KEY, key TEXT UNIQUE, url TEXT, site TEXT, stored_at REAL, size INT,
-    packed BLOB
+    id INTEGER PRIMARY KEY, key TEXT UNIQUE, url TEXT, index_name TEXT, stored_at REAL,
+    size INT, packed BLOB
 );
-CREATE INDEX IF NOT EXISTS entries_page ON entries (site, url, stored_at, key);
+CREATE INDEX IF NOT EXISTS entries_page ON entries (index_name, url, stored_at, key);
+CREATE INDEX IF NOT EXISTS entries_url ON entries (url);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(title, text, tokenize = 'porter ascii');
 CREATE TRIGGER IF NOT EXISTS entry_deleted AFTER DELETE ON entries
     BEGIN DELETE FROM words WHERE rowid = old.id; END;
-CREATE TRIGGER IF NOT EXISTS entry_superseded AFTER UPDATE OF site ON entries
+CREATE TRIGGER IF NOT EXISTS entry_superseded AFTER UPDATE OF index_name ON entries
     BEGIN DELETE FROM words WHERE rowid = old.id; END;
 """
 _USED = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
@@ -37,9 +38,9 @@ DELETE FROM entries WHERE id IN (
 """
 _SEARCH = """
 SELECT url FROM words CROSS JOIN entries ON id = words.rowid
-WHERE site = ? AND words MATCH ? ORDER BY bm25(words, 5, 1)
+WHERE index_name = ? AND words MATCH ? ORDER BY bm25(words, 5, 1)
 """
-_REFILL_FROM = 0.8
+_SHARE_KEPT = 0.8  # Eviction frees more than it must, so that it runs seldom.
 _BUSY_SECONDS = 5
 _ROW_BYTES = 1024
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -47,22 +48,26 @@ _MAX_TERMS = 64  # Of a longer query, only the start is searched for.
 
 
 class CacheEntry(NamedTuple):
+    """A page to store. The cache does not look inside `packed`."""
+
     key: str
     url: str
     packed: bytes
-    site: str | None = None
-    """Given for an entry that a search of this site may find, by its `title` and `text`."""
+    index_name: str | None = None
+    """The search index, if any, in which it can be found by its `title` and `text`."""
     title: str = ""
     text: str = ""
 
 
 class CachedCopy(NamedTuple):
+    """The key of a searchable page, and when it was stored."""
+
     key: str
     stored_at: float
 
 
 class PageCache:
-    """The oldest entries go first. Threads and processes may use it side by side."""
+    """Pages by key, with full-text search. It evicts the oldest, and is safe for concurrent use."""
 
     def __init__(self, folder: Path, max_bytes: int) -> None:
         self._path = folder / f"pages-{FORMAT}.db"
@@ -75,34 +80,40 @@ class PageCache:
             row: tuple[bytes, float] | None = cache.execute(query, (key,)).fetchone()
         return row
 
-    def put(self, entries: Iterable[CacheEntry]) -> None:
+    def put(self, entries: Iterable[CacheEntry]) -> int:
+        """Returns how many were stored."""
+        stored = 0
         with self._transaction("BEGIN IMMEDIATE") as cache:
             for entry in entries:
                 _insert(cache, entry)
+                stored += 1
             if (used := cache.execute(_USED).fetchone()[0]) > self._max_bytes:
-                cache.execute(_EVICT, (_REFILL_FROM * self._max_bytes / used,))
-                # The index forgets nothing until it is merged.
+                cache.execute(_EVICT, (_SHARE_KEPT * self._max_bytes / used,))
+                # Deleted rows take space in the full-text index until it is merged.
                 cache.execute("INSERT INTO words (words) VALUES ('optimize')")
+        return stored
 
-    def withdraw(self, site: str, urls: Iterable[str]) -> None:
+    def unindex(self, urls: Iterable[str]) -> None:
         """Keep these pages out of later searches."""
         with self._transaction("BEGIN IMMEDIATE") as cache:
-            for url in urls:
-                _withdraw(cache, site, url)
+            cache.executemany(
+                "UPDATE entries SET index_name = NULL WHERE url = ?", ((url,) for url in urls)
+            )
 
-    def searchable(self, site: str) -> dict[str, CachedCopy]:
+    def searchable(self, index: str) -> dict[str, CachedCopy]:
         with self._transaction("BEGIN") as cache:
-            rows = cache.execute("SELECT url, key, stored_at FROM entries WHERE site = ?", (site,))
+            query = "SELECT url, key, stored_at FROM entries WHERE index_name = ?"
+            rows = cache.execute(query, (index,))
             return {url: CachedCopy(key, stored_at) for url, key, stored_at in rows}
 
-    def matching(self, site: str, query: str) -> list[str]:
-        """The URLs of the site's pages that have any word of `query`, best first."""
+    def matching(self, index: str, query: str) -> list[str]:
+        """The URLs of the index's pages that have any word of `query`, best first."""
         query = fold(query)
         terms = [f'"{strip_accents(word)}"' for word in spaced_words(query)]
         terms += [f'"{ngram}"*' for ngram in ngrams(query)]
         any_term = " OR ".join(terms[:_MAX_TERMS]) or '""'
         with self._transaction("BEGIN") as cache:
-            return [url for (url,) in cache.execute(_SEARCH, (site, any_term))]
+            return [url for (url,) in cache.execute(_SEARCH, (index, any_term))]
 
     @contextlib.contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
@@ -120,16 +131,20 @@ class PageCache:
 
 def _insert(cache: sqlite3.Connection, entry: CacheEntry) -> None:
     cache.execute("DELETE FROM entries WHERE key = ?", (entry.key,))
-    if entry.site:
-        _withdraw(cache, entry.site, entry.url)  # A search sees only a page's latest entry.
+    if entry.index_name:
+        # A search sees only a page's latest entry.
+        cache.execute(
+            "UPDATE entries SET index_name = NULL WHERE index_name = ? AND url = ?",
+            (entry.index_name, entry.url),
+        )
     text = _tokens(entry.text)
     # The text is kept once as it is, and about once more as its index.
     size = _ROW_BYTES + len(entry.packed) + 2 * len(text.encode())
     row = cache.execute(
         "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-        (entry.key, entry.url, entry.site, time.time(), size, entry.packed),
+        (entry.key, entry.url, entry.index_name, time.time(), size, entry.packed),
     )
-    if entry.site:
+    if entry.index_name:
         cache.execute(
             "INSERT INTO words (rowid, title, text) VALUES (?, ?, ?)",
             (row.lastrowid, _tokens(entry.title), text),
@@ -137,10 +152,6 @@ def _insert(cache: sqlite3.Connection, entry: CacheEntry) -> None:
 
 
 def _tokens(text: str) -> str:
-    """The text split into words already. The `ascii` tokenizer then only splits at the spaces."""
+    """The text's words, joined by the spaces at which the `ascii` tokenizer splits."""
     text = fold(text)
     return " ".join([*map(strip_accents, spaced_words(text)), *ngrams(text, tails=True)])
-
-
-def _withdraw(cache: sqlite3.Connection, site: str, url: str) -> None:
-    cache.execute("UPDATE entries SET site = NULL WHERE site = ? AND url = ?", (site, url))

@@ -1,125 +1,130 @@
-"""crawl: a site's pages by its links, breadth first."""
+"""crawl: follows a site's links, breadth first."""
 
-import functools
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 
-from sitecomb.core.host_map import HostMap
-from sitecomb.core.urls import url_key, without_credentials
+from sitecomb.core.globs import Globs
+from sitecomb.core.urls import without_credentials
 from sitecomb.discovery.scope import Scope
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.discovery.site import Site
-from sitecomb.mcp.arguments import count, short_text, url_argument
 from sitecomb.mcp.budget import Record
-from sitecomb.mcp.caching import visit_and_keep
-from sitecomb.mcp.page_list import PageList, PagesArguments
-from sitecomb.mcp.pages import Reader, Visit, in_order, open_fetcher, too_slow
-from sitecomb.mcp.patterns import Pattern
-from sitecomb.mcp.reading import PageResult
+from sitecomb.mcp.page_list import PageList, PageListArguments
+from sitecomb.mcp.pages import ContentSpec, PageResult, PageSource, load_in_order
 from sitecomb.mcp.service import ToolCall
-from sitecomb.mcp.tools.tool import tool
+from sitecomb.mcp.tool import count, short_text, tool, url_argument
+from sitecomb.net.fetcher import Fetcher
 from sitecomb.options.fields import InvalidOption, option, several
+from sitecomb.store.scratch.database import scratch_database
+from sitecomb.store.scratch.frontier import Frontier, Stage
 
 
 @dataclass(frozen=True, kw_only=True)
-class CrawlArguments(PagesArguments):
+class CrawlArguments(PageListArguments):
     url: str = url_argument("The page to start from.")
-    max_depth: int = option(2, count(0), "Follow at most this many links in a row.")
-    max_pages: int = option(20, count(1), "The most pages.")
+    max_depth: int = option(2, count(0), "Maximum number of links to follow from the start page.")
+    max_pages: int = option(20, count(1), "Maximum pages.")
     scope: str | None = option(
         None,
         short_text,
-        "Follow only links that match this glob over the whole URL, such as"
-        " https://example.com/docs/**. Default: the whole site.",
+        "Follow only links that match this glob, such as /docs/** or https://example.com/docs/**."
+        " * stops at /, ** does not. Default: the whole site.",
     )
     include_patterns: Sequence[str] = option(
         (), several(short_text), "Follow only links that match one of these globs."
     )
     exclude_patterns: Sequence[str] = option(
-        (), several(short_text), "Follow no link that matches one of these globs."
+        (), several(short_text), "Skip links that match one of these globs."
     )
 
 
-@tool(CrawlArguments, lenient=True)
+@tool(CrawlArguments)
 async def crawl(arguments: CrawlArguments, call: ToolCall) -> Record:
-    """Read a page and the pages of its site that it links to, nearest first. The pages share 50,000
-    characters. Use it on a site that has no sitemap, or to see what surrounds a page. Do not use it
-    where there is a sitemap (crawl_sitemap), or to answer a question (search_pages).
+    """Read a page and follow its links within the site, nearest pages first. The pages share 50,000
+    characters. Use it on a site with no sitemap, or to read the pages around one page. Do not use
+    it to survey a site that has a sitemap (crawl_sitemap), or to answer a question (search_pages).
     """
     if arguments.lacks_query:
         raise InvalidOption("query", "is needed by the bm25 filter")
-    pages, trail = PageList("crawl", arguments, call), LinkCrawl(arguments, call)
-    end = arguments.offset + arguments.max_pages
-    async with open_fetcher(call) as fetcher:
-        reader = Reader(call, fetcher, arguments.recipe, arguments.engine, trail.on_redirect)
-        async with aclosing(trail.follow(reader, end)) as visits:
-            async for visit, depth in visits:
-                await pages.add(visit, min(len(trail.urls), end) - arguments.offset, depth=depth)
-                if pages.is_full:
-                    break
-    if not pages.records and arguments.offset < len(trail.urls):
-        await pages.add(too_slow(trail.urls[arguments.offset]), 1)
-    about = {"max_depth_reached": 0, "scope": arguments.scope or f"{trail.site.origin}/**"}
-    result = pages.result(about, has_more=len(trail.urls) > arguments.offset + len(pages.records))
-    depths = (page.get("depth", 0) for page in result["pages"])
+    pages, offset = PageList("crawl", arguments, call), arguments.offset
+    with scratch_database() as scratch:
+        async with aclosing(call.new_fetcher()) as fetcher:
+            links = LinkCrawl(arguments, call, fetcher, Frontier(scratch))
+            async with aclosing(links.pages()) as found:
+                async for page, depth in found:
+                    expected = min(links.urls_found - offset, arguments.max_pages)
+                    await pages.add(page, expected, depth=depth)
+                    if pages.is_full:
+                        break
+    about = {"max_depth_reached": 0, "scope": arguments.scope or f"{links.site.origin}/**"}
+    result = pages.result(about, has_more=links.urls_found > offset + len(pages))
+    depths = (page["depth"] for page in result["pages"])
     result["summary"]["max_depth_reached"] = max(depths, default=0)
     return result
 
 
 class LinkCrawl:
-    """Its order depends on the pages alone, so a later call can retrace it through the cache."""
+    """Its order depends only on the pages, so a later call can replay it from the cache."""
 
-    def __init__(self, arguments: CrawlArguments, call: ToolCall) -> None:
-        start = SeedUrl.parse(arguments.url)
-        self.site = Site(
-            start.origin, start.target, HostMap(call.service.options.map_host), whole=True
-        )
-        self.urls = [arguments.url]
-        """Those that have been found, in the order of their visits."""
+    def __init__(
+        self, arguments: CrawlArguments, call: ToolCall, fetcher: Fetcher, frontier: Frontier
+    ) -> None:
+        seed = SeedUrl.parse(arguments.url)
+        self.site = Site(seed.origin, seed.target, fetcher.host_map, whole=True)
+        self.urls_found = frontier.add([arguments.url], depth=0)
         self._arguments = arguments
+        self._call = call
+        self._frontier = frontier
         self._scope = Scope(self.site, call.service.crawl_options())
-        self._seen = {url_key(arguments.url)}
+        self._within = Globs([arguments.scope or "**"])
+        self._include = Globs(arguments.include_patterns or ["**"])
+        self._exclude = Globs(arguments.exclude_patterns)
+        spec, engine = ContentSpec.from_arguments(arguments), arguments.engine or "auto"
+        self._source = PageSource(call, fetcher, spec, engine, self._check_redirect)
         self._visited = 0
-        self._within = Pattern(arguments.scope or "**")
-        self._included = [Pattern(glob) for glob in arguments.include_patterns or ["**"]]
-        self._excluded = [Pattern(glob) for glob in arguments.exclude_patterns]
+        self._replayed: set[str] = set()
+        """The URLs before the offset, which an earlier call has cached."""
 
-    def on_redirect(self, url: str) -> None:
-        if self._visited:  # The first page may lead anywhere: that is where the site is.
+    async def pages(self) -> AsyncGenerator[tuple[PageResult, int]]:
+        """The pages from the offset on, each with its depth."""
+        arguments, call, offset = self._arguments, self._call, self._arguments.offset
+        while not call.is_out_of_time and (depth := self._frontier.min_depth()) is not None:
+            left = min(offset + arguments.max_pages, self.urls_found) - self._visited
+            urls = [candidate.url for candidate in self._frontier.take(Stage.WAITING, depth, left)]
+            if not urls:
+                return
+            to_replay = max(offset - self._visited, 0)
+            self._replayed.update(urls[:to_replay])
+            loading = load_in_order(call, urls, self._load, arguments.concurrency)
+            async with aclosing(loading):
+                async for page in loading:
+                    if not page.failure and depth < arguments.max_depth:
+                        self._add_links(page, depth)
+                    self._visited += 1
+                    if self._visited > offset:
+                        yield page, depth
+            if call.is_out_of_time and self._visited <= offset and urls[to_replay:]:
+                # Otherwise the next call would wait for the same page.
+                yield PageResult.timed_out(urls[to_replay]), depth
+
+    async def _load(self, url: str) -> PageResult:
+        return await self._source.load_and_cache(url, reuse=url in self._replayed)
+
+    def _check_redirect(self, url: str) -> None:
+        if self._visited:  # The start page may redirect anywhere, and the site is where it ends.
             self._scope.require_on_site(url)
 
-    async def follow(self, reader: Reader, end: int) -> AsyncGenerator[tuple[Visit, int]]:
-        """The visits from the offset up to `end`, each with its depth."""
-        asked, depth = self._arguments, 0
-        while (level := self.urls[self._visited : end]) and not reader.call.is_out_of_time:
-            retraced = set(self.urls[: asked.offset])
-            visit = functools.partial(_visit, reader, retraced)
-            async with aclosing(in_order(reader.call, level, visit, asked.concurrency)) as visits:
-                async for visited in visits:
-                    if isinstance(visited.outcome, PageResult) and depth < asked.max_depth:
-                        self._take_links(visited.outcome)
-                    self._visited += 1
-                    if self._visited > asked.offset:
-                        yield visited, depth
-            depth += 1
+    def _add_links(self, page: PageResult, depth: int) -> None:
+        self.site.adopt(page.final_url)
+        self._frontier.add([page.final_url], depth, Stage.ALIAS)
+        links = filter(self._is_wanted, map(without_credentials, page.link_texts or ()))
+        self.urls_found += self._frontier.add(links, depth + 1)
 
-    def _take_links(self, reading: PageResult) -> None:
-        self.site.adopt(reading.final_url)
-        self._seen.add(url_key(reading.final_url))
-        for link in map(without_credentials, reading.links):
-            if url_key(link) not in self._seen and self._wants(link):
-                self.urls.append(link)
-            self._seen.add(url_key(link))
-
-    def _wants(self, link: str) -> bool:
+    def _is_wanted(self, link: str) -> bool:
         return (
             self._scope.wants_link(link)
-            and self._within.matches(link)
-            and any(pattern.matches(link) for pattern in self._included)
-            and not any(pattern.matches(link) for pattern in self._excluded)
+            and self._within.match(link)
+            and self._include.match(link)
+            and not self._exclude.match(link)
         )
-
-
-async def _visit(reader: Reader, retraced: set[str], url: str) -> Visit:
-    return await visit_and_keep(reader, url, reuse=url in retraced)

@@ -1,23 +1,24 @@
-"""list_urls: what a site has, with no page fetched."""
+"""list_urls: the URLs in a site's sitemaps, and an outline of its sections."""
 
 from collections import Counter
 from contextlib import aclosing
 from dataclasses import dataclass
 
 from sitecomb.core.errors import FetchError
+from sitecomb.core.globs import Globs
 from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import split
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp import budget
-from sitecomb.mcp.arguments import Arguments, count, offset_argument, short_text, web_url
 from sitecomb.mcp.budget import Record
 from sitecomb.mcp.service import ToolCall
-from sitecomb.mcp.sitemaps import open_sitemaps
-from sitecomb.mcp.tools.tool import tool
+from sitecomb.mcp.sitemaps import listed_pages, open_discovery, sitemap_source
+from sitecomb.mcp.tool import Arguments, count, offset_argument, short_text, tool, web_url
 from sitecomb.options.fields import option
 from sitecomb.sitemap import UrlEntry
 
-_MORE_THAN_FIT = 2000
+_MAX_URLS = 2000  # More than fit in a result.
+# The outline must leave most of the room to the URLs.
 _SECTIONS_SHOWN = 40
 _OUTLINE_ROOM = 8000
 _OUTLINE_DEPTH = 3
@@ -26,11 +27,11 @@ _SECTIONS_COUNTED = 20_000
 
 @dataclass(frozen=True, kw_only=True)
 class ListUrlsArguments(Arguments):
-    sitemap_url: str | None = option(
-        None, web_url("sitemap_url"), "Read this sitemap, and look for no other."
+    sitemap_url: str | None = option(None, web_url, "Read only this sitemap.")
+    filter: str | None = option(
+        None, short_text, "A glob, such as /docs/** or **/blog/**. * stops at /, ** does not."
     )
-    filter: str | None = option(None, short_text, "A glob over the whole URL, such as **/blog/**.")
-    limit: int = option(200, count(0), "The most URLs to list; 0 gives the outline alone.")
+    limit: int = option(200, count(0), "Maximum URLs to list; 0 gives only the outline.")
     offset: int = offset_argument()
 
 
@@ -40,34 +41,38 @@ async def list_urls(arguments: ListUrlsArguments, call: ToolCall) -> Record:
     and their sizes. Use it to learn how large a site is and which part to read. Do not use it for
     content, as it reads no pages (crawl_sitemap, read_page), or on a site with no sitemap (crawl).
     """
-    offset, limit = arguments.offset, min(arguments.limit, _MORE_THAN_FIT)
+    offset, limit = arguments.offset, min(arguments.limit, _MAX_URLS)
     listed: list[Record] = []
     total = 0
-    async with open_sitemaps(call, SeedUrl.parse(arguments.url), arguments.sitemap_url) as sitemaps:
-        outline = _SectionCounts(sitemaps.site.section)
-        async with call.time_limit(), aclosing(sitemaps.batches(arguments.filter)) as batches:
+    seed = SeedUrl.parse(arguments.url)
+    matches = Globs([arguments.filter]).match if arguments.filter else None
+    async with open_discovery(call, seed, arguments.sitemap_url) as discovery:
+        outline = _SectionCounts(discovery.site.section)
+        async with call.time_limit(), aclosing(listed_pages(call, discovery, matches)) as batches:
             async for entries in batches:
                 listed += map(_record, entries[max(offset - total, 0) :][: limit - len(listed)])
                 outline.add(entries)
                 total += len(entries)
                 if entries:
                     await call.progress(total, None, entries[-1].sitemap)
-        if not sitemaps.were_found and not call.is_out_of_time:
+        if not call.stats.summary.sitemaps and not call.is_out_of_time:
             message = "the site has no sitemap; crawl follows its links instead"
-            raise sitemaps.failure or FetchError(Reason.NO_SITEMAP, message)
-        source = await sitemaps.source()
+            raise discovery.failure or FetchError(Reason.NO_SITEMAP, message)
+        source = await sitemap_source(discovery)
 
     if call.is_out_of_time:
-        call.note("Time ran short, so not all are counted; sitemap_url reads one sitemap alone.")
+        call.note("Time ran out before all URLs were counted; sitemap_url reads only one sitemap.")
     elif not total:
-        call.note("No listed URL is in that section and matches filter, which takes whole URLs.")
+        call.note(
+            "No listed URL is in that section and matches filter. A glob looks like /docs/**."
+        )
     result: Record = {"summary": {"total_urls": total, "sitemap_source": source}}
     if not offset:
         result["outline"] = outline.largest()
     result["urls"] = budget.fit(listed, budget.room_left(result | call.notes()))
     if limit and (end := offset + len(result["urls"])) < total:
         result["next_offset"] = end
-        call.note(f"There are more URLs: to go on, repeat the call with offset={end}.")
+        call.note(f"There are more URLs: to continue, repeat the call with offset={end}.")
     return result | call.notes()
 
 

@@ -1,63 +1,57 @@
-"""read_page: one page, whole, in parts."""
+"""read_page: one whole page, in parts if it is long."""
 
+from contextlib import aclosing
 from dataclasses import dataclass
-from typing import get_args
 
-from sitecomb.core.errors import FetchError
 from sitecomb.mcp import budget
-from sitecomb.mcp.arguments import (
-    MAX_URL_LENGTH,
-    EngineArguments,
-    offset_argument,
-    url_argument,
-)
-from sitecomb.mcp.budget import Record, clip
-from sitecomb.mcp.caching import visit_and_keep
-from sitecomb.mcp.page_list import FORMATS, MAX_TITLE_LENGTH, CleanArguments
-from sitecomb.mcp.pages import Reader, open_fetcher, too_slow
-from sitecomb.mcp.reading import ContentSpec, OutputFormat
+from sitecomb.mcp.budget import MAX_TITLE_LENGTH, MAX_URL_LENGTH, Record, Text, clip
+from sitecomb.mcp.pages import ContentSpec, PageResult, PageSource
+from sitecomb.mcp.sanitize import sanitize
 from sitecomb.mcp.service import ToolCall
-from sitecomb.mcp.tools.tool import tool
-from sitecomb.options.fields import InvalidOption, one_of, option
+from sitecomb.mcp.tool import EngineArguments, FormatArguments, offset_argument, tool, url_argument
+from sitecomb.options.fields import InvalidOption
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReadPageArguments(EngineArguments, CleanArguments):
+class ReadPageArguments(EngineArguments, FormatArguments):
     url: str = url_argument("The page.")
-    output_format: OutputFormat = option("markdown-clean", one_of(*get_args(OutputFormat)), FORMATS)
     offset: int = offset_argument()
 
 
 @tool(ReadPageArguments)
 async def read_page(arguments: ReadPageArguments, call: ToolCall) -> Record:
-    """Read one page whole; a long one comes in parts. Use it when you know the URL, or another tool
-    cut the page short. Do not use it to look through a site page by page (search_pages,
+    """Read one whole page; a long one comes in parts. Use it when you know the URL, or when another
+    tool truncated the page. Do not use it to look through a site page by page (search_pages,
     crawl_sitemap), or for PDFs and other files.
     """
     url, offset = arguments.url, arguments.offset
-    recipe = ContentSpec(arguments.output_format, arguments.onlyMainContent, arguments.includeLinks)
-    visit = too_slow(url)
-    async with open_fetcher(call) as fetcher, call.time_limit():
-        # Later parts come from the copy that the first was cut from, so that they join up.
-        reader = Reader(call, fetcher, recipe, arguments.engine)
-        visit = await visit_and_keep(reader, url, reuse=offset > 0)
-    if isinstance(page := visit.outcome, FetchError):
-        raise page
-    if offset > len(page.content):
-        raise InvalidOption("offset", f"is beyond the page's {len(page.content):,} characters")
+    page = PageResult.timed_out(url)
+    async with aclosing(call.new_fetcher()) as fetcher, call.time_limit():
+        source = PageSource(call, fetcher, ContentSpec.from_arguments(arguments), arguments.engine)
+        # Later parts come from the same copy as the first, so that they join up.
+        page = await source.load_and_cache(url, reuse=offset > 0)
+    if page.failure:
+        raise page.failure.as_error()
+    title, text = page.title, Text(page.content)
+    if arguments.output_format != "structured":
+        title, text = sanitize(page.title, page.content)
+    content = str(text)
+    if offset > len(content):
+        raise InvalidOption("offset", f"is beyond the page's {len(content):,} characters")
     await call.progress(1, 1, url)
 
     result: Record = {
         "url": url,
         "final_url": clip(page.final_url, MAX_URL_LENGTH),
-        "title": clip(page.title, MAX_TITLE_LENGTH),
+        "title": clip(title, MAX_TITLE_LENGTH),
         "engine_used": page.engine,
-        "content_length": len(page.content),
+        "content_length": len(content),
     }
-    rest = page.content[offset:]
-    end = budget.part_end(rest, budget.room_left(result | call.notes()))
-    result["content"] = rest[:end]
-    if end < len(rest):
-        result["next_offset"] = offset + end
-        call.note(f"The page goes on: repeat the call with offset={offset + end}.")
+    end = offset + budget.part_end(content[offset:], budget.room_left(result | call.notes()))
+    result["content"] = content[offset:end]
+    if end < len(content):
+        result["next_offset"] = end
+        call.note(f"The page continues: repeat the call with offset={end}.")
+        if text.warning:  # In the content, only the last part has it.
+            call.note(text.warning.strip())
     return result | call.notes()

@@ -1,56 +1,55 @@
-"""search_pages: an answer from a site that has not been crawled."""
+"""search_pages: answers a question from a site that has not been crawled."""
 
 import asyncio
 import math
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 
-from sitecomb.core.errors import FetchError
-from sitecomb.core.reasons import Reason
-from sitecomb.core.urls import origin_of, url_key
+from sitecomb.core.urls import url_key
+from sitecomb.discovery.discover import Discovery
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp import budget
-from sitecomb.mcp.arguments import (
-    REQUIRED,
-    EngineArguments,
-    count,
-    offset_argument,
-    short_text,
+from sitecomb.mcp.budget import MAX_TITLE_LENGTH, Record, Text, clip
+from sitecomb.mcp.pages import (
+    ContentSpec,
+    PageResult,
+    PageSource,
+    load_in_order,
+    read_cache,
+    search_index,
 )
-from sitecomb.mcp.budget import Record, clip
-from sitecomb.mcp.caching import attempt, recall, visit_and_keep
-from sitecomb.mcp.page_list import MAX_TITLE_LENGTH
-from sitecomb.mcp.pages import Reader, Visit, in_order, too_slow
 from sitecomb.mcp.ranking import PageMatch, PageText, best_matches, rank_urls
-from sitecomb.mcp.reading import ContentSpec, PageResult
+from sitecomb.mcp.sanitize import sanitize
 from sitecomb.mcp.service import ToolCall
-from sitecomb.mcp.sitemaps import SitemapListing, open_sitemaps
-from sitecomb.mcp.tools.tool import tool
+from sitecomb.mcp.sitemaps import listed_pages, open_discovery
+from sitecomb.mcp.tool import REQUIRED, EngineArguments, count, offset_argument, short_text, tool
+from sitecomb.net.response import Response
 from sitecomb.options.fields import option
-from sitecomb.store.cache import CachedCopy
+from sitecomb.pages.loader import Failure
+from sitecomb.store.cache import CachedCopy, PageCache
+from sitecomb.store.scratch.frontier import Candidate, Frontier, Listing, Stage
 
-_MAX_URLS = 100_000
-_LISTING_SHARE = 0.4
-"""Of the call's time, so that some is left for the pages."""
+_MAX_URLS = 100_000  # Every round ranks them all.
+_LISTING_SHARE = 0.4  # Of the call's time, so that some is left for the pages.
+_PAGE_SHARE = 1 / 3  # Of the call's time, so that a page that hangs does not use it all.
 _ROUNDS = 3
-_PAGE_SHARE = 1 / 3
-"""Of the call's time, so that one page that hangs does not cost the search."""
-# Such a page says in a few words what hundreds of others are about.
+_CONCURRENCY = 3
+# The link texts of such a page describe hundreds of other pages.
 _INDEX_PAGE = re.compile(r"/(?:[\w-]+index|contents|toc|site-?map)(?:\.\w+|/)?$", re.IGNORECASE)
-_MAX_INDEX_PAGES = 2
-_AT_ONCE = 3
-_FROM_THE_CACHE = 20
+_MAX_INDEX_PAGES = 2  # They count towards `max_pages`, and seldom hold the answer.
+_MAX_CACHED_MATCHES = 20  # Each is split into passages and scored.
 _FRESH_SECONDS = 24 * 3600
 _PASSAGE_ROOM = 3000
 
 
 def _question(value: object) -> str:
     if not re.search(r"[^\W_]", question := short_text(value)):
-        raise ValueError("is required, and must have a word in it")
+        raise ValueError("is required, and must contain a word")
     return question
 
 
@@ -58,48 +57,50 @@ def _question(value: object) -> str:
 class SearchPagesArguments(EngineArguments):
     query: str = option(REQUIRED, _question, "A question or keywords, in the site's own terms.")
     max_pages: int = option(15, count(1, 100), "How many of the likeliest pages to read.")
-    limit: int = option(5, count(1), "The most pages to return.")
+    limit: int = option(5, count(1), "Maximum pages to return.")
     offset: int = offset_argument()
 
 
 @tool(SearchPagesArguments)
 async def search_pages(arguments: SearchPagesArguments, call: ToolCall) -> Record:
     """Find the passages of a site that answer a question, with no crawl first. It reads the pages
-    whose URLs and links look likeliest, and searches them with all that it has stored of the site.
-    Use it first for any question about a site. Do not use it to prove that a site lacks something,
-    as it seldom sees every page, or to search the web.
+    whose URLs and link texts match best, and also searches the site's cached pages. Use it first
+    for any question about a site. Do not use it to search the web, or to prove that a site lacks
+    something, as it seldom reads every page.
     """
-    async with open_sitemaps(call, SeedUrl.parse(arguments.url)) as sitemaps:
-        hunt = SiteSearch(arguments, call, sitemaps)
-        await hunt.list_pages()
-        await hunt.read_likeliest()
-        await hunt.recall_matching()
-    if not hunt.pages and hunt.failure:
-        raise hunt.failure
-    # Two URLs with one text, such as / and /index.html, are one result.
-    by_text = {page.content: (url, page.title) for url, page in hunt.pages.items()}
-    documents = [PageText(url, title, text) for text, (url, title) in by_text.items()]
-    matches = await call.service.compute(best_matches, arguments.query, documents, hunt.language)
+    async with open_discovery(call, SeedUrl.parse(arguments.url)) as discovery:
+        search = SiteSearch(arguments, call, discovery)
+        await search.list_pages()
+        await search.read_likeliest()
+        await search.add_cached_matches()
+        summary = search.coverage()
+    if not search.pages and search.failure:
+        raise search.failure.as_error()
+    texts, warnings = [], {}
+    for page in search.distinct_pages():
+        title, text = sanitize(page.title, page.content)
+        texts.append(PageText(page.url, title, text.body))
+        warnings[page.url] = text.warning
+    matches = await call.service.compute(best_matches, arguments.query, texts, search.language)
 
-    summary = hunt.coverage() | {"matching_pages": len(matches)}
     if summary["pages_searched"] < summary["pages_known"]:
         call.note(
             f"{summary['pages_searched']:,} of {summary['pages_known']:,} pages were searched."
             " If the answer is missing, try other words, a section as url, or a higher max_pages."
         )
     if call.is_out_of_time:
-        call.note("Time ran short; the same call again gets further.")
+        call.note("Time ran out: repeat the call to search more pages.")
     chosen = matches[arguments.offset :][: arguments.limit]
-    records = (_record(match, hunt.fetched_at(match.url)) for match in chosen)
-    result: Record = {"summary": summary}
+    records = (_record(m, warnings[m.url], search.fetched_at(m.url)) for m in chosen)
+    result: Record = {"summary": summary | {"matching_pages": len(matches)}}
     result["results"] = budget.fit(records, budget.room_left(result | call.notes()))
     if (end := arguments.offset + len(result["results"])) < len(matches):
         result["next_offset"] = end
-        call.note(f"For lesser matches, repeat the call with offset={end}.")
+        call.note(f"For weaker matches, repeat the call with offset={end}.")
     return result | call.notes()
 
 
-def _record(match: PageMatch, fetched_at: float) -> Record:
+def _record(match: PageMatch, warning: str, fetched_at: float) -> Record:
     return {
         "url": match.url,
         "title": clip(match.title, MAX_TITLE_LENGTH),
@@ -107,145 +108,174 @@ def _record(match: PageMatch, fetched_at: float) -> Record:
         "fetched_at": datetime.fromtimestamp(fetched_at, UTC).isoformat(timespec="seconds"),
         "passages": [
             {
-                "heading": clip(e.heading, MAX_TITLE_LENGTH),
-                "text": budget.cut(e.source, _PASSAGE_ROOM),
+                "heading": clip(passage.heading, MAX_TITLE_LENGTH),
+                "text": budget.cut(Text(passage.source, warning), _PASSAGE_ROOM),
             }
-            for e in match.passages
+            for passage in match.passages
         ],
     }
 
 
 class SiteSearch:
-    """Reads in rounds, since the links of one round's pages say what other pages are about."""
+    """Gathers the pages to search. It reads in rounds, each guided by the link texts seen so far.
+
+    The cache saves requests and adds matches, but never changes which pages the rounds read.
+    The order comes from ranking, so every URL is in the frontier at depth 0.
+    """
 
     def __init__(
-        self, arguments: SearchPagesArguments, call: ToolCall, sitemaps: SitemapListing
+        self, arguments: SearchPagesArguments, call: ToolCall, discovery: Discovery
     ) -> None:
         self.pages: dict[str, PageResult] = {}
         self.language = ""
-        self.failure: FetchError | None = None
+        self.failure: Failure | None = None
         self._arguments = arguments
         self._call = call
-        self._sitemaps = sitemaps
-        self._reader = Reader(
-            call, sitemaps.fetcher, ContentSpec(), arguments.engine, sitemaps.scope.require_on_site
+        self._discovery, self._site, self._scope = discovery, discovery.site, discovery.scope
+        self._frontier = Frontier(discovery.scratch)
+        self._source = PageSource(
+            call, discovery.fetcher, ContentSpec(), arguments.engine, self._scope.require_on_site
         )
-        self._urls: dict[str, str] = {}
-        """Every page that is known of, by its key."""
-        self._labels: dict[str, dict[str, None]] = {}
-        self._lastmods: dict[str, float] = {}
-        self._stored: dict[str, CachedCopy] = {}
-        self._tried: set[str] = set()
+        self._link_texts: dict[str, dict[str, None]] = {}
+        """The distinct texts of the links to each page, by its `url_key`."""
+        self._indexes = {search_index(self._site.start_url, arguments.engine)}
+        self._cached: dict[str, CachedCopy] = {}
+        self._failed: set[str] = set()
         self._fetched = 0
         self._has_sitemap = False
 
     async def list_pages(self) -> None:
-        call, site = self._call, self._sitemaps.site
-        async with call.time_limit(_LISTING_SHARE), aclosing(self._sitemaps.batches()) as batches:
+        """Fill the frontier from the sitemaps, and find out which pages are cached."""
+        call, listed = self._call, 0
+        batches = listed_pages(call, self._discovery)
+        async with call.time_limit(_LISTING_SHARE), aclosing(batches):
             async for entries in batches:
-                self._urls |= {url_key(entry.loc): entry.loc for entry in entries}
-                self._lastmods |= {e.loc: e.lastmod.timestamp() for e in entries if e.lastmod}
-                if len(self._urls) >= _MAX_URLS:
-                    call.note(f"Only the first {len(self._urls):,} listed URLs were considered.")
+                dates = ((e.loc, e.lastmod.timestamp() if e.lastmod else None) for e in entries)
+                self._frontier.add_listed(
+                    "", ((url, Listing(lastmod=date), Stage.WAITING) for url, date in dates)
+                )
+                self._indexes |= {search_index(e.loc, self._arguments.engine) for e in entries}
+                if (listed := listed + len(entries)) >= _MAX_URLS:
+                    call.note(f"Only the first {listed:,} listed URLs were considered.")
                     break
-        self._has_sitemap = bool(self._urls)
+        self._has_sitemap = listed > 0
         if not self._has_sitemap:
             call.note("No sitemap lists pages here, so links were followed.")
-        self._urls.setdefault(url_key(site.start_url), site.start_url)
-        for name in self._site_names():
-            stored = await attempt(call, call.service.cache.searchable, name) or {}
-            self._stored |= {url: entry for url, entry in stored.items() if site.in_section(url)}
+        self._frontier.add([self._site.start_url], depth=0)
+        for index in self._indexes:
+            copies = await call.use_cache(partial(PageCache.searchable, index=index)) or {}
+            self._cached |= {
+                url: copy for url, copy in copies.items() if self._site.in_section(url)
+            }
 
     async def read_likeliest(self) -> None:
-        asked, start = self._arguments, self._urls[url_key(self._sitemaps.site.start_url)]
-        await self._read([start])
-        linked = (self._urls[key] for key in self._labels if key in self._urls)
-        indexes = [url for url in linked if url != start and _INDEX_PAGE.search(url)]
-        await self._read(indexes[: min(_MAX_INDEX_PAGES, asked.max_pages // _ROUNDS)])
-        while (left := asked.max_pages + 1 - len(self._tried)) > 0:
-            labels = {
-                url: list(self._labels.get(key, ()))
-                for key, url in self._urls.items()
-                if url not in self._tried
+        """The start page, the index pages that it links to, and then the best of each round."""
+        query, max_pages = self._arguments.query, self._arguments.max_pages
+        await self._read([self._site.start_url])
+        waiting = set(map(url_key, self._frontier.waiting_urls(depth=0)))
+        index_pages = [
+            url for url in self._link_texts if url in waiting and _INDEX_PAGE.search(url)
+        ]
+        await self._read(index_pages[: min(_MAX_INDEX_PAGES, max_pages // _ROUNDS)])
+        while (left := max_pages + 1 - self._frontier.count(Stage.TAKEN)) > 0:
+            link_texts = {
+                url: list(self._link_texts.get(url_key(url), ()))
+                for url in self._frontier.waiting_urls(depth=0)
             }
-            size = min(left, math.ceil(asked.max_pages / _ROUNDS))
+            size = min(left, math.ceil(max_pages / _ROUNDS))
             urls = await self._call.service.compute(
-                rank_urls, asked.query, labels, size, self.language
+                rank_urls, query, link_texts, size, self.language
             )
             if not urls or not await self._read(urls):
                 break
 
-    async def recall_matching(self) -> None:
-        """Add the best of what earlier calls have stored."""
-        cache, query = self._call.service.cache, self._arguments.query
-        for name in self._site_names():
-            matching = await attempt(self._call, cache.matching, name, query) or []
-            best = [url for url in matching if url in self._stored][:_FROM_THE_CACHE]
-            await self._read([url for url in best if url not in self._tried])
-            # With no time left to ask the site, an old copy is better than none.
-            for url in (self._stored.keys() & best) - self._tried:
-                if kept := await recall(self._call, self._stored[url].key):
-                    self._take(url, kept[0])
+    async def add_cached_matches(self) -> None:
+        """Add the best matches among the pages that earlier calls cached."""
+        self._frontier.add(self._cached, depth=0)
+        for index in sorted(self._indexes):
+            find = partial(PageCache.matching, index=index, query=self._arguments.query)
+            matching = await self._call.use_cache(find) or []
+            best = [url for url in matching if url in self._cached][:_MAX_CACHED_MATCHES]
+            copies = {url: self._cached[url] for url in best}
+            await self._read(best, needs_links=False)
+            # If there was no time to fetch a page again, its old copy is better than none.
+            done = set(map(url_key, [*self.pages, *self._failed]))
+            for url, copy in copies.items():
+                if url_key(url) not in done and (page := await self._read_copy(copy)):
+                    self.pages[url], self._cached[url] = page, copy
+
+    def distinct_pages(self) -> list[PageResult]:
+        """Two URLs with the same content, such as / and /index.html, count as the first read."""
+        by_content: dict[str, PageResult] = {}
+        for page in self.pages.values():
+            by_content.setdefault(page.content, page)
+        return list(by_content.values())
 
     def coverage(self) -> Record:
-        searched = set(map(url_key, [*self.pages, *self._stored]))
-        failed = set(map(url_key, self._tried - self.pages.keys()))
+        searched = set(map(url_key, [*self.pages, *self._cached]))
         return {
-            "pages_known": len(self._urls.keys() | searched),
-            "pages_searched": len(searched - failed),
+            "pages_known": self._frontier.count_queued(),
+            "pages_searched": len(searched - set(map(url_key, self._failed))),
             "pages_fetched": self._fetched,
         }
 
     def fetched_at(self, url: str) -> float:
-        return self._stored[url].stored_at if url in self._stored else time.time()
+        return self._cached[url].stored_at if url in self._cached else time.time()
 
-    def _site_names(self) -> Iterable[str]:
-        return {origin.site for origin in map(origin_of, self._urls.values()) if origin}
+    async def _read(self, urls: Sequence[str], *, needs_links: bool = True) -> bool:
+        """Read those that are still waiting. Returns whether there was time for them all."""
+        taken = {candidate.url: candidate for candidate in self._frontier.take_urls(urls, depth=0)}
+        expected = max(self._arguments.max_pages + 1, self._frontier.count(Stage.TAKEN))
 
-    async def _read(self, urls: list[str]) -> bool:
-        """Returns whether there was time for them all."""
-        expected = max(self._arguments.max_pages + 1, len(self._tried) + len(urls))
-        async with aclosing(in_order(self._call, urls, self._visit, _AT_ONCE)) as visits:
-            async for visit in visits:
-                self._tried.add(visit.url)
-                if isinstance(visit.outcome, PageResult):
-                    self._take(visit.url, visit.outcome)
+        async def load(url: str) -> PageResult:
+            return await self._fresh_copy(taken[url], needs_links) or await self._fetch(url)
+
+        async with aclosing(load_in_order(self._call, taken, load, _CONCURRENCY)) as pages:
+            async for page in pages:
+                if page.failure:
+                    await self._record_failure(page.url, page.failure)
                 else:
-                    await self._give_up(visit.url, visit.outcome)
-                await self._call.progress(len(self._tried), expected, visit.url)
-        return self._tried.issuperset(urls)
+                    self.pages[page.url] = page
+                    self.language = self.language or page.language
+                    if needs_links:
+                        self._add_links(page)
+                await self._call.progress(len(self.pages) + len(self._failed), expected, page.url)
+        return all(url in self.pages or url in self._failed for url in taken)
 
-    async def _visit(self, url: str) -> Visit:
-        stale_until = max(
-            time.time() - _FRESH_SECONDS, min(self._lastmods.get(url, 0), time.time())
-        )
-        stored = self._stored.get(url)
-        if (
-            stored
-            and stored.stored_at > stale_until
-            and (kept := await recall(self._call, stored.key))
-            and (self._reader.engine != "cdp" or kept[0].engine == "cdp")
-        ):
-            return Visit(url, kept[0])
-        self._stored.pop(url, None)
+    async def _fresh_copy(self, candidate: Candidate, needs_links: bool) -> PageResult | None:
+        now, lastmod = time.time(), candidate.listing.lastmod if candidate.listing else None
+        copy = self._cached.get(candidate.url)
+        if not copy or copy.stored_at <= max(now - _FRESH_SECONDS, min(lastmod or 0, now)):
+            return None
+        page = await self._read_copy(copy)
+        return None if page and needs_links and page.link_texts is None else page
+
+    async def _read_copy(self, copy: CachedCopy) -> PageResult | None:
+        page, _ = await read_cache(self._call, copy.key) or (None, None)
+        is_rendered = page and page.engine == "cdp"
+        return None if is_rendered and self._arguments.engine == "static" else page
+
+    async def _fetch(self, url: str) -> PageResult:
+        self._cached.pop(url, None)
         self._fetched += 1
+        start_page, is_start = self._site.start_page, url_key(url) == url_key(self._site.start_url)
+        prefetched = start_page if is_start and isinstance(start_page, Response) else None
         with suppress(TimeoutError):
             async with asyncio.timeout(_PAGE_SHARE * self._call.service.options.time_limit):
-                return await visit_and_keep(self._reader, url)
-        return too_slow(url)
+                return await self._source.load_and_cache(url, prefetched=prefetched)
+        return PageResult.timed_out(url)
 
-    def _take(self, url: str, page: PageResult) -> None:
-        self.language = self.language or page.language
-        self.pages[url] = page
-        for link, labels in page.links.items():
-            key = url_key(link)
-            if not self._has_sitemap and self._sitemaps.scope.wants_link(link):
-                self._urls.setdefault(key, link)
-            self._labels.setdefault(key, {}).update(dict.fromkeys(labels))
+    def _add_links(self, page: PageResult) -> None:
+        links = page.link_texts or {}
+        for link, texts in links.items():
+            self._link_texts.setdefault(url_key(link), {}).update(dict.fromkeys(texts))
+        if not self._has_sitemap:
+            self._frontier.add(filter(self._scope.wants_link, links), depth=0)
 
-    async def _give_up(self, url: str, error: FetchError) -> None:
-        self.failure = error
-        if url != self._sitemaps.site.start_url or not self._has_sitemap:
-            self._call.stats.warning(error.code, error.message, url)
-        if error.reason in (Reason.GONE, Reason.ROBOTS) and (origin := origin_of(url)):
-            await attempt(self._call, self._call.service.cache.withdraw, origin.site, [url])
+    async def _record_failure(self, url: str, failure: Failure) -> None:
+        self.failure = failure
+        self._failed.add(url)
+        if url != self._site.start_url or not self._has_sitemap:
+            self._call.stats.warning(failure.reason, failure.message, url)
+        if failure.reason.removes_page:
+            await self._call.use_cache(lambda cache: cache.unindex([url]))

@@ -1,6 +1,6 @@
-"""site_changes: a crawl into a store of the site's own, and what that found.
+"""site_changes: crawls a site into a store of its own, and reports what changed.
 
-No other tool writes to these stores, so none can use up a change before it has been reported.
+No other tool writes to these stores, so none can record a change without reporting it.
 """
 
 import asyncio
@@ -8,29 +8,27 @@ from collections import Counter
 from contextlib import aclosing
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from sitecomb.api import querying
 from sitecomb.core.errors import StoreError
 from sitecomb.core.records import DIFFERENCES, Difference, Page
-from sitecomb.core.urls import origin_of
 from sitecomb.crawler.run import Job, crawl_sites
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp import budget
-from sitecomb.mcp.arguments import EngineArguments, count, offset_argument
-from sitecomb.mcp.budget import Record, clip
-from sitecomb.mcp.caching import attempt, entry_of, key_of
-from sitecomb.mcp.page_list import MAX_TITLE_LENGTH
-from sitecomb.mcp.reading import PageResult
+from sitecomb.mcp.budget import MAX_TITLE_LENGTH, Record, clip
+from sitecomb.mcp.pages import PageResult, cache_entry, cache_key, search_index
+from sitecomb.mcp.sanitize import sanitize
 from sitecomb.mcp.service import ToolCall
-from sitecomb.mcp.tools.tool import tool
+from sitecomb.mcp.tool import EngineArguments, count, offset_argument, tool
 from sitecomb.options.fields import InvalidOption, option
 from sitecomb.options.network import Engine
-from sitecomb.store.cache import PageCache
+from sitecomb.store.cache import CacheEntry, PageCache
 from sitecomb.store.directory import discard, last_finished_run
 
-_KEPT_RUNS = 20
-_CHANGES_AT_ONCE = 100
+_KEPT_RUNS = 20  # Old versions of pages count towards the cache's size.
+_MAX_CHANGES = 100  # With more in one result, each diff would be too short to use.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,10 +44,10 @@ async def site_changes(arguments: SiteChangesArguments, call: ToolCall) -> Recor
     """Report the pages that were added, changed or removed since this tool last crawled the same
     url, with diffs. The first call only records the site, and a large site takes several calls. Use
     it to watch a site or a section over time. Do not use it to read a site (crawl_sitemap), or for
-    what changed before the first call (list_urls has the sitemap's dates).
+    changes before the first call (list_urls has the sitemap's dates).
     """
     if arguments.offset and arguments.after_run is None:
-        raise InvalidOption("offset", "needs the after_run of the result that it goes on from")
+        raise InvalidOption("offset", "needs the after_run of the result that it continues")
     start, service = SeedUrl.parse(arguments.url), call.service
     db = service.stores.path_of("".join(start.place))
     async with service.stores_in_use.setdefault(db, asyncio.Lock()):
@@ -67,13 +65,15 @@ async def site_changes(arguments: SiteChangesArguments, call: ToolCall) -> Recor
         if not previous and arguments.after_run is None:
             call.note("This is the first crawl, so there is nothing to compare with yet.")
             return {"summary": summary, "changes": []} | call.notes()
-        # An unfinished run is left out of `after_run`, so its changes are read on their own.
-        which = call.stats.summary.run if call.is_out_of_time else None
-        counts, records = await asyncio.to_thread(_read, db, which, after_run, arguments.offset)
+        # `after_run` covers only finished runs, so an unfinished one is read by its number.
+        run = call.stats.summary.run if call.is_out_of_time else None
+        counts, records = await asyncio.to_thread(
+            _read_changes, db, run, after_run, arguments.offset
+        )
 
     result: Record = {"summary": summary | {change: counts[change] for change in DIFFERENCES}}
-    result["changes"] = budget.fit(records, budget.room_left(result | call.notes()), ["diff"])
-    if any(change["diff"].endswith(budget.TRUNCATED) for change in result["changes"]):
+    result["changes"] = budget.fit(records, budget.room_left(result | call.notes()))
+    if any(map(budget.was_cut, records, result["changes"])):
         call.note(
             f"Long diffs were cut at {budget.TRUNCATED}; read_page gives a page as it is now."
         )
@@ -91,7 +91,7 @@ async def _crawl(start: SeedUrl, db: Path, engine: Engine, call: ToolCall) -> Re
     fits = True
     async with call.time_limit(), aclosing(crawling) as batches:
         async for pages in batches:
-            await attempt(call, _share, service.cache, pages)
+            await call.use_cache(partial(_update_search, pages, engine))
             if pages:
                 await call.progress(stats.summary.urls, stats.expected, pages[-1].url)
             fits = await asyncio.to_thread(service.stores.make_room, set(service.stores_in_use))
@@ -99,27 +99,38 @@ async def _crawl(start: SeedUrl, db: Path, engine: Engine, call: ToolCall) -> Re
                 break
     if not fits:
         discard(db)
-        raise StoreError("the site does not fit in the cache (--cache-size); watch a section of it")
+        raise StoreError(
+            "the site does not fit in the cache; watch a section of it,"
+            " or ask the server's operator for a larger cache"
+        )
     summary: Record = {"complete": stats.summary.complete, "pages_checked": stats.summary.urls}
     if call.is_out_of_time:
-        call.note("Time ran short: the same call again goes on, and reports all that was found.")
+        call.note("Time ran out: repeat the call to continue the crawl and get all its changes.")
         return summary
     return summary | {"run": stats.summary.run}
 
 
-def _share(cache: PageCache, pages: list[Page]) -> None:
+def _update_search(pages: list[Page], engine: Engine, cache: PageCache) -> None:
     """Let `search_pages` see the site as it is now."""
-    cache.put(
-        entry_of(key_of(p.url), p.url, PageResult(p.title or "", p.content), searchable=True)
-        for p in pages
-        if p.content and p.change in ("added", "changed", "unchanged")
+    current = (p for p in pages if p.content and p.change in ("added", "changed", "unchanged"))
+    cache.put(_search_entry(page, engine) for page in current)
+    cache.unindex(page.url for page in pages if page.change == "removed")
+
+
+def _search_entry(page: Page, engine: Engine) -> CacheEntry:
+    """A crawl keeps no link texts, so a search that needs this page's fetches it again."""
+    result = PageResult(
+        page.url,
+        title=page.title or "",
+        content=page.content or "",
+        language=page.metadata.get("language", ""),
+        engine=page.engine or "static",
     )
-    for page in pages:
-        if page.change == "removed" and (origin := origin_of(page.url)):
-            cache.withdraw(origin.site, [page.url])
+    index = search_index(page.url, engine)
+    return cache_entry(cache_key(page.url, index), result, index)
 
 
-def _read(
+def _read_changes(
     db: Path, run: int | None, after_run: int, offset: int
 ) -> tuple[Counter[str], list[Record]]:
     """The count of each kind of change, and the changes from `offset` on."""
@@ -127,17 +138,19 @@ def _read(
     changes = querying.changes(db, run=run, after_run=None if run else after_run, diff=True)
     for number, page in enumerate(changes):
         counts[page.change] += 1
-        if offset <= number < offset + _CHANGES_AT_ONCE and isinstance(page, Difference):
+        if offset <= number < offset + _MAX_CHANGES and isinstance(page, Difference):
             records.append(_record(page))
     return counts, records
 
 
 def _record(page: Difference) -> Record:
+    # The first two lines of a diff only repeat the URL.
+    title, diff = sanitize(page.title or "", page.diff.split("\n", 2)[-1])
     record = {
         "url": page.url,
         "change": page.change,
         "reason": page.reason,
-        "title": clip(page.title or "", MAX_TITLE_LENGTH),
-        "diff": page.diff.split("\n", 2)[-1],  # Its first two lines only repeat the URL.
+        "title": clip(title, MAX_TITLE_LENGTH),
+        "diff": diff,
     }
     return {name: value for name, value in record.items() if value is not None}

@@ -1,4 +1,4 @@
-"""Where the original tool fails its callers."""
+"""Faults of OpenChrome's tool that this one must not have."""
 
 import gzip
 import json
@@ -72,7 +72,7 @@ def test_the_cache_never_answers_another_query(agent, site):
         assert page["content"].startswith(query)
 
 
-def test_the_filters_heed_the_query_in_any_script(agent, site):
+def test_the_filters_use_the_query_in_any_script(agent, site):
     tea, coffee = "Зелёный чай заваривают водой около трёх минут.", "Кофе мелют перед самой варкой."
     article(site, "/a", [tea, coffee])
     site.sitemap(["/a"])
@@ -112,7 +112,7 @@ def test_a_list_that_cannot_fit_comes_in_parts(agent, site):
 
 
 @pytest.mark.slow
-def test_it_says_when_time_runs_short(site):
+def test_it_says_when_time_runs_out(site):
     site.publish(["/a", "/hung", "/b", "/hung-too"])
     site.routes["/hung"].wait = site.routes["/hung-too"].wait = 600
     asked = {"tool": "crawl_sitemap", "url": site.url, "engine": "static"}
@@ -120,7 +120,7 @@ def test_it_says_when_time_runs_short(site):
         first = agent.repeat(lambda result: result["summary"]["succeeded"] == 2, **asked)
         second = agent.repeat(bool, **asked, offset=first["next_offset"])
     assert paths(first["pages"]) == ["/a", "/hung", "/b"]
-    assert first["note"] == "Time ran short: to go on, repeat the call with offset=3."
+    assert first["note"] == "Time ran out: to continue, repeat the call with offset=3."
     assert (second["summary"]["failed"], "next_offset" in second) == (1, False)
 
 
