@@ -47,7 +47,7 @@ def test_a_mistake_gets_a_hint(arguments, hint):
         (["--version"], {"msgspec", "sitecomb.sitemap"}),
         (
             ["parse", "-"],
-            {"aiohttp", "sqlalchemy", "sitecomb.auditor", "sitecomb.cli.commands.crawl"},
+            {"aiohttp", "yarl", "sqlalchemy", "sitecomb.auditor", "sitecomb.cli.commands.crawl"},
         ),
     ],
 )

@@ -18,7 +18,7 @@ from tests.support.memory import peak_memory
 WRITE_URLS = """
 import os, resource, sys
 from sitecomb.core.errors import OutputError
-from sitecomb.options.commands import OutputOptions
+from sitecomb.options.output import OutputOptions
 from sitecomb.output import open_output
 from sitecomb.sitemap import UrlEntry
 

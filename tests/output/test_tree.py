@@ -206,7 +206,7 @@ KILL_AT_EVERY_STEP = """
 import itertools, os, shutil, sys
 import msgspec
 import sitecomb.output.tree
-from sitecomb.options.commands import OutputOptions
+from sitecomb.options.output import OutputOptions
 from sitecomb.output import open_output
 from sitecomb.core.records import Page
 

@@ -9,7 +9,7 @@ import openpyxl
 import pyarrow.parquet as pq
 
 from sitecomb.core.records import Page
-from sitecomb.options.commands import OutputOptions
+from sitecomb.options.output import OutputOptions
 from sitecomb.output import open_output
 from sitecomb.sitemap import UrlEntry
 

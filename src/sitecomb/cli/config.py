@@ -13,15 +13,10 @@ from typing import Any
 from sitecomb.cli.textfile import NOT_UNICODE, read_text
 from sitecomb.core.errors import OptionsError
 from sitecomb.discovery.seed import SeedUrl
-from sitecomb.options.commands import (
-    ClusterOptions,
-    OutputOptions,
-    ScheduleOptions,
-    SitesOptions,
-    SummaryOptions,
-)
+from sitecomb.options.commands import ClusterOptions, ScheduleOptions, SitesOptions
 from sitecomb.options.fields import Options, spec_of
 from sitecomb.options.network import ChromeOptions
+from sitecomb.options.output import OutputOptions, SummaryOptions
 from sitecomb.options.runs import CrawlOptions, is_postgres
 
 OptionValues = dict[str, Any]

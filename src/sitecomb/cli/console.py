@@ -18,8 +18,8 @@ from sitecomb.core.errors import OptionsError, SitecombError
 from sitecomb.core.messages import Front, counted, flag_of, spell
 from sitecomb.core.records import Change, Summary
 from sitecomb.core.stats import RunStats
-from sitecomb.options.commands import SummaryOptions
 from sitecomb.options.fields import InvalidOption
+from sitecomb.options.output import SummaryOptions
 from sitecomb.output import AtomicFile, printable
 from sitecomb.output.files import writing_to
 

@@ -10,7 +10,7 @@ from sitecomb.cli.config import Config, read_config
 from sitecomb.cli.flags import Group, build_options, given_flags
 from sitecomb.core.errors import OptionsError
 from sitecomb.discovery.seed import SeedUrl
-from sitecomb.options.commands import OutputOptions, SummaryOptions
+from sitecomb.options.output import OutputOptions, SummaryOptions
 
 
 class Settings:

@@ -1,4 +1,4 @@
-"""The options that only the command line has: output, schedules, clusters and the MCP server."""
+"""The options that only the command line has: site lists, schedules, clusters and MCP."""
 
 import ipaddress
 import re
@@ -6,7 +6,6 @@ import time
 from dataclasses import dataclass
 from datetime import datetime
 from os import PathLike
-from typing import cast
 
 from sitecomb.core.messages import Message
 from sitecomb.options.fields import (
@@ -16,59 +15,12 @@ from sitecomb.options.fields import (
     option,
     path,
     seconds,
-    several,
     switch,
     text,
     whole_number,
 )
 from sitecomb.options.network import ChromeOptions, RequestOptions
 from sitecomb.options.runs import LEASE_SECONDS, parse_duration
-
-FILE_TYPES = ("jsonl", "json", "csv", "xlsx", "parquet", "txt")
-"""Each is also the file suffix that selects it."""
-
-
-def _field_names(value: object) -> tuple[str, ...]:
-    lists = cast("tuple[str, ...]", several(text)(value))
-    names = [name.strip() for listed in lists for name in listed.split(",") if name.strip()]
-    if lists and not names:
-        raise ValueError(f"must be names separated by commas, not {','.join(lists)!r}")
-    return tuple(dict.fromkeys(names))
-
-
-@dataclass(frozen=True, kw_only=True)
-class OutputOptions(Options):
-    """Where records are written, and in which format."""
-
-    heading = "Output"
-
-    output: str | None = option(
-        None,
-        path,
-        "Write to this file, in the format of its suffix. A folder/ gets a markdown tree.",
-        metavar="PATH",
-        flag="-o",
-    )
-    output_type: str | None = option(
-        None,
-        one_of(*FILE_TYPES, "tree"),
-        f"The file format, if no suffix gives it: {', '.join(FILE_TYPES)} or tree.",
-        metavar="TYPE",
-    )
-    fields: tuple[str, ...] = option(
-        (), _field_names, "The columns to write, as in url,title,metadata.author.", metavar="NAMES"
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class SummaryOptions(Options):
-    """Where the run's summary is written."""
-
-    heading = "Output"
-
-    summary: str | None = option(
-        None, path, "Write the run's summary to this JSON file.", metavar="FILE"
-    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from sitecomb.core.errors import OptionsError, install_line
 from sitecomb.core.messages import Message
-from sitecomb.options.commands import FILE_TYPES, OutputOptions
+from sitecomb.options.output import FILE_TYPES, OutputOptions
 from sitecomb.output.columns import AvailableColumns, Kind, OutputColumn
 from sitecomb.output.csv import CsvWriter
 from sitecomb.output.files import AtomicFile, writing_to

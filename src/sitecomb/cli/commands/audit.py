@@ -15,7 +15,8 @@ from sitecomb.cli.status import ExitStatus
 from sitecomb.core.errors import OptionsError
 from sitecomb.core.messages import Front, counted, spell
 from sitecomb.discovery.seed import SeedUrl
-from sitecomb.options.commands import ConfigOptions, SummaryOptions
+from sitecomb.options.commands import ConfigOptions
+from sitecomb.options.output import SummaryOptions
 from sitecomb.options.runs import SEVERITIES, AuditOptions, FailOnOptions
 from sitecomb.output import printable
 

@@ -20,13 +20,8 @@ from sitecomb.core.problems import Problem
 from sitecomb.core.records import Page
 from sitecomb.core.stats import RunStats
 from sitecomb.discovery.seed import SeedUrl
-from sitecomb.options.commands import (
-    ClusterOptions,
-    ConfigOptions,
-    OutputOptions,
-    SitesOptions,
-    SummaryOptions,
-)
+from sitecomb.options.commands import ClusterOptions, ConfigOptions, SitesOptions
+from sitecomb.options.output import OutputOptions, SummaryOptions
 from sitecomb.options.runs import DEFAULT_DB, CrawlOptions, is_postgres
 from sitecomb.output import Output, open_output
 

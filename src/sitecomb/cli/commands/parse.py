@@ -12,8 +12,8 @@ from sitecomb.cli.flags import build_options, command, given_flags
 from sitecomb.cli.status import ExitStatus
 from sitecomb.core.errors import OptionsError
 from sitecomb.discovery.bad_dates import noting_bad_dates
-from sitecomb.options.commands import OutputOptions, SummaryOptions
 from sitecomb.options.fields import Options, one_of, option, switch, text, whole_number
+from sitecomb.options.output import OutputOptions, SummaryOptions
 from sitecomb.output import open_output
 from sitecomb.sitemap import entries
 

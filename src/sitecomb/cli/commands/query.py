@@ -14,8 +14,9 @@ from sitecomb.cli.settings import Settings
 from sitecomb.cli.status import ExitStatus
 from sitecomb.core.messages import counted
 from sitecomb.core.records import Difference, Page
-from sitecomb.options.commands import ConfigOptions, OutputOptions
+from sitecomb.options.commands import ConfigOptions
 from sitecomb.options.content import ContentOptions
+from sitecomb.options.output import OutputOptions
 from sitecomb.options.runs import DEFAULT_DB, ChangesOptions, QueryOptions, SearchOptions
 from sitecomb.output import open_output, printable
 

@@ -10,7 +10,8 @@ from sitecomb.cli.flags import command
 from sitecomb.cli.settings import Settings
 from sitecomb.cli.status import ExitStatus
 from sitecomb.discovery.seed import SeedUrl
-from sitecomb.options.commands import ConfigOptions, OutputOptions, SummaryOptions
+from sitecomb.options.commands import ConfigOptions
+from sitecomb.options.output import OutputOptions, SummaryOptions
 from sitecomb.options.runs import UrlsOptions
 from sitecomb.output import open_output
 
