@@ -82,6 +82,8 @@ class DemoSite(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    """Serves the demo site's documents, with ETags so that a second crawl gets 304s."""
+
     server: DemoSite
 
     def do_GET(self) -> None:
