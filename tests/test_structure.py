@@ -7,14 +7,14 @@ from collections import Counter
 from pathlib import Path
 
 import sitecomb
-from sitecomb.options import commands, runs
+from sitecomb.options import commands, output, runs
 
 PACKAGE = Path(sitecomb.__file__).parent
 TREES = {
     path.relative_to(PACKAGE).as_posix(): ast.parse(path.read_text())
     for path in PACKAGE.rglob("*.py")
 }
-GROUPS = [*vars(runs).values(), *vars(commands).values()]
+GROUPS = [*vars(runs).values(), *vars(commands).values(), *vars(output).values()]
 OPTIONS = {f.name for g in GROUPS if dataclasses.is_dataclass(g) for f in dataclasses.fields(g)}
 
 
