@@ -1,6 +1,8 @@
 """Sitemaps on disk."""
 
 import gzip
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -101,3 +103,11 @@ def test_what_cannot_be_audited_is_named(target, options, error, message):
     Path("public").mkdir()
     with pytest.raises(error, match=message):
         audit(target, **options)
+
+
+@pytest.mark.slow
+def test_an_audit_that_requests_no_pages_does_not_load_the_html_parser(site):
+    Path("sitemap.xml").write_text(site.urlset(["/"]))
+    code = "import sitecomb, sys; list(sitecomb.audit('sitemap.xml')); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert ("sitecomb.auditor.run" in modules, "selectolax" in modules) == (True, False)

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from sitecomb.auditor.checks.robots import names_root
 from sitecomb.auditor.context import AuditContext
 from sitecomb.auditor.findings import is_our_refusal, quoted
-from sitecomb.content.robots import SEARCH_ENGINES
 from sitecomb.core.errors import FetchError
 from sitecomb.core.messages import Message, counted
 from sitecomb.core.reasons import Reason
@@ -24,6 +23,8 @@ _MAX_OTHER_HOSTS = 20  # Of those, hosts that are not the site's.
 _URLS_PER_YIELD = 5000
 
 _OUR_AGENT = ""
+# As for `noindex` in `content.robots`. Importing that would load the HTML parser in every audit.
+_SEARCH_ENGINES = ("Googlebot", "Bingbot")
 
 
 @dataclass
@@ -103,7 +104,7 @@ async def fetch_robots(context: AuditContext, hosts: dict[Origin, ListedHost]) -
         except FetchError as error:
             host.error = error
         else:
-            theirs = map(ours.for_agent, SEARCH_ENGINES)
+            theirs = map(ours.for_agent, _SEARCH_ENGINES)
             host.rules = {_OUR_AGENT: ours} | {r.agent: r for r in theirs if r.agent != "*"}
 
     others = [host for host in hosts.values() if not host.is_on_site][:_MAX_OTHER_HOSTS]
