@@ -44,7 +44,8 @@ def examples_of(samples: Sequence[Sample]) -> list[Example]:
 
 
 def _example(sample: Sample, *, anonymized: bool) -> Example | None:
-    tree = parse(to_utf8(sample.html))
+    # WCXB saved its pages as UTF-8, whatever their <meta> says.
+    tree = parse(to_utf8(sample.html, "text/html; charset=utf-8"))
     head = read_head(tree)
     label_panes(tree)
     page = segment(tree, keep_boilerplate=anonymized)

@@ -1,5 +1,7 @@
 """Decoding a page's bytes."""
 
+from codecs import BOM_UTF8
+
 from w3lib.encoding import html_encoding, html_to_unicode
 
 
@@ -14,7 +16,9 @@ def to_utf8(
     if not markup:
         charset = html_encoding(content_type, body.replace(b"<", b" "), url=url)
         content_type = f"text/plain; charset={charset}"
-    return html_to_unicode(content_type, body, url=url)[1].encode()
+    encoding, text = html_to_unicode(content_type, body, url=url)
+    is_valid_utf8 = encoding == "utf-8" and "\ufffd" not in text  # Most pages: skip encoding again.
+    return body.removeprefix(BOM_UTF8) if is_valid_utf8 else text.encode()
 
 
 def clean(text: str) -> str:
