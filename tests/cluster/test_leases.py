@@ -41,7 +41,7 @@ def test_a_worker_that_slept_through_its_lease_requests_nothing_until_it_has_it_
         async with contextlib.aclosing(LeasedHosts(store, "sleeper", 1)) as hosts:
 
             async def request():
-                async with hosts.of("host", throttle):
+                async with hosts.hold("host", throttle):
                     pass
 
             await request()
@@ -60,7 +60,7 @@ def test_a_hosts_requested_delay_passes_to_the_next_worker(db, store):
         throttle = Throttle(1, 0)
         async with (
             contextlib.aclosing(LeasedHosts(store, "first", 30)) as hosts,
-            hosts.of("h" * 9000, throttle),
+            hosts.hold("h" * 9000, throttle),
         ):
             throttle.pause(600)
 

@@ -119,13 +119,13 @@ def test_a_host_that_is_down_is_spared_but_a_broken_section_is_not_mistaken_for_
     assert pages["/last"].reason == (None if front_page == 200 else "host-down")
 
 
-def test_each_request_is_made_in_custody_of_its_host(site):
+def test_each_request_is_made_under_a_lease_on_its_host(site):
     site.publish(PAGES)
     held = []
 
     class Keeper:
         @contextlib.asynccontextmanager
-        async def of(self, name, pace):
+        async def hold(self, name, pace):
             before = len(site.requests)
             if not held:
                 pace.pause(0.5)
@@ -135,7 +135,7 @@ def test_each_request_is_made_in_custody_of_its_host(site):
                 held.append((name, pace.gap, len(site.requests) - before))
 
     async def walk():
-        options, network = UrlsOptions(delay=0.05, concurrency=1), Session(custody=Keeper())
+        options, network = UrlsOptions(delay=0.05, concurrency=1), Session(lease=Keeper())
         return [
             batch
             async for batch in list_urls(SeedUrl.parse(site.url), options, RunStats(), network)

@@ -54,9 +54,9 @@ class LeasedHosts:
         await self._release(list(self._leases))
 
     @contextlib.asynccontextmanager
-    async def of(self, name: str, pace: Throttle) -> AsyncIterator[None]:
+    async def hold(self, name: str, throttle: Throttle) -> AsyncIterator[None]:
         if (host := name[:_MAX_HOST_LENGTH]) not in self._leases:
-            self._leases[host] = _LeaseState(pace)
+            self._leases[host] = _LeaseState(throttle)
             self._new_host.set()
         lease = self._leases[host]
         lease.waiting += 1

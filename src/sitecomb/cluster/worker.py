@@ -98,9 +98,9 @@ class Worker:
         workers = enter(contextlib.closing(Workers(size=1)))
         hosts = LeasedHosts(store, holder.lock, self._lease)
         self._stack.push_async_callback(hosts.aclose)
-        network = Session(chrome=Chrome(self._options), custody=hosts)
-        self._stack.push_async_callback(network.aclose)
-        return Resources(store, workers, network), holder
+        session = Session(chrome=Chrome(self._options), lease=hosts)
+        self._stack.push_async_callback(session.aclose)
+        return Resources(store, workers, session), holder
 
 
 ACTOR: Any = ray.remote(concurrency_groups={"progress": 1})(Worker)  # type: ignore[call-overload]

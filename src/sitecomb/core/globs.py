@@ -13,6 +13,8 @@ _CACHED_STEPS = 4096
 
 
 class Wildcard(enum.Enum):
+    """The tokens of a `Matcher` that are not literal characters."""
+
     CHARACTER = enum.auto()
     SEGMENT = enum.auto()
     """Any run of characters without `/`."""
@@ -80,6 +82,8 @@ class Globs:
 
 
 class _Glob:
+    """One glob, tried on each usual spelling of a URL."""
+
     def __init__(self, glob: str) -> None:
         # Repeats say no more than one does.
         glob = re.sub(r"(?:/\*\*)+(?=/)", "/**", re.sub(r"\*{3,}", "**", glob))

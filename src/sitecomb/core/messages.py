@@ -57,6 +57,8 @@ def _text(value: object) -> object:
 
 
 class _Speller(string.Formatter):
+    """Fills a template for one front."""
+
     def __init__(self, front: Front) -> None:
         self._front = front
 

@@ -5,6 +5,8 @@ from typing import Self
 
 
 class _Trait(enum.Flag):
+    """What a reason implies. `Reason`'s properties explain each."""
+
     NONE = 0
     RETRY = enum.auto()
     SKIP = enum.auto()

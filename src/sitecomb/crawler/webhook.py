@@ -30,7 +30,9 @@ MAX_BYTES = 1_000_000  # Leaves room for the envelope under 1 MiB, the default l
 _FIRST_BACKOFF = 0.5
 
 
-class _Batch(msgspec.Struct):
+class _Delivery(msgspec.Struct):
+    """The body of one post."""
+
     id: str
     site: str
     run: int
@@ -51,7 +53,7 @@ async def post_waiting(store: Store, site_id: int, options: CrawlOptions, stats:
     try:
         async with contextlib.aclosing(client):
             for run in pending_runs(store, site_id):
-                # Spooled, as a connection must not wait for the receiver: there may be few.
+                # Spooled, so that no database connection waits for the receiver.
                 with tempfile.TemporaryFile() as spool:
                     count = await store.run_in_thread(functools.partial(_spool, store, run, spool))
                     for _ in range(count):
@@ -82,14 +84,14 @@ def _spool(store: Store, run: PendingRun, spool: IO[bytes]) -> int:
     return count
 
 
-def _batches(run: PendingRun, changes: Iterable[NetChange]) -> Iterator[tuple[_Batch, int]]:
+def _batches(run: PendingRun, changes: Iterable[NetChange]) -> Iterator[tuple[_Delivery, int]]:
     """Each batch, with the id of its last change."""
     pages: list[msgspec.Raw] = []
     first = last = size = 0
 
-    def batch() -> tuple[_Batch, int]:
+    def batch() -> tuple[_Delivery, int]:
         # The id names the span of changes, so a repeat of the same id holds the same pages.
-        return _Batch(f"{run.token}-{first}-{last}", run.site, run.number, pages), last
+        return _Delivery(f"{run.token}-{first}-{last}", run.site, run.number, pages), last
 
     for change in changes:
         encoded = msgspec.json.encode(change.page)

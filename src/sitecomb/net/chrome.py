@@ -60,6 +60,8 @@ class Profile:
 
 @dataclass(eq=False)
 class _Tab:
+    """A page in a browser context of its own."""
+
     page: "Page"
     profile: Profile
     uses: int = 1

@@ -27,9 +27,9 @@ from sitecomb.net.response import StreamingResponse
 from sitecomb.net.ssrf import (
     PrivateAddress,
     TrustedHosts,
+    is_same_site,
     public_socket,
     require_public,
-    stands_for,
 )
 from sitecomb.net.throttle import Throttle
 from sitecomb.options.fields import InvalidOption
@@ -69,9 +69,9 @@ class Client:
     """Sends one request, with the headers, proxy and address check that apply to its host."""
 
     def __init__(
-        self, options: RequestOptions, named: TrustedHosts, host_map: HostMap | None = None
+        self, options: RequestOptions, trusted: TrustedHosts, host_map: HostMap | None = None
     ) -> None:
-        self.named = named
+        self.trusted = trusted
         self.host_map = host_map or HostMap()
         self._options = options
         self._tls = _tls_context(options)
@@ -85,12 +85,12 @@ class Client:
 
     @asynccontextmanager
     async def send(
-        self, url: str, outgoing: Request, time_limit: float, pace: Throttle | None = None
+        self, url: str, outgoing: Request, time_limit: float, throttle: Throttle | None = None
     ) -> AsyncIterator[StreamingResponse]:
         origin, wire = wire_url(self.host_map.real_url(url))
         proxy = self._proxy_for(origin)
-        routes = [route for route in self.host_map.routes if stands_for(route.target, origin)]
-        guarded = not (self._options.allow_private or routes or self.named.may_be_private(origin))
+        routes = [route for route in self.host_map.routes if is_same_site(route.target, origin)]
+        guarded = not (self._options.allow_private or routes or self.trusted.may_be_private(origin))
         timeout = self._options.timeout
         try:
             if guarded and proxy:
@@ -102,7 +102,7 @@ class Client:
                 headers=self._headers(origin, routes, outgoing.headers),
                 proxy=proxy,
                 allow_redirects=False,
-                trace_request_ctx=pace,
+                trace_request_ctx=throttle,
                 timeout=aiohttp.ClientTimeout(time_limit, connect=timeout, sock_read=timeout),
             ) as raw:
                 yield StreamingResponse(url, cast("FramedResponse", raw))
@@ -113,7 +113,7 @@ class Client:
         self, origin: Origin, routes: list[Route], extra: Mapping[str, str]
     ) -> CIMultiDict[str]:
         headers = CIMultiDict({"User-Agent": self._options.user_agent, "Accept": _ACCEPT})
-        if routes or self.named.gets_secrets(origin):
+        if routes or self.trusted.gets_secrets(origin):
             headers.update(self._secrets)
         if auth := next((route.auth for route in routes if route.auth), None):
             headers["Authorization"] = _basic(auth)
@@ -152,8 +152,8 @@ class Client:
 
 async def _throttle(session: object, context: SimpleNamespace, request: object) -> None:
     """Despite its name, aiohttp gives this signal just before it writes the request."""
-    if pace := context.trace_request_ctx:
-        await pace.before_sending()
+    if throttle := context.trace_request_ctx:
+        await throttle.before_sending()
 
 
 def _secret_headers(options: RequestOptions) -> CIMultiDict[str]:

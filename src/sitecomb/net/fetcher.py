@@ -40,12 +40,16 @@ _ROBOTS_OUTAGE_SECONDS = 60.0
 
 @dataclass
 class _KnownRobots:
+    """A host's robots.txt, loading or cached."""
+
     loading: asyncio.Task[Robots | FetchError]
     expires: float = math.inf
 
 
 @dataclass(frozen=True)
 class _Redirect:
+    """A response that is followed, and not read."""
+
     response: StreamingResponse
 
 
@@ -55,21 +59,21 @@ class Fetcher:
     def __init__(
         self,
         options: RequestOptions,
-        named: TrustedHosts,
+        trusted: TrustedHosts,
         summary: Summary,
         session: Session,
     ) -> None:
         self.options = options
         self.session = session
         self.host_map = HostMap(options.map_host)
-        self._client = Client(options, named, self.host_map)
+        self._client = Client(options, trusted, self.host_map)
         self._hosts = HostSlots(
-            self._client, options, summary, self._probe_url, session.hosts, session.custody
+            self._client, options, summary, self._probe_url, session.hosts, session.lease
         )
         self._robots: dict[Origin, _KnownRobots] = {}
 
-    def trust(self, named: TrustedHosts) -> None:
-        self._client.named = named
+    def trust(self, trusted: TrustedHosts) -> None:
+        self._client.trusted = trusted
 
     async def aclose(self) -> None:
         loading = [known.loading for known in self._robots.values()]

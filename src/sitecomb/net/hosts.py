@@ -44,7 +44,7 @@ class HostSlot:
     """The rate limit and the health of one host, shared by all runs of a session."""
 
     name: str
-    pace: Throttle
+    throttle: Throttle
     endings: HostEndings = field(default_factory=HostEndings)
     errors_in_a_row: int = 0
     postponed_in_a_row: int = 0
@@ -71,7 +71,7 @@ class HostSlots:
         summary: Summary,
         probe_url: Callable[[Origin], str],
         known: dict[str, HostSlot],
-        custody: HostLease | None,
+        lease: HostLease | None,
     ) -> None:
         """`probe_url` gives a URL whose answer shows whether a host as a whole is up.
 
@@ -82,10 +82,10 @@ class HostSlots:
         self._summary = summary
         self._probe_url = probe_url
         self._hosts = known
-        self._custody = custody
+        self._lease = lease
 
     def throttle_of(self, origin: Origin) -> Throttle:
-        return self._host(origin).pace
+        return self._host(origin).throttle
 
     async def request(
         self, url: str, read: Reader[T], outgoing: Request, time_limit: float, retries: int
@@ -93,7 +93,7 @@ class HostSlots:
         """Give `read` a response with a status below 400. Transient errors are retried."""
         origin = self._client.host_map.real(wire_url(url)[0])
         host = self._host(origin)
-        host.pace.keep_gap(self._options.delay)
+        host.throttle.keep_gap(self._options.delay)
         backoff = FIRST_BACKOFF
         end_check = EndCheck(host.endings) if outgoing.method == "GET" else None
 
@@ -122,24 +122,24 @@ class HostSlots:
 
     def _host(self, origin: Origin) -> HostSlot:
         if origin.site not in self._hosts:
-            pace = Throttle(self._options.concurrency, self._options.delay)
-            self._hosts[origin.site] = HostSlot(origin.site, pace)
+            throttle = Throttle(self._options.concurrency, self._options.delay)
+            self._hosts[origin.site] = HostSlot(origin.site, throttle)
         return self._hosts[origin.site]
 
     async def _attempt(
         self, host: HostSlot, url: str, read: Reader[T], outgoing: Request, time_limit: float
     ) -> T:
         host.require_up()
-        custody = partial(self._custody.of, host.name, host.pace) if self._custody else nullcontext
-        async with host.pace.turn(host.require_up, custody) as started:
+        lease = partial(self._lease.hold, host.name, host.throttle) if self._lease else nullcontext
+        async with host.throttle.turn(host.require_up, lease) as started:
             self._summary.requests += 1
-            async with self._client.send(url, outgoing, time_limit, host.pace) as response:
+            async with self._client.send(url, outgoing, time_limit, host.throttle) as response:
                 if response.status in _PENALTY_CEILINGS:
-                    host.pace.slow_down(started, _PENALTY_CEILINGS[response.status])
+                    host.throttle.slow_down(started, _PENALTY_CEILINGS[response.status])
                 elif response.status < 500:
-                    host.pace.recover()
+                    host.throttle.recover()
                     host.errors_in_a_row = host.postponed_in_a_row = 0
-                _obey_retry_after(response, host.pace)
+                _obey_retry_after(response, host.throttle)
                 # 202 and 206 come with something other than the whole document.
                 is_unfinished = (
                     outgoing.method == "GET"
@@ -173,13 +173,13 @@ def is_retryable(error: FetchError) -> bool:
     return error.reason.is_retried or error.status in _RETRIED_STATUSES
 
 
-def _obey_retry_after(response: StreamingResponse, pace: Throttle) -> None:
+def _obey_retry_after(response: StreamingResponse, throttle: Throttle) -> None:
     is_busy = response.status in _PENALTY_CEILINGS
     wait = retry_after(response.headers.get("Retry-After"))
     if wait is None or not (is_busy or 300 <= response.status < 400):
         return
     if wait <= LONGEST_RETRY_AFTER:
-        pace.pause(wait)
+        throttle.pause(wait)
     elif is_busy:
         message = f"{_describe(response.status)}, with a Retry-After of {wait:,.0f} s"
         raise FetchError(Reason.RETRY_LATER, message, response.status)

@@ -17,7 +17,7 @@ class Session:
     """One rate limit for each host, whichever run requests it."""
     chrome: Chrome = field(default_factory=Chrome)
     """Started when a page first needs it."""
-    custody: HostLease | None = None
+    lease: HostLease | None = None
     """For hosts that other processes may request too."""
 
     async def aclose(self) -> None:

@@ -63,9 +63,9 @@ class TrustedHosts:
         return origin.host.removeprefix("www.") in self._hosts
 
     def gets_secrets(self, origin: Origin) -> bool:
-        return bool(self._site and stands_for(self._site, origin))
+        return bool(self._site and is_same_site(self._site, origin))
 
 
-def stands_for(named: Origin, origin: Origin) -> bool:
+def is_same_site(named: Origin, origin: Origin) -> bool:
     """Whether `origin` is the `named` one, its `www.` twin or its https upgrade."""
     return origin.site == named.site and origin.scheme in (named.scheme, "https")

@@ -17,7 +17,7 @@ _RECOVERY = 0.8
 class HostLease(Protocol):
     """A cross-process lock on a host."""
 
-    def of(self, name: str, pace: "Throttle") -> AbstractAsyncContextManager[None]:
+    def hold(self, name: str, throttle: "Throttle") -> AbstractAsyncContextManager[None]:
         """Held from when a request is due until it has ended, or has been postponed."""
 
 
@@ -44,7 +44,7 @@ class Throttle:
 
     @contextlib.asynccontextmanager
     async def turn(
-        self, check: Callable[[], None], custody: Callable[[], AbstractAsyncContextManager[None]]
+        self, check: Callable[[], None], lease: Callable[[], AbstractAsyncContextManager[None]]
     ) -> AsyncIterator[float]:
         """Wait until a request may start, and give the time at which it does.
 
@@ -56,7 +56,7 @@ class Throttle:
                 while True:
                     if wait := self.wait:
                         await asyncio.sleep(wait)
-                    await held.enter_async_context(custody())
+                    await held.enter_async_context(lease())
                     # Another request's answer can push the time back while this one waits.
                     if not self.wait:
                         break

@@ -51,6 +51,8 @@ class SeenUrls:
 
 
 class KeySet:
+    """A set of page keys that may outgrow memory."""
+
     def __init__(self, scratch: sqlite3.Connection) -> None:
         self._scratch = scratch
         scratch.execute(SMALL_CACHE)
