@@ -48,7 +48,7 @@ def test_only_the_command_line_spells_flags():
         for path, node in nodes(ast.Constant)
         if not path.startswith(("cli/", "options/", "cluster/"))
         and node not in docstrings
-        and re.search(rf"--(?:{flags})\b", str(node.value))
+        and re.search(rf"--(?:{flags})(?![\w-])", str(node.value))
     ]
     assert spelt == []
 

@@ -28,12 +28,16 @@ Headings = Mapping[str, Sequence[str]]
 
 
 class TableHeader(NamedTuple):
+    """What a header row says about the rows below it."""
+
     width: int
     columns: dict[str, int]
     """The column of each field that the table has."""
 
 
 class TableRow(NamedTuple):
+    """One row, which a quoted cell may spread over several lines."""
+
     line: int
     """The number of its first line."""
     text: str

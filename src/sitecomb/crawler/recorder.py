@@ -27,7 +27,7 @@ class Recorder:
     async def commit(
         self, outcomes: list[Outcome], stats: RunStats, *, changes_only: bool = False
     ) -> list[Page]:
-        await self._store.run_in_thread(lambda: self.pages.save(outcomes))
+        await self._store.offload(lambda: self.pages.save(outcomes))
         net = self._net([outcome.page for outcome in outcomes])
         records = []
         for outcome in outcomes:

@@ -55,7 +55,7 @@ async def post_waiting(store: Store, site_id: int, options: CrawlOptions, stats:
             for run in pending_runs(store, site_id):
                 # Spooled, so that no database connection waits for the receiver.
                 with tempfile.TemporaryFile() as spool:
-                    count = await store.run_in_thread(functools.partial(_spool, store, run, spool))
+                    count = await store.offload(functools.partial(_spool, store, run, spool))
                     for _ in range(count):
                         name, body, last_change = pickle.load(spool)
                         await _post(client, receiver.url, name, body, options)

@@ -97,7 +97,7 @@ class Store(abc.ABC):
         """Update the id sequence of a table after rows were inserted with explicit ids."""
 
     @abc.abstractmethod
-    async def run_in_thread(self, work: Callable[[], T]) -> T:
+    async def offload(self, work: Callable[[], T]) -> T:
         """Run `work` so that the event loop does not wait for a database server."""
 
     @abc.abstractmethod

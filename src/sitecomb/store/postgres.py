@@ -102,7 +102,7 @@ class PostgresStore(Store):
             connection.execute(sa.select(sa.func.setval(sequence, sa.func.max(table.c.id))))
         connection.exec_driver_sql(f"ANALYZE {table.name}")
 
-    async def run_in_thread(self, work: Callable[[], T]) -> T:
+    async def offload(self, work: Callable[[], T]) -> T:
         return await asyncio.wrap_future(self._writers.submit(work))
 
     @contextlib.contextmanager

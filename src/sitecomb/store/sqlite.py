@@ -58,7 +58,7 @@ class SqliteStore(Store):
     def reset_sequence(self, connection: sa.Connection, table: sa.Table) -> None:
         pass  # SQLite continues from the highest id.
 
-    async def run_in_thread(self, work: Callable[[], T]) -> T:
+    async def offload(self, work: Callable[[], T]) -> T:
         return work()  # There is no server to wait for.
 
     @contextlib.contextmanager
