@@ -19,6 +19,7 @@ from sitecomb.mcp.pages import (
     read_cache,
     write_cache,
 )
+from sitecomb.mcp.sanitize import sanitize
 from sitecomb.mcp.service import ToolCall
 from sitecomb.pages.loader import Failure
 
@@ -69,7 +70,9 @@ class OpenChromeLoader:
             "hit": False,
         }
         if reads and (cached := await read_cache(self._call, key)) and self._is_fresh(cached[1]):
-            self.cache_reports[url] = report | {"status": "hit", "hit": True} | _details(*cached)
+            self.cache_reports[url] = (
+                report | {"status": "hit", "hit": True} | self._details(*cached)
+            )
             return cached[0]
         page = await self._fetch(url)
         self.cache_reports[url] = report | await self._write(page)
@@ -109,7 +112,7 @@ class OpenChromeLoader:
         reason = self._skip_reason(page)
         if reason or not await write_cache(self._call, self._key(page.url), page):
             return {"write": "skipped", "write_skipped_reason": reason or "cache-unavailable"}
-        return {"write": "stored"} | _details(page, time.time())
+        return {"write": "stored"} | self._details(page, time.time())
 
     def _skip_reason(self, page: PageResult) -> str | None:
         if self._arguments.cache_scope == "session":
@@ -120,6 +123,8 @@ class OpenChromeLoader:
             return "auth-sensitive-content"
         return None
 
-
-def _details(page: PageResult, stored_at: float) -> Record:
-    return {"createdAt": int(1000 * stored_at), "content_length": length(page.content)}
+    def _details(self, page: PageResult, stored_at: float) -> Record:
+        content = page.content
+        if self._arguments.output_format == "markdown-clean":  # Clients see it sanitized.
+            content = str(sanitize(page.title, content)[1])
+        return {"createdAt": int(1000 * stored_at), "content_length": length(content)}
