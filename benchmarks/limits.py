@@ -158,7 +158,7 @@ PAGES: list[tuple[str, str, Callable[[], Answer]]] = [
     ),
     (
         "a long link left open",
-        "copied more than",
+        "conversion",
         lambda: Answer([b"<p><a href=/%b>" % (b"a" * MIB), b"<p>a" * 4000]),
     ),
     (

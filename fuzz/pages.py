@@ -16,7 +16,7 @@ with atheris.instrument_imports(include=["sitecomb"]):
     import sitecomb.content.filters  # noqa: F401 - loaded on first use, too late to be instrumented
     from sitecomb.content import extract
     from sitecomb.content.document import parse_document
-    from sitecomb.content.html.parse_guard import guard
+    from sitecomb.content.html.parse_guard import check_tags
     from sitecomb.core.errors import ExtractError
     from sitecomb.options.content import ContentOptions
 
@@ -77,7 +77,7 @@ def check(data: bytes) -> None:
     number = zlib.crc32(data)
     options, content_type = CHOICES[number % len(CHOICES)], TYPES[number // 32 % len(TYPES)]
     try:
-        guard(b"<br>" * 20_000 * (number % 100 == 0) + data)  # Only a long page is checked in full.
+        check_tags(b"<br>" * 20_000 * (number % 100 == 0) + data)  # Only a long page is scanned.
         results = [
             extract(data.decode(errors="surrogateescape"), **options),
             parse_document(data, URL, ContentOptions(**options), content_type=content_type),

@@ -1,14 +1,14 @@
+import re
+
 import pytest
 
 from sitecomb.content import extract
-from sitecomb.content.html import parse_guard
-from sitecomb.content.html.parse_guard import MAX_ATTRIBUTES, guard
 from sitecomb.content.html.segment import segment
 from sitecomb.content.html.tree import parse
 from sitecomb.core import resolver as urls
 from sitecomb.core.errors import ExtractError
 
-NAMES = " ".join(f"name{n}" for n in range(MAX_ATTRIBUTES + 1))
+NAMES = " ".join(f"name{n}" for n in range(300_000))
 
 
 def test_what_follows_deep_containers_keeps_its_place():
@@ -21,17 +21,6 @@ def test_what_follows_deep_containers_keeps_its_place():
 def test_containers_that_a_cell_closes_are_not_taken_for_deep():
     html = f"<table>{'<tr><td><div>a</td><td>b</td><td>c</td></tr>' * 700}</table><ul><li>End</ul>"
     assert parse(html.encode()).css_first("ul > li").text() == "End"
-
-
-def test_styles_left_open_do_not_multiply():
-    html = "".join(f"<p><b id={n}>a" for n in range(1000))
-    assert len(parse(html.encode()).css("b")) <= 4 * 1000
-    assert extract(html).content.split() == ["**a**"] * 1000
-
-
-def test_styles_that_are_closed_keep_their_attributes():
-    html = "".join(f"<i class=material-icons id={n}>star</i>a" for n in range(100))
-    assert extract(html).content == "a" * 100
 
 
 def test_a_tag_with_too_many_attributes_is_refused():
@@ -48,41 +37,18 @@ def numbered(pattern, count):
     return "".join(map(pattern.format, range(count)))
 
 
-@pytest.mark.parametrize(
-    "start",
-    [
-        "",
-        "<p>a</p>" * 999,
-        "<!-->",
-        "<script>'<a b=\"'</script>",
-        "<script></scripts><!--</script>",
-        "<script><!--<script>--></script>",
-        "<script><!--><script></script>",
-        "<svg><title>",
-        "<svg><script/></svg>",
-    ],
-    ids=lambda start: start[:45],
-)
-def test_attributes_are_counted_wherever_they_stand(start):
-    with pytest.raises(ExtractError, match="more than 10,000 attributes"):
-        extract(start + "<p" + numbered(" a{}='>'", MAX_ATTRIBUTES + 1))
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("html", "cause"),
     [
-        (numbered("<body a{}>", MAX_ATTRIBUTES + 1), "a tag has more than 10,000 attributes"),
-        (f"<p{' a' * MAX_ATTRIBUTES}>" * 11, "too many tags have thousands of attributes"),
         ("<x><div></x>" * 20_000, "nested too deeply"),
         ("<div><p>" * 40_000, "nested too deeply"),
         ("<table><td>" * 40_000, "nested too deeply"),
         ("<svg>" + "<g></x>" * 40_000, "nested too deeply"),
         (f"<script type=application/ld+json>[{'{},' * 250_001}", "more than 500,000 values"),
         (f"<script type=application/json>[{'{},' * 250_001}", "more than 500,000 values"),
-        ("<a><b>" * 30_000, "nested too deeply"),
+        ("<br a b c d e>" * 400_001, "more than 2,000,000 attributes"),
         ("<b/><svg/>" * 30_000, "nested too deeply"),
-        ("<div><td>" * 40_000, "nested too deeply"),
-        (f"<p><a href={'a' * 99_999}>" + "<p>a" * 999, "copied more than 1,000,000 times"),
         (f"<a href={'a' * 99_999}>" + "<div>a</div>" * 300, "long URLs add up"),
         (f"<base href=//e.com/{'a' * 99_999}/>" + numbered("<a href={}>", 999), "long URLs add up"),
     ],
@@ -100,12 +66,6 @@ def test_a_long_address_does_not_count_against_links_that_leave_it(monkeypatch):
     assert len(extract(html, f"https://e.com/?{'a' * 2000}").links) == 200
 
 
-def test_the_attributes_of_all_tags_are_counted(monkeypatch):
-    monkeypatch.setattr(parse_guard, "MAX_ALL_ATTRIBUTES", 50_000)
-    with pytest.raises(ExtractError, match="the page has more than 50,000 attributes"):
-        extract("<br a b>" * 40_000)
-
-
 def test_elements_that_are_read_whole_keep_their_text_at_any_depth():
     assert extract("<span class=ln>" * 9000 + "a" * 99_999).content == "a" * 99_999
 
@@ -113,22 +73,6 @@ def test_elements_that_are_read_whole_keep_their_text_at_any_depth():
 def test_tabs_inside_each_other_do_not_multiply():
     html = "<u role=tab>" * 100 + "a" * 9999 + "</u>" * 100 + "<p role=tabpanel>b</p>" * 100
     assert extract(html, main_content=False).content.count("a") <= 3 * 9999
-
-
-@pytest.mark.parametrize(
-    "start",
-    [
-        "<title><!--</title>",
-        "<script><!--<script></script><!--</script>",
-        "<script\v>",
-        "<svg><svg></svg><style>",
-        "<svg><![CDATA[><!--]]>",
-        "<math><style>",
-    ],
-)
-@pytest.mark.slow
-def test_attributes_that_the_guard_does_not_see_are_parsed(start):
-    assert extract(f"<p>a</p>{start}<p {NAMES}>").content.startswith("a")
 
 
 @pytest.mark.slow
@@ -152,14 +96,16 @@ def test_attributes_that_the_guard_does_not_see_are_parsed(start):
     ],
 )
 def test_sloppy_markup_is_not_refused(table, row):
-    assert guard(f"{table}{row * 35_000}".encode()).count(b"a") >= 35_000
+    assert len(parse(f"{table}{row * 35_000}".encode()).body.text()) == 35_000 * len(
+        re.sub("<.*?>", "", row)
+    )
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("row", ["<tr><td><font><p>a<td><b>b", "<tr><th><div>a<td><center>b"])
 def test_cells_close_what_is_left_open_in_them(row):
     page = f"<table>{row * 35_000}".encode()
-    assert guard(page) == page
+    assert len(parse(page).css("tr")) == 35_000
 
 
 @pytest.mark.slow

@@ -8,8 +8,7 @@ from msgspec import Struct
 from sitecomb.content.html.charset import clean
 from sitecomb.content.html.metadata import PageHead
 from sitecomb.core.resolver import Resolver, resolve
-
-SEARCH_ENGINES = ("Googlebot", "Bingbot")
+from sitecomb.options.network import SEARCH_ENGINES
 
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")
 _CANONICAL = re.compile(r"""(?i);\s*rel\s*=\s*(?:"[^"]*|'[^']*)?\bcanonical\b""")

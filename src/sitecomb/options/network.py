@@ -142,6 +142,9 @@ class RequestOptions(Options):
         return named[1] if named else "sitecomb"
 
 
+SEARCH_ENGINES = ("Googlebot", "Bingbot")
+"""The user agents whose rules an audit checks beside our own."""
+
 Engine = Literal["auto", "static", "cdp"]
 
 

@@ -160,7 +160,7 @@ class PageChecker:
         if failure and _is_page_error(failure.reason):
             message = failure.message
             if failure.reason == Reason.REDIRECT_LOOP:
-                message = f"it redirects in a loop: {_route(hops[:3])} -> …"
+                message = f"{quoted(loaded.url)} redirects in a loop: {_route(hops[:3])} -> …"
             elif hops:
                 message = Message("it redirects to {}, which fails: {}", _route(hops), message)
             yield Fault("page-error", message, failure_cause(failure.reason, failure.status))

@@ -14,6 +14,7 @@ from sitecomb.core.messages import Message, counted
 from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import Origin, normalize_escapes, origin_of, path_of, split
 from sitecomb.net.robots import Robots
+from sitecomb.options.network import SEARCH_ENGINES
 from sitecomb.store.scratch.audit import SitemapRow
 
 # Each host costs a request for its robots.txt. URLs on the rest are reported as not checked.
@@ -23,8 +24,6 @@ _MAX_OTHER_HOSTS = 20  # Of those, hosts that are not the site's.
 _URLS_PER_YIELD = 5000
 
 _OUR_AGENT = ""
-# As for `noindex` in `content.robots`. Importing that would load the HTML parser in every audit.
-_SEARCH_ENGINES = ("Googlebot", "Bingbot")
 
 
 @dataclass
@@ -104,7 +103,7 @@ async def fetch_robots(context: AuditContext, hosts: dict[Origin, ListedHost]) -
         except FetchError as error:
             host.error = error
         else:
-            theirs = map(ours.for_agent, _SEARCH_ENGINES)
+            theirs = map(ours.for_agent, SEARCH_ENGINES)
             host.rules = {_OUR_AGENT: ours} | {r.agent: r for r in theirs if r.agent != "*"}
 
     others = [host for host in hosts.values() if not host.is_on_site][:_MAX_OTHER_HOSTS]

@@ -84,8 +84,7 @@ def _lines(
             continue
         for finding in examples[code]:
             url, message = clipped(finding.url), finding.message
-            names_it = repr(url) in message and not message.startswith("it ")
-            yield f"  {message}" if names_it else f"  {url}: {message}"
+            yield f"  {message}" if repr(url) in message else f"  {url}: {message}"
         if count > _MAX_EXAMPLES:
             yield f"  and {count - _MAX_EXAMPLES:,} more; use -o report.html to see them"
     if summary.codes and summary.not_checked and not brief:

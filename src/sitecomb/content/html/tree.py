@@ -5,7 +5,7 @@ import re
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from sitecomb.content.html.parse_guard import VOID, guard
+from sitecomb.content.html.parse_guard import VOID, check_tags
 
 _SELF_CLOSED = re.compile(
     rb"""<([a-zA-Z][\w:-]*+)((?:\s++[\w:.-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'))*+)\s*+/>"""
@@ -20,8 +20,9 @@ def parse(page: bytes, *, xhtml: bool = False) -> LexborHTMLParser:
         xhtml = True
     if xhtml or b"http://www.w3.org/1999/xhtml" in page[:1024]:
         page = _SELF_CLOSED.sub(_with_end_tag, page)
+    check_tags(page)
     # Lexbor's mutation events take quadratic time over the options of a <select>.
-    return LexborHTMLParser(guard(page), options=LexborDocumentOptions.WO_EVENTS)
+    return LexborHTMLParser(page, options=LexborDocumentOptions.WO_EVENTS)
 
 
 def _with_end_tag(match: re.Match[bytes]) -> bytes:
