@@ -152,6 +152,8 @@ def _insert(cache: sqlite3.Connection, entry: CacheEntry) -> None:
 
 
 def _tokens(text: str) -> str:
-    """The text's words, joined by the spaces at which the `ascii` tokenizer splits."""
-    text = fold(text)
-    return " ".join([*map(strip_accents, spaced_words(text)), *ngrams(text, tails=True)])
+    """The text for the `ascii` tokenizer. It splits ASCII itself, much faster than we can."""
+    pieces = text.split()
+    other = fold(" ".join(piece for piece in pieces if not piece.isascii()))
+    words = map(strip_accents, spaced_words(other))
+    return " ".join([*filter(str.isascii, pieces), *words, *ngrams(other, tails=True)])
