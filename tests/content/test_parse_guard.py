@@ -41,6 +41,8 @@ def numbered(pattern, count):
 @pytest.mark.parametrize(
     ("html", "cause"),
     [
+        (numbered("<p><b id={}>a", 5000), "copied more than 2,000,000 times"),
+        (f"<p{numbered(' a{}', 20_000)}>", "more than 10,000 attributes"),
         ("<x><div></x>" * 20_000, "nested too deeply"),
         ("<div><p>" * 40_000, "nested too deeply"),
         ("<table><td>" * 40_000, "nested too deeply"),

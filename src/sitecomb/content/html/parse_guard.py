@@ -17,13 +17,18 @@ MAX_ATTRIBUTES = 10_000
 """In one tag. The parser compares each attribute with those before it."""
 MAX_ALL_ATTRIBUTES = 2_000_000
 """In a page. Each takes about as much memory as an element."""
+MAX_COPIES = 2_000_000
+"""The parser copies each <b> or <font> that is left open into every later paragraph."""
 MAX_STEPS = 32_000**2 // 2
 """A few seconds. At most tags the parser searches all open elements: this allows 32,000 deep."""
 
-# A page within both is not scanned. However its tags nest, they are within MAX_STEPS.
+# However this many tags nest, they are within MAX_STEPS.
 _FEW_TAGS, _FEW_BYTES = 20_000, 2**21
 
 VOID = frozenset(b"area base br col embed frame hr img input link meta source track wbr".split())
+_FORMATTING = re.compile(rb"b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u")
+# A very long tag, or a formatting tag with attributes that the next tag does not close.
+_RISKY_TAG = re.compile(rb"<(?:([a-zA-Z][^>]{20000,}+)|(?:%b) [^<]*+(?!</))" % _FORMATTING.pattern)
 _OPTIONAL_END = re.compile(rb"a|d[dt]|li|opt(?:group|ion)|p|r[pt]|t(?:body|d|foot|h|head|r)")
 _ENDS_ALL_INSIDE = re.compile(rb"d[dlt]|li|[ou]l|t(?:able|body|d|foot|h|head|r)|article|section")
 _TAG = re.compile(
@@ -43,7 +48,14 @@ def check_tags(page: bytes) -> None:
     count = page.count(b"<")
     if count > MAX_TAGS and max(ends := page.count(b"</"), count - ends) > MAX_TAGS:
         raise ExtractError(f"the page has more than {MAX_TAGS:,} tags")
-    if count > _FEW_TAGS or len(page) > _FEW_BYTES:
+    risky = _RISKY_TAG.findall(page)
+    has_long_tag = any(tag.count(b" ") > MAX_ATTRIBUTES for tag in risky)
+    if (
+        count > _FEW_TAGS
+        or len(page) > _FEW_BYTES
+        or has_long_tag
+        or count * len(risky) > MAX_COPIES
+    ):
         _scan(page)
 
 
@@ -52,7 +64,8 @@ def _scan(page: bytes) -> None:
     table, div, foreign, heading = range(4)
     codes = {b"table": table, b"div": div, b"svg": foreign, b"math": foreign}
     codes |= {b"h%d" % level: heading for level in range(1, 7)}
-    stack, steps, all_attributes = bytearray(), 0, 0
+    stack, steps, copies, all_attributes = bytearray(), 0, 0, 0
+    left_open: dict[bytes, None] = {}
     for _, is_end, name, attributes in map(re.Match.groups, _TAG.finditer(page)):
         if name is None:
             continue
@@ -68,6 +81,15 @@ def _scan(page: bytes) -> None:
         if at >= 0 and stack.find(table, at + 1) < 0:
             closes_all = stack.find(div, at + 1) < 0 or _ENDS_ALL_INSIDE.fullmatch(name)
             del stack[at : None if closes_all else at + 1]
+            copies += 0 if _FORMATTING.fullmatch(name) else len(left_open)
+        if _FORMATTING.fullmatch(name) and not is_end:
+            left_open[name + attributes] = None
+        elif _FORMATTING.fullmatch(name) and left_open:
+            left_open.popitem()
+        elif name in (b"td", b"th"):  # What is left open in a cell ends with it.
+            left_open.clear()
+        if copies > MAX_COPIES:
+            raise ExtractError(f"tags left open would be copied more than {MAX_COPIES:,} times")
         closes_itself = attributes.endswith(b"/") and (code == foreign or foreign in stack)
         if not (is_end or closes_itself or name in VOID):
             stack.append(code)
