@@ -61,8 +61,9 @@ def check_tags(page: bytes) -> None:
 
 def _scan(page: bytes) -> None:
     """Follow the open elements. Each is one byte of `stack`, which makes it quick to search."""
-    table, div, foreign, heading = range(4)
+    table, div, foreign, heading, lists = range(5)
     codes = {b"table": table, b"div": div, b"svg": foreign, b"math": foreign}
+    codes |= dict.fromkeys([b"ul", b"ol", b"dl"], lists)
     codes |= {b"h%d" % level: heading for level in range(1, 7)}
     stack, steps, copies, all_attributes = bytearray(), 0, 0, 0
     left_open: dict[bytes, None] = {}
@@ -77,8 +78,9 @@ def _scan(page: bytes) -> None:
         name = name.lower()
         code = codes.setdefault(name, min(len(codes), 255))
         at = stack.rfind(code) if is_end or _OPTIONAL_END.fullmatch(name) else -1
-        # No tag closes a table that is open inside its element, and few close a <div>.
-        if at >= 0 and stack.find(table, at + 1) < 0:
+        # No tag closes a table that is open inside its element, no item a list, and few a <div>.
+        is_outer_item = name in (b"li", b"dd", b"dt") and stack.find(lists, at + 1) >= 0
+        if at >= 0 and stack.find(table, at + 1) < 0 and not is_outer_item:
             closes_all = stack.find(div, at + 1) < 0 or _ENDS_ALL_INSIDE.fullmatch(name)
             del stack[at : None if closes_all else at + 1]
             copies += 0 if _FORMATTING.fullmatch(name) else len(left_open)
