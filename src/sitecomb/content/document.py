@@ -1,7 +1,6 @@
 """A response's body to a `Document`: everything that sitecomb reads from it, in one parse."""
 
 import enum
-import hashlib
 import re
 from collections.abc import Sequence
 from html import escape
@@ -11,6 +10,7 @@ import zstandard
 from msgspec import Struct, field
 
 from sitecomb.content.extraction import Conversion, ParsedHtml
+from sitecomb.content.fingerprint import fingerprint, identity
 from sitecomb.content.html.charset import clean, to_utf8
 from sitecomb.content.html.metadata import language_of
 from sitecomb.content.html.parse_guard import check_size
@@ -48,7 +48,9 @@ class Document(Struct):
     metadata: dict[str, Any] = {}
     data: dict[str, Any] = {}
     fingerprint: str = ""
-    """A digest of the title, the main content and the data. Presentation does not change it."""
+    """It differs if the page has changed. The format, links and filter options do not affect it."""
+    identity: bytes = b""
+    """It is the same for copies of one page."""
     language: str = ""
     links: list[str] = []
     """The links that a crawler may follow, without their fragments."""
@@ -120,10 +122,20 @@ def _read_tree(document: Document, page: ParsedHtml, agent: str, extras: Extra) 
 
 
 def _convert(document: Document, page: ParsedHtml, options: ContentOptions) -> None:
+    # Pages that are alike in a selected part need not be copies.
+    rest = page.tree.body.text() if page.tree.body and (options.select or options.drop) else ""
     conversion = Conversion(page, options)
     document.title, document.content = conversion.title, conversion.content
     document.metadata, document.data = conversion.metadata, conversion.data
-    document.fingerprint = _fingerprint(document, conversion.canonical())
+    _add_digests(document, conversion.canonical(), rest)
+
+
+def _add_digests(document: Document, markdown: str, rest: str = "") -> None:
+    title, metadata, data = document.title, document.metadata, document.data
+    if rules := document.robots.header_rules:
+        metadata["robots"] = list(dict.fromkeys([*metadata.get("robots", ()), *rules]))
+    document.fingerprint = fingerprint(title, markdown, metadata, data)
+    document.identity = identity(title, markdown and markdown + rest, data)
 
 
 def _pass_through(document: Document, text: str, options: ContentOptions) -> None:
@@ -132,14 +144,9 @@ def _pass_through(document: Document, text: str, options: ContentOptions) -> Non
     if (heading := _MARKDOWN_TITLE.match(text)) and (title := heading[1].strip()):
         document.title = document.metadata["title"] = title
     document.data = dict.fromkeys(options.data_columns)
-    document.fingerprint = _fingerprint(document, text)
+    _add_digests(document, text)
     if options.content_filter != "none":
         from sitecomb.content.filters import filter_markdown
 
         text, document.metadata["filter"] = filter_markdown(text, options)
     document.content = f"<pre>{escape(text, False)}</pre>" if options.format == "html" else text
-
-
-def _fingerprint(document: Document, content: str) -> str:
-    values = f"\0{sorted(document.data.items())!a}" if document.data else ""
-    return hashlib.sha256(f"{document.title}\0{content}{values}".encode()).hexdigest()

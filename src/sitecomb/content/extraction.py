@@ -25,7 +25,7 @@ from sitecomb.options.content import ContentFilter, ContentOptions, Format
 if TYPE_CHECKING:
     from sitecomb.content.filters import FilterReport
 
-EXTRACTOR_VERSION = 2
+EXTRACTOR_VERSION = 3
 """Raise this whenever the same input gives another output."""
 
 
@@ -130,20 +130,20 @@ class Conversion:
             if options.select:
                 self._reports["selected"] = selected
         label_panes(tree)
-        self._main = whole_page(tree) if options.select else main_part(tree, head)
-        self.title = head.title or head.first("og:title") or _first_title(self._main.blocks)
-        chosen = self._main if options.main_content or options.select else whole_page(tree)
+        main = whole_page(tree) if options.select else main_part(tree, head)
+        self.title = head.title or head.first("og:title") or _first_title(main.blocks)
+        chosen = self._chosen = main if options.main_content or options.select else whole_page(tree)
         is_filtered = options.content_filter != "none"
         self.content = self._filter(chosen) if is_filtered else self._write(*chosen)
         self.metadata = metadata_of(head, self.title, source.resolver) | self._reports
 
     def canonical(self) -> str:
-        """The main content as unfiltered markdown with its links, however `content` is written."""
+        """The chosen content as unfiltered markdown with its links, however it is written."""
         options = self._options
-        is_plain = options.main_content and options.links and options.content_filter == "none"
+        is_plain = options.links and options.content_filter == "none"
         if is_plain and options.format == "markdown":
             return self.content
-        return write(outline(*self._main), "markdown", self._source.resolver, links=True)
+        return write(outline(*self._chosen), "markdown", self._source.resolver, links=True)
 
     def _write(self, page: SegmentedPage, blocks: list[Block]) -> str:
         options, resolver = self._options, self._source.resolver

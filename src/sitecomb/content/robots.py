@@ -25,6 +25,8 @@ class RobotsSignals(Struct):
     noindex: str | None = None
     """The header or tag that says so, to all bots, to ours, or to one of SEARCH_ENGINES."""
     canonicals: list[str] = []
+    header_rules: list[str] = []
+    """Those of X-Robots-Tag that apply to all bots, or to ours."""
 
     def add_head(self, head: PageHead, resolver: Resolver, agent: str) -> None:
         ours = [*head.meta.get("robots", ()), *head.meta.get(agent.lower(), ())]
@@ -47,6 +49,9 @@ def signals_of_headers(
         nofollow=_find_rule("nofollow", robots_headers, [agent]) is not None,
         noindex=noindex and f"X-Robots-Tag: {noindex}",
         canonicals=list(filter(None, canonicals)),
+        header_rules=[
+            rule for value in robots_headers for rule in _rules_for(value, agent.lower())
+        ],
     )
 
 

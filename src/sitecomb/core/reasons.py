@@ -32,6 +32,9 @@ class Reason(enum.StrEnum):
     ROBOTS = "robots", _Trait.SKIP | _Trait.REMOVE
     REDIRECT = "redirect", _Trait.SKIP | _Trait.REMOVE
     UNLISTED = "unlisted", _Trait.SKIP | _Trait.REMOVE
+    SOFT_404 = "soft-404", _Trait.SKIP | _Trait.REMOVE
+    NOINDEX = "noindex", _Trait.SKIP | _Trait.REMOVE
+    DUPLICATE = "duplicate", _Trait.SKIP
     EXCLUDED = "excluded", _Trait.SKIP
     OTHER_SITE = "other-site", _Trait.SKIP
     NOT_TEXT = "not-text", _Trait.SKIP
@@ -55,7 +58,11 @@ class Reason(enum.StrEnum):
     RETRY_LATER = "retry-later", _Trait.OUTAGE | _Trait.HOST
     HOST_DOWN = "host-down", _Trait.OUTAGE | _Trait.HOST
     BLOCKED = "blocked"
+
+    # The response may be a site's passing fault, so the stored page is kept.
     MAINTENANCE = "maintenance"
+    WALL = "wall"
+    REMOVAL_HELD = "removal-held"
 
     # We did not request the page, or could not convert it.
     ROBOTS_UNAVAILABLE = "robots-unavailable", _Trait.LOCAL | _Trait.HOST

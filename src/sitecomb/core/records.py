@@ -41,6 +41,10 @@ class Page(msgspec.Struct, kw_only=True):
     checked_at: datetime | None = None
     """When the page was last requested."""
     engine: str | None = None
+    changed_fields: list[str] = []
+    """What made it `changed`: content, title, description, canonical, robots or data.NAME."""
+    duplicate_of: str | None = None
+    """The URL of the page that has the same content."""
 
     def as_record(self) -> dict[str, Any]:
         return msgspec.structs.asdict(self)
@@ -63,6 +67,8 @@ class Summary(msgspec.Struct, kw_only=True):
     failed: int = 0
     skipped: int = 0
     requests: int = 0
+    not_requested: int = 0
+    """How many pages were taken from the store because their `lastmod` was unchanged."""
     sitemaps: int = 0
     """How many sitemaps were read."""
     unlisted_links: int = 0

@@ -14,7 +14,7 @@ from sitecomb.core.problems import Problem
 from sitecomb.core.records import Change, Summary
 
 _KEPT_PER_CODE = 100
-_COUNTS = ("urls", *get_args(Change), "requests", "sitemaps", "unlisted_links")
+_COUNTS = ("urls", *get_args(Change), "requests", "not_requested", "sitemaps", "unlisted_links")
 
 _log = logging.getLogger("sitecomb")
 

@@ -17,8 +17,9 @@ from sitecomb.store.rows import Extracted, StoredBody
 class Converter:
     """Stamps content with the options that made it, and converts stored HTML for other options."""
 
-    def __init__(self, workers: Workers, options: ContentOptions) -> None:
+    def __init__(self, workers: Workers, options: ContentOptions, agent: str = "sitecomb") -> None:
         self._workers = workers
+        self._agent = agent
         self._share = Share()
         self._options = options.content_options()
         stamp = repr((EXTRACTOR_VERSION, dataclasses.asdict(self._options)))
@@ -33,14 +34,22 @@ class Converter:
             document.metadata,
             document.data,
             document.content,
+            document.identity,
         )
 
     def convert_again(self, url: str, body: StoredBody) -> Future[Document]:
-        task = functools.partial(_parse_stored, url, body, self._options)
+        task = functools.partial(_parse_stored, url, body, self._options, self._agent)
         return self._workers.submit(task, self._share)
 
 
-def _parse_stored(url: str, body: StoredBody, options: ContentOptions) -> Document:
+def _parse_stored(url: str, body: StoredBody, options: ContentOptions, agent: str) -> Document:
     """Runs in a worker."""
     html = zstandard.decompress(body.packed)
-    return parse_document(html, url, options, content_type=body.content_type)
+    return parse_document(
+        html,
+        url,
+        options,
+        content_type=body.content_type,
+        robots_headers=body.robots_tags,
+        agent=agent,
+    )

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 
 from sitecomb.core.messages import Message, spell
+from sitecomb.core.reasons import Reason
 from sitecomb.core.records import DIFFERENCES, Change, Page
 from sitecomb.core.stats import RunStats
 from sitecomb.store.changes import UndeliveredChanges
@@ -32,14 +33,21 @@ class Recorder:
         records = []
         for outcome in outcomes:
             change, state = outcome.change, outcome.page.state
-            if change in ("failed", "skipped") and state.reason:
+            # Held removals are explained once for all of them.
+            if (
+                change in ("failed", "skipped")
+                and state.reason
+                and state.reason != Reason.REMOVAL_HELD
+            ):
                 note = stats.warning if change == "failed" else stats.info
                 note(state.reason, outcome.error or "skipped, as when last checked", state.url)
             if state.key in net:
                 cancelled: Change = "unchanged" if outcome.page.version else "skipped"
                 change = net[state.key] or (cancelled if change in DIFFERENCES else change)
             if not (changes_only and change == "unchanged") and self._delivered.add(state.key):
-                records.append(self._deliver(outcome.page, change, stats, outcome.error))
+                records.append(
+                    self._deliver(outcome.page, change, stats, outcome.error, outcome.replaced)
+                )
         return records
 
     def undelivered(self, stats: RunStats) -> Iterator[list[Page]]:
@@ -55,7 +63,12 @@ class Recorder:
         return self._undelivered.net(versions) if self._undelivered else {}
 
     def _deliver(
-        self, page: StoredPage, change: Change, stats: RunStats, error: str | None = None
+        self,
+        page: StoredPage,
+        change: Change,
+        stats: RunStats,
+        error: str | None = None,
+        before: Extracted | None = None,
     ) -> Page:
         summary = stats.summary
         summary.urls += 1
@@ -63,7 +76,7 @@ class Recorder:
         if page.version:
             _count_content(page.state.url, page.version, stats)
         error = spell(error, stats.front) if error and change == "failed" else None
-        return page.record(self.run.site_url, self.run.number, change, error)
+        return page.record(self.run.site_url, self.run.number, change, error, before)
 
 
 def _count_content(url: str, version: Extracted, stats: RunStats) -> None:

@@ -19,6 +19,9 @@ from sitecomb.store.pages import SitePages
 from sitecomb.store.rows import PageState
 from sitecomb.store.scratch.frontier import Frontier, Stage
 
+ANY_ROOT = "*"
+"""The token of a page whose sitemap is not known, as after the store was lost."""
+
 
 def root_token(url: str, options: UrlsOptions) -> str:
     """Read through sitemap filters, a root lists fewer pages, so its token names them too."""
@@ -88,7 +91,7 @@ class SitemapCoverage:
 
 def _among(token: str, roots: set[str]) -> bool:
     # A root that was read with no filter covers its pages under any filter.
-    return token in roots or token.partition(".")[0] in roots
+    return token in roots or token.partition(".")[0] in roots or (token == ANY_ROOT and bool(roots))
 
 
 class Removals:

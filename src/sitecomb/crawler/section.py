@@ -57,7 +57,7 @@ class SectionCrawl:
         self._loader = PageLoader(
             discovery.fetcher, workers, options.engine, options, Extra.COMPRESSED_BODY
         )
-        converter = Converter(workers, options)
+        converter = Converter(workers, options, options.product_token)
         self._visitor = Visitor(discovery, self._loader, converter, self._frontier, recorder)
         self._max_pages = options.max_pages or sys.maxsize
         self._depth = 0

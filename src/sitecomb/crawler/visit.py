@@ -133,10 +133,11 @@ class Visitor:
         await self._maintenance.check(state.key, document, old)
         _record_download(state, response, document, loaded.engine)
         body = StoredBody(response.content_type, response.robots_headers, document.compressed_body)
-        if old and old.fingerprint == document.fingerprint:
-            return Outcome("unchanged", StoredPage(state, old), stored, body)
+        new = self._converter.extracted(document)
+        page = StoredPage(state, old if new == old else new)
+        if old and old.fingerprint == new.fingerprint:
+            return Outcome("unchanged", page, stored, body)
         change: Change = "changed" if old else "added"
-        page = StoredPage(state, self._converter.extracted(document))
         was_stale = change == "changed" and lastmod_unchanged(candidate, stored)
         return Outcome(change, page, stored, body, replaced=old, lastmod_was_stale=was_stale)
 

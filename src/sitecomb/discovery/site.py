@@ -228,7 +228,7 @@ async def _visit_start_page(site: Site, fetcher: Fetcher) -> None:
         site.start_page = await fetcher.fetch(
             site.start_url,
             lambda response: response.whole(fetcher.options.max_page_bytes),
-            on_redirect=hops.append,
+            on_redirect=lambda url, status: hops.append(url),
         )
         refuse_challenge(site.start_page)
     except FetchError as error:

@@ -90,13 +90,13 @@ class Fetcher:
         outgoing: Request | None = None,
         validators: ConditionalHeaders | None = None,
         obey_robots: bool = True,
-        on_redirect: Callable[[str], None] | None = None,
+        on_redirect: Callable[[str, int], None] | None = None,
         time_limit: float | None = None,
     ) -> T:
         """Give `read` the 2xx or 304 response that `url` leads to, or raise FetchError.
 
-        `read` is called again if the body is truncated. `on_redirect` sees each new URL before it
-        is requested, and may raise.
+        `read` is called again if the body is truncated. `on_redirect` sees each new URL, with the
+        status that led to it, before it is requested, and may raise.
         """
 
         async def read_hop(response: StreamingResponse) -> T | _Redirect:
@@ -124,7 +124,7 @@ class Fetcher:
             url = self.host_map.as_requested(_location(answer.response), url)
             outgoing = _redirected(outgoing, answer.response, url)
             if on_redirect:
-                on_redirect(url)
+                on_redirect(url, answer.response.status)
         message = f"more than {MAX_REDIRECTS} redirects in a row"
         if (real := self.host_map.real_url(url)) != url:
             mapping = "{}; the last is to {}, which {map_host} fetches from {}"

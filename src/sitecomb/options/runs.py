@@ -150,6 +150,15 @@ class ReachOptions(Options):
     )
 
 
+def _count_or_percentage(value: object) -> int | str:
+    written = "".join(str(value).split())
+    if written.isdecimal():
+        return int(written)
+    if not re.fullmatch(r"(?:100|\d?\d(?:\.\d+)?)%", written):
+        raise ValueError(f"must be a count such as 50, or a percentage such as 30%, not {value!r}")
+    return written
+
+
 @dataclass(frozen=True, kw_only=True)
 class DeltaOptions(Options):
     """What a run does with the pages that earlier runs stored."""
@@ -160,6 +169,16 @@ class DeltaOptions(Options):
     revalidate: bool = option(
         False, switch, "Request every page, even if its lastmod is unchanged."
     )
+    trust_lastmod: bool = option(
+        False, switch, "With --data, skip the pages whose lastmod is unchanged, as other crawls do."
+    )
+    max_removals: int | str | None = option(
+        None,
+        _count_or_percentage,
+        "Hold a run's removals only above this count or percentage, instead of 5 pages and 20%.",
+        metavar="N",
+    )
+    skip_noindex: bool = option(False, switch, "Leave out the pages that are marked noindex.")
     remove_excluded: bool = option(
         False, switch, "Remove the stored pages that this run's filters exclude."
     )

@@ -24,7 +24,7 @@ _NOT_TEXT: dict[ColumnType, Sequence[str]] = {
     "integer": ("run", "status"),
     "number": ("priority", "score"),
     "time": ("lastmod", "fetched_at", "checked_at"),
-    "nested": ("images", "videos", "news", "alternates", "metadata", "data"),
+    "nested": ("images", "videos", "news", "alternates", "metadata", "data", "changed_fields"),
 }
 _TYPES = {name: column_type for column_type, names in _NOT_TEXT.items() for name in names}
 _NESTED_KEYS = {

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 _MAX_PAGE_REDIRECTS = 5
 
 OnRedirect = Callable[[str], None]
+_Follow = Callable[[str, int], None]
 
 
 class Failure(NamedTuple):
@@ -55,6 +56,8 @@ class Loaded:
     url: str
     redirects: list[str] = field(default_factory=list)
     """The URLs that it led to, in turn."""
+    is_permanent: bool = True
+    """Whether all of those redirects are."""
     response: Response | None = None
     """The last one. If the page was rendered, its body is the rendered HTML."""
     document: Document | None = None
@@ -108,7 +111,8 @@ class PageLoader:
         """
         loaded = Loaded(url)
 
-        def follow(target: str) -> None:
+        def follow(target: str, status: int) -> None:
+            loaded.is_permanent &= status in (301, 308)
             loaded.redirects.append(target)
             if on_redirect:
                 on_redirect(target)
@@ -135,7 +139,7 @@ class PageLoader:
             return None
 
     async def _fetch(
-        self, url: str, follow: OnRedirect, validators: ConditionalHeaders | None = None
+        self, url: str, follow: _Follow, validators: ConditionalHeaders | None = None
     ) -> Response:
         return await self._fetcher.fetch(url, self._read, validators=validators, on_redirect=follow)
 
@@ -148,7 +152,7 @@ class PageLoader:
             body = await response.head(limit)
         return Response(response.url, response.status, response.headers, body)
 
-    async def _complete(self, loaded: Loaded, response: Response, follow: OnRedirect) -> Document:
+    async def _complete(self, loaded: Loaded, response: Response, follow: _Follow) -> Document:
         """Follow the page's own redirects, and render it if the engine calls for that."""
         for _ in range(_MAX_PAGE_REDIRECTS + 1):
             result = await self._parse_or_render(loaded, response)
@@ -156,7 +160,7 @@ class PageLoader:
                 return result
             url = self._fetcher.host_map.as_requested(without_credentials(result), response.url)
             if url_key(url) != url_key(response.url):
-                follow(url)
+                follow(url, 301)  # Static hosts have no other way to move a page.
             response = loaded.response = await self._fetch(url, follow)
         message = "it keeps sending the browser elsewhere"
         raise FetchError(Reason.REDIRECT_LOOP, message, response.status)

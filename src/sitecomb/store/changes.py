@@ -114,7 +114,9 @@ def net_changes(
         if row.following:  # The version that these runs left is the one that was replaced next.
             page.version = row.after and Extracted.unpack(row.after)
         if change := net_change(row.change, before, page.version, in_doubt=row.in_doubt):
-            yield NetChange(row.id, page.record(row.site, row.number, change), before)
+            yield NetChange(
+                row.id, page.record(row.site, row.number, change, before=before), before
+            )
 
 
 def _of_site(query: sa.Select[*Columns], site_id: int | None) -> sa.Select[*Columns]:

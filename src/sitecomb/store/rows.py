@@ -36,6 +36,13 @@ class PageState(msgspec.Struct):
     checked_at: float | None = None
     checked_run: int | None = None
     engine: str | None = None
+    duplicate_of: str | None = None
+    held_since: float | None = None
+    """When a run first held back its removal."""
+    suspect: str | None = None
+    """The hash of a text that may be a substitute for it, such as an error notice."""
+    rechecks: int | None = None
+    """How many more runs request it, as its `lastmod` moved and a cache may be behind."""
 
     @property
     def validators(self) -> ConditionalHeaders:
@@ -46,13 +53,30 @@ class Extracted(msgspec.Struct):
     """One version of a page's extracted content."""
 
     fingerprint: str
-    """A hash of the title and main content. Comparable only if `options_hash` is the same."""
+    """Digests of its fields, as JSON. Those in format 0001 are one digest, in hex."""
     options_hash: str = msgspec.field(name="recipe")
     """A hash of the content options and the extractor's version."""
     title: str
     metadata: dict[str, Any]
     data: dict[str, Any]
     content: str
+    identity: bytes | None = None
+    """The same for copies of one page."""
+
+    def changed_fields(self, before: "Extracted") -> list[str]:
+        """The names of the fields in which it differs from an earlier version."""
+        if self.fingerprint.startswith("{") and before.fingerprint.startswith("{"):
+            old, new = (msgspec.json.decode(each.fingerprint) for each in (before, self))
+        else:
+            old, new = before._fields(), self._fields()
+        return [name for name in new | old if new.get(name) != old.get(name)]
+
+    def _fields(self) -> dict[str, Any]:
+        described = {
+            name: self.metadata.get(name) for name in ("description", "canonical", "robots")
+        }
+        data = {f"data.{name}": value for name, value in self.data.items()}
+        return {"content": self.content, "title": self.title, **described, **data}
 
     def pack(self) -> bytes:
         return zstandard.compress(msgspec.json.encode(self))
@@ -78,7 +102,15 @@ class StoredPage(msgspec.Struct):
     version: Extracted | None = None
     """None if it never had content, or has been removed."""
 
-    def record(self, site: str, run: int, change: Change, error: str | None = None) -> Page:
+    def record(
+        self,
+        site: str,
+        run: int,
+        change: Change,
+        error: str | None = None,
+        before: Extracted | None = None,
+    ) -> Page:
+        """`before` is the version that the reader has, if the page has changed."""
         state, version = self.state, self.version
         page = Page(
             site=site,
@@ -96,10 +128,14 @@ class StoredPage(msgspec.Struct):
             fetched_at=_to_datetime(state.fetched_at),
             checked_at=_to_datetime(state.checked_at),
             engine=state.engine,
+            duplicate_of=state.duplicate_of,
         )
         if version:
             page.title, page.content = version.title, version.content
             page.metadata, page.data = version.metadata, version.data
+            page.changed_fields = (
+                version.changed_fields(before) if before and change == "changed" else []
+            )
             page.content_hash = hashlib.sha256(version.content.encode()).hexdigest()
         return page
 

@@ -45,7 +45,7 @@ Text = sa.Text().with_variant(_PostgresText(collation="C"), "postgresql")
 Integer = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
@@ -108,6 +108,10 @@ pages = Table(
     Column("checked_at", Double),
     Column("checked_run", Integer),
     Column("engine", Text),
+    Column("duplicate_of", Text),
+    Column("held_since", Double),
+    Column("suspect", Text),
+    Column("rechecks", Integer),
 )
 
 contents = Table(
@@ -121,7 +125,9 @@ contents = Table(
     Column("metadata", JSON, nullable=False),
     Column("data", JSON, nullable=False),
     Column("content", Text, nullable=False),
+    Column("identity", LargeBinary),
     UniqueConstraint("site_id", "key"),
+    Index("ix_contents_identity", "site_id", "identity"),
 )
 
 bodies = Table(
