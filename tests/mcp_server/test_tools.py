@@ -263,3 +263,26 @@ def test_the_tool_reference_is_current(agent):
     if os.environ.get("REWRITE_DOCS"):
         page.write_text(opening + mark + (generated := tool_reference(agent.tools())))
     assert generated == tool_reference(agent.tools())
+
+
+@pytest.mark.parametrize("tool", ["read_page", "crawl", "list_urls", "site_changes"])
+def test_calls_share_no_cookies_and_show_no_key(agent, site, cache_folder, tool):
+    start = "/?token=k3y0fth3s1t3"
+    site.publish([start])
+    site.serve(start, f"<p>{PARAGRAPH}<a href='{start}'>Home</a>", Set_Cookie="sid=1")
+    for _ in range(2):
+        site.requests.clear()
+        assert "k3y0fth3s1t3" not in str(agent.call(tool, url=site.url + start))
+        assert site.requests_for(start)[0].headers["Cookie"] is None
+    files = filter(Path.is_file, cache_folder.rglob("*"))
+    assert not [file for file in files if b"k3y0fth3s1t3" in file.read_bytes()]
+
+
+@pytest.mark.slow
+def test_no_call_gets_the_operators_cookies(site):
+    site.publish(["/a"])
+    Path("cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\t1\n")
+    with in_process(cookies="cookies.txt") as agent:
+        for tool in ("crawl", "list_urls", "site_changes"):
+            agent.call(tool, url=site.url)
+    assert {request.headers["Cookie"] for request in site.requests} == {None}

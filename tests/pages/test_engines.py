@@ -226,10 +226,10 @@ def test_the_delta_sees_through_an_unchanged_shell(site, nightly):
 
 
 @pytest.mark.browser
-def test_a_page_inherits_nothing_from_the_one_before(site):
+def test_a_page_inherits_no_storage_from_the_one_before(site):
     site.sitemap(["/a", "/b"])
-    script = """draw('Found ' + (document.cookie || localStorage.seen || name || 'nothing'));
-        document.cookie = localStorage.seen = name = 'a=b'; onbeforeunload = () => 'Stay'"""
+    script = """draw('Found ' + (localStorage.seen || name || 'nothing'));
+        localStorage.seen = name = 'a=b'; onbeforeunload = () => 'Stay'"""
     app(site, "/a", script)
     app(site, "/b", script)
     assert set(contents(crawl(site.url, tabs=1)[0]).values()) == {"Found nothing"}

@@ -21,7 +21,7 @@ from sitecomb.options.runs import CrawlOptions, is_postgres
 
 OptionValues = dict[str, Any]
 
-_PATHS = {"db", "output", "summary", "sites", "ca_file"}
+_PATHS = {"db", "output", "summary", "sites", "ca_file", "cookies"}
 _TABLES = {"header", "data", "map_host"}
 _SEVERAL_IN_ONE = re.compile(r"[,;\s]\s*(?:/|\*|https?://)")
 _BACKSLASH = "a backslash needs 'single quotes', as in 'C:\\data\\pages.jsonl'"

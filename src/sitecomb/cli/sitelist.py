@@ -8,7 +8,7 @@ from sitecomb.cli.textfile import NOT_UNICODE, read_text
 from sitecomb.core.errors import OptionsError
 from sitecomb.core.problems import Problem
 from sitecomb.core.table import CELL_PADDING, SEPARATORS, TableReader, TableRow, find_columns
-from sitecomb.core.urls import masked
+from sitecomb.core.url_secrets import masked
 from sitecomb.discovery.seed import SeedUrl
 
 _WORDS = ("url", "sitemap", "website", "site", "domain", "host", "homepage", "address", "link")

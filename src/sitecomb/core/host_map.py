@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from sitecomb.core.urls import Origin, is_host_name, masked, origin_of, split
+from sitecomb.core.url_secrets import masked
+from sitecomb.core.urls import Origin, is_host_name, origin_of, split
 
 _FORM = "must look like www.example.com=https://staging.example.com"
 

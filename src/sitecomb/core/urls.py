@@ -116,8 +116,3 @@ def without_credentials(url: str) -> str:
     if "@" not in url:
         return url
     return re.sub(r"^((?:[A-Za-z][\w+.-]*://)?)[^/?#]*@", r"\1", url)
-
-
-def masked(typed: str) -> str:
-    """Hide a possible password in text that is not a valid URL, before quoting it."""
-    return re.sub(r"^((?:[A-Za-z]+:/+)?).*@", r"\1", typed, flags=re.DOTALL)

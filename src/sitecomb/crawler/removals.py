@@ -11,7 +11,7 @@ from sitecomb.core.globs import Globs
 from sitecomb.core.host_map import HostMap
 from sitecomb.core.reasons import Reason
 from sitecomb.core.stats import RunStats
-from sitecomb.core.urls import url_key
+from sitecomb.core.urls import origin_of, url_key
 from sitecomb.discovery.discover import Discovery
 from sitecomb.discovery.scope import Scope
 from sitecomb.options.runs import CrawlOptions, UrlsOptions
@@ -42,7 +42,9 @@ class SitemapCoverage:
         traversal = discovery.traversal
 
         def tokens(urls: set[str]) -> set[str]:
-            return {root_token(url, options) for url in urls}
+            # A store from 0.1.0 knows a root by its URL with the key.
+            typed = {discovery.fetcher.url_secrets.reveal(url, origin_of(url)) for url in urls}
+            return {root_token(url, options) for url in urls | typed}
 
         self.second_reading: SitemapCoverage | None = None
         """It must agree, as one reading can miss a page that moves between sitemaps."""

@@ -58,7 +58,7 @@ async def post_waiting(store: Store, site_id: int, options: CrawlOptions, stats:
                     count = await store.offload(functools.partial(_spool, store, run, spool))
                     for _ in range(count):
                         name, body, last_change = pickle.load(spool)
-                        await _post(client, receiver.url, name, body, options)
+                        await _post(client, receiver.url_with_keys, name, body, options)
                         mark_posted(store, run, last_change)
                 mark_posted(store, run, None)
     except FetchError as error:

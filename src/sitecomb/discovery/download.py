@@ -66,6 +66,7 @@ class Download:
         self.charset: str | None = None
         self._url = url
         self._copies = copies
+        self._secrets = fetcher.url_secrets
         self._max_bytes = max_bytes
         self._rewrites = rewrites or RewriteDetector()
         self._timeout = fetcher.options.timeout
@@ -109,7 +110,8 @@ class Download:
 
     def keep_copy(self) -> None:
         """Store the body, so that the next run can request it conditionally."""
-        if self._copies is None or not self._validators:
+        # A copy has only placeholders, which do not show that a key may go to another host.
+        if self._copies is None or not self._validators or self._secrets.has_spread:
             return
         packer = zlib.compressobj(1)
         packed = bytearray()

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 from urllib.parse import quote, unquote
 
 from sitecomb.core.errors import OptionsError, SitecombError
+from sitecomb.core.url_secrets import redact
 from sitecomb.core.urls import origin_of, path_of, without_credentials
 from sitecomb.discovery.observer import Sitemap, SitemapBody
 from sitecomb.discovery.seed import SeedUrl
@@ -85,7 +86,7 @@ def _is_path(typed: str) -> bool:
 def _location(base_url: str | None, name: str) -> str | None:
     if base_url is None:
         return None
-    url = without_credentials(base_url)
+    url = redact(without_credentials(base_url))
     is_file = "?" in url or "." in path_of(url).rpartition("/")[2]
     return url if is_file else f"{url.rstrip('/')}/{quote(name, errors='replace')}"
 

@@ -1,12 +1,13 @@
 """The start URL, as the user typed it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from sitecomb.core.errors import OptionsError
-from sitecomb.core.urls import Origin, is_host_name, masked, split
+from sitecomb.core.url_secrets import masked, redact
+from sitecomb.core.urls import Origin, is_host_name, split
 
 _MISTYPED_SCHEME = re.compile(r"[a-z]+:(?!\d+(?:[/?#]|$))[^@]*$|https?:?[;/]|/|\.", re.IGNORECASE)
 _LONGEST_HOST = 253  # RFC 1035
@@ -18,10 +19,12 @@ class SeedUrl:
 
     origin: Origin
     target: str
-    """The path and query."""
+    """The path and query, with a placeholder for each key."""
     bare: bool
     """No scheme was given, so `origin` has https, and http is the second choice."""
-    auth: str | None = None
+    auth: str | None = field(default=None, repr=False)
+    typed_target: str | None = field(default=None, repr=False)
+    """The path and query with their keys."""
 
     @classmethod
     def parse(cls, typed: object) -> "SeedUrl":
@@ -44,7 +47,13 @@ class SeedUrl:
             )
         parts = urlsplit(full)
         auth = unquote(f"{parts.username}:{parts.password or ''}") if parts.username else None
-        return cls(origin, "/" if target == "/robots.txt" else target, bare, auth)
+        target = "/" if target == "/robots.txt" else target
+        return cls(origin, redact(target), bare, auth, target)
+
+    @property
+    def url_with_keys(self) -> str:
+        """Only for making requests."""
+        return f"{self.origin}{self.typed_target or self.target}"
 
     @property
     def url(self) -> str:

@@ -2,18 +2,19 @@
 
 import contextlib
 import dataclasses
-import functools
 import re
 from collections.abc import AsyncIterator, Sequence
-from typing import Any
 
+from sitecomb.core.domains import is_public_suffix
 from sitecomb.core.errors import FetchError, NotASitemap
 from sitecomb.core.host_map import HostMap
+from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
 from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import Origin, normalize_escapes, origin_of, path_of, split
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.net.challenges import refuse_challenge
+from sitecomb.net.cookie_file import read_cookie_file
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.response import Response
 from sitecomb.net.session import Session
@@ -103,7 +104,7 @@ class Site:
         parents = []
         while name and name not in self._hosts:
             parents.append(name := name.partition(".")[2])
-        return bool(name) and not any(map(_is_public_suffix, parents))
+        return bool(name) and not any(map(is_public_suffix, parents))
 
     def in_section(self, url: str) -> bool:
         if not self._sections:
@@ -116,19 +117,6 @@ class Site:
 
     def is_start_page(self, url: str) -> bool:
         return is_index(split(url)[1], self.section) or split(url)[1] == split(self.start_url)[1]
-
-
-@functools.lru_cache(maxsize=1024)
-def _is_public_suffix(authority: str) -> bool:
-    return bool(_public_suffixes().is_public(authority.partition(":")[0]))
-
-
-@functools.cache
-def _public_suffixes() -> Any:
-    """Loaded on first use, as most sites name no subdomain."""
-    from publicsuffixlist import PublicSuffixList
-
-    return PublicSuffixList(accept_unknown=False)
 
 
 def is_index(target: str, section: str) -> bool:
@@ -157,6 +145,9 @@ async def open_site(
     if auth := options.auth or _auth_in_urls(seed, sitemaps):
         options = dataclasses.replace(options, auth=auth)
     _note_idle_globs(options, stats)
+    # Where callers name the sites, as in the MCP server, none gets the operator's cookies.
+    cookie_file = options.cookies if session.trusts_named_hosts else None
+    cookies = read_cookie_file(cookie_file) if cookie_file else ()
 
     def named() -> TrustedHosts:
         others = (sitemap.origin for sitemap in sitemaps)
@@ -166,7 +157,14 @@ async def open_site(
         if seed.bare:
             seed = await _choose_scheme(seed, fetcher)
             fetcher.trust(named())
+        fetcher.url_secrets.add(seed.url_with_keys)
+        sites = {fetcher.host_map.real(seed.origin), *(r.target for r in fetcher.host_map.routes)}
+        if cookie_file and not sum(fetcher.cookies.load(cookies, each) for each in sites):
+            host = fetcher.host_map.real(seed.origin).host
+            message = Message("{cookies} has no unexpired cookie for {}", host)
+            stats.info("no-cookies", message, seed.url)
         site = await _locate(seed, options, fetcher)
+        fetcher.cookies.end_start_page()
         if len(site.search_roots) > 1:
             stats.info(
                 "moved", f"it has moved to {site.start_url}, which is included too", seed.url
@@ -201,16 +199,24 @@ async def _choose_scheme(seed: SeedUrl, fetcher: Fetcher) -> SeedUrl:
     try:
         await fetcher.robots(seed.origin)
     except FetchError as error:
-        has_secrets = fetcher.options.auth or fetcher.options.header
+        options = fetcher.options
+        has_key = seed.url != seed.url_with_keys
+        has_secrets = options.auth or options.header or options.cookies or has_key
         if error.reason in _NO_HTTPS or (error.reason in _HTTPS_IN_DOUBT and not has_secrets):
-            return SeedUrl.parse(f"http://{seed.origin.authority}{seed.target}")
+            origin = SeedUrl.parse(f"http://{seed.origin.authority}").origin
+            return dataclasses.replace(seed, origin=origin, bare=False)
     return seed
 
 
 async def _locate(seed: SeedUrl, options: UrlsOptions, fetcher: Fetcher) -> Site:
     site = Site(seed.origin, seed.target, fetcher.host_map, whole=options.whole_site)
     if options.sitemap_url:
-        site.named_sitemaps = [_sitemap_location(url, seed).url for url in options.sitemap_url]
+        typed = (_sitemap_location(url, seed).url_with_keys for url in options.sitemap_url)
+        # The start URL may be given again as a sitemap, and keeps its placeholders.
+        site.named_sitemaps = [
+            seed.url if url == seed.url_with_keys else fetcher.url_secrets.add(url)
+            for url in dict.fromkeys(typed)
+        ]
         return site
     if not _SITEMAP_FILE.search(path_of(seed.url)):
         await _visit_start_page(site, fetcher)

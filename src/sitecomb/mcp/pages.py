@@ -88,12 +88,17 @@ class PageSource:
             call.service.network.chrome.require()
         self.spec, self.engine = spec, engine
         self._call = call
+        self._secrets = fetcher.url_secrets
         self._on_redirect = on_redirect
         extras = Extra.LINK_TEXTS | Extra.CREDENTIAL_INPUT
         if spec.format == "structured":
             extras |= Extra.BODY_HTML
         workers = call.service.workers
         self._loader = PageLoader(fetcher, workers, engine, spec.content_options(), extras)
+
+    def with_keys(self, url: str) -> str:
+        """For a cache key, so that a caller without the URL's key does not get its page."""
+        return self._secrets.reveal(url, origin_of(url))
 
     async def load(self, url: str, prefetched: Response | None = None) -> PageResult:
         loaded = await self._loader.load(url, on_redirect=self._on_redirect, prefetched=prefetched)
@@ -117,13 +122,14 @@ class PageSource:
         self, url: str, *, reuse: bool = False, prefetched: Response | None = None
     ) -> PageResult:
         """Cache the page for `search_pages`, and for a call that continues this one to `reuse`."""
-        key = cache_key(url, self.spec, self.engine)
+        key = cache_key(self.with_keys(url), self.spec, self.engine)
         if reuse and (cached := await read_cache(self._call, key)):
             return cached[0]
         page = await self.load(url, prefetched)
         if not page.failure:
             # A search must find only what it would have got by loading the page itself.
             is_searchable = self.spec == ContentSpec() and _site(url) == _site(page.final_url)
+            is_searchable &= url == self.with_keys(url)
             index = search_index(url, self.engine) if is_searchable else None
             await write_cache(self._call, key, page, index)
         return page

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args, get_origin
 
 from sitecomb.core.errors import OptionsError, SitecombError
+from sitecomb.core.url_secrets import redact
 from sitecomb.core.urls import without_credentials
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp.budget import MAX_URL_LENGTH, Record, clip
@@ -38,7 +39,7 @@ class MalformedUrl(ValueError):
     """An argument is not an absolute URL."""
 
     def __init__(self, url: str) -> None:
-        self.url = clip(url, _MAX_TEXT_LENGTH)
+        self.url = clip(redact(url), _MAX_TEXT_LENGTH)
         super().__init__(f'must be a full URL such as https://example.com/, not "{self.url}"')
 
 

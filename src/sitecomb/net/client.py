@@ -7,7 +7,7 @@ import ssl
 import urllib.request
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import cast
@@ -21,7 +21,9 @@ from sitecomb.core.errors import FetchError
 from sitecomb.core.host_map import HostMap, Route
 from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
-from sitecomb.core.urls import Origin, escape, split
+from sitecomb.core.url_secrets import UrlSecrets
+from sitecomb.core.urls import Origin, escape, origin_of, split
+from sitecomb.net.cookies import Cookie, CookieChain, is_sign_out
 from sitecomb.net.framing import FramedResponse
 from sitecomb.net.response import StreamingResponse
 from sitecomb.net.ssrf import (
@@ -43,11 +45,12 @@ _MAX_HEADERS = 512  # Room for many Set-Cookie and Link lines.
 
 @dataclass(frozen=True)
 class Request:
-    """A request's method, headers and body. Its URL changes with each redirect."""
+    """A request's method, headers, body and cookies. Its URL changes with each redirect."""
 
     method: str = "GET"
     headers: Mapping[str, str] = field(default_factory=dict)
     body: bytes | None = None
+    cookies: CookieChain | None = None
 
 
 def wire_url(url: str) -> tuple[Origin, yarl.URL]:
@@ -73,6 +76,7 @@ class Client:
     ) -> None:
         self.trusted = trusted
         self.host_map = host_map or HostMap()
+        self.url_secrets = UrlSecrets()
         self._options = options
         self._tls = _tls_context(options)
         self._secrets = _secret_headers(options)
@@ -87,10 +91,20 @@ class Client:
     async def send(
         self, url: str, outgoing: Request, time_limit: float, throttle: Throttle | None = None
     ) -> AsyncIterator[StreamingResponse]:
-        origin, wire = wire_url(self.host_map.real_url(url))
+        outgoing = self._with_url_secrets(outgoing, url)
+        origin, wire = wire_url(
+            self.host_map.real_url(self.url_secrets.reveal(url, origin_of(url)))
+        )
+        # A link that signs out is requested as a stranger, so that the session survives it.
+        signs_out = is_sign_out(wire.raw_path_qs)
+        chain = None if signs_out else outgoing.cookies
         proxy = self._proxy_for(origin)
         routes = [route for route in self.host_map.routes if is_same_site(route.target, origin)]
         guarded = not (self._options.allow_private or routes or self.trusted.may_be_private(origin))
+        cookies = chain.to_send(origin, wire.raw_path) if chain else []
+        headers = self._headers(origin, routes, outgoing.headers, cookies)
+        if signs_out and outgoing.cookies:
+            headers.popall("Cookie", None)
         timeout = self._options.timeout
         try:
             if guarded and proxy:
@@ -99,28 +113,42 @@ class Client:
                 outgoing.method,
                 wire,
                 data=outgoing.body,
-                headers=self._headers(origin, routes, outgoing.headers),
+                headers=headers,
                 proxy=proxy,
                 allow_redirects=False,
                 trace_request_ctx=throttle,
                 timeout=aiohttp.ClientTimeout(time_limit, connect=timeout, sock_read=timeout),
             ) as raw:
-                yield StreamingResponse(url, cast("FramedResponse", raw))
+                if chain:
+                    chain.receive(origin, wire.raw_path, raw.headers.getall("Set-Cookie", ()))
+                yield StreamingResponse(url, cast("FramedResponse", raw), self.url_secrets)
         except (aiohttp.ClientError, HttpProcessingError, OSError, UnicodeError) as error:
-            raise _translate(error, origin, timeout) from error
+            # aiohttp's error quotes the URL, and may quote a header of the response.
+            raise _translate(error, origin, timeout) from None
+
+    def _with_url_secrets(self, outgoing: Request, url: str) -> Request:
+        """A page's script may pass on a key that it found in the page."""
+        if not (secrets := self.url_secrets):
+            return outgoing
+        origin = origin_of(url)
+        headers = {name: secrets.reveal(value, origin) for name, value in outgoing.headers.items()}
+        body = outgoing.body and secrets.reveal_bytes(outgoing.body, origin)
+        return replace(outgoing, headers=headers, body=body)
 
     def _headers(
-        self, origin: Origin, routes: list[Route], extra: Mapping[str, str]
+        self, origin: Origin, routes: list[Route], extra: Mapping[str, str], cookies: list[Cookie]
     ) -> CIMultiDict[str]:
         headers = CIMultiDict({"User-Agent": self._options.user_agent, "Accept": _ACCEPT})
         if routes or self.trusted.gets_secrets(origin):
             headers.update(self._secrets)
         if auth := next((route.auth for route in routes if route.auth), None):
             headers["Authorization"] = _basic(auth)
-        cookies = [*headers.getall("Cookie", ()), *filter(None, [extra.get("Cookie")])]
         headers.update({**extra, "Accept-Encoding": "gzip"})
-        if cookies:
-            headers["Cookie"] = "; ".join(cookies)
+        # A cookie in the user's own header is not replaced by the site's.
+        typed = headers.getall("Cookie", [])
+        names = {pair.partition("=")[0].strip() for line in typed for pair in line.split(";")}
+        if pairs := [*typed, *(cookie.pair for cookie in cookies if cookie.id.name not in names)]:
+            headers["Cookie"] = "; ".join(pairs)
         return headers
 
     def _proxy_for(self, origin: Origin) -> str | None:

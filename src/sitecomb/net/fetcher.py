@@ -5,10 +5,8 @@ import math
 import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
-
-import aiohttp
 
 from sitecomb.core.conditional import ConditionalHeaders
 from sitecomb.core.errors import FetchError
@@ -20,6 +18,7 @@ from sitecomb.core.resolver import resolve
 from sitecomb.core.urls import Origin, escape, origin_of, without_credentials
 from sitecomb.net import robots
 from sitecomb.net.client import Client, Request, wire_url
+from sitecomb.net.cookies import CookieChain, CookieJar
 from sitecomb.net.hosts import HostSlots, Reader
 from sitecomb.net.response import StreamingResponse
 from sitecomb.net.robots import Robots
@@ -67,6 +66,8 @@ class Fetcher:
         self.session = session
         self.host_map = HostMap(options.map_host)
         self._client = Client(options, trusted, self.host_map)
+        self.url_secrets = self._client.url_secrets
+        self.cookies = CookieJar()
         self._hosts = HostSlots(
             self._client, options, summary, self._probe_url, session.hosts, session.lease
         )
@@ -104,23 +105,17 @@ class Fetcher:
                 return _Redirect(response)
             return await read(response)
 
-        # Cookies last for one chain of redirects: some sites set one and redirect to check it.
-        cookies: aiohttp.CookieJar | None = None
         outgoing, time_limit = outgoing or Request(), time_limit or self.options.timeout
+        cookies = outgoing.cookies or CookieChain(self.cookies)
         for _ in range(MAX_REDIRECTS + 1):
             if obey_robots and not await self.allows(url):
                 raise FetchError(Reason.ROBOTS, f"robots.txt disallows {url}")
             headers = {**outgoing.headers, **(validators.headers_for(url) if validators else {})}
-            wire = wire_url(self.host_map.real_url(url))[1]
-            if cookies and (due := cookies.filter_cookies(wire)):
-                headers["Cookie"] = "; ".join(f"{c.key}={c.coded_value}" for c in due.values())
             retries = 0 if outgoing.method == "POST" else self.options.retries
-            hop = Request(outgoing.method, headers, outgoing.body)
+            hop = replace(outgoing, headers=headers, cookies=cookies)
             answer = await self._hosts.request(url, read_hop, hop, time_limit, retries)
             if not isinstance(answer, _Redirect):
                 return answer
-            cookies = cookies or aiohttp.CookieJar(unsafe=True, quote_cookie=False)
-            cookies.update_cookies(answer.response.cookies, wire)
             url = self.host_map.as_requested(_location(answer.response), url)
             outgoing = _redirected(outgoing, answer.response, url)
             if on_redirect:
@@ -216,7 +211,7 @@ def _redirected(outgoing: Request, response: StreamingResponse, url: str) -> Req
     """What becomes of a request at a redirect, by the Fetch standard."""
     if outgoing.method == "POST" and response.status not in (307, 308):
         outgoing = Request("GET", outgoing.headers)
-    secret = ("Authorization", "Cookie") if origin_of(url) != origin_of(response.url) else ()
+    secret = ("Authorization",) if origin_of(url) != origin_of(response.url) else ()
     return Request(
         outgoing.method,
         {n: v for n, v in outgoing.headers.items() if n not in secret},

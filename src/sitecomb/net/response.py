@@ -7,11 +7,12 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Self
 
-from multidict import CIMultiDictProxy
+from multidict import CIMultiDict, CIMultiDictProxy
 
 from sitecomb.core.errors import FetchError, unusable_temporary_folder
 from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
+from sitecomb.core.url_secrets import UrlSecrets
 from sitecomb.net.framing import FramedResponse
 from sitecomb.net.truncation import EDGE_BYTES, GZIP_MAGIC, EndCheck, has_end_tag
 
@@ -44,18 +45,28 @@ def content_type_of(headers: CIMultiDictProxy[str]) -> str:
 
 
 class StreamingResponse:
-    """A response whose body is still to be read."""
+    """A response whose body is still to be read. Keys that it repeats become placeholders."""
 
-    def __init__(self, url: str, raw: FramedResponse) -> None:
+    def __init__(self, url: str, raw: FramedResponse, secrets: UrlSecrets) -> None:
         self.url = url
         self.status = raw.status
         self.headers = raw.headers
-        self.cookies = raw.cookies
+        if secrets:
+            hidden = ((name, secrets.hide(value)) for name, value in raw.headers.items())
+            self.headers = CIMultiDictProxy(CIMultiDict(hidden))
         self.end_check: EndCheck | None = None
         self._raw = raw
+        self._secrets = secrets
 
-    async def chunks(self) -> AsyncIterator[bytes]:
+    def chunks(self) -> AsyncIterator[bytes]:
         """The body, decompressed in pieces of bounded size."""
+        if not self._secrets:
+            return self._decoded()
+        # A .gz sitemap is otherwise left to its parser, but the keys in it must be seen here.
+        plain = _inflate(self._decoded(), may_be_raw=False, gzip_only=True)
+        return self._secrets.hide_in_stream(plain)
+
+    async def _decoded(self) -> AsyncIterator[bytes]:
         encoding = self.headers.get("Content-Encoding", "").strip().lower()
         if encoding in ("br", "zstd", "compress"):
             raise FetchError(Reason.ENCODING, f"the body is in {encoding}, which was not requested")

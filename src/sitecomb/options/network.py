@@ -47,6 +47,12 @@ def _auth(value: object) -> str:
     return value
 
 
+def _cookie_file(value: object) -> str:
+    if not isinstance(value, str | PathLike):
+        raise ValueError("must be the path of a cookies.txt file")
+    return path(value)
+
+
 def _proxy(value: object) -> str:
     url = str(value) if "://" in str(value) else f"http://{value}"
     if origin_of(url) is None:
@@ -104,6 +110,12 @@ class RequestOptions(Options):
         "HTTP Basic authentication, only for the site that you named.",
         metavar="USER:PASSWORD",
         secret=True,
+    )
+    cookies: str | PathLike[str] | None = option(
+        None,
+        _cookie_file,
+        "Send the cookies in this cookies.txt, only to the site that you named.",
+        metavar="FILE",
     )
     map_host: Sequence[str] | Mapping[str, str] = option(
         (),

@@ -8,7 +8,8 @@ from os import PathLike
 from typing import Literal, get_args
 
 from sitecomb.core.messages import Message
-from sitecomb.core.urls import masked, origin_of
+from sitecomb.core.url_secrets import masked
+from sitecomb.core.urls import origin_of
 from sitecomb.options.content import ContentOptions
 from sitecomb.options.fields import (
     InvalidOption,

@@ -114,17 +114,23 @@ class Store(abc.ABC):
     def _migration(self) -> Transaction:
         """A transaction that can create tables, and excludes other migrations."""
 
-    def migrate(self, *, create: bool) -> None:
-        """Upgrade the tables to the current format. With `create`, an empty database will do."""
+    @abc.abstractmethod
+    def may_migrate(self) -> bool:
+        """Whether this process is allowed to alter the tables."""
+
+    def revision(self, *, create: bool = False) -> str | None:
+        """The store's format. With `create`, an empty database will do, and has None."""
         with self.reading() as connection:
-            if self._revision(connection, create=create) == schema.REVISION:
-                return
+            return self._revision(connection, create=create)
+
+    def migrate(self, revision: str = schema.REVISION) -> None:
+        """Create the tables, or upgrade them."""
         from alembic import command, config
 
         settings = config.Config()
         settings.set_main_option("script_location", "sitecomb.store:migrations")
         with _migrating, self._migration() as settings.attributes["connection"]:
-            command.upgrade(settings, schema.REVISION)
+            command.upgrade(settings, revision)
 
     def _revision(self, connection: sa.Connection, *, create: bool) -> str | None:
         tables = sa.inspect(connection).get_table_names()

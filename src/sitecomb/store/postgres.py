@@ -40,6 +40,10 @@ _USE_LZ4 = """
 SELECT set_config(name, 'lz4', false) FROM pg_settings
 WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)
 """
+_MAY_MIGRATE = """
+SELECT current_setting('transaction_read_only') = 'off' AND pg_has_role(relowner, 'USAGE')
+FROM pg_class WHERE oid = 'pages'::regclass
+"""
 _PERMANENT_ERROR = re.compile("password|authentication|pg_hba|does not exist")
 _LIBPQ_PREFIX = re.compile(r"^.*(?:failed: (?:FATAL: +)?|connection is bad: )|^- host: .*: ")
 
@@ -133,6 +137,10 @@ class PostgresStore(Store):
 
     def is_locked(self, connection: sa.Connection, name: str) -> bool:
         return not connection.scalar(sa.select(sa.func.pg_try_advisory_xact_lock_shared(_id(name))))
+
+    def may_migrate(self) -> bool:
+        with self.reading() as connection:
+            return bool(connection.exec_driver_sql(_MAY_MIGRATE).scalar())
 
     def _locked(self, name: str) -> sa.Connection:
         with contextlib.ExitStack() as stack:

@@ -17,6 +17,7 @@ from sitecomb.core.errors import StoreError
 from sitecomb.store.database import AnySelect, Store, Transaction, no_store_at
 
 T = TypeVar("T")
+_FileState = tuple[int, int, int] | None
 
 BUSY_SECONDS = 60  # How long to wait for the write lock. Our own transactions are far shorter.
 
@@ -35,10 +36,12 @@ _CAUSES = {
 class SqliteStore(Store):
     """A store in one file, in WAL mode so that it can be read during a crawl."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, name: str | None = None, **uri_flags: str) -> None:
+        database = path.resolve().as_uri() if uri_flags else str(path)
+        query = {"uri": "true", **uri_flags} if uri_flags else {}
         super().__init__(
-            str(path),
-            sa.URL.create("sqlite", database=str(path)),
+            name or str(path),
+            sa.URL.create("sqlite", database=database, query=query),
             # By default, sqlite3 begins a transaction only at the first write.
             connect_args={"isolation_level": None, "timeout": BUSY_SECONDS},
         )
@@ -88,6 +91,9 @@ class SqliteStore(Store):
         with self.lock(name) as acquired:
             return not acquired
 
+    def may_migrate(self) -> bool:
+        return is_writable(self._path)
+
     def _writing(self, serialized: bool) -> Transaction:
         return self._transaction("BEGIN IMMEDIATE")  # SQLite serializes all writers.
 
@@ -110,6 +116,80 @@ class SqliteStore(Store):
         if isinstance(error, sqlite3.Error):
             family = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
             raise StoreError(f"{self.name} {_CAUSES.get(family, f'failed: {error}')}") from error
+
+
+class _ImmutableStore(SqliteStore):
+    """A file that is read with no lock, as SQLite cannot create its log there.
+
+    A crawl with write access may still begin, so each row is given only if the file is unchanged.
+    """
+
+    def __init__(self, path: Path, state: _FileState) -> None:
+        super().__init__(path, immutable="1")
+        self._state = state
+        sa.event.listen(self._engine, "connect", self._check_each_row)
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        try:
+            with super().reading() as connection:
+                yield connection
+        except StoreError:
+            self._require_unchanged()  # A change can look like damage.
+            raise
+        self._require_unchanged()  # It can also hide rows.
+
+    def _check_each_row(self, connection: sqlite3.Connection, record: object) -> None:
+        def checked(cursor: sqlite3.Cursor, row: T) -> T:
+            self._require_unchanged()
+            return row
+
+        connection.row_factory = checked
+
+    def _require_unchanged(self) -> None:
+        if _state_of(self._path) != self._state:
+            raise _changed(self._path)
+
+
+def is_writable(path: Path) -> bool:
+    """SQLite needs to write in the folder too, for its log."""
+    return os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
+
+
+@contextlib.contextmanager
+def read_only_store(path: Path) -> Iterator[SqliteStore]:
+    """Open a file that this process may not write, and create nothing beside it."""
+    log, index = (Path(f"{path.resolve()}-{suffix}") for suffix in ("wal", "shm"))
+    before = _state_of(path), _state_of(log)
+    if not before[1]:
+        yield _ImmutableStore(path, before[0])
+    elif index.exists():
+        # A crawl is running, or was killed. SQLite's own locks keep the snapshot consistent.
+        yield SqliteStore(path, mode="ro")
+    else:
+        # As in a backup. The log has commits, and SQLite cannot read it without making an index.
+        with store_file(None, create=True) as copy:
+            try:
+                shutil.copyfile(path, copy)
+                shutil.copyfile(log, f"{copy}-wal")
+            except OSError as error:
+                message = f"{path} cannot be copied to the temporary folder: {error.strerror}"
+                raise StoreError(message) from error
+            if (_state_of(path), _state_of(log)) != before:
+                raise _changed(path)
+            yield SqliteStore(copy, name=str(path))
+
+
+def _state_of(path: Path) -> _FileState:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _changed(path: Path) -> StoreError:
+    return StoreError(f"{path} is read-only here, and changed while it was being read; try again")
 
 
 def _configure(connection: sqlite3.Connection, record: object) -> None:

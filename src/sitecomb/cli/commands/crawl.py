@@ -74,7 +74,12 @@ class CrawlCommand:
             )
         distinct: dict[tuple[str, str], SeedUrl] = {}
         for start in starts:
-            distinct.setdefault(start.place, start)
+            first = distinct.setdefault(start.place, start)
+            if first.target == start.target and first.typed_target != start.typed_target:
+                raise OptionsError(
+                    f"{start.url} is given twice, with different keys; to read both as sitemaps,"
+                    " give each as a --sitemap-url"
+                )
         sites = [
             (s, settings.options(CrawlOptions, settings.for_site(s))) for s in distinct.values()
         ]

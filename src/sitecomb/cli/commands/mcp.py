@@ -20,4 +20,4 @@ def mcp(**flags: Any) -> None:
 
 
 # Credentials go only to a site that the user named, and here the MCP client names every site.
-mcp.params = [flag for flag in mcp.params if flag.name not in ("auth", "header")]
+mcp.params = [flag for flag in mcp.params if flag.name not in ("auth", "header", "cookies")]

@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack, aclosing
 from sitecomb.core.errors import FetchError
 from sitecomb.core.messages import Front, spell
 from sitecomb.core.reasons import Reason
+from sitecomb.core.url_secrets import redact
 from sitecomb.discovery.discover import Discovery
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp.budget import Record, clip, dump
@@ -148,7 +149,7 @@ def _no_sitemap_error(arguments: CrawlSitemapArguments, cause: FetchError | None
         suggestion = f"It could not be read: {clip(spell(cause, Front.MCP), _MAX_CAUSE_LENGTH)}"
     error = {
         "error": "No sitemap found",
-        "tried": [arguments.sitemap_url] if arguments.sitemap_url else tried,
+        "tried": [redact(arguments.sitemap_url)] if arguments.sitemap_url else tried,
         "suggestion": suggestion,
     }
     return VerbatimError(dump(error))

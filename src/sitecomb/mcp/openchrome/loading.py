@@ -100,6 +100,7 @@ class OpenChromeLoader:
         if arguments.output_format == "markdown-clean":
             is_bm25 = arguments.content_filter == "bm25"
             shape += [arguments.content_filter, arguments.query if is_bm25 else None]
+        url = source.with_keys(url)
         return cache_key(url, source.spec, source.engine, arguments.cache_scope, owner, shape)
 
     def _is_fresh(self, stored_at: float) -> bool:

@@ -72,7 +72,7 @@ class LinkCrawl:
     ) -> None:
         seed = SeedUrl.parse(arguments.url)
         self.site = Site(seed.origin, seed.target, fetcher.host_map, whole=True)
-        self.urls_found = frontier.add([arguments.url], depth=0)
+        self.urls_found = frontier.add([fetcher.url_secrets.add(arguments.url)], depth=0)
         self._arguments = arguments
         self._call = call
         self._frontier = frontier

@@ -24,9 +24,10 @@ async def read_page(arguments: ReadPageArguments, call: ToolCall) -> Record:
     tool truncated the page. Do not use it to look through a site page by page (search_pages,
     crawl_sitemap), or for PDFs and other files.
     """
-    url, offset = arguments.url, arguments.offset
+    fetcher = call.new_fetcher()
+    url, offset = fetcher.url_secrets.add(arguments.url), arguments.offset
     page = PageResult.timed_out(url)
-    async with aclosing(call.new_fetcher()) as fetcher, call.time_limit():
+    async with aclosing(fetcher), call.time_limit():
         source = PageSource(call, fetcher, ContentSpec.from_arguments(arguments), arguments.engine)
         # Later parts come from the same copy as the first, so that they join up.
         page = await source.load_and_cache(url, reuse=offset > 0)

@@ -12,7 +12,8 @@ from playwright.async_api import Request as BrowserRequest
 
 from sitecomb.core.errors import FetchError
 from sitecomb.core.urls import Origin, origin_of, url_key
-from sitecomb.net.client import Request
+from sitecomb.net.browser.tab_cookies import TabCookies
+from sitecomb.net.client import Request, wire_url
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.response import Response
 
@@ -22,9 +23,11 @@ _ASSETS = {"script", "stylesheet"}
 _NEEDED = {*_ASSETS, "xhr", "fetch", "document"}
 _RELOADS = 2
 _ASSET_BYTES = 64 * 2**20  # The least recently used go first.
-# The fetcher frames and decodes a body, and Chrome need not hear how.
+# The fetcher frames and decodes a body, and keeps the cookies.
 _OWN_HEADERS = {
     "host",
+    "cookie",
+    "set-cookie",
     "connection",
     "user-agent",
     "content-length",
@@ -68,6 +71,9 @@ class Interceptor:
         """Where a script or a refresh has sent the page."""
         self.failures: dict[str, FetchError] = {}
         """The scripts and data that the page requested and did not get."""
+        self.cookies = TabCookies(
+            page.context, wire_url(document.url)[0], fetcher.cookies, fetcher.host_map
+        )
         self._url = url_key(document.url)
         self._may_move = may_move
         self._reloads = self._reloads_taken = 0
@@ -121,14 +127,15 @@ class Interceptor:
             await _fulfil(route, document)
             return
         request = route.request
-        is_reload = url_key(request.url) == self._url
+        url = self._fetcher.url_secrets.hide(request.url)
+        is_reload = url_key(url) == self._url
         if self._may_move and is_reload and self._reloads < _RELOADS:
             self._reloads += 1  # Some pages set a cookie, and come back with it.
             await self._relay(route)
             return
         # The caller treats it as a redirect. With 204, Chrome stays where it is.
         if self._may_move and request.method == "GET" and not is_reload:
-            self.moved_to = request.url
+            self.moved_to = url
         await route.fulfill(status=204)
 
     def _is_wanted(self, request: BrowserRequest) -> bool:
@@ -154,23 +161,30 @@ class Interceptor:
     async def _relay(self, route: Route) -> None:
         request, limit = route.request, self._fetcher.options.max_page_bytes
         headers = {
-            name.title(): value
+            name.title(): self._fetcher.url_secrets.hide(value)
             for name, value in (await request.all_headers()).items()
             if name not in _OWN_HEADERS and not name.startswith((":", "if-"))
         }
-        outgoing = Request(request.method, headers, request.post_data_buffer)
+        url = self._fetcher.url_secrets.hide(request.url)
+        cookies = self.cookies.chain_for(url)
+        outgoing = Request(request.method, headers, request.post_data_buffer, cookies)
 
-        def fetch() -> Awaitable[Response]:
-            return self._fetcher.fetch(
-                request.url, lambda response: response.whole(limit), outgoing=outgoing
-            )
+        async def fetch() -> Response:
+            await self.cookies.sync()
+            try:
+                return await self._fetcher.fetch(
+                    url, lambda response: response.whole(limit), outgoing=outgoing
+                )
+            finally:
+                if cookies.has_received and not self._is_closed:
+                    await self.cookies.sync()
 
         try:
             is_asset = request.resource_type in _ASSETS
-            response = await (self._assets.get(request.url, fetch) if is_asset else fetch())
+            response = await (self._assets.get(url, fetch) if is_asset else fetch())
         except FetchError as error:
             if request.resource_type != "stylesheet":
-                self.failures[request.url] = error
+                self.failures[url] = error
             await (
                 route.fulfill(status=error.status) if (error.status or 0) >= 400 else route.abort()
             )
@@ -199,7 +213,7 @@ async def _fulfil(route: Route, response: Response, reader: Origin | None = None
         {name.lower() for name in response.headers} - _OWN_HEADERS - {"content-disposition"}
     ):
         values = (value for value in response.headers.getall(name) if value.isascii())
-        headers[name] = ("\n" if name == "set-cookie" else ", ").join(values)
+        headers[name] = ", ".join(values)
     if reader:
         headers["access-control-allow-origin"] = str(reader)
         headers["access-control-allow-credentials"] = "true"

@@ -74,17 +74,18 @@ class Renderer:
         except (Error, Crashed) as error:
             if retries:  # Another page may have been the one that crashed the browser.
                 return await self.render(job, retries=retries - 1)
-            cause = str(error).partition("\n")[0] or "it crashed"
+            cause = self._fetcher.url_secrets.hide(str(error)).partition("\n")[0] or "it crashed"
             raise FetchError(
                 Reason.BROWSER, f"the browser failed: {cause}", document.status
-            ) from error
+            ) from None
 
     async def _render(self, page: Page, job: RenderRequest) -> Rendered:
         options, document = self._fetcher.options, job.document
+        secrets = self._fetcher.url_secrets
         errors: list[str] = []
 
         def note(error: Error) -> None:
-            errors[:] = errors or [error.message[:200]]
+            errors[:] = errors or [secrets.hide(error.message)[:200]]
 
         page.on("pageerror", note)
         async with asyncio.timeout(options.timeout) as clock:
@@ -95,13 +96,16 @@ class Renderer:
                 await page.context.route("**/*", interceptor.intercept)
                 _, mark, fragment = document.url.partition("#")
                 url = f"{wire_url(document.url)[1]}{mark}{fragment}"
+                await interceptor.cookies.sync()
+                url = secrets.reveal(url, wire_url(url)[0])  # Its scripts may read the key.
                 await page.goto(url, wait_until="commit", timeout=0)
                 await self._settle(page, interceptor, clock, job.placeholder)
                 html: str = "" if interceptor.moved_to else await page.evaluate("__sitecomb.html()")
+                await interceptor.cookies.sync()
             finally:
                 page.remove_listener("pageerror", note)
                 await interceptor.aclose()
-        if len(body := html.encode()) > options.max_page_bytes:
+        if len(body := secrets.hide_bytes(html.encode())) > options.max_page_bytes:
             message = Message(
                 "the page grew past {:,} bytes", options.max_page_bytes, hint=" ({max_page_bytes})"
             )

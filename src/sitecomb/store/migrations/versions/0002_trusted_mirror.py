@@ -1,7 +1,12 @@
 """Duplicates, held removals and suspected substitutes."""
 
+import hashlib
+
 import sqlalchemy as sa
 from alembic import op
+
+from sitecomb.core.url_secrets import redact
+from sitecomb.core.urls import url_key
 
 revision = "0002"
 down_revision = "0001"
@@ -10,7 +15,27 @@ _INTEGER = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 _TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 
+def _root_token(url: str) -> str:
+    return hashlib.blake2b(url_key(url).encode(errors="replace"), digest_size=6).hexdigest()
+
+
+def _redact_sitemap_urls() -> None:
+    """Format 0001 has sitemaps' URLs with their keys, and names root sitemaps by those."""
+    connection = op.get_bind()
+    pages = sa.table("pages", sa.column("sitemap", _TEXT), sa.column("roots", _TEXT))
+    copies = sa.table("sitemaps", sa.column("final_url", _TEXT))
+    urls = sa.union(*(sa.select(c).where(c.like("%?%")) for c in (pages.c.sitemap, *copies.c)))
+    for url in connection.scalars(urls).all():
+        if (redacted := redact(url)) != url:
+            old, new = _root_token(url), _root_token(redacted)
+            renamed = pages.update().values(roots=sa.func.replace(pages.c.roots, old, new))
+            connection.execute(renamed.where(pages.c.roots.contains(old)))
+            connection.execute(pages.update().where(pages.c.sitemap == url), {"sitemap": redacted})
+            connection.execute(copies.delete().where(copies.c.final_url == url))
+
+
 def upgrade() -> None:
+    _redact_sitemap_urls()
     op.add_column("pages", sa.Column("duplicate_of", _TEXT))
     op.add_column("pages", sa.Column("held_since", sa.Double))
     op.add_column("pages", sa.Column("suspect", _TEXT))
