@@ -93,6 +93,7 @@ def test_an_echoed_key_is_not_stored_and_can_be_rotated(site, db):
     assert [page.change for page in pages.values()] == ["unchanged", "removed"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [

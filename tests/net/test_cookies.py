@@ -88,6 +88,13 @@ def test_a_link_does_not_sign_out(site):
     assert [sent(site, path) for path in exits + others] == [None] * 4 + [f"sid={SECRET}"] * 3
 
 
+def test_a_stale_cookie_from_the_file_causes_no_loop(site):
+    site.sitemap(["/a"])
+    delete = Reply(status=302, headers={"Set-Cookie": "sid=; Max-Age=0", "Location": "/a"})
+    site.routes["/a"] = lambda handler: delete if handler.headers["Cookie"] else Reply(html("A"))
+    assert outcomes(crawl(site.url, **cookie_file())[0]) == {"/a": "added"}
+
+
 def test_a_cookie_for_each_page_never_outgrows_the_header_or_evicts_the_session(site):
     site.sitemap([f"/{n}" for n in range(30)])
     sets(site, "/", "sid=1")
@@ -150,6 +157,7 @@ def test_a_staging_site_gets_its_own_cookies_and_not_those_of_production(site):
     assert sent(site, "/a") == f"sid={SECRET}"
 
 
+@pytest.mark.slow
 def test_a_config_file_gives_each_site_its_own_and_nothing_keeps_them(site, elsewhere):
     site.publish(["/a"])
     elsewhere.publish(["/b"])

@@ -175,10 +175,12 @@ class CookieChain:
         self.has_received = False
         self._jar = jar
         self._own = own or CookieJar()
+        self._deleted: set[CookieId] = set()
+        """A site may delete a stale cookie that the jar keeps, and redirect until it is gone."""
 
     def to_send(self, origin: Origin, path: str) -> list[Cookie]:
         found = {c.id: c for jar in (self._jar, self._own) for c in jar.for_origin(origin)}
-        due = (cookie for cookie in found.values() if cookie.id.covers_path(path))
+        due = (c for c in found.values() if c.id.covers_path(path) and c.id not in self._deleted)
         return sorted(due, key=lambda cookie: -len(cookie.id.path))
 
     def receive(self, origin: Origin, path: str, set_cookie_headers: Iterable[str]) -> None:
@@ -186,6 +188,7 @@ class CookieChain:
             self.has_received = True
             for cookie in _SetCookieParser(header).cookies(origin, path):
                 if cookie.id.covers(origin):
+                    (self._deleted.add if cookie.is_expired else self._deleted.discard)(cookie.id)
                     (self._jar if self._jar.accepts(cookie) else self._own).put(cookie, origin)
 
 
