@@ -28,10 +28,12 @@ def test_changes_as_records_and_as_text(site):
     assert f"removed   {site.url}/offer (unlisted)" in text
     assert "\n-All about Page /tea.\n+Steep" in text
     assert "\x1b" not in text
-    run("changes", "--after-run", 0, "--diff", "-o", "net.jsonl")
+    run("changes", "--after-run", 0, "--no-keep-undone", "--diff", "-o", "net.jsonl")
     assert [(r["change"], "+Steep" in r["diff"]) for r in read_jsonl("net.jsonl")] == [
         ("added", True)
     ]
+    for flags in ((), ("--keep-undone",)):
+        assert len(run("changes", "--after-run", 0, *flags).stdout.splitlines()) == 2
 
 
 @pytest.mark.slow
@@ -39,6 +41,8 @@ def test_export_has_the_stored_data_columns_and_keeps_a_tree_current():
     run("export", "-o", "pages.csv", "--fields", "name,change")
     rows = list(csv.reader(Path("pages.csv").read_text("utf-8-sig").splitlines()))
     assert rows == [["name", "change"], ["Page /tea", "changed"]]
+    run("export", "-o", "text.csv", "--format", "text")
+    assert next(csv.DictReader(Path("text.csv").read_text().splitlines()))["name"] == "Page /tea"
     assert len(list(Path("tree").rglob("*.md"))) == 2
     run("export", "-o", "tree/")
     assert [path.name for path in Path("tree").rglob("*.md")] == ["tea.md"]

@@ -77,3 +77,17 @@ def test_cron_is_in_local_time():
     friday = datetime(2026, 5, 15, 12).astimezone().timestamp()
     due = ScheduleOptions(cron="30 2 * * mon").next_after(friday)
     assert due == datetime(2026, 5, 18, 2, 30).astimezone().timestamp()
+
+
+def test_changes_are_not_written_over_the_last_runs(site):
+    result = run("watch", site.url, "--every", "6h", "--changed-only", "-o", "changes.jsonl")
+    assert (result.returncode, site.requests, list(Path().iterdir())) == (2, [], [])
+    assert "-o 'changes-{date}.jsonl'" in result.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("output", ["tree/", "-"])
+def test_changes_may_go_to_a_folder_or_a_pipe(site, output):
+    site.publish(["/a"])
+    with watching(site.url, "--every", "6h", "--changed-only", "-o", output) as process:
+        wait_for_line(process, "Run 1 complete")

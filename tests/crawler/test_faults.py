@@ -15,7 +15,8 @@ import pytest
 
 import sitecomb
 from sitecomb.core.stats import RunStats
-from sitecomb.crawler.run import Job, crawl_sites
+from sitecomb.crawler.job import Job
+from sitecomb.crawler.run import crawl_sites
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.net import hosts, throttle
 from sitecomb.options.runs import CrawlOptions

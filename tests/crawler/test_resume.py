@@ -91,7 +91,8 @@ def test_a_run_stays_open_until_its_last_page_is_taken(db, site, nightly):
     site.publish(["/a", "/c"])
     with sitecomb.crawl(site.url, db=db, **QUICK) as pages:
         assert len([next(pages) for _ in range(3)]) == 3
-    assert differences(nightly(include="/a")[0]) == {"/b": "removed unlisted", "/c": "added"}
+    assert differences(nightly(include="/a")[0]) == {}
+    assert differences(nightly()[0]) == {"/b": "removed unlisted", "/c": "added"}
     assert differences(nightly()[0]) == {}
 
 

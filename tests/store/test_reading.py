@@ -55,13 +55,14 @@ def test_the_changes_of_one_run_as_it_left_them(db, three_runs):
 
 @pytest.mark.slow
 def test_the_net_change_since_a_run(db, three_runs):
-    assert seen(sitecomb.changes(db, after_run=1)) == {
+    assert seen(sitecomb.changes(db, after_run=1, keep_undone=False)) == {
         "/edited": ("changed", "three."),
         "/new": ("added", "two."),
         "/dropped": ("removed", None),
     }
-    assert set(outcomes(by_path(sitecomb.changes(db, after_run=0))).values()) == {"added"}
-    undone = seen(sitecomb.changes(db, after_run=1, keep_undone=True))
+    from_nothing = sitecomb.changes(db, after_run=0, keep_undone=False)
+    assert set(outcomes(by_path(from_nothing)).values()) == {"added"}
+    undone = seen(sitecomb.changes(db, after_run=1))
     assert (undone["/reverted"], undone["/fleeting"]) == (("changed", "one."), ("removed", None))
     assert list(sitecomb.changes(db, after_run=3)) == []
     with pytest.raises(sitecomb.StoreError, match="its last is 3"):
@@ -174,3 +175,21 @@ def test_a_query_may_be_a_whole_paragraph(db, site, nightly, word):
     nightly()
     query = " ".join(["about", *(f"{word}{n}" for n in range(2000))])
     assert list(by_path(sitecomb.search(query, db))) == ["/a"]
+
+
+def test_export_keeps_the_options_that_are_not_given(db, site, nightly):
+    site.publish(["/docs/a", "/shop/a"])
+    nightly("/docs/", drop="p")
+    nightly("/shop/", data="name=css:h1")
+    assert [(page.content, page.data) for page in sitecomb.export(db, format="text")] == [
+        ("Page /docs/a", {}),
+        ("Page /shop/a\n\nAll about Page /shop/a.", {"name": "Page /shop/a"}),
+    ]
+
+
+def test_export_keeps_the_columns_of_a_store_that_has_no_options(db, site, nightly, caplog):
+    site.publish(["/a"])
+    nightly(data="name=css:h1")
+    execute(db, "DELETE FROM content_options")
+    assert next(sitecomb.export(db, format="text")).data == {"name": "Page /a"}
+    assert "give the others again" in caplog.text

@@ -83,9 +83,8 @@ def _audit(url: object, options: dict[str, Any]) -> tuple[AsyncGenerator[list[Fi
 
 
 def _crawl(url: str, options: dict[str, Any], stats: RunStats) -> AsyncGenerator[list[Page]]:
-    from sitecomb.crawler.run import (
-        Job,
-        crawl_sites,  # `urls` does without SQL and Lexbor.
-    )
+    # `urls` does without SQL and Lexbor.
+    from sitecomb.crawler.job import Job
+    from sitecomb.crawler.run import crawl_sites
 
     return crawl_sites([Job(SeedUrl.parse(url), CrawlOptions.from_mapping(options), stats)])

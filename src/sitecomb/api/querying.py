@@ -19,13 +19,9 @@ from sitecomb.store import changes as history
 from sitecomb.store import fulltext
 from sitecomb.store.connect import open_store
 from sitecomb.store.database import Connection
-from sitecomb.store.export import ExportRow, data_names, export_rows
+from sitecomb.store.export import export_rows, stored_options
 from sitecomb.store.pages import stored_body
 from sitecomb.store.sites import find_site
-
-if TYPE_CHECKING:
-    from sitecomb.content.document import Document
-    from sitecomb.crawler.converter import Converter
 
 Db = str | os.PathLike[str]
 
@@ -36,14 +32,14 @@ def changes(
     site: str | None = None,
     run: int | None = None,
     after_run: int | None = None,
-    keep_undone: bool = False,
+    keep_undone: bool | None = None,
     diff: bool = False,
 ) -> Iterator[Page]:
     """The pages that each site's latest run, or `run`, added, changed or removed.
 
-    `after_run` gives the net change of each page since that run instead, and `keep_undone` the
-    pages whose changes cancel out too. With `diff`, each page has a `diff`: its change as a
-    unified diff.
+    `after_run` gives the net change of each page since that run instead, with the pages whose
+    changes cancel out, unless `keep_undone` is false. With `diff`, each page has a `diff`: its
+    change as a unified diff.
     """
     options = ChangesOptions(run=run, after_run=after_run, keep_undone=keep_undone, diff=diff)
     return _changes(db, site, options)
@@ -54,9 +50,12 @@ def export(
 ) -> Iterator[Page]:
     """Every stored page, and with `removed` those that have been removed too.
 
-    With any of the options of `extract`, each is converted again from its stored HTML.
+    With any of the options of `extract`, each is converted again from its stored HTML. The
+    options that are not given stay as they were in its crawl.
     """
-    return _export(db, site, removed, ContentOptions.from_mapping(options) if options else None)
+    checked = ContentOptions.from_mapping(options)
+    given = {name: getattr(checked, name) for name, value in options.items() if value is not None}
+    return _export(db, site, removed, given)
 
 
 def search(
@@ -70,17 +69,11 @@ def search(
         return fulltext.find(connection, terms, site_id, limit)
 
 
-def removed_pages(db: Db, site: str) -> Iterator[Page]:
-    """Every page that was ever removed, for a markdown tree that may have missed some runs."""
-    with _reading(db, site) as (connection, site_id):
-        for row in export_rows(connection, site_id, present=False, removed=True):
-            yield row.page.record(row.site, row.run, row.change)
-
-
 def data_columns(db: Db, site: str | None) -> list[str]:
     """The names that stored pages have in their `data`, for a table's header."""
     with _reading(db, site) as (connection, site_id):
-        return data_names(connection, site_id)
+        stored = stored_options(connection, site_id).values()
+    return list({name: None for each in stored for name in each.data_names})
 
 
 @contextlib.contextmanager
@@ -96,7 +89,9 @@ def _changes(db: Db, site: str | None, options: ChangesOptions) -> Iterator[Page
             runs = history.numbered_run(connection, options.run, site_id)
         if options.after_run is not None:
             runs = history.runs_after(connection, options.after_run, site_id)
-        seen = sys.maxsize if options.keep_undone else options.after_run or 0
+        is_catching_up = options.after_run is not None
+        keep_undone = is_catching_up if options.keep_undone is None else options.keep_undone
+        seen = sys.maxsize if keep_undone else options.after_run or 0
         for change in history.net_changes(connection, runs, seen_up_to=seen):
             page = change.page
             if change.before and page.change == "removed":
@@ -115,53 +110,15 @@ def _diff(change: history.NetChange) -> str:
     return "\n".join(difflib.unified_diff(old, new, page.url, page.url, lineterm=""))
 
 
-def _export(
-    db: Db, site: str | None, removed: bool, options: ContentOptions | None
-) -> Iterator[Page]:
-    with contextlib.closing(_stored_rows(db, site, removed)) as rows:
-        if options:
-            yield from _converted_again(rows, options)
+def _export(db: Db, site: str | None, removed: bool, given: dict[str, Any]) -> Iterator[Page]:
+    with (
+        _reading(db, site) as (connection, site_id),
+        # The query is closed before the store, however the reading ends.
+        contextlib.closing(export_rows(connection, site_id, removed=removed)) as rows,
+    ):
+        if given:
+            from sitecomb.api.reconversion import converted_again
+
+            yield from converted_again(connection, rows, stored_options(connection, site_id), given)
         else:
-            yield from (row.page.record(row.site, row.run, row.change) for _, row in rows)
-
-
-def _stored_rows(
-    db: Db, site: str | None, removed: bool
-) -> Generator[tuple[Connection, ExportRow]]:
-    """Only the loop refers to the query, so it is closed before the store, however reading ends."""
-    with _reading(db, site) as (connection, site_id):
-        for row in export_rows(connection, site_id, present=True, removed=removed):
-            yield connection, row
-
-
-def _converted_again(
-    held: Iterator[tuple[Connection, ExportRow]], options: ContentOptions
-) -> Iterator[Page]:
-    from sitecomb.crawler.converter import Converter
-    from sitecomb.pages.workers import Workers
-
-    ahead = collections.deque[tuple[ExportRow, "Future[Document] | None"]]()
-    with contextlib.closing(Workers()) as workers:
-        converter = Converter(workers, options)
-        for connection, holding in held:
-            state, version, conversion = holding.page.state, holding.page.version, None
-            if version and version.options_hash != converter.options_hash:
-                body = stored_body(connection, holding.site_id, state.key)
-                conversion = converter.convert_again(state.final_url or state.url, body)
-            ahead.append((holding, conversion))
-            if len(ahead) > 4 * workers.size:
-                yield _record(converter, *ahead.popleft())
-        yield from (_record(converter, *pair) for pair in ahead)
-
-
-def _record(
-    converter: "Converter", holding: ExportRow, conversion: "Future[Document] | None"
-) -> Page:
-    page = holding.page
-    try:
-        if conversion:
-            page.version = converter.extracted(conversion.result())
-    except ExtractError as error:
-        page.state.reason = Reason.CONVERSION.value
-        return page.record(holding.site, holding.run, "failed", str(error))
-    return page.record(holding.site, holding.run, holding.change)
+            yield from (row.page.record(row.site, row.run, row.change) for row in rows)

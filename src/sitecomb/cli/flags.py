@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from sitecomb.core.messages import flag_of
-from sitecomb.options.fields import Options, spec_of
+from sitecomb.options.fields import Options, spec_of, switch
 
 Group = TypeVar("Group", bound=Options)
 
@@ -36,7 +36,10 @@ class Flag(click.Option):
         spec = spec_of(field)
         self.heading = heading
         is_switch = isinstance(field.default, bool)
-        if is_switch:
+        has_both_forms = spec.read is switch and field.default is None
+        if has_both_forms:
+            names = [f"{flag_of(field.name)}/{flag_of(f'no_{field.name}')}"]
+        elif is_switch:
             names = [spec.flag or flag_of(field.name)]
         else:
             names = [*filter(None, [spec.flag]), flag_of(field.name)]
@@ -46,7 +49,9 @@ class Flag(click.Option):
             else f" Default: {_format_default(field.default)}."
         )
         kind: dict[str, Any] = {"metavar": spec.metavar}
-        if is_switch:
+        if has_both_forms:
+            kind = {"default": None}
+        elif is_switch:
             kind = {"is_flag": True, "flag_value": not field.default, "default": None}
         elif field.default == ():
             kind["multiple"], note = True, " Repeatable."

@@ -40,6 +40,12 @@ class Settings:
         """The config file's settings for this exact URL, or else for its whole site."""
         return self._by_place.get(start.place, self._by_place.get((start.origin.site, ""), {}))
 
+    @property
+    def typed_output(self) -> str | None:
+        """The output's path with its `{date}`. None for standard output."""
+        path = self.options(OutputOptions).output
+        return None if path == "-" else path
+
     def destinations(self) -> tuple[OutputOptions, SummaryOptions]:
         """Where to write, with `{date}` replaced by a timestamp that no file has yet."""
         settings = self._general | self._flags

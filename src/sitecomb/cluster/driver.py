@@ -19,11 +19,12 @@ from sitecomb.core.errors import SitecombError
 from sitecomb.core.messages import Message
 from sitecomb.core.records import Page
 from sitecomb.core.stats import Progress
-from sitecomb.crawler.run import Job, by_site, settle
+from sitecomb.crawler.job import Job
+from sitecomb.crawler.run import by_site, settle
 from sitecomb.options.commands import ClusterOptions
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.store.connect import open_store
-from sitecomb.store.sites import StoredRun, finish_runs
+from sitecomb.store.positions import RunEnd, finish_runs
 from sitecomb.version import __version__
 
 MAX_RESTARTS = 10  # Per worker, so that a site that crashes every worker cannot loop for ever.
@@ -61,7 +62,7 @@ async def crawl_on_cluster(
         for _, sections in waiting:
             _fail(sections, "every worker has failed")
         if any(job.has_results for job in jobs):
-            finish_runs(store, [run for worker in workers for run in worker.runs])
+            finish_runs(store, [end for worker in workers for end in worker.ends])
     settle(jobs)
     yield []
 
@@ -70,7 +71,7 @@ class WorkerHandle:
     """The driver's handle on one worker: it sends it sites, polls progress and detects a hang."""
 
     def __init__(self, node: str, options: CrawlOptions, lease: float, at_once: int) -> None:
-        self.runs: list[StoredRun] = []
+        self.ends: list[RunEnd] = []
         self._actor: Any = ACTOR.options(
             # With no CPU reserved, a dead node's workers find room on the others.
             scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=True),
@@ -103,7 +104,7 @@ class WorkerHandle:
                 for job, (stats, failure) in zip(jobs, result.sections, strict=True):
                     job.stats.take_over(stats)
                     job.failure = failure
-                self.runs += filter(None, [result.run])
+                self.ends += filter(None, [result.end])
             finally:
                 del self._crawling[number]
 

@@ -11,7 +11,8 @@ from sitecomb.core.errors import OptionsError, SitecombError
 from sitecomb.core.eventloop import enlarge_thread_pool
 from sitecomb.core.messages import Front
 from sitecomb.core.stats import Progress, RunStats
-from sitecomb.crawler.run import Job, Resources, SiteRun
+from sitecomb.crawler.job import Job
+from sitecomb.crawler.run import Resources, SiteRun
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.net.chrome import Chrome
 from sitecomb.net.session import Session
@@ -20,7 +21,7 @@ from sitecomb.pages.workers import Workers
 from sitecomb.store.connect import open_store
 from sitecomb.store.database import retrying
 from sitecomb.store.locks import LockOwner, lock_owner
-from sitecomb.store.sites import StoredRun
+from sitecomb.store.positions import RunEnd
 from sitecomb.version import __version__
 
 Sections = list[tuple[SeedUrl, CrawlOptions]]
@@ -29,7 +30,7 @@ Sections = list[tuple[SeedUrl, CrawlOptions]]
 class SiteResult(NamedTuple):
     """What a worker returns for one site. The driver finishes its run."""
 
-    run: StoredRun | None
+    end: RunEnd | None
     sections: list[tuple[RunStats, SitecombError | None]]
 
 
@@ -86,7 +87,7 @@ class Worker:
             async for _ in batches:
                 pass
         await site.conclude()
-        return SiteResult(site.run, [(job.stats, job.failure) for job in jobs])
+        return SiteResult(site.end, [(job.stats, job.failure) for job in jobs])
 
     def _open(self) -> tuple[Resources, LockOwner]:
         if self._version != __version__:

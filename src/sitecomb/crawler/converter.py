@@ -21,9 +21,8 @@ class Converter:
         self._workers = workers
         self._agent = agent
         self._share = Share()
-        self._options = options.content_options()
-        stamp = repr((EXTRACTOR_VERSION, dataclasses.asdict(self._options)))
-        self.options_hash = hashlib.sha256(stamp.encode()).hexdigest()[:16]
+        self.options = options.content_options()
+        self.options_hash = hash_of(self.options)
         """Content with another hash must be converted again before it is compared."""
 
     def extracted(self, document: Document) -> Extracted:
@@ -38,8 +37,13 @@ class Converter:
         )
 
     def convert_again(self, url: str, body: StoredBody) -> Future[Document]:
-        task = functools.partial(_parse_stored, url, body, self._options, self._agent)
+        task = functools.partial(_parse_stored, url, body, self.options, self._agent)
         return self._workers.submit(task, self._share)
+
+
+def hash_of(options: ContentOptions, extractor_version: int = EXTRACTOR_VERSION) -> str:
+    stamp = repr((extractor_version, dataclasses.asdict(options)))
+    return hashlib.sha256(stamp.encode()).hexdigest()[:16]
 
 
 def _parse_stored(url: str, body: StoredBody, options: ContentOptions, agent: str) -> Document:

@@ -1,38 +1,66 @@
 """Saving outcomes in the store, counting them, and turning them into records."""
 
+from sitecomb.core.urls import url_digest
+import asyncio
+import functools
 import sqlite3
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import AsyncGenerator, Callable
 
 from sitecomb.core.messages import Message, spell
 from sitecomb.core.reasons import Reason
 from sitecomb.core.records import DIFFERENCES, Change, Page
 from sitecomb.core.stats import RunStats
-from sitecomb.store.changes import UndeliveredChanges
+from sitecomb.crawler.backlog import Backlog, PageChange
+from sitecomb.crawler.consumers import Marks
+from sitecomb.crawler.mirror import is_restored
 from sitecomb.store.database import Store
 from sitecomb.store.pages import Outcome, SitePages
-from sitecomb.store.rows import Extracted, StoredPage
+from sitecomb.store.positions import SiteHistory
+from sitecomb.store.rows import Extracted, PageState, ReplacedBody, StoredPage
 from sitecomb.store.scratch.database import KeySet
 from sitecomb.store.sites import StoredRun
 
 
 class Recorder:
-    """Commits a site's outcomes, and gives each page once, with its net change in this run."""
+    """Commits a site's outcomes, and gives each page once, with its change for the consumer."""
+
+    _backlog: Backlog
+    _others: Marks
 
     def __init__(self, store: Store, run: StoredRun, scratch: sqlite3.Connection) -> None:
         self.run = run
         self.pages = SitePages(store, run)
+        self.history = SiteHistory(store, run)
         self._store = store
-        self._delivered = KeySet(scratch)
-        self._undelivered = UndeliveredChanges(store, run) if run.resumed else None
+        self._delivered = KeySet(scratch, "delivered")
+        self._mirrored = KeySet(scratch, "mirrored")
+        """The pages whose records gave a mirror their content or their removal."""
+        self._behind = KeySet(scratch, "behind")
+        """The pages that have changes from before their section began."""
+        self._is_any_behind = False
+
+    def begin_section(self, backlog: Backlog, served: int, others: Marks) -> None:
+        """`others` are the positions of consumers that may see a change where this run sees none."""
+        self._backlog, self._others = backlog, others
+        for keys in self.history.changed_pages(served, self.history.end()):
+            self._is_any_behind = True
+            for key in keys:
+                self._behind.add(key)
 
     async def commit(
         self, outcomes: list[Outcome], stats: RunStats, *, changes_only: bool = False
     ) -> list[Page]:
-        await self._store.offload(lambda: self.pages.save(outcomes))
-        net = self._net([outcome.page for outcome in outcomes])
+        behind = [o.page for o in outcomes if self._is_any_behind and o.page.state.key in self._behind]
+        for outcome in outcomes:
+            if outcome.body and outcome.page.version and is_restored(outcome.before):
+                outcome.change, outcome.replaced = "added", None
+        await self._store.offload(functools.partial(self._save, outcomes))
+        net = await self._net_changes(self._backlog, behind) if behind else {}
         records = []
         for outcome in outcomes:
-            change, state = outcome.change, outcome.page.state
+            page, change, before = outcome.page, outcome.change, outcome.replaced
+            state = page.state
             # Held removals are explained once for all of them.
             if (
                 change in ("failed", "skipped")
@@ -41,26 +69,83 @@ class Recorder:
             ):
                 note = stats.warning if change == "failed" else stats.info
                 note(state.reason, outcome.error or "skipped, as when last checked", state.url)
-            if state.key in net:
-                cancelled: Change = "unchanged" if outcome.page.version else "skipped"
-                change = net[state.key] or (cancelled if change in DIFFERENCES else change)
-            if not (changes_only and change == "unchanged") and self._delivered.add(state.key):
-                records.append(
-                    self._deliver(outcome.page, change, stats, outcome.error, outcome.replaced)
-                )
+            if state.key in net and state.key not in self._delivered:
+                page, net_change, before, _ = net[state.key]
+                cancelled: Change = "unchanged" if page.version else "skipped"
+                change = net_change or (cancelled if change in DIFFERENCES else change)
+            if changes_only and change == "unchanged":
+                continue
+            # A page that changes after its record was given gets another, or the change is lost.
+            if self._delivered.add(state.key) or change in DIFFERENCES:
+                page = await self._backlog.converted(page)
+                records.append(self._deliver(page, change, stats, outcome.error, before))
         return records
 
-    def undelivered(self, stats: RunStats) -> Iterator[list[Page]]:
-        """The changes found before an interruption, in pages that this run did not reach."""
-        for keys in self._undelivered.keys() if self._undelivered else ():
-            pages = self.pages.load([key for key in keys if self._delivered.add(key)])
-            for key, change in self._net(list(pages.values())).items():
-                if change:
-                    yield [self._deliver(pages[key], change, stats)]
+    async def missed(
+        self, backlog: Backlog, served: int, stats: RunStats
+    ) -> AsyncGenerator[list[Page]]:
+        """The consumer's changes in pages that this run did not reach."""
+        spans = self.history.changed_pages(served, self.history.end()) if self._is_any_behind else ()
+        for keys in spans:
+            stored = self.pages.load([key for key in keys if key not in self._delivered])
+            pages = [page for page in stored.values() if backlog.is_in_scope(page.state)]
+            yield [
+                self._deliver(page, change, stats, before=before)
+                for key, (page, change, before, _) in (await self._net_changes(backlog, pages)).items()
+                if change and self._delivered.add(key)
+            ]
 
-    def _net(self, pages: list[StoredPage]) -> dict[bytes, Change | None]:
-        versions = {page.state.key: page.version for page in pages}
-        return self._undelivered.net(versions) if self._undelivered else {}
+    def note_mirrored(self, records: list[Page]) -> None:
+        for record in records:
+            if record.change in ("unchanged", *DIFFERENCES):
+                self._mirrored.add(url_digest(record.url))
+
+    async def rest(
+        self, backlog: Backlog, is_wanted: Callable[[PageState], bool]
+    ) -> AsyncGenerator[list[Page]]:
+        """For a mirror, the stored pages in scope that no record has settled. They are not counted."""
+        for keys in self.pages.keys():
+            stored = self.pages.load([key for key in keys if key not in self._mirrored])
+            pages = [page for page in stored.values() if is_wanted(page.state)]
+            had_content = self.pages.ever_had_content([page.state.key for page in pages])
+            converting = (backlog.converted(p) for p in pages if p.state.key in had_content)
+            yield [
+                self._record(page, "unchanged" if page.version else "removed")
+                for page in await asyncio.gather(*converting)
+            ]
+
+    def _save(self, outcomes: list[Outcome]) -> None:
+        """Save them with the bodies that they replace, for the consumers that have those."""
+        replacing = {o.page.state.key: o for o in outcomes if o.replaced}
+        by_mark = defaultdict[int, dict[bytes, Outcome]](dict)
+        for outcome in outcomes:
+            if outcome.body and outcome.change not in DIFFERENCES and outcome.before.version:
+                mark = self._others.latest(outcome.before.state)
+                if mark is not None:
+                    by_mark[mark][outcome.page.state.key] = outcome
+        for mark, unchanged in by_mark.items():
+            # One row after a position is enough to show what its consumer has.
+            has_row = self.history.next_ids(list(unchanged), mark)
+            replacing |= {key: each for key, each in unchanged.items() if key not in has_row}
+        for key, body in self.pages.bodies(list(replacing)).items():
+            outcome = replacing[key]
+            if outcome.replaced or body != outcome.body:
+                state = outcome.before.state
+                outcome.replaced_body = ReplacedBody(state.final_url or state.url, body)
+        self.pages.save(outcomes)
+
+    async def _net_changes(
+        self, backlog: Backlog, pages: list[StoredPage]
+    ) -> dict[bytes, PageChange]:
+        net = await backlog.changes(pages)
+        hidden = {
+            each.hidden_row: each.before
+            for each in net.values()
+            if each.change and each.hidden_row and each.before
+        }
+        if hidden:
+            self.history.reveal(hidden)
+        return net
 
     def _deliver(
         self,
@@ -76,6 +161,15 @@ class Recorder:
         if page.version:
             _count_content(page.state.url, page.version, stats)
         error = spell(error, stats.front) if error and change == "failed" else None
+        return self._record(page, change, error, before)
+
+    def _record(
+        self,
+        page: StoredPage,
+        change: Change,
+        error: str | None = None,
+        before: Extracted | None = None,
+    ) -> Page:
         return page.record(self.run.site_url, self.run.number, change, error, before)
 
 

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import dataclasses
 import time
-from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from sitecomb.core.errors import FetchError, NothingToTake, OptionsError, SitecombError
@@ -14,44 +14,23 @@ from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import Origin
 from sitecomb.crawler.recorder import Recorder
 from sitecomb.crawler.section import SectionCrawl
-from sitecomb.crawler.webhook import post_waiting
+from sitecomb.crawler.delivery import JobDelivery, SiteDelivery
+from sitecomb.crawler.job import Job
 from sitecomb.discovery.discover import discover
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.net.chrome import Chrome
 from sitecomb.net.session import Session
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.pages.workers import Workers
-from sitecomb.store.changes import prune
+from sitecomb.store.positions import RunEnd, finish_runs
 from sitecomb.store.connect import open_store
 from sitecomb.store.database import Store
 from sitecomb.store.locks import LockOwner, SiteLocked, lock_owner
 from sitecomb.store.scratch.database import scratch_database
 from sitecomb.store.sitemaps import SitemapCopies
-from sitecomb.store.sites import StoredRun, begin_run, finish_runs, register_site, update_site_url
+from sitecomb.store.sites import begin_run, register_site, update_site_url
 
 _RETRY_SECONDS = 0.5
-
-
-@dataclass
-class Job:
-    """One start URL to crawl, with its options and statistics."""
-
-    start: SeedUrl
-    options: CrawlOptions
-    stats: RunStats
-    failure: SitecombError | None = None
-
-    @property
-    def origin(self) -> Origin:
-        """The site as the store knows it. A staging site's history is not production's."""
-        return HostMap(self.options.map_host).real(self.start.origin)
-
-    @property
-    def has_results(self) -> bool:
-        return not self.failure or self.stats.summary.urls > self.stats.summary.failed
-
-    def wanted(self, pages: list[Page]) -> list[Page]:
-        return [p for p in pages if p.change in DIFFERENCES] if self.options.changed_only else pages
 
 
 @dataclass(frozen=True)
@@ -86,16 +65,19 @@ async def crawl_sites(
                 stack.push_async_callback(session.aclose)
             resources = Resources(store, workers, session)
             batches = _merge((site.batches(resources, owner) for site in sites), at_once)
-            async for batch in await stack.enter_async_context(contextlib.aclosing(batches)):
-                yield batch
-        # With no results, the earlier output file is kept.
-        is_delivered = any(job.has_results for job in jobs)
-        if is_delivered and on_delivered:
-            on_delivered()
-        for site in sites:
-            await site.conclude()
+            async with contextlib.aclosing(batches):
+                async for batch in batches:
+                    yield batch
+            # With no results, the earlier output file is kept.
+            is_delivered = any(job.has_results for job in jobs)
+            if is_delivered and on_delivered:
+                for site in sites:
+                    site.before_output()
+                on_delivered()
+            for site in sites:
+                await site.conclude()
         if is_delivered:
-            finish_runs(store, [site.run for site in sites if site.run])
+            finish_runs(store, [site.end for site in sites if site.end])
 
     settle(jobs)
 
@@ -106,9 +88,9 @@ def by_site(jobs: Sequence[Job]) -> list[list[Job]]:
         job.stats.summary.url = job.start.url
         sections.setdefault(job.origin.site, []).append(job)
     for name, group in sections.items():
-        if len({(j.options.webhook, j.options.keep_runs) for j in group}) > 1:
+        if len({job.options.keep_runs for job in group}) > 1:
             raise OptionsError(
-                f"the sections of {name} share a run, so they need the same webhook and keep_runs;"
+                f"the sections of {name} share a run, so they need the same keep_runs;"
                 " or give each a store of its own"
             )
     return list(sections.values())
@@ -158,72 +140,76 @@ class SiteRun:
     """One numbered run of one site. It holds the site's lock, and crawls its sections in turn."""
 
     def __init__(self, sections: list[Job]) -> None:
-        self.run: StoredRun | None = None
-        """None unless this crawl holds the site."""
+        self.end: RunEnd | None = None
+        """Set by `conclude`, if this crawl still holds the site."""
         self._sections = sections
-        self._options = sections[0].options
-        self._store: Store | None = None
+        self._delivery: SiteDelivery | None = None
 
     async def batches(
         self, resources: Resources, owner: LockOwner, wait: float = 0
     ) -> AsyncGenerator[list[Page]]:
         """`wait` is how many seconds to wait for a site that another crawl holds."""
         site_id = register_site(resources.store, self._sections[0].origin)
-        try:
-            self._store = await _take(owner, site_id, wait)
-            resources = dataclasses.replace(resources, store=self._store)
+        with self._holding_lock():
+            resources = dataclasses.replace(resources, store=await _take(owner, site_id, wait))
             async with contextlib.aclosing(self._crawl(resources, site_id)) as batches:
                 async for batch in batches:
                     yield batch
-        except SiteLocked as error:
-            self._fail_all(error)
+
+    def before_output(self) -> None:
+        """To be called before a file or a tree shows this run's records."""
+        if self._delivery:
+            with self._holding_lock():
+                self._delivery.before_output()
 
     async def conclude(self) -> None:
-        if not (self.run and self._store):
-            return
-        site_id, stats = self.run.site_id, self._sections[0].stats
-        try:
-            if self._options.webhook:
-                await post_waiting(self._store, site_id, self._options, stats)
-            if self._options.keep_runs:
-                prune(self._store, site_id, self._options.keep_runs)
-        except SiteLocked as error:
-            self._fail_all(error)
+        if self._delivery:
+            with self._holding_lock():
+                self.end = await self._delivery.conclude()
 
     async def _crawl(self, resources: Resources, site_id: int) -> AsyncGenerator[list[Page]]:
-        store, has_webhook = resources.store, bool(self._options.webhook)
+        store = resources.store
         purpose = repr([(job.options.revalidate, job.options.engine) for job in self._sections])
-        self.run = begin_run(store, site_id, purpose, has_webhook=has_webhook)
+        run = begin_run(store, site_id, purpose)
         with scratch_database() as scratch:
-            recorder = Recorder(store, self.run, scratch)
-            for job in self._sections:
-                job.stats.summary.run = self.run.number
+            recorder = Recorder(store, run, scratch)
+            self._delivery = SiteDelivery(store, recorder, resources.workers, self._sections)
+            for delivery in self._delivery.sections:
+                job = delivery.job
+                job.stats.summary.run = run.number
                 try:
-                    async with contextlib.aclosing(
-                        _crawl_section(job, resources, recorder)
-                    ) as batches:
+                    crawling = _crawl_section(delivery, resources, recorder)
+                    async with contextlib.aclosing(crawling) as batches:
                         async for batch in batches:
-                            yield job.wanted(batch)
+                            yield delivery.wanted(batch)
                 except (FetchError, NothingToTake) as error:
                     job.failure = error
-            for batch in recorder.undelivered(self._sections[0].stats):
-                yield batch
+            for delivery in self._delivery.sections:
+                async with contextlib.aclosing(delivery.remaining()) as batches:
+                    async for batch in batches:
+                        yield delivery.wanted(batch)
 
-    def _fail_all(self, error: SiteLocked) -> None:
-        self.run = None
-        for job in self._sections:
-            job.failure = error
+    @contextlib.contextmanager
+    def _holding_lock(self) -> Iterator[None]:
+        """Fail the site's jobs if another crawl has its lock."""
+        try:
+            yield
+        except SiteLocked as error:
+            self._delivery = None
+            for job in self._sections:
+                job.failure = error
 
 
 async def _crawl_section(
-    job: Job, resources: Resources, recorder: Recorder
+    delivery: JobDelivery, resources: Resources, recorder: Recorder
 ) -> AsyncGenerator[list[Page]]:
-    store, session = resources.store, resources.session
+    job, store, session = delivery.job, resources.store, resources.session
     if job.options.engine == "cdp":
         session.chrome.require()
     copies = SitemapCopies(store, recorder.run.site_id)
     async with discover(job.start, job.options, job.stats, session, copies) as discovery:
         update_site_url(store, recorder.run, discovery.site.host_map.real(discovery.site.origin))
+        delivery.begin(discovery.site)
         section = SectionCrawl(discovery, resources.workers, recorder, job.options, job.stats)
         async with contextlib.aclosing(section.batches()) as batches:
             async for batch in batches:

@@ -3,17 +3,15 @@
 import asyncio
 import contextlib
 import dataclasses
-import functools
+
 import hashlib
 import hmac
-import pickle
-import tempfile
-from collections.abc import Iterable, Iterator
-from typing import IO
+
+from collections.abc import AsyncGenerator
 
 import msgspec
 
-from sitecomb.core.errors import FetchError, unusable_temporary_folder
+from sitecomb.core.errors import FetchError
 from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
 from sitecomb.core.stats import RunStats
@@ -21,8 +19,10 @@ from sitecomb.discovery.seed import SeedUrl
 from sitecomb.net.client import Client, Request
 from sitecomb.net.ssrf import TrustedHosts
 from sitecomb.options.runs import CrawlOptions
-from sitecomb.store.changes import NetChange, PendingRun, mark_posted, net_changes, pending_runs
-from sitecomb.store.database import Store, retrying
+from sitecomb.store.positions import Position
+from sitecomb.core.records import Page
+from sitecomb.crawler.backlog import Backlog
+from sitecomb.crawler.recorder import Recorder
 
 MAX_PAGES = 100
 MAX_BYTES = 1_000_000  # Leaves room for the envelope under 1 MiB, the default limit of nginx.
@@ -39,76 +39,95 @@ class _Delivery(msgspec.Struct):
     pages: list[msgspec.Raw]
 
 
-async def post_waiting(store: Store, site_id: int, options: CrawlOptions, stats: RunStats) -> None:
-    """Post the site's changes that the receiver has yet to accept, oldest first."""
-    receiver = SeedUrl.parse(options.webhook)
-    if not options.webhook_secret:
-        stats.info(
-            "webhook-unsigned", Message("posts are not signed, as there is no {webhook_secret}")
-        )
-    # The site's credentials are not the receiver's.
-    client = Client(
-        dataclasses.replace(options, header=(), auth=receiver.auth), TrustedHosts(receiver.origin)
-    )
-    try:
-        async with contextlib.aclosing(client):
-            for run in pending_runs(store, site_id):
-                # Spooled, so that no database connection waits for the receiver.
-                with tempfile.TemporaryFile() as spool:
-                    count = await store.offload(functools.partial(_spool, store, run, spool))
-                    for _ in range(count):
-                        name, body, last_change = pickle.load(spool)
-                        await _post(client, receiver.url_with_keys, name, body, options)
-                        mark_posted(store, run, last_change)
-                mark_posted(store, run, None)
-    except FetchError as error:
-        stats.warning(
-            "webhook",
-            Message("the webhook failed, so the changes wait for the next run: {}", error),
-        )
+class Webhook:
+    """Posts one scope's changes to one receiver, and moves its position as they are accepted."""
 
+    def __init__(
+        self, recorder: Recorder, position: Position, backlog: Backlog, options: CrawlOptions
+    ) -> None:
+        self._history, self._pages, self._run = recorder.history, recorder.pages, recorder.run
+        self._position, self._backlog, self._options = position, backlog, options
 
-@retrying
-def _spool(store: Store, run: PendingRun, spool: IO[bytes]) -> int:
-    """Write the run's batches, and count them."""
-    count = spool.seek(0)
-    try:
-        with store.reading() as connection:
-            changes = net_changes(connection, [run.id], after_change=run.posted_up_to)
-            for batch, last_change in _batches(run, changes):
-                pickle.dump((batch.id, msgspec.json.encode(batch), last_change), spool)
-                count += 1
-        spool.seek(0)
-    except OSError as error:
-        raise unusable_temporary_folder(error.strerror) from error
-    return count
-
-
-def _batches(run: PendingRun, changes: Iterable[NetChange]) -> Iterator[tuple[_Delivery, int]]:
-    """Each batch, with the id of its last change."""
-    pages: list[msgspec.Raw] = []
-    first = last = size = 0
-
-    def batch() -> tuple[_Delivery, int]:
-        # The id names the span of changes, so a repeat of the same id holds the same pages.
-        return _Delivery(f"{run.token}-{first}-{last}", run.site, run.number, pages), last
-
-    for change in changes:
-        encoded = msgspec.json.encode(change.page)
-        if len(encoded) > MAX_BYTES:
-            encoded = msgspec.json.encode(
-                msgspec.structs.replace(
-                    change.page, title=None, content=None, metadata={}, data={}, alternates=[]
-                )
+    async def post_waiting(self, stats: RunStats) -> None:
+        """Repeat the posts that were not accepted, exactly as they were, then post the rest."""
+        options, position = self._options, self._position
+        receiver = SeedUrl.parse(options.webhook)
+        if not options.webhook_secret:
+            stats.info(
+                "webhook-unsigned", Message("posts are not signed, as there is no {webhook_secret}")
             )
-        if pages and (len(pages) == MAX_PAGES or size + len(encoded) > MAX_BYTES):
+        # The site's credentials are not the receiver's.
+        client = Client(
+            dataclasses.replace(options, header=(), auth=receiver.auth),
+            TrustedHosts(receiver.origin),
+        )
+        try:
+            async with contextlib.aclosing(client):
+                if position.offered > position.served:
+                    await self._post_offered(client, receiver.url_with_keys)
+                position.offered = max(position.served, self._history.end())
+                position.run = self._run.number
+                await self._post_offered(client, receiver.url_with_keys)
+        except FetchError as error:
+            stats.warning(
+                "webhook",
+                Message("the webhook failed, so the changes wait for the next run: {}", error),
+            )
+
+    async def _post_offered(self, client: Client, url: str) -> None:
+        position = self._position
+        async with contextlib.aclosing(self._batches()) as batches:
+            async for batch, last in batches:
+                self._history.save(position)
+                await _post(client, url, batch.id, msgspec.json.encode(batch), self._options)
+                position.posted = last
+                self._history.save(position)
+        position.advance(position.offered, self._run.number)
+        self._history.save(position)
+
+    async def _batches(self) -> AsyncGenerator[tuple[_Delivery, int]]:
+        """Each batch, with the id of its last change."""
+        position, pages = self._position, list[msgspec.Raw]()
+        first = last = size = 0
+
+        def batch() -> tuple[_Delivery, int]:
+            # The id names the span of changes, so a repeat of the same id holds the same pages.
+            name = f"{position.token}-{first}-{last}"
+            return _Delivery(name, self._run.site_url, position.run, pages), last
+
+        for ids in self._history.changed_pages(position.served, position.offered, position.posted):
+            for key, page in (await self._records(list(ids))).items():
+                encoded = _encode(page)
+                if pages and (len(pages) == MAX_PAGES or size + len(encoded) > MAX_BYTES):
+                    yield batch()
+                    pages, size = [], 0
+                first, last = first if pages else ids[key], ids[key]
+                pages.append(msgspec.Raw(encoded))
+                size += len(encoded)
+        if pages:
             yield batch()
-            pages, size = [], 0
-        first, last = first if pages else change.id, change.id
-        pages.append(msgspec.Raw(encoded))
-        size += len(encoded)
-    if pages:
-        yield batch()
+
+    async def _records(self, keys: list[bytes]) -> dict[bytes, Page]:
+        served, offered = self._position.served, self._position.offered
+        stored = self._pages.load(keys)
+        pages = [stored[key] for key in keys if self._backlog.is_in_scope(stored[key].state)]
+        runs, records = self._history.last_runs(keys, served, offered), {}
+        for key, net in (await self._backlog.changes(pages, offered)).items():
+            if net.change == "removed":
+                net.page.state.reason = self._history.removal_reason(key, offered)
+            if net.change:
+                site = self._run.site_url
+                records[key] = net.page.record(site, runs[key], net.change, before=net.before)
+        return records
+
+
+def _encode(page: Page) -> bytes:
+    encoded = msgspec.json.encode(page)
+    if len(encoded) <= MAX_BYTES:
+        return encoded
+    return msgspec.json.encode(
+        msgspec.structs.replace(page, title=None, content=None, metadata={}, data={}, alternates=[])
+    )
 
 
 async def _post(client: Client, url: str, name: str, body: bytes, options: CrawlOptions) -> None:

@@ -61,6 +61,15 @@ class Site:
     def section(self) -> str:
         return self._sections[-1][1] if self._sections else "/"
 
+    @property
+    def sections(self) -> list[str]:
+        """The folders that the site is narrowed to: the one that was named, and where it moved."""
+        return [section for _, section in self._sections]
+
+    @property
+    def hosts(self) -> frozenset[str]:
+        return frozenset(self._hosts)
+
     def moved_to(self, url: str) -> None:
         """Extend the site to where the start page's redirects ended."""
         origin, section = origin_of(url), self.search_roots[0][1]

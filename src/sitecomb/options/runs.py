@@ -167,6 +167,12 @@ class DeltaOptions(Options):
     heading = "Incremental crawls"
 
     changed_only: bool = option(False, switch, "Output only added, changed and removed pages.")
+    consumer: str | None = option(
+        None,
+        text,
+        "Give the changes since the last crawl with this name. Default: the -o path.",
+        metavar="NAME",
+    )
     revalidate: bool = option(
         False, switch, "Request every page, even if its lastmod is unchanged."
     )
@@ -322,7 +328,9 @@ class ChangesOptions(Options):
     after_run: int | None = option(
         None, whole_number(0), "Show each page's net change since this run.", metavar="N"
     )
-    keep_undone: bool = option(False, switch, "Also show pages whose changes cancel out.")
+    keep_undone: bool | None = option(
+        None, switch, "Also show pages whose changes cancel out. Default: on with --after-run."
+    )
     diff: bool = option(False, switch, "Show each change as a unified diff.")
 
     def __post_init__(self) -> None:

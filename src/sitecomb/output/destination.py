@@ -6,7 +6,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from sitecomb.core.errors import OptionsError, install_line
 from sitecomb.core.messages import Message
@@ -15,6 +15,9 @@ from sitecomb.output.columns import AvailableColumns, Kind, OutputColumn
 from sitecomb.output.csv import CsvWriter
 from sitecomb.output.files import AtomicFile, writing_to
 from sitecomb.output.writers import Item, JsonArrayWriter, JsonLinesWriter, TextWriter, Writer
+
+if TYPE_CHECKING:
+    from sitecomb.output.tree import TreeReader, TreeWriter
 
 _PLAIN_WRITERS: dict[str, type[JsonLinesWriter | JsonArrayWriter | TextWriter]] = {
     "jsonl": JsonLinesWriter,
@@ -33,16 +36,19 @@ class Output:
         name: object,
         stream: BinaryIO | None = None,
         file: AtomicFile | None = None,
-    ) -> None:
+ tree: "TreeReader | None" = None,
+ ) -> None:
+        self.tree = tree
+        """The pages that it holds from earlier runs, if it is a markdown tree."""
         self._writer = writer
         self._name = name
         self._stream = stream
         self._file = file
 
     @property
-    def wants_removals(self) -> bool:
-        """Whether it holds pages from earlier runs, and so must be told of removed pages."""
-        return self._writer.is_incremental
+    def is_atomic(self) -> bool:
+        """Whether nothing appears until `commit`."""
+        return bool(self.tree or (self._file and self._file.target))
 
     def write(self, items: Iterable[Item]) -> int:
         """Write a batch, and count it. A reader at the other end of a pipe gets it at once."""
@@ -85,7 +91,7 @@ def open_output(
     output_type = _choose_type(path, options.output_type, default_type)
     if output_type == "tree":
         with contextlib.closing(_open_tree(path, kind, options.fields)) as tree:
-            yield Output(tree, path)
+            yield Output(tree, path, tree=tree.reader)
         return
 
     available = AvailableColumns(kind, data_columns, extra_fields)
@@ -125,7 +131,7 @@ def _choose_type(path: str | None, named_type: str | None, default_type: str) ->
     return named_type or suffix
 
 
-def _open_tree(path: str | None, kind: Kind, fields: Sequence[str]) -> Writer:
+def _open_tree(path: str | None, kind: Kind, fields: Sequence[str]) -> "TreeWriter":
     from sitecomb.output.tree import TreeWriter
 
     if kind != "page":

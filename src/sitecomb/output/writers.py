@@ -18,9 +18,6 @@ class Item(Protocol):
 class Writer(ABC):
     """Writes records in one format: `write` for each, then `finish`, and always `close`."""
 
-    is_incremental = False
-    """Whether it updates what earlier runs wrote, instead of replacing it."""
-
     def record_of(self, item: Item) -> Record:
         """The fields of `item` that `write` needs."""
         return item.as_record()

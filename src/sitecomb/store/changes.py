@@ -1,4 +1,4 @@
-"""The history of changes: reading it, pruning it, and tracking what has been delivered."""
+"""The history of changes: reading it and pruning it."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVarTuple
@@ -7,17 +7,17 @@ import sqlalchemy as sa
 
 from sitecomb.core.errors import StoreError
 from sitecomb.core.messages import Message
-from sitecomb.core.records import Change, Page
-from sitecomb.store.database import Store, fetch, retrying, stream
+from sitecomb.core.records import DIFFERENCES, Change, Page
+from sitecomb.store.database import Store, retrying, stream
 from sitecomb.store.pages import HAS_CONTENT, STATE, VERSION, stored_page
 from sitecomb.store.rows import Extracted
-from sitecomb.store.schema import changes, contents, pages, runs, sitemaps, sites
-from sitecomb.store.sites import StoredRun
+from sitecomb.store.schema import IS_VISIBLE, changes, contents, pages, runs, sitemaps, sites
+from sitecomb.store.positions import is_needed
 
 Columns = TypeVarTuple("Columns")
 RunIds = Sequence[int] | sa.Select[int]
 
-_SCAN_BATCH = 64
+
 
 
 class NetChange(NamedTuple):
@@ -60,7 +60,7 @@ def runs_after(connection: sa.Connection, number: int, site_id: int | None) -> s
 
 
 def net_changes(
-    connection: sa.Connection, run_ids: RunIds, *, after_change: int = 0, seen_up_to: int = 0
+    connection: sa.Connection, run_ids: RunIds, *, seen_up_to: int = 0
 ) -> Iterator[NetChange]:
     """Each page's net change over those runs, in the order in which the changes were found.
 
@@ -68,15 +68,14 @@ def net_changes(
     """
     span = (
         sa.select(sa.func.min(changes.c.id).label("first"), sa.func.max(changes.c.id).label("last"))
-        .where(changes.c.run_id.in_(run_ids), changes.c.id > after_change)
+        .where(changes.c.run_id.in_(run_ids), IS_VISIBLE)
         .group_by(changes.c.site_id, changes.c.key)
         .subquery()
     )
     first, last, following = (changes.alias(name) for name in ("first", "last", "following"))
     first_run, last_run = runs.alias("first_run"), runs.alias("last_run")
     next_id = sa.select(sa.func.min(changes.c.id)).where(
-        changes.c.site_id == last.c.site_id, changes.c.key == last.c.key, changes.c.id > last.c.id
-    )
+        changes.c.site_id == last.c.site_id, changes.c.key == last.c.key, changes.c.id > last.c.id, IS_VISIBLE)
     # The id is enough, but by it alone PostgreSQL may hash the whole store's changes.
     is_following = sa.and_(
         following.c.site_id == last.c.site_id,
@@ -137,102 +136,35 @@ def net_change(
     return None if before and before.fingerprint == now.fingerprint and not in_doubt else "changed"
 
 
-class UndeliveredChanges:
-    """The changes that an interrupted run found, which the resumed run must deliver."""
-
-    def __init__(self, store: Store, run: StoredRun) -> None:
-        self._store = store
-        self._of_run = sa.and_(changes.c.site_id == run.site_id, changes.c.run_id == run.id)
-        made = sa.select(changes.c.key, changes.c.change, changes.c.before).where(self._of_run)
-        self._earliest = store.by_keys(made.order_by(changes.c.id), changes.c.key)
-
-    def net(self, versions: dict[bytes, Extracted | None]) -> dict[bytes, Change | None]:
-        """The net change of each of these pages that the run has changed."""
-        rows = fetch(self._store, self._earliest.params(keys=list(versions)))
-        firsts = {row.key: row for row in reversed(rows)}
-        return {
-            key: net_change(
-                row.change,
-                row.before and Extracted.unpack(row.before),
-                versions[key],
-                in_doubt=False,
-            )
-            for key, row in firsts.items()
-        }
-
-    def keys(self) -> Iterator[Sequence[bytes]]:
-        query = sa.select(changes.c.key).distinct().where(self._of_run).order_by(changes.c.key)
-        query, after = query.limit(_SCAN_BATCH), b""
-        while keys := [key for (key,) in fetch(self._store, query.where(changes.c.key > after))]:
-            yield keys
-            after = keys[-1]
-
-
 @retrying
 def prune(store: Store, site_id: int, keep_runs: int) -> None:
     """Drop the versions that runs before the last `keep_runs` replaced.
 
     Each page keeps the last of its old changes, without content, so that a reader can catch up.
+    The versions that consumers have are kept.
     """
     of_site = runs.c.site_id == site_id
     recent = sa.select(runs.c.id).where(of_site).order_by(runs.c.id.desc()).limit(keep_runs)
     kept = sa.select(runs).where(of_site, runs.c.id.in_(recent) | runs.c.webhook_token.is_not(None))
     with store.writing() as connection:
         oldest = connection.execute(kept.order_by(runs.c.id).limit(1)).one()
-        is_old = sa.and_(changes.c.site_id == site_id, changes.c.run_id < oldest.id)
+        is_old = sa.and_(changes.c.site_id == site_id, changes.c.run_id < oldest.id, IS_VISIBLE)
         later = changes.alias("later")
         is_superseded = sa.exists().where(
             later.c.site_id == site_id,
             later.c.key == changes.c.key,
             later.c.id > changes.c.id,
             later.c.run_id < oldest.id,
+ later.c.change.in_(DIFFERENCES),
         )
         has_history = sa.exists().where(changes.c.site_id == site_id, changes.c.key == pages.c.key)
         is_forgotten = sa.and_(pages.c.checked_at < oldest.started_at, ~has_history)
         is_unused = sitemaps.c.used_at < oldest.started_at
         for statement in (
-            changes.delete().where(is_old, is_superseded),
-            changes.update().where(is_old, changes.c.before.is_not(None)).values(before=None),
+            changes.delete().where(is_old, is_superseded, ~is_needed()),
+            changes.update().where(is_old, changes.c.before.is_not(None), ~is_needed()).values(before=None, body=None),
             runs.update().where(of_site, runs.c.id < oldest.id, ~runs.c.pruned).values(pruned=True),
             pages.delete().where(pages.c.site_id == site_id, is_forgotten),
             sitemaps.delete().where(sitemaps.c.site_id == site_id, is_unused),
         ):
             connection.execute(statement)
-
-
-class PendingRun(NamedTuple):
-    """A run whose changes have not all been posted to the webhook."""
-
-    id: int
-    number: int
-    site: str
-    token: str
-    posted_up_to: int
-
-
-def pending_runs(store: Store, site_id: int) -> list[PendingRun]:
-    query = (
-        sa.select(runs.c.id, runs.c.number, sites.c.url, runs.c.webhook_token, runs.c.posted_up_to)
-        .join(sites)
-        .where(runs.c.site_id == site_id, runs.c.webhook_token.is_not(None))
-        .order_by(runs.c.id)
-    )
-    return [PendingRun(*row) for row in fetch(store, query)]
-
-
-@retrying
-def mark_posted(store: Store, run: PendingRun, up_to: int | None) -> None:
-    """Record that the webhook accepted the changes `up_to` that id, or with None all of them."""
-    values = (
-        {"webhook_token": None, "posted_up_to": _last_change(run)}
-        if up_to is None
-        else {"posted_up_to": up_to}
-    )
-    with store.writing() as connection:
-        connection.execute(runs.update().where(runs.c.id == run.id).values(values))
-
-
-def _last_change(run: PendingRun) -> sa.ScalarSelect[int]:
-    """Stored so that, if the run is resumed, only its later changes are posted."""
-    last = sa.func.coalesce(sa.func.max(changes.c.id), 0)
-    return sa.select(last).where(changes.c.run_id == run.id).scalar_subquery()

@@ -1,7 +1,7 @@
 """Reading a whole store: to export its pages, or to copy it to another database."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Generator
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -12,7 +12,7 @@ from sitecomb.store.changes import latest_runs
 from sitecomb.store.database import Store, stream
 from sitecomb.store.pages import HAS_CONTENT, STATE, VERSION, stored_page
 from sitecomb.store.rows import StoredPage
-from sitecomb.store.schema import changes, contents, pages, runs, sites
+from sitecomb.store.schema import IS_VISIBLE, changes, content_options, contents, pages, runs, sites
 
 _COPY_BATCH = 200
 _COPY_BATCH_OF_LARGE_ROWS = {schema.sitemaps: 4}
@@ -30,13 +30,13 @@ class ExportRow(NamedTuple):
 
 
 def export_rows(
-    connection: sa.Connection, site_id: int | None, *, present: bool, removed: bool
-) -> Iterator[ExportRow]:
-    """The pages that are `present`, `removed` or both, sorted by site and URL."""
+    connection: sa.Connection, site_id: int | None, *, removed: bool
+) -> Generator[ExportRow]:
+    """The pages with content, and with `removed` those that had some, sorted by site and URL."""
     of_page = sa.and_(changes.c.site_id == pages.c.site_id, changes.c.key == pages.c.key)
-    in_run = sa.select(changes.c.change).where(of_page, changes.c.run_id == runs.c.id)
+    in_run = sa.select(changes.c.change).where(of_page, changes.c.run_id == runs.c.id, IS_VISIBLE)
     has_content = contents.c.id.is_not(None)
-    wanted = sa.case((has_content, present), else_=sa.exists().where(of_page) & sa.literal(removed))
+    wanted = has_content | sa.exists().where(of_page) if removed else has_content
     query = (
         sa.select(
             *STATE,
@@ -58,13 +58,29 @@ def export_rows(
         )
 
 
-def data_names(connection: sa.Connection, site_id: int | None) -> list[str]:
-    """The keys of the pages' `data`. One page per `options_hash` is enough to find them all."""
+class StoredOptions(NamedTuple):
+    """One set of content options that stored pages were converted with."""
+
+    options: dict[str, Any] | None
+    """None if release 0.1.0 converted them."""
+    data_names: list[str]
+
+
+def stored_options(connection: sa.Connection, site_id: int | None) -> dict[str, StoredOptions]:
+    """By `options_hash`. One page of each is enough to find the keys of their `data`."""
     samples = sa.select(sa.func.min(contents.c.id)).group_by(contents.c.options_hash)
     if site_id is not None:
         samples = samples.where(contents.c.site_id == site_id)
-    query = sa.select(contents.c.data).where(contents.c.id.in_(samples)).order_by(contents.c.id)
-    return list({name: None for data in connection.scalars(query) for name in data})
+    query = (
+        sa.select(contents.c.options_hash, content_options.c.options, contents.c.data)
+        .outerjoin(content_options, content_options.c.hash == contents.c.options_hash)
+        .where(contents.c.id.in_(samples))
+        .order_by(contents.c.id)
+    )
+    return {
+        options_hash: StoredOptions(options, list(data))
+        for options_hash, options, data in connection.execute(query)
+    }
 
 
 def copy_store(source: Store, target: Store, on_rows: Callable[[int, int], None]) -> dict[str, int]:

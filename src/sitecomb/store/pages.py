@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from msgspec.structs import asdict
 
 from sitecomb.core.records import DIFFERENCES, Change
-from sitecomb.store.database import Store, fetch, retrying
-from sitecomb.store.rows import Extracted, PageState, StoredBody, StoredPage
+from sitecomb.store.database import AnySelect, Store, fetch, retrying
+from sitecomb.store.rows import Extracted, PageState, ReplacedBody, StoredBody, StoredPage
 from sitecomb.store.schema import bodies, changes, contents, pages, sites
 from sitecomb.store.sites import StoredRun
 
@@ -46,6 +46,7 @@ class Outcome(msgspec.Struct):
     """The earlier version, if the page changed or was removed."""
     error: str | None = None
     lastmod_was_stale: bool = False
+    replaced_body: ReplacedBody | None = None
 
     @property
     def has_new_state(self) -> bool:
@@ -66,6 +67,13 @@ class SitePages:
         stored = sa.select(*STATE, *VERSION).outerjoin(contents, HAS_CONTENT)
         self._load = store.by_keys(stored.where(pages.c.site_id == run.site_id), pages.c.key)
 
+        def by_keys(table: sa.Table, *names: str) -> AnySelect:
+            query = sa.select(table.c.key, *(table.c[name] for name in names))
+            return store.by_keys(query.where(table.c.site_id == run.site_id), table.c.key)
+
+        self._bodies = by_keys(bodies, *StoredBody.__struct_fields__)
+        self._keys_in = by_keys(contents), by_keys(changes)
+
     @retrying
     def load(self, keys: Sequence[bytes]) -> dict[bytes, StoredPage]:
         with self._store.reading() as connection:
@@ -77,6 +85,25 @@ class SitePages:
     def body(self, key: bytes) -> StoredBody:
         with self._store.reading() as connection:
             return stored_body(connection, self._run.site_id, key)
+
+    def bodies(self, keys: Sequence[bytes]) -> dict[bytes, StoredBody]:
+        rows = fetch(self._store, self._bodies.params(keys=keys)) if keys else ()
+        return {row.key: StoredBody(*row[1:]) for row in rows}
+
+    def ever_had_content(self, keys: Sequence[bytes]) -> set[bytes]:
+        """Those of the pages that have content, or have been removed."""
+        found = set[bytes]()
+        for query in self._keys_in:
+            if keys := [key for key in keys if key not in found]:
+                found.update(row.key for row in fetch(self._store, query.params(keys=keys)))
+        return found
+
+    def keys(self) -> Iterator[list[bytes]]:
+        query = sa.select(pages.c.key).where(pages.c.site_id == self._run.site_id)
+        query, after = query.order_by(pages.c.key).limit(_SCAN_BATCH), b""
+        while keys := [key for (key,) in fetch(self._store, query.where(pages.c.key > after))]:
+            yield keys
+            after = keys[-1]
 
     def any_listed(self) -> bool:
         query = sa.select(pages.c.key).where(pages.c.site_id == self._run.site_id, pages.c.listed)
@@ -140,7 +167,8 @@ class SitePages:
         )
         delete(bodies, [o for o in versions if not o.page.version])
         write(self._upserts[bodies], [(o, asdict(o.body)) for o in outcomes if o.body])
-        write(changes.insert(), [(o, self._change(o)) for o in outcomes if o.change in DIFFERENCES])
+        changed = [o for o in outcomes if o.change in DIFFERENCES or o.replaced_body]
+        write(changes.insert(), [(o, self._change(o)) for o in changed])
         if any(o.lastmod_was_stale for o in outcomes):
             this_site = sites.update().where(sites.c.id == self._run.site_id)
             connection.execute(this_site.values(lastmod_stale_at=time.time()))
@@ -151,4 +179,5 @@ class SitePages:
             "change": outcome.change,
             "reason": outcome.page.state.reason,
             "before": outcome.replaced.pack() if outcome.replaced else None,
+            "body": outcome.replaced_body.pack() if outcome.replaced_body else None,
         }

@@ -95,6 +95,20 @@ class StoredBody(msgspec.Struct):
     """Compressed with Zstandard: smaller than zlib makes it, in under half the time."""
 
 
+class ReplacedBody(msgspec.Struct, array_like=True):
+    """An earlier response body of a page, and the URL that served it."""
+
+    url: str
+    body: StoredBody
+
+    def pack(self) -> bytes:
+        return msgspec.msgpack.encode(self)
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        return msgspec.msgpack.decode(packed, type=cls)
+
+
 class StoredPage(msgspec.Struct):
     """A page's state and its current content."""
 

@@ -20,6 +20,8 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
+from sitecomb.core.records import DIFFERENCES
+
 # PostgreSQL rejects NUL in text, so it is escaped there, with a Unicode noncharacter.
 _ESCAPE = "\uffff"
 
@@ -81,7 +83,7 @@ runs = Table(
     Column("started_at", Double, nullable=False),
     Column("finished_at", Double, index=True),
     Column("pruned", Boolean, nullable=False, default=False),
-    # Set while the run's changes wait for the webhook, with the last change that it accepted.
+    # Set by release 0.1.0 while changes wait for a webhook, with the last one that it accepted.
     Column("webhook_token", Text),
     Column("posted_up_to", Integer, nullable=False, default=0),
 )
@@ -139,6 +141,8 @@ bodies = Table(
     Column("packed", LargeBinary, nullable=False),
 )
 
+_HAS_BODY = sa.text("body IS NOT NULL")
+
 # A change holds the version that it replaced, so that the current one is stored only once.
 changes = Table(
     "changes",
@@ -149,7 +153,40 @@ changes = Table(
     Column("change", Text, nullable=False),
     Column("reason", Text),
     Column("before", LargeBinary),
+    # Set while a consumer's position needs it.
+    Column("body", LargeBinary),
     Index("ix_changes_page", "site_id", "key", "id"),
+    Index("ix_changes_site", "site_id", "id"),
+    Index("ix_changes_body", "site_id", sqlite_where=_HAS_BODY, postgresql_where=_HAS_BODY),
+)
+
+IS_VISIBLE = changes.c.change.in_(DIFFERENCES)
+"""The other rows record a new body that was no change to its run, but may be one to a consumer."""
+
+positions = Table(
+    "positions",
+    metadata,
+    Column("site_id", ForeignKey("sites.id"), primary_key=True),
+    Column("consumer", Text, primary_key=True),
+    Column("scope", Text, primary_key=True),
+    Column("selection", JSON),
+    Column("comparison", Text, nullable=False),
+    Column("served", Integer, nullable=False),
+    Column("offered", Integer, nullable=False),
+    Column("posted", Integer, nullable=False),
+    Column("run", Integer, nullable=False),
+    Column("token", Text, nullable=False),
+    Column("deliveries", Integer, nullable=False),
+    Column("in_doubt", Boolean, nullable=False),
+    Column("lapsed", Boolean, nullable=False),
+)
+
+# What each `options_hash` stands for. Release 0.1.0 did not record it.
+content_options = Table(
+    "content_options",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("options", JSON, nullable=False),
 )
 
 sitemaps = Table(

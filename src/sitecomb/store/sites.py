@@ -1,8 +1,8 @@
 """Sites, their runs, and when each schedule of `watch` last ran."""
 
-import secrets
+
 import time
-from collections.abc import Sequence
+from typing import Any
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from sitecomb.core.errors import StoreError
 from sitecomb.core.urls import Origin
 from sitecomb.store.database import Store, retrying
-from sitecomb.store.schema import runs, sites, watches
+from sitecomb.store.schema import content_options, runs, sites, watches
 
 
 @dataclass
@@ -38,7 +38,7 @@ def register_site(store: Store, origin: Origin) -> int:
 
 
 @retrying
-def begin_run(store: Store, site_id: int, purpose: str, *, has_webhook: bool) -> StoredRun:
+def begin_run(store: Store, site_id: int, purpose: str) -> StoredRun:
     """Resume the site's unfinished run, with the changes that it found, or start one.
 
     Either way the run gets the next number, so that a reader who has caught up to any number
@@ -54,8 +54,7 @@ def begin_run(store: Store, site_id: int, purpose: str, *, has_webhook: bool) ->
             "started_at": interrupted.started_at
             if interrupted and interrupted.purpose == purpose
             else time.time(),
-            "webhook_token": (interrupted and interrupted.webhook_token)
-            or (secrets.token_hex(8) if has_webhook else None),
+            
         }
         write = (
             runs.update().where(unfinished)
@@ -81,15 +80,10 @@ def update_site_url(store: Store, run: StoredRun, origin: Origin) -> None:
 
 
 @retrying
-def finish_runs(store: Store, finished: Sequence[StoredRun]) -> None:
-    """By number, so that a run which another crawl has taken over stays open."""
-    this_run = runs.c.number == sa.bindparam("run"), runs.c.finished_at.is_(None)
-    with store.writing(serialized=True) as connection:
-        # Readers catch up by the order of finishing, and the clocks of machines differ.
-        last = connection.scalar(sa.select(sa.func.max(runs.c.finished_at))) or 0
-        finish = runs.update().where(*this_run).values(finished_at=max(time.time(), last + 0.001))
-        for run in finished:
-            connection.execute(finish, {"run": run.number})
+def record_options(store: Store, options_hash: str, options: dict[str, Any]) -> None:
+    with store.writing() as connection:
+        insert = store.insert(content_options).on_conflict_do_nothing()
+        connection.execute(insert, {"hash": options_hash, "options": options})
 
 
 def find_site(connection: sa.Connection, origin: Origin) -> int:

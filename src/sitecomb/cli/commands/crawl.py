@@ -1,6 +1,8 @@
 """sitecomb crawl"""
 
 import contextlib
+import os
+import shlex
 import sys
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import AbstractContextManager, closing
@@ -26,7 +28,7 @@ from sitecomb.options.runs import DEFAULT_DB, CrawlOptions, is_postgres
 from sitecomb.output import Output, open_output
 
 if TYPE_CHECKING:
-    from sitecomb.crawler.run import Job
+    from sitecomb.crawler.job import Job
 
 CRAWL_FLAGS = (
     OutputOptions,
@@ -84,21 +86,31 @@ class CrawlCommand:
             (s, settings.options(CrawlOptions, settings.for_site(s))) for s in distinct.values()
         ]
         if settings.options(ClusterOptions).ray:
-            _check_for_cluster(settings, sites[0][1])
+            _check_for_cluster(settings, [options for _, options in sites])
         return cls(settings, sites, bad_rows)
 
-    def check_destination(self) -> None:
-        with self._open(self.settings.destinations()[0]):
-            pass
+    def check_for_schedule(self) -> None:
+        """Refuse now an output that no run can write, or in which each run erases the last."""
+        with self._open(self.settings.destinations()[0]) as output:
+            is_replaced = output.is_atomic and not output.tree
+        path = self.settings.typed_output or ""
+        if is_replaced and "{date}" not in path and any(o.changed_only for _, o in self.sites):
+            stem, suffix = os.path.splitext(path)  # noqa: PTH122
+            dated = shlex.quote(f"{stem}-{{date}}{suffix}")
+            raise OptionsError(
+                f"with --changed-only, each run would replace the last run's changes in {path};"
+                f" give each run its own file with -o {dated}"
+            )
 
     def run(self) -> ExitStatus:
         from sitecomb.api.iterators import Batches
-        from sitecomb.crawler.run import Job
+        from sitecomb.crawler.job import Destination, Job
 
         destination, summary = self.settings.destinations()
         # Whole pages would flood a terminal, and a cluster's pages never reach this process.
         is_piped = not (sys.stdout.isatty() or self.settings.options(ClusterOptions).ray)
-        is_wanted = destination != OutputOptions() or is_piped
+        is_named = any(options.consumer for _, options in self.sites)
+        is_wanted = destination != OutputOptions() or is_piped or is_named
         with (
             self._open(destination) as output,
             report_run(summary, "page") as stats,
@@ -107,7 +119,11 @@ class CrawlCommand:
             for problem in self.bad_rows:
                 stats.add(problem)
             is_one = len(self.sites) == 1
-            jobs = [Job(*site, stats if is_one else RunStats(whole=stats)) for site in self.sites]
+            target = Destination(self.settings.typed_output, output.is_atomic, output.tree)
+            jobs = [
+                Job(*site, stats if is_one else RunStats(whole=stats), target)
+                for site in self.sites
+            ]
             with closing(Batches(self._pages(jobs, output))) as batches:
                 for batch in batches:
                     output.write(batch if is_wanted else ())
@@ -133,33 +149,25 @@ class CrawlCommand:
         return crawl_sites(
             jobs,
             at_once=_sites_that_fit(at_once, [job.options for job in jobs]),
-            on_delivered=lambda: self._commit(output, jobs),
+            on_delivered=output.commit,
         )
 
     def _open(self, destination: OutputOptions) -> AbstractContextManager[Output]:
         columns = {name: None for _, options in self.sites for name in options.data_columns}
         return open_output(destination, default_type="jsonl", kind="page", data_columns=[*columns])
 
-    def _commit(self, output: Output, jobs: "list[Job]") -> None:
-        if output.wants_removals:
-            from sitecomb.api.querying import removed_pages
 
-            db = str(self.sites[0][1].db)
-            for url in {job.origin.site: str(job.origin) for job in jobs}.values():
-                output.write(removed_pages(db, url))
-        output.commit()
-
-
-def _check_for_cluster(settings: Settings, options: CrawlOptions) -> None:
-    if not is_postgres(options.db):
+def _check_for_cluster(settings: Settings, sites: Sequence[CrawlOptions]) -> None:
+    if not is_postgres(sites[0].db):
         raise OptionsError(
             "--ray needs --db postgresql://..., as a SQLite file cannot be shared among machines;"
             " use `sitecomb copy` to copy an existing store"
         )
-    if settings.destinations()[0] != OutputOptions():
+    if settings.destinations()[0] != OutputOptions() or any(site.consumer for site in sites):
         raise OptionsError(
             "with --ray the pages go to the store and not through this process, so it writes no"
-            " output; use --webhook, or `sitecomb changes` or `sitecomb export` afterwards"
+            " output and serves no --consumer; use --webhook, or `sitecomb changes` or"
+" `sitecomb export` afterwards"
         )
     if find_spec("ray") is None:
         raise OptionsError(f"--ray needs the ray extra: {install_line('ray')}")

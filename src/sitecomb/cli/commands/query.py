@@ -48,14 +48,15 @@ def changes(**flags: Any) -> ExitStatus:
 def export(**flags: Any) -> ExitStatus:
     """Export every stored page.
 
-    With a Content flag, each page is extracted again from its stored HTML.
+    With a Content flag, each page is extracted again from its stored HTML. The crawl's other
+    Content flags stay as they were.
     """
     from sitecomb.api import querying
 
     settings, db, site = _read_settings(flags)
     names = {field.name for field in dataclasses.fields(ContentOptions)}
     content = {name: value for name, value in given_flags(flags).items() if name in names}
-    columns = ContentOptions(**content).data_columns if content else querying.data_columns(db, site)
+    columns = ContentOptions(**content).data_columns if "data" in content else querying.data_columns(db, site)
     destination, _ = settings.destinations()
     tally = collections.Counter[str]()
 
@@ -70,7 +71,7 @@ def export(**flags: Any) -> ExitStatus:
         destination, default_type="jsonl", kind="page", data_columns=columns
     ) as output:
         output.write(
-            tallied(querying.export(db, site=site, removed=output.wants_removals, **content))
+            tallied(querying.export(db, site=site, removed=bool(output.tree), **content))
         )
         output.commit()
     echo_err(counted(tally.total() - tally["removed"], "page"))

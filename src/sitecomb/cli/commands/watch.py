@@ -40,7 +40,7 @@ def _watch(crawl: CrawlCommand, schedule: ScheduleOptions) -> None:
     from sitecomb.store.connect import open_store
     from sitecomb.store.sites import last_watch_run, record_watch_run
 
-    crawl.check_destination()
+    crawl.check_for_schedule()
     places = sorted(start.place for start, _ in crawl.sites)
     name = hashlib.sha256(repr((places, schedule)).encode()).hexdigest()
     with open_store(crawl.settings.options(StoreOptions).db) as store:

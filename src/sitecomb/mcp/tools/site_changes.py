@@ -14,7 +14,8 @@ from pathlib import Path
 from sitecomb.api import querying
 from sitecomb.core.errors import StoreError
 from sitecomb.core.records import DIFFERENCES, Difference, Page
-from sitecomb.crawler.run import Job, crawl_sites
+from sitecomb.crawler.job import Job
+from sitecomb.crawler.run import crawl_sites
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp import budget
 from sitecomb.mcp.budget import MAX_TITLE_LENGTH, Record, clip
@@ -135,7 +136,7 @@ def _read_changes(
 ) -> tuple[Counter[str], list[Record]]:
     """The count of each kind of change, and the changes from `offset` on."""
     counts, records = Counter[str](), list[Record]()
-    changes = querying.changes(db, run=run, after_run=None if run else after_run, diff=True)
+    changes = querying.changes(db, run=run, after_run=None if run else after_run, keep_undone=False, diff=True)
     for number, page in enumerate(changes):
         counts[page.change] += 1
         if offset <= number < offset + _MAX_CHANGES and isinstance(page, Difference):

@@ -1,5 +1,8 @@
 """The text of a page's file and of the index, and how to recognise that we wrote one."""
 
+import contextlib
+from typing import Any
+from sitecomb.core.records import Page
 import itertools
 import json
 import math
@@ -41,6 +44,33 @@ def url_of_document(head: bytes) -> str | None:
         return str(json.loads(match[1])) if match else None
     except ValueError:
         return None
+
+
+def parse_page(document: bytes) -> Page | None:
+    """The page that `page_document` wrote, as far as the file has it."""
+    if (url := url_of_document(document)) is None:
+        return None
+    text = document.decode(errors="replace").replace("\r\n", "\n")
+    front_matter, _, content = text.partition("\n---\n")
+    metadata: dict[str, Any] = {}
+    data: dict[str, Any] = {}
+    for line in front_matter.split("\n")[3:]:
+        name, _, value = line.partition(": ")
+        with contextlib.suppress(ValueError):  # A line that the user added.
+            if line.startswith("  "):
+                data |= json.loads(f"{{{line}}}")
+            elif name in ("title", *_METADATA):
+                metadata[name] = json.loads(value)
+    return Page(
+        site="",
+        run=0,
+        url=url,
+        change="unchanged",
+        title=str(metadata.get("title", "")),
+        content=content.removeprefix("\n").removesuffix("\n"),
+        metadata=metadata,
+        data=data,
+    )
 
 
 def _yaml(value: object) -> str:

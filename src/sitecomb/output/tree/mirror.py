@@ -5,6 +5,8 @@ matter shows that we wrote it, and for which page. So the manifest can be writte
 is killed, the next one still recognises the files.
 """
 
+from sitecomb.output.tree.reader import TreeReader
+
 import contextlib
 import itertools
 import tempfile
@@ -46,9 +48,8 @@ class _PageUpdate(msgspec.Struct, array_like=True):
 class TreeWriter(Writer):
     """Collects a run's pages and removals, and applies them to the tree in `finish`."""
 
-    is_incremental = True
-
     def __init__(self, root: Path) -> None:
+        self.reader = TreeReader(root)
         self._root = root
         for _ in read_lines(root):  # A damaged manifest is refused before the work, not after it.
             pass
@@ -60,7 +61,7 @@ class TreeWriter(Writer):
     def write(self, record: Record) -> None:
         url = encodable(record["url"])
         update = _PageUpdate(url_key(url), host_of(record["site"]), url)
-        if record["change"] == "removed":
+        if record["change"] == "removed" :
             self._writes.discard(update.sort_key)
             self._removals[update.sort_key] = update
         elif record["change"] not in ("failed", "skipped") and record["content"] is not None:

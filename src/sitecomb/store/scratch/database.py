@@ -53,11 +53,16 @@ class SeenUrls:
 class KeySet:
     """A set of page keys that may outgrow memory."""
 
-    def __init__(self, scratch: sqlite3.Connection) -> None:
+    def __init__(self, scratch: sqlite3.Connection, table: str = "keys") -> None:
         self._scratch = scratch
+        self._insert = f"INSERT OR IGNORE INTO {table} VALUES (?)"
+        self._select = f"SELECT 1 FROM {table} WHERE key = ?"
         scratch.execute(SMALL_CACHE)
-        scratch.execute("CREATE TABLE keys (key BLOB PRIMARY KEY) WITHOUT ROWID")
+        scratch.execute(f"CREATE TABLE {table} (key BLOB PRIMARY KEY) WITHOUT ROWID")
+
+    def __contains__(self, key: bytes) -> bool:
+        return self._scratch.execute(self._select, (key,)).fetchone() is not None
 
     def add(self, key: bytes) -> bool:
         """Whether it is new."""
-        return self._scratch.execute("INSERT OR IGNORE INTO keys VALUES (?)", (key,)).rowcount > 0
+        return self._scratch.execute(self._insert, (key,)).rowcount > 0

@@ -1,4 +1,4 @@
-"""Duplicates, held removals and suspected substitutes."""
+"""Duplicates, held removals, suspected substitutes and consumers."""
 
 import hashlib
 
@@ -42,3 +42,34 @@ def upgrade() -> None:
     op.add_column("pages", sa.Column("rechecks", _INTEGER))
     op.add_column("contents", sa.Column("identity", sa.LargeBinary))
     op.create_index("ix_contents_identity", "contents", ["site_id", "identity"])
+    _add_consumers()
+
+
+def _add_consumers() -> None:
+    op.add_column("changes", sa.Column("body", sa.LargeBinary))
+    op.create_index("ix_changes_site", "changes", ["site_id", "id"])
+    has_body = sa.text("body IS NOT NULL")
+    op.create_index(
+        "ix_changes_body", "changes", ["site_id"], sqlite_where=has_body, postgresql_where=has_body
+    )
+    op.create_table(
+        "positions",
+        sa.Column("site_id", _INTEGER, sa.ForeignKey("sites.id"), primary_key=True),
+        sa.Column("consumer", _TEXT, primary_key=True),
+        sa.Column("scope", _TEXT, primary_key=True),
+        sa.Column("selection", sa.JSON),
+        sa.Column("comparison", _TEXT, nullable=False),
+        sa.Column("served", _INTEGER, nullable=False),
+        sa.Column("offered", _INTEGER, nullable=False),
+        sa.Column("posted", _INTEGER, nullable=False),
+        sa.Column("run", _INTEGER, nullable=False),
+        sa.Column("token", _TEXT, nullable=False),
+        sa.Column("deliveries", _INTEGER, nullable=False),
+        sa.Column("in_doubt", sa.Boolean, nullable=False),
+        sa.Column("lapsed", sa.Boolean, nullable=False),
+    )
+    op.create_table(
+        "content_options",
+        sa.Column("hash", _TEXT, primary_key=True),
+        sa.Column("options", sa.JSON, nullable=False),
+    )
