@@ -20,7 +20,7 @@ SHOP = "http://shop.test"
 
 @pytest.fixture
 def hooks(elsewhere):
-    """`url(name)` is a webhook, and `take(name)` the pages that it has accepted since last asked."""
+    """`hook(name)` is a webhook's URL, and `take(name)` gives the pages that it has accepted."""
     accepted, elsewhere.down = {}, set()
 
     def url(name):
@@ -96,7 +96,9 @@ def test_what_only_another_job_compares_is_no_change(site, nightly):
         nightly(**options)
     for price, order in ((2, 1), (3, -1)):
         publish(price)
-        runs = {o["consumer"]: nightly(**o)[0]["/a"] for o in (prices, {"consumer": "text"})[::order]}
+        runs = {
+            o["consumer"]: nightly(**o)[0]["/a"] for o in (prices, {"consumer": "text"})[::order]
+        }
         assert runs["text"].change == "unchanged"
         assert (runs["prices"].changed_fields, runs["prices"].data) == (
             ["data.price"],

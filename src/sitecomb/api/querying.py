@@ -1,16 +1,13 @@
 """The public functions that read a store, with no network."""
 
-import collections
 import contextlib
 import difflib
 import os
 import sys
-from collections.abc import Generator, Iterator
-from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import Any
 
-from sitecomb.core.errors import ExtractError, OptionsError
-from sitecomb.core.reasons import Reason
+from sitecomb.core.errors import OptionsError
 from sitecomb.core.records import Difference, Hit, Page
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.content import ContentOptions
@@ -20,7 +17,6 @@ from sitecomb.store import fulltext
 from sitecomb.store.connect import open_store
 from sitecomb.store.database import Connection
 from sitecomb.store.export import export_rows, stored_options
-from sitecomb.store.pages import stored_body
 from sitecomb.store.sites import find_site
 
 Db = str | os.PathLike[str]

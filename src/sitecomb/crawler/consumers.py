@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from sitecomb.core.urls import url_key
-from sitecomb.crawler.mirror import Mirror
 from sitecomb.crawler.selection import Selection
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.runs import CrawlOptions
@@ -73,8 +72,8 @@ class Consumers:
                 comparison=comparison,
                 served=served,
                 offered=served,
- run=self._run.number,
-)
+                run=self._run.number,
+            )
 
         def known_or(new: Position) -> Position:
             position = self._known.setdefault((new.consumer, scope), new)

@@ -42,7 +42,9 @@ def restore(
 def _restored(page: Page, options_hash: str) -> Outcome:
     key, content = url_digest(page.url), page.content or ""
     state = PageState(key, page.url, roots=ANY_ROOT)
-    version = Extracted(_RESTORED, options_hash, page.title or "", page.metadata, page.data, content)
+    version = Extracted(
+        _RESTORED, options_hash, page.title or "", page.metadata, page.data, content
+    )
     body = StoredBody("text/markdown; charset=utf-8", [], zstandard.compress(content.encode()))
     return Outcome("unchanged", StoredPage(state, version), StoredPage(PageState(key, "")), body)
 

@@ -1,6 +1,5 @@
 """Saving outcomes in the store, counting them, and turning them into records."""
 
-from sitecomb.core.urls import url_digest
 import asyncio
 import functools
 import sqlite3
@@ -11,6 +10,7 @@ from sitecomb.core.messages import Message, spell
 from sitecomb.core.reasons import Reason
 from sitecomb.core.records import DIFFERENCES, Change, Page
 from sitecomb.core.stats import RunStats
+from sitecomb.core.urls import url_digest
 from sitecomb.crawler.backlog import Backlog, PageChange
 from sitecomb.crawler.consumers import Marks
 from sitecomb.crawler.mirror import is_restored
@@ -41,7 +41,7 @@ class Recorder:
         self._is_any_behind = False
 
     def begin_section(self, backlog: Backlog, served: int, others: Marks) -> None:
-        """`others` are the positions of consumers that may see a change where this run sees none."""
+        """`others` are the consumers that may see a change where this run sees none."""
         self._backlog, self._others = backlog, others
         for keys in self.history.changed_pages(served, self.history.end()):
             self._is_any_behind = True
@@ -51,7 +51,9 @@ class Recorder:
     async def commit(
         self, outcomes: list[Outcome], stats: RunStats, *, changes_only: bool = False
     ) -> list[Page]:
-        behind = [o.page for o in outcomes if self._is_any_behind and o.page.state.key in self._behind]
+        behind = [
+            o.page for o in outcomes if self._is_any_behind and o.page.state.key in self._behind
+        ]
         for outcome in outcomes:
             if outcome.body and outcome.page.version and is_restored(outcome.before):
                 outcome.change, outcome.replaced = "added", None
@@ -85,13 +87,17 @@ class Recorder:
         self, backlog: Backlog, served: int, stats: RunStats
     ) -> AsyncGenerator[list[Page]]:
         """The consumer's changes in pages that this run did not reach."""
-        spans = self.history.changed_pages(served, self.history.end()) if self._is_any_behind else ()
+        spans = (
+            self.history.changed_pages(served, self.history.end()) if self._is_any_behind else ()
+        )
         for keys in spans:
             stored = self.pages.load([key for key in keys if key not in self._delivered])
             pages = [page for page in stored.values() if backlog.is_in_scope(page.state)]
             yield [
                 self._deliver(page, change, stats, before=before)
-                for key, (page, change, before, _) in (await self._net_changes(backlog, pages)).items()
+                for key, (page, change, before, _) in (
+                    await self._net_changes(backlog, pages)
+                ).items()
                 if change and self._delivered.add(key)
             ]
 
@@ -103,8 +109,8 @@ class Recorder:
     async def rest(
         self, backlog: Backlog, is_wanted: Callable[[PageState], bool]
     ) -> AsyncGenerator[list[Page]]:
-        """For a mirror, the stored pages in scope that no record has settled. They are not counted."""
-        for keys in self.pages.keys():
+        """For a mirror, the wanted pages that no record has settled. They are not counted."""
+        for keys in self.pages.key_batches():
             stored = self.pages.load([key for key in keys if key not in self._mirrored])
             pages = [page for page in stored.values() if is_wanted(page.state)]
             had_content = self.pages.ever_had_content([page.state.key for page in pages])

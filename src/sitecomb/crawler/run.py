@@ -7,25 +7,20 @@ import time
 from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from sitecomb.core.errors import FetchError, NothingToTake, OptionsError, SitecombError
-from sitecomb.core.host_map import HostMap
-from sitecomb.core.records import DIFFERENCES, Page
-from sitecomb.core.stats import RunStats
-from sitecomb.core.urls import Origin
-from sitecomb.crawler.recorder import Recorder
-from sitecomb.crawler.section import SectionCrawl
+from sitecomb.core.errors import FetchError, NothingToTake, OptionsError
+from sitecomb.core.records import Page
 from sitecomb.crawler.delivery import JobDelivery, SiteDelivery
 from sitecomb.crawler.job import Job
+from sitecomb.crawler.recorder import Recorder
+from sitecomb.crawler.section import SectionCrawl
 from sitecomb.discovery.discover import discover
-from sitecomb.discovery.seed import SeedUrl
 from sitecomb.net.chrome import Chrome
 from sitecomb.net.session import Session
-from sitecomb.options.runs import CrawlOptions
 from sitecomb.pages.workers import Workers
-from sitecomb.store.positions import RunEnd, finish_runs
 from sitecomb.store.connect import open_store
 from sitecomb.store.database import Store
 from sitecomb.store.locks import LockOwner, SiteLocked, lock_owner
+from sitecomb.store.positions import RunEnd, finish_runs
 from sitecomb.store.scratch.database import scratch_database
 from sitecomb.store.sitemaps import SitemapCopies
 from sitecomb.store.sites import begin_run, register_site, update_site_url

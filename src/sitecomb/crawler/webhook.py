@@ -3,10 +3,8 @@
 import asyncio
 import contextlib
 import dataclasses
-
 import hashlib
 import hmac
-
 from collections.abc import AsyncGenerator
 
 import msgspec
@@ -14,15 +12,15 @@ import msgspec
 from sitecomb.core.errors import FetchError
 from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
+from sitecomb.core.records import Page
 from sitecomb.core.stats import RunStats
+from sitecomb.crawler.backlog import Backlog
+from sitecomb.crawler.recorder import Recorder
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.net.client import Client, Request
 from sitecomb.net.ssrf import TrustedHosts
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.store.positions import Position
-from sitecomb.core.records import Page
-from sitecomb.crawler.backlog import Backlog
-from sitecomb.crawler.recorder import Recorder
 
 MAX_PAGES = 100
 MAX_BYTES = 1_000_000  # Leaves room for the envelope under 1 MiB, the default limit of nginx.

@@ -36,8 +36,8 @@ class Output:
         name: object,
         stream: BinaryIO | None = None,
         file: AtomicFile | None = None,
- tree: "TreeReader | None" = None,
- ) -> None:
+        tree: "TreeReader | None" = None,
+    ) -> None:
         self.tree = tree
         """The pages that it holds from earlier runs, if it is a markdown tree."""
         self._writer = writer

@@ -10,14 +10,12 @@ from sitecomb.core.messages import Message
 from sitecomb.core.records import DIFFERENCES, Change, Page
 from sitecomb.store.database import Store, retrying, stream
 from sitecomb.store.pages import HAS_CONTENT, STATE, VERSION, stored_page
+from sitecomb.store.positions import is_needed
 from sitecomb.store.rows import Extracted
 from sitecomb.store.schema import IS_VISIBLE, changes, contents, pages, runs, sitemaps, sites
-from sitecomb.store.positions import is_needed
 
 Columns = TypeVarTuple("Columns")
 RunIds = Sequence[int] | sa.Select[int]
-
-
 
 
 class NetChange(NamedTuple):
@@ -75,7 +73,11 @@ def net_changes(
     first, last, following = (changes.alias(name) for name in ("first", "last", "following"))
     first_run, last_run = runs.alias("first_run"), runs.alias("last_run")
     next_id = sa.select(sa.func.min(changes.c.id)).where(
-        changes.c.site_id == last.c.site_id, changes.c.key == last.c.key, changes.c.id > last.c.id, IS_VISIBLE)
+        changes.c.site_id == last.c.site_id,
+        changes.c.key == last.c.key,
+        changes.c.id > last.c.id,
+        IS_VISIBLE,
+    )
     # The id is enough, but by it alone PostgreSQL may hash the whole store's changes.
     is_following = sa.and_(
         following.c.site_id == last.c.site_id,
@@ -155,14 +157,16 @@ def prune(store: Store, site_id: int, keep_runs: int) -> None:
             later.c.key == changes.c.key,
             later.c.id > changes.c.id,
             later.c.run_id < oldest.id,
- later.c.change.in_(DIFFERENCES),
+            later.c.change.in_(DIFFERENCES),
         )
         has_history = sa.exists().where(changes.c.site_id == site_id, changes.c.key == pages.c.key)
         is_forgotten = sa.and_(pages.c.checked_at < oldest.started_at, ~has_history)
         is_unused = sitemaps.c.used_at < oldest.started_at
         for statement in (
             changes.delete().where(is_old, is_superseded, ~is_needed()),
-            changes.update().where(is_old, changes.c.before.is_not(None), ~is_needed()).values(before=None, body=None),
+            changes.update()
+            .where(is_old, changes.c.before.is_not(None), ~is_needed())
+            .values(before=None, body=None),
             runs.update().where(of_site, runs.c.id < oldest.id, ~runs.c.pruned).values(pruned=True),
             pages.delete().where(pages.c.site_id == site_id, is_forgotten),
             sitemaps.delete().where(sitemaps.c.site_id == site_id, is_unused),

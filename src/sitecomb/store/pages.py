@@ -98,7 +98,7 @@ class SitePages:
                 found.update(row.key for row in fetch(self._store, query.params(keys=keys)))
         return found
 
-    def keys(self) -> Iterator[list[bytes]]:
+    def key_batches(self) -> Iterator[list[bytes]]:
         query = sa.select(pages.c.key).where(pages.c.site_id == self._run.site_id)
         query, after = query.order_by(pages.c.key).limit(_SCAN_BATCH), b""
         while keys := [key for (key,) in fetch(self._store, query.where(pages.c.key > after))]:

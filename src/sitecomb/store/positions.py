@@ -117,7 +117,10 @@ class SiteHistory:
             *_same_page(earlier), earlier.c.id > after, earlier.c.id < changes.c.id
         )
         query = sa.select(changes.c.key, changes.c.id).order_by(changes.c.id).limit(_SCAN_BATCH)
-        query, start = query.where(self._of_site, changes.c.id <= up_to, is_first), max(after, start)
+        query, start = (
+            query.where(self._of_site, changes.c.id <= up_to, is_first),
+            max(after, start),
+        )
         while rows := fetch(self._store, query.where(changes.c.id > start)):
             yield {row.key: row.id for row in rows}
             start = rows[-1].id

@@ -1,9 +1,8 @@
 """Sites, their runs, and when each schedule of `watch` last ran."""
 
-
 import time
-from typing import Any
 from dataclasses import dataclass
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -54,7 +53,6 @@ def begin_run(store: Store, site_id: int, purpose: str) -> StoredRun:
             "started_at": interrupted.started_at
             if interrupted and interrupted.purpose == purpose
             else time.time(),
-            
         }
         write = (
             runs.update().where(unfinished)

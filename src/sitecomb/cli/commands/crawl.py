@@ -167,7 +167,7 @@ def _check_for_cluster(settings: Settings, sites: Sequence[CrawlOptions]) -> Non
         raise OptionsError(
             "with --ray the pages go to the store and not through this process, so it writes no"
             " output and serves no --consumer; use --webhook, or `sitecomb changes` or"
-" `sitecomb export` afterwards"
+            " `sitecomb export` afterwards"
         )
     if find_spec("ray") is None:
         raise OptionsError(f"--ray needs the ray extra: {install_line('ray')}")

@@ -56,7 +56,11 @@ def export(**flags: Any) -> ExitStatus:
     settings, db, site = _read_settings(flags)
     names = {field.name for field in dataclasses.fields(ContentOptions)}
     content = {name: value for name, value in given_flags(flags).items() if name in names}
-    columns = ContentOptions(**content).data_columns if "data" in content else querying.data_columns(db, site)
+    columns = (
+        ContentOptions(**content).data_columns
+        if "data" in content
+        else querying.data_columns(db, site)
+    )
     destination, _ = settings.destinations()
     tally = collections.Counter[str]()
 
@@ -70,9 +74,7 @@ def export(**flags: Any) -> ExitStatus:
     with open_output(
         destination, default_type="jsonl", kind="page", data_columns=columns
     ) as output:
-        output.write(
-            tallied(querying.export(db, site=site, removed=bool(output.tree), **content))
-        )
+        output.write(tallied(querying.export(db, site=site, removed=bool(output.tree), **content)))
         output.commit()
     echo_err(counted(tally.total() - tally["removed"], "page"))
     return ExitStatus.PARTIAL if tally["failed"] else ExitStatus.COMPLETE

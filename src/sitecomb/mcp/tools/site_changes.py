@@ -136,7 +136,9 @@ def _read_changes(
 ) -> tuple[Counter[str], list[Record]]:
     """The count of each kind of change, and the changes from `offset` on."""
     counts, records = Counter[str](), list[Record]()
-    changes = querying.changes(db, run=run, after_run=None if run else after_run, keep_undone=False, diff=True)
+    changes = querying.changes(
+        db, run=run, after_run=None if run else after_run, keep_undone=False, diff=True
+    )
     for number, page in enumerate(changes):
         counts[page.change] += 1
         if offset <= number < offset + _MAX_CHANGES and isinstance(page, Difference):

@@ -1,14 +1,14 @@
 """The text of a page's file and of the index, and how to recognise that we wrote one."""
 
 import contextlib
-from typing import Any
-from sitecomb.core.records import Page
 import itertools
 import json
 import math
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
+from sitecomb.core.records import Page
 from sitecomb.output.columns import Record
 from sitecomb.output.text import encodable, printable
 from sitecomb.output.tree.manifest import ManifestEntry

@@ -5,8 +5,6 @@ matter shows that we wrote it, and for which page. So the manifest can be writte
 is killed, the next one still recognises the files.
 """
 
-from sitecomb.output.tree.reader import TreeReader
-
 import contextlib
 import itertools
 import tempfile
@@ -24,6 +22,7 @@ from sitecomb.output.tree import documents
 from sitecomb.output.tree.folder import TreeFolder, editing
 from sitecomb.output.tree.manifest import MANIFEST_NAME, Manifest, ManifestEntry, read_lines
 from sitecomb.output.tree.names import INDEX_NAMES, host_of, names_for
+from sitecomb.output.tree.reader import TreeReader
 from sitecomb.output.writers import Writer
 from sitecomb.store.scratch.diskmap import DiskMap
 
@@ -61,7 +60,7 @@ class TreeWriter(Writer):
     def write(self, record: Record) -> None:
         url = encodable(record["url"])
         update = _PageUpdate(url_key(url), host_of(record["site"]), url)
-        if record["change"] == "removed" :
+        if record["change"] == "removed":
             self._writes.discard(update.sort_key)
             self._removals[update.sort_key] = update
         elif record["change"] not in ("failed", "skipped") and record["content"] is not None:
