@@ -45,7 +45,7 @@ def test_batches_come_back_in_order_when_another_thread_commits(suffix):
         counts = [output.write(map(page, batch)) for batch in (["/a", "/茶"], [], ["/c"])]
         assert not path.exists()
         pool.submit(output.commit).result()
-    assert (counts, output.wants_removals) == ([2, 0, 1], False)
+    assert (counts, output.tree) == ([2, 0, 1], None)
     assert [row["url"] for row in read(path)] == [f"{SITE}/a", f"{SITE}/茶", f"{SITE}/c"]
     assert list(Path().iterdir()) == [path]
 

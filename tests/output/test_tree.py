@@ -115,7 +115,7 @@ def test_without_a_commit_nothing_changes():
     for folder in ("out/", "new/deeper/"):
         with opened(folder) as output:
             output.write([removed("/a"), page("/b")])
-    assert output.wants_removals
+    assert output.tree
     assert (files_in("out"), Path("new").exists()) == (before, False)
 
 

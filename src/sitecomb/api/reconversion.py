@@ -24,7 +24,9 @@ _FIRST_EXTRACTOR = 1
 _log = logging.getLogger("sitecomb.store")
 
 
-class _Conversion(NamedTuple):
+class _Reconversion(NamedTuple):
+    """A conversion that a worker has yet to finish."""
+
     converter: Converter
     document: Future[Document]
     keeps_data: bool
@@ -42,7 +44,7 @@ def converted_again(
             "sitecomb 0.1.0 did not store the options of its crawls, so only their data columns"
             " are kept; give the others again, or crawl once more"
         )
-    ahead = collections.deque[tuple[ExportRow, _Conversion | None]]()
+    ahead = collections.deque[tuple[ExportRow, _Reconversion | None]]()
     with contextlib.closing(Workers()) as workers:
         converters = {
             name: Converter(workers, ContentOptions(**(options or {}) | given))
@@ -54,7 +56,7 @@ def converted_again(
                 body = stored_body(connection, row.site_id, state.key)
                 document = converters[name].convert_again(state.final_url or state.url, body)
                 keeps_data = known[name] is None and "data" not in given
-                conversion = _Conversion(converters[name], document, keeps_data)
+                conversion = _Reconversion(converters[name], document, keeps_data)
             ahead.append((row, conversion))
             if len(ahead) > 4 * workers.size:
                 yield _record(*ahead.popleft())
@@ -73,7 +75,7 @@ def crawl_options(options_hash: str, stored: StoredOptions) -> dict[str, Any] | 
     return None
 
 
-def _record(row: ExportRow, conversion: _Conversion | None) -> Page:
+def _record(row: ExportRow, conversion: _Reconversion | None) -> Page:
     page = row.page
     if conversion and (earlier := page.version):
         try:
