@@ -156,7 +156,7 @@ class Trial:
 
         with contextlib.suppress(sitecomb.FetchError):
             asyncio.run(asyncio.wait_for(take_all(), HANG_SECONDS))
-        return pages, job.report.summary
+        return pages, job.stats.summary
 
     def kill_a_run(self):
         """Returns the removals that it delivered, if it ended before its time came."""

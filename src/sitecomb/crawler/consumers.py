@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from sitecomb.core.url_secrets import redact
 from sitecomb.core.urls import url_key
 from sitecomb.crawler.selection import Selection
 from sitecomb.discovery.seed import SeedUrl
@@ -18,7 +19,6 @@ from sitecomb.store.rows import PageState
 from sitecomb.store.sites import StoredRun
 
 _SCOPE_OPTIONS = (
-    "sitemap_url",
     "include",
     "exclude",
     "sitemap_include",
@@ -59,7 +59,8 @@ class Consumers:
 
     def subscribe(self, start: SeedUrl, options: CrawlOptions, path: str | None) -> Subscription:
         """Find or make a job's positions, and save them before the job changes anything."""
-        scope = _digest(start.place, _values(options, _SCOPE_OPTIONS))
+        sitemaps = sorted(map(redact, options.sitemap_url))  # A rotated key is no new scope.
+        scope = _digest(start.place, sitemaps, _values(options, _SCOPE_OPTIONS))
         comparison = _digest(_values(options, _COMPARED_OPTIONS))
         content = dataclasses.asdict(options.content_options())
         changes_job, unfinished_job = _digest("changes", content), _digest("unfinished", content)
