@@ -99,6 +99,9 @@ def _summary_lines(summary: Summary, noun: str, seconds: float) -> Iterator[str]
             yield f"note: {counted(count, 'sitemap')} left out by the sitemap filters"
         else:
             yield f"note: {counted(count, 'URL')} left out by {flag_of(cause)}"
+    if summary.not_requested:
+        trusted = counted(summary.not_requested, "page")
+        yield f"note: {trusted} not requested, as lastmod is unchanged (--revalidate requests all)"
     if summary.unlisted_links:
         linked = counted(summary.unlisted_links, "linked page")
         yield f"note: {linked} not in the sitemaps (use --follow-links to include them)"

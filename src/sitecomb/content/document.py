@@ -9,13 +9,14 @@ from typing import Any
 import zstandard
 from msgspec import Struct, field
 
-from sitecomb.content.extraction import Conversion, ParsedHtml
+from sitecomb.content.extraction import Conversion, ParsedHtml, text_of
 from sitecomb.content.fingerprint import fingerprint, identity
 from sitecomb.content.html.charset import clean, to_utf8
 from sitecomb.content.html.metadata import language_of
 from sitecomb.content.html.parse_guard import check_size
 from sitecomb.content.js_detection import ScriptSignals, script_signals
 from sitecomb.content.links import all_links, count_links, link_texts, links_to_follow
+from sitecomb.content.main_content import main_part
 from sitecomb.content.media import media_of
 from sitecomb.content.robots import RobotsSignals, signals_of_headers
 from sitecomb.options.content import ContentOptions
@@ -38,6 +39,8 @@ class Extra(enum.Flag):
     BODY_HTML = enum.auto()
     BODY_TEXT = enum.auto()
     COMPRESSED_BODY = enum.auto()
+    MAIN_TEXT = enum.auto()
+    """With `has_password_field`."""
 
 
 class Document(Struct):
@@ -67,6 +70,9 @@ class Document(Struct):
     body_html: str = ""
     body_text: str = ""
     compressed_body: bytes = b""
+    main_text: str = ""
+    """The plain text of the main content, whichever part of the page `content` is."""
+    has_password_field: bool = False
 
 
 def parse_document(
@@ -91,7 +97,7 @@ def parse_document(
         page = ParsedHtml(to_utf8(body, content_type, url), url, xhtml=media == "xhtml")
         _read_tree(document, page, agent, extras)
         if options:
-            _convert(document, page, options)
+            _convert(document, page, options, extras)
     elif media and options:
         _pass_through(document, to_utf8(body, content_type, url, markup=False).decode(), options)
     if Extra.COMPRESSED_BODY in extras:
@@ -121,13 +127,18 @@ def _read_tree(document: Document, page: ParsedHtml, agent: str, extras: Extra) 
         document.body_text = body.text(separator=" ")
 
 
-def _convert(document: Document, page: ParsedHtml, options: ContentOptions) -> None:
-    # Pages that are alike in a selected part need not be copies.
-    rest = page.tree.body.text() if page.tree.body and (options.select or options.drop) else ""
+def _convert(document: Document, page: ParsedHtml, options: ContentOptions, extras: Extra) -> None:
+    if Extra.MAIN_TEXT in extras:
+        document.has_password_field = page.tree.css_first("input[type=password i]") is not None
+        if options.select:  # Before the selection prunes the tree.
+            document.main_text = text_of(main_part(page.tree, page.head))
     conversion = Conversion(page, options)
+    if Extra.MAIN_TEXT in extras and not options.select:
+        document.main_text = conversion.main_text
     document.title, document.content = conversion.title, conversion.content
     document.metadata, document.data = conversion.metadata, conversion.data
-    _add_digests(document, conversion.canonical(), rest)
+    # Pages that are alike in a selected part need not be copies.
+    _add_digests(document, conversion.canonical(), document.main_text if options.select else "")
 
 
 def _add_digests(document: Document, markdown: str, rest: str = "") -> None:
@@ -140,7 +151,7 @@ def _add_digests(document: Document, markdown: str, rest: str = "") -> None:
 
 def _pass_through(document: Document, text: str, options: ContentOptions) -> None:
     """Plain text and markdown are their own content."""
-    text = clean(text)
+    text = document.main_text = clean(text)
     if (heading := _MARKDOWN_TITLE.match(text)) and (title := heading[1].strip()):
         document.title = document.metadata["title"] = title
     document.data = dict.fromkeys(options.data_columns)

@@ -130,12 +130,16 @@ class Conversion:
             if options.select:
                 self._reports["selected"] = selected
         label_panes(tree)
-        main = whole_page(tree) if options.select else main_part(tree, head)
+        main = self._main = whole_page(tree) if options.select else main_part(tree, head)
         self.title = head.title or head.first("og:title") or _first_title(main.blocks)
         chosen = self._chosen = main if options.main_content or options.select else whole_page(tree)
         is_filtered = options.content_filter != "none"
         self.content = self._filter(chosen) if is_filtered else self._write(*chosen)
         self.metadata = metadata_of(head, self.title, source.resolver) | self._reports
+
+    @property
+    def main_text(self) -> str:
+        return text_of(self._main)
 
     def canonical(self) -> str:
         """The chosen content as unfiltered markdown with its links, however it is written."""
@@ -166,6 +170,10 @@ class Conversion:
         content, report = filter_blocks(*chosen, write_blocks, self._options, language)
         self._reports["filter"] = report
         return content
+
+
+def text_of(selection: BlockSelection) -> str:
+    return "\n".join(block.text for block in selection.blocks)
 
 
 def _encoded(html: str) -> bytes:

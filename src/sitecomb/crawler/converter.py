@@ -8,7 +8,7 @@ from concurrent.futures import Future
 import zstandard
 
 from sitecomb.content import EXTRACTOR_VERSION
-from sitecomb.content.document import Document, parse_document
+from sitecomb.content.document import Document, Extra, parse_document
 from sitecomb.options.content import ContentOptions
 from sitecomb.pages.workers import Share, Workers
 from sitecomb.store.rows import Extracted, StoredBody
@@ -56,4 +56,5 @@ def _parse_stored(url: str, body: StoredBody, options: ContentOptions, agent: st
         content_type=body.content_type,
         robots_headers=body.robots_tags,
         agent=agent,
+        extras=Extra.MAIN_TEXT,
     )

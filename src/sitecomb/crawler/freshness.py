@@ -4,7 +4,7 @@ import math
 import time
 
 from sitecomb.core.reasons import Reason
-from sitecomb.store.rows import StoredPage
+from sitecomb.store.rows import PageState, StoredPage
 from sitecomb.store.scratch.frontier import Candidate
 from sitecomb.store.sites import StoredRun
 
@@ -13,6 +13,7 @@ DISTRUST_DAYS = 7
 _DAY = 86_400.0
 _SPOT_CHECK_SHARE = 0.02
 _MIN_SPOT_CHECKS = 20
+_RECHECKS = 3
 
 
 def lastmod_unchanged(candidate: Candidate, stored: StoredPage) -> bool:
@@ -20,10 +21,20 @@ def lastmod_unchanged(candidate: Candidate, stored: StoredPage) -> bool:
     listing, state = candidate.listing, stored.state
     if listing is None or listing.lastmod is None or listing.lastmod != state.lastmod:
         return False
+    if state.rechecks or state.suspect:
+        return False
     if state.checked_at is None or state.checked_at < (listing.lastmod_end or -math.inf):
         return False
     # A page that has content and was then served as something else is requested again.
     return state.reason == (None if stored.version else Reason.NOT_TEXT)
+
+
+def rechecks_after(before: PageState, now: PageState, *, has_changed: bool) -> int | None:
+    """A `lastmod` that moves while the page stays the same may be ahead of a cache."""
+    if has_changed or now.lastmod is None:
+        return None
+    has_moved = before.lastmod is not None and before.lastmod != now.lastmod
+    return _RECHECKS if has_moved else max((before.rechecks or 0) - 1, 0) or None
 
 
 def is_done_already(candidate: Candidate, stored: StoredPage, run: StoredRun) -> bool:

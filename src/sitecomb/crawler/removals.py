@@ -9,7 +9,6 @@ from collections.abc import Iterator
 
 from sitecomb.core.globs import Globs
 from sitecomb.core.host_map import HostMap
-from sitecomb.core.reasons import Reason
 from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import origin_of, url_key
 from sitecomb.discovery.discover import Discovery
@@ -128,7 +127,7 @@ class Removals:
             )
 
     def any_are_dropped(self) -> bool:
-        return next(self.to_remove(excluded_too=False), None) is not None
+        return next(self.unlisted(), None) is not None
 
     def any_are_unconfirmed(self) -> bool:
         """Whether the second reading of the sitemaps fails to confirm a removal."""
@@ -149,14 +148,16 @@ class Removals:
             ):
                 yield state.url
 
-    def to_remove(self, *, excluded_too: bool) -> Iterator[tuple[bytes, Reason]]:
-        """The key of each page to remove, with the reason."""
+    def unlisted(self) -> Iterator[PageState]:
+        """The pages that the sitemaps have dropped, in an order that is as good as random."""
         for state, stage in self._absent():
-            if self._is_filtered(state, stage):
-                if excluded_too:
-                    yield state.key, Reason.EXCLUDED
-            elif self._coverage.have_dropped(state.roots, state.sitemap):
-                yield state.key, Reason.UNLISTED
+            if not self._is_filtered(state, stage) and self._coverage.have_dropped(
+                state.roots, state.sitemap
+            ):
+                yield state
+
+    def excluded(self) -> Iterator[PageState]:
+        return (state for state, stage in self._absent() if self._is_filtered(state, stage))
 
     def _absent(self) -> Iterator[tuple[PageState, Stage | None]]:
         for states in self._pages.with_content():

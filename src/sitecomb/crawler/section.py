@@ -3,6 +3,7 @@
 import functools
 import itertools
 import sys
+from collections import Counter
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from contextlib import aclosing
 
@@ -16,10 +17,13 @@ from sitecomb.core.records import Page
 from sitecomb.core.stats import RunStats
 from sitecomb.crawler import freshness
 from sitecomb.crawler.converter import Converter
+from sitecomb.crawler.duplicates import DuplicateFilter
 from sitecomb.crawler.recorder import Recorder
+from sitecomb.crawler.removal_guard import RemovalGuard
 from sitecomb.crawler.removals import Removals, SitemapCoverage
 from sitecomb.crawler.scheduler import Scheduler
-from sitecomb.crawler.visit import Visitor, removal
+from sitecomb.crawler.substitutes import SubstituteDetector
+from sitecomb.crawler.visit import Visit, Visitor, removal
 from sitecomb.discovery.discover import Discovery
 from sitecomb.discovery.scope import nothing_to_take
 from sitecomb.net.response import Response
@@ -27,14 +31,15 @@ from sitecomb.options.runs import CrawlOptions
 from sitecomb.pages.bounded_map import bounded_map
 from sitecomb.pages.loader import PageLoader
 from sitecomb.pages.workers import Workers
-from sitecomb.store.pages import Outcome
 from sitecomb.store.rows import PageState, StoredPage
 from sitecomb.store.scratch.frontier import Candidate, Frontier, Stage
+from sitecomb.store.scratch.removals import PendingRemovals
 
 _TAKEN_AT_ONCE = 32
 _REMOVED_AT_ONCE = 64
+_UNLISTED_SAMPLE = 20
 
-Visit = Callable[[], Awaitable[Outcome]]
+Task = Callable[[], Awaitable[Visit]]
 
 
 class SectionCrawl:
@@ -55,10 +60,24 @@ class SectionCrawl:
         self._frontier = Frontier(discovery.scratch)
         self._scheduler = Scheduler(discovery, self._frontier, options, stats)
         self._loader = PageLoader(
-            discovery.fetcher, workers, options.engine, options, Extra.COMPRESSED_BODY
+            discovery.fetcher,
+            workers,
+            options.engine,
+            options,
+            Extra.COMPRESSED_BODY | Extra.MAIN_TEXT,
         )
         converter = Converter(workers, options, options.product_token)
-        self._visitor = Visitor(discovery, self._loader, converter, self._frontier, recorder)
+        self._visitor = Visitor(
+            discovery, self._loader, converter, self._frontier, recorder, options
+        )
+        pending = PendingRemovals(discovery.scratch)
+        self._substitutes = SubstituteDetector(
+            discovery, self._loader, self._frontier, recorder.pages
+        )
+        self._duplicates = DuplicateFilter(self._frontier, recorder.pages, pending)
+        self._guard = RemovalGuard(pending, recorder.pages, options.max_removals)
+        # Shops change prices without touching `lastmod`.
+        self._revalidates = options.revalidate or (bool(options.data) and not options.trust_lastmod)
         self._max_pages = options.max_pages or sys.maxsize
         self._depth = 0
         self._dequeued = 0
@@ -86,12 +105,17 @@ class SectionCrawl:
             async with aclosing(self._drain(changes_only=not scheduler.follows_links)) as batches:
                 async for batch in batches:
                     yield batch
+        await self._check_unlisted(removals)
+        for outcomes in self._guard.settle(self._stats, self._site.start_url):
+            yield await self._recorder.commit(outcomes, self._stats)
         # Filters that match nothing are mistyped, and must not empty the store.
-        gone = removals.to_remove(
-            excluded_too=self._options.remove_excluded and self._found_content
-        )
-        while reasons := dict(itertools.islice(gone, _REMOVED_AT_ONCE)):
-            yield await self._remove(reasons)
+        excluded = removals.excluded()
+        while (
+            self._options.remove_excluded
+            and self._guard.any_page_works
+            and (states := list(itertools.islice(excluded, _REMOVED_AT_ONCE)))
+        ):
+            yield await self._remove_excluded(states)
         if not self._found_content and (failure := self._why_no_pages()):
             raise failure
 
@@ -139,15 +163,23 @@ class SectionCrawl:
         while self._counted < self._max_pages and (depth := self._frontier.min_depth()) is not None:
             self._depth = depth
             self._stats.expected = min(self._frontier.count_queued(), self._max_pages)
-            for visits in (self._waiting_pages, self._spot_checks, self._trusted_pages):
-                async with aclosing(bounded_map(visits(), self._options.concurrency)) as finished:
-                    async for outcomes in finished:
-                        yield await self._commit(outcomes, changes_only)
+            # Spot checks settle whether `lastmod` is trusted, so no suspect waits beyond them.
+            for tasks, flush in (
+                (self._waiting_pages, False),
+                (self._spot_checks, True),
+                (self._trusted_pages, True),
+            ):
+                async with aclosing(bounded_map(tasks(), self._options.concurrency)) as finished:
+                    async for visits in finished:
+                        yield await self._commit(visits, changes_only, flush=False)
+                if flush and (records := await self._commit([], changes_only, flush=True)):
+                    yield records
 
-    async def _waiting_pages(self) -> AsyncGenerator[Visit]:
+    async def _waiting_pages(self) -> AsyncGenerator[Task]:
         """Those whose `lastmod` says that they are unchanged wait for the spot checks."""
         for candidate, stored in self._take(Stage.WAITING):
             self._dequeued += 1
+            self._guard.stored_pages += stored.version is not None
             if self._scheduler.is_trapped(candidate):
                 continue
             if refused := await self._visitor.precheck(candidate, stored):
@@ -156,23 +188,25 @@ class SectionCrawl:
             self._counted += 1
             if freshness.is_done_already(candidate, stored, self._recorder.run):
                 yield functools.partial(self._visitor.from_store, candidate, stored)
-            elif not self._options.revalidate and freshness.lastmod_unchanged(candidate, stored):
+            elif not self._revalidates and freshness.lastmod_unchanged(candidate, stored):
                 self._frontier.trust(candidate.key, stored.state.checked_at or 0)
             else:
                 yield functools.partial(self._visitor.fetch, candidate, stored)
 
-    async def _spot_checks(self) -> AsyncGenerator[Visit]:
+    async def _spot_checks(self) -> AsyncGenerator[Task]:
         trusted = self._frontier.count(Stage.TRUSTED)
         if self._trusts_lastmod:
             self._frontier.sample(freshness.spot_checks(trusted))
-        elif trusted:
+        elif trusted and freshness.is_distrusted(self._recorder.run):
             self._distrust(f"it hid a change within the last {freshness.DISTRUST_DAYS} days")
         for candidate, stored in self._take(Stage.SAMPLED):
             yield functools.partial(self._visitor.fetch, candidate, stored)
 
-    async def _trusted_pages(self) -> AsyncGenerator[Visit]:
-        visit = self._visitor.from_store if self._trusts_lastmod else self._visitor.fetch
+    async def _trusted_pages(self) -> AsyncGenerator[Task]:
+        trusts = self._trusts_lastmod
+        visit = self._visitor.from_store if trusts else self._visitor.fetch
         for candidate, stored in self._take(Stage.TRUSTED):
+            self._stats.summary.not_requested += trusts
             yield functools.partial(visit, candidate, stored)
 
     def _take(self, stage: Stage) -> Iterator[tuple[Candidate, StoredPage]]:
@@ -190,16 +224,60 @@ class SectionCrawl:
                     candidate.roots = self._coverage.merge(candidate.roots, stored.state.roots)
                 yield candidate, stored
 
-    async def _commit(self, outcomes: list[Outcome], changes_only: bool) -> list[Page]:
-        records = await self._recorder.commit(outcomes, self._stats, changes_only=changes_only)
-        for outcome in outcomes:
-            self._found_content |= outcome.change in ("added", "changed", "unchanged")
-            # A redirect to a queued page does not count towards max_pages.
-            self._counted -= outcome.page.state.reason == Reason.REDIRECT
+    async def _commit(self, visits: list[Visit], changes_only: bool, *, flush: bool) -> list[Page]:
+        """Let the pages be judged beside each other, and commit those that are settled."""
+        visits = await self._substitutes.review(visits, flush=flush)
+        for visit in visits:
+            outcome = visit.outcome
+            is_gone = outcome.change == "removed" and outcome.page.state.reason != Reason.NOINDEX
             if outcome.lastmod_was_stale:
                 self._distrust("this page changed and its date did not", outcome.page.state.url)
-            self._scheduler.record_page(outcome.page, self._depth)
+            elif (
+                is_gone
+                and visit.was_requested
+                and freshness.lastmod_unchanged(visit.candidate, outcome.before)
+            ):
+                self._trusts_lastmod = False  # Only requests can show how many more are gone.
+            # A redirect to a queued page does not count towards max_pages.
+            self._counted -= outcome.page.state.reason == Reason.REDIRECT
+        visits = self._duplicates.review(self._guard.defer(visits), flush=flush)
+        outcomes = [visit.outcome for visit in visits]
+        records = await self._recorder.commit(outcomes, self._stats, changes_only=changes_only)
+        for visit in visits:
+            self._found_content |= visit.has_content
+            self._counted -= visit.outcome.page.state.reason == Reason.DUPLICATE
+            self._scheduler.record_page(visit.outcome.page, self._depth)
         return records
+
+    async def _check_unlisted(self, removals: Removals) -> None:
+        """Request the pages that left the sitemaps, so that the reason for each removal is true.
+
+        If so many left that they will be held, a sample is enough, unless it shows a site's move.
+        """
+        guard = self._guard
+        confirmed = Counter(guard.is_confirmed(state.held_since) for state in removals.unlisted())
+        if not confirmed:
+            return
+        guard.stored_pages += confirmed.total()
+        needs_all = not guard.is_too_many(confirmed[False])
+
+        async def tasks(
+            states: Iterator[PageState], *, request: bool
+        ) -> AsyncGenerator[Callable[[], Awaitable[tuple[PageState, bool]]]]:
+            for state in states:
+                if request or guard.is_confirmed(state.held_since):
+                    yield functools.partial(self._visitor.check_unlisted, state)
+                else:
+                    guard.add(replace(state, reason=Reason.UNLISTED.value, status=None))
+
+        unlisted = removals.unlisted()
+        for states in (itertools.islice(unlisted, _UNLISTED_SAMPLE), unlisted):
+            checks = tasks(states, request=needs_all or states is not unlisted)
+            async with aclosing(bounded_map(checks, self._options.concurrency)) as finished:
+                async for results in finished:
+                    for state, has_moved in results:
+                        guard.add(state, is_permanent=has_moved)
+                        needs_all |= has_moved
 
     def _distrust(self, why: str, url: str | None = None) -> None:
         self._trusts_lastmod = False
@@ -208,12 +286,11 @@ class SectionCrawl:
             message = f"the site's lastmod is not trusted, as {why}; every page is revalidated"
             self._stats.info("lastmod-distrusted", message, url)
 
-    async def _remove(self, reasons: dict[bytes, Reason]) -> list[Page]:
+    async def _remove_excluded(self, states: list[PageState]) -> list[Page]:
+        reason = Reason.EXCLUDED.value
         outcomes = [
-            removal(
-                page, replace(page.state, reason=reasons[key].value, status=None, checked_run=None)
-            )
-            for key, page in self._recorder.pages.load(list(reasons)).items()
+            removal(page, replace(page.state, reason=reason, status=None, checked_run=None))
+            for page in self._recorder.pages.load([state.key for state in states]).values()
         ]
         return await self._recorder.commit(outcomes, self._stats)
 
@@ -239,5 +316,5 @@ class SectionCrawl:
         return None
 
 
-async def _ready(outcome: Outcome) -> Outcome:
-    return outcome
+async def _ready(visit: Visit) -> Visit:
+    return visit

@@ -4,6 +4,7 @@ import asyncio
 import functools
 import math
 import time
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
@@ -13,21 +14,60 @@ from sitecomb.core.errors import ExtractError, FetchError
 from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
 from sitecomb.core.records import Change
-from sitecomb.core.urls import origin_of, url_digest, url_key
+from sitecomb.core.urls import origin_of, path_of, url_digest, url_key
+from sitecomb.crawler import freshness
 from sitecomb.crawler.converter import Converter
-from sitecomb.crawler.freshness import lastmod_unchanged
-from sitecomb.crawler.maintenance import MaintenanceDetector
+from sitecomb.crawler.evidence import Evidence, PageText, Wording, is_replaced
 from sitecomb.crawler.recorder import Recorder
 from sitecomb.discovery.discover import Discovery
 from sitecomb.net.response import Response
+from sitecomb.options.runs import CrawlOptions
 from sitecomb.pages.loader import Failure, Loaded, PageLoader
 from sitecomb.store.pages import Outcome
 from sitecomb.store.rows import Extracted, PageState, StoredBody, StoredPage, pack_links
 from sitecomb.store.scratch.frontier import Candidate, Frontier, Listing, Stage
 
 
+@dataclass
+class Visit:
+    """A page's outcome before it is committed, which what other pages show may yet overrule."""
+
+    candidate: Candidate
+    outcome: Outcome
+    checked: PageState
+    """Its state if the response turns out to give it no content."""
+    was_requested: bool = False
+    is_redirected: bool = False
+    is_permanent: bool = False
+    """Whether those redirects are."""
+    names_other_canonical: bool = False
+    evidence: Evidence | None = None
+    """For a new page, and for one whose text was replaced."""
+
+    @property
+    def has_content(self) -> bool:
+        return self.outcome.change in ("added", "changed", "unchanged")
+
+    def fail(self, failure: Failure) -> None:
+        stored, state, reason = self.outcome.before, self.checked, failure.reason
+        state.reason, state.status = reason.value, failure.status
+        if stored.version and reason.removes_page:
+            self.outcome = removal(stored, state)
+        elif reason.skips_page:
+            self.outcome = Outcome(
+                "skipped", replace(stored, state=state), stored, error=failure.message
+            )
+        else:
+            self.keep_stored(failure.message)
+
+    def keep_stored(self, error: str) -> None:
+        stored = self.outcome.before
+        self.checked.checked_run = None  # A failure is tried again, even by a run that resumes.
+        self.outcome = Outcome("failed", replace(stored, state=self.checked), stored, error=error)
+
+
 class Visitor:
-    """Gives each page from the frontier its `Outcome`, by comparing it with the stored page."""
+    """Gives each page from the frontier its `Visit`, by comparing it with the stored page."""
 
     def __init__(
         self,
@@ -36,54 +76,106 @@ class Visitor:
         converter: Converter,
         frontier: Frontier,
         recorder: Recorder,
+        options: CrawlOptions,
     ) -> None:
         self._site, self._scope, self._fetcher = discovery.site, discovery.scope, discovery.fetcher
         self._loader = loader
         self._converter = converter
         self._frontier = frontier
         self._pages, self._run = recorder.pages, recorder.run
-        self._maintenance = MaintenanceDetector(
-            self._site, loader, self._pages, self._run.started_at
+        self._skips_noindex = options.skip_noindex
+        self._stores_main_text = (
+            options.main_content and not options.select and options.content_filter == "none"
         )
 
-    async def precheck(self, candidate: Candidate, stored: StoredPage) -> Outcome | None:
-        """The outcome of a page that must not be requested."""
+    async def precheck(self, candidate: Candidate, stored: StoredPage) -> Visit | None:
+        """The visit of a page that must not be requested."""
         try:
             self._scope.require_on_site(candidate.url)
             if not await self._fetcher.allows(candidate.url):
                 raise FetchError(Reason.ROBOTS, "robots.txt disallows it")
         except FetchError as error:
-            state = replace(_as_listed(candidate, stored), status=None, checked_run=None)
-            return await self._without_content(stored, state, Failure.from_error(error))
+            visit = _unchanged(candidate, stored)
+            visit.checked.checked_run = None
+            await self._fail(visit, Failure.from_error(error)._replace(status=None))
+            return visit
         return None
 
-    async def from_store(self, candidate: Candidate, stored: StoredPage) -> Outcome:
-        """The outcome of a page that need not be requested."""
-        state = _as_listed(candidate, stored)
+    async def from_store(self, candidate: Candidate, stored: StoredPage) -> Visit:
+        """The visit of a page that need not be requested."""
+        visit = _unchanged(candidate, stored)
+        state = visit.outcome.page.state
+        visit.was_requested = freshness.is_done_already(candidate, stored, self._run)
         if state.reason:
-            return Outcome("skipped", replace(stored, state=state), stored)
+            visit.outcome.change = "skipped"
+            return visit
         try:
-            version = await self._current(stored)
+            visit.outcome.page.version = await self._current(stored)
         except ExtractError as error:
-            return await self._without_content(stored, state, Failure.from_error(error))
+            visit.fail(Failure.from_error(error))
+            return visit
         if state.final_url and state.final_url != state.url:
             self._frontier.add_alias(state.final_url, candidate.depth)
-        return Outcome("unchanged", StoredPage(state, version), stored)
+        self._check_noindex(visit)
+        return visit
 
-    async def fetch(self, candidate: Candidate, stored: StoredPage) -> Outcome:
+    async def fetch(self, candidate: Candidate, stored: StoredPage) -> Visit:
         loaded = await self._load(candidate, stored)
-        state = _as_listed(candidate, stored)
-        state.checked_run, state.checked_at, state.reason = self._run.id, _now(), None
-        if (failure := loaded.failure) is None:
-            try:
-                return await self._compare(candidate, stored, state, loaded)
-            except (FetchError, ExtractError) as error:
-                failure = Failure.from_error(error)
-        state.status = failure.status
-        # A page that keeps its content keeps the URL that its links and validators belong to.
-        if not stored.version or failure.reason.removes_page:
-            state.final_url = loaded.final_url
-        return await self._without_content(stored, state, failure)
+        visit = _unchanged(candidate, stored)
+        visit.was_requested, visit.is_permanent = True, loaded.is_permanent
+        visit.is_redirected = _is_newly_redirected(loaded, stored)
+        visit.checked.checked_run, visit.checked.checked_at = self._run.id, _now()
+        if not stored.version:
+            visit.checked.final_url, visit.checked.duplicate_of = loaded.final_url, None
+        failure = loaded.failure
+        try:
+            if failure is None:
+                await self._compare(visit, loaded)
+                self._check_noindex(visit)
+        except (FetchError, ExtractError) as error:
+            failure, visit.evidence = Failure.from_error(error), None
+        if failure:
+            # A page that keeps its content keeps the URL that its links and validators belong to.
+            if failure.reason.removes_page:
+                visit.checked.final_url = loaded.final_url
+            await self._fail(visit, failure)
+        return visit
+
+    async def check_unlisted(self, stored: PageState) -> tuple[PageState, bool]:
+        """Request a page that the sitemaps have dropped, to learn why. True if it has moved."""
+
+        def stop_at_known_page(url: str) -> None:
+            self._scope.require_on_site(url)
+            stage, _ = self._frontier.find([url_digest(url)]).get(url_digest(url), (None, 0))
+            if stage is not None and stage <= Stage.TAKEN:
+                raise FetchError(Reason.REDIRECT, "it redirects to a page of the crawl")
+
+        loaded = await self._loader.load(
+            stored.url, stored.validators, on_redirect=stop_at_known_page
+        )
+        failure = loaded.failure.reason if loaded.failure else None
+        status = (
+            loaded.failure.status if loaded.failure else loaded.response and loaded.response.status
+        )
+        is_redirect = failure in (Reason.REDIRECT, Reason.OTHER_SITE) or (
+            failure is None and _is_newly_redirected(loaded, StoredPage(stored))
+        )
+        reason = (
+            Reason.REDIRECT
+            if is_redirect
+            else Reason.GONE
+            if failure == Reason.GONE
+            else Reason.UNLISTED
+        )
+        state = replace(
+            stored,
+            reason=reason.value,
+            status=status or None,
+            final_url=loaded.final_url,
+            checked_at=_now(),
+            checked_run=None,
+        )
+        return state, is_redirect and loaded.is_permanent and failure != Reason.OTHER_SITE
 
     async def _load(self, candidate: Candidate, stored: StoredPage) -> Loaded:
         is_start_page = url_key(candidate.url) == url_key(self._site.start_url)
@@ -116,56 +208,113 @@ class Visitor:
         if (is_queued or is_repeat) and self._frontier.record_redirect(candidate.key, key):
             raise FetchError(Reason.REDIRECT, f"redirects to {url}, which is crawled separately")
 
-    async def _compare(
-        self, candidate: Candidate, stored: StoredPage, state: PageState, loaded: Loaded
-    ) -> Outcome:
+    async def _compare(self, visit: Visit, loaded: Loaded) -> None:
+        candidate, stored = visit.candidate, visit.outcome.before
         response, document = loaded.response, loaded.document
         assert response is not None
-        if loaded.redirects:
-            if document and stored.version and response.url != state.final_url:
-                await self._maintenance.check(state.key, document, stored.version)
-            self._dedupe_redirect(candidate, stored, response.url)
-            self._frontier.add_alias(response.url, candidate.depth)
         old = await self._current(stored)
-        if document is None:
-            state.status = response.status
-            return Outcome("unchanged", StoredPage(state, old), stored)
-        await self._maintenance.check(state.key, document, old)
-        _record_download(state, response, document, loaded.engine)
-        body = StoredBody(response.content_type, response.robots_headers, document.compressed_body)
-        new = self._converter.extracted(document)
-        page = StoredPage(state, old if new == old else new)
-        if old and old.fingerprint == new.fingerprint:
-            return Outcome("unchanged", page, stored, body)
-        change: Change = "changed" if old else "added"
-        was_stale = change == "changed" and lastmod_unchanged(candidate, stored)
-        return Outcome(change, page, stored, body, replaced=old, lastmod_was_stale=was_stale)
+        if document:
+            visit.evidence = await self._evidence(candidate.url, document, stored, old)
+        if loaded.redirects:
+            self._check_target(visit, response.url)
+        state = replace(
+            visit.checked, reason=None, status=response.status, held_since=None, suspect=None
+        )
+        outcome = Outcome("unchanged", StoredPage(state, old), stored)
+        if document:
+            _record_download(state, response, document, loaded.engine)
+            outcome.body = StoredBody(
+                response.content_type, response.robots_headers, document.compressed_body
+            )
+            if (new := self._converter.extracted(document)) != old:
+                outcome.page.version = new
+            if old is None or old.fingerprint != new.fingerprint:
+                change: Change = "changed" if old else "added"
+                outcome.change, outcome.replaced = change, old
+                outcome.lastmod_was_stale = bool(old) and freshness.lastmod_unchanged(
+                    candidate, stored
+                )
+            canonicals = {url_key(url) for url in document.robots.canonicals}
+            visit.names_other_canonical = bool(canonicals - {url_key(candidate.url)})
+        has_changed = outcome.change != "unchanged"
+        state.rechecks = freshness.rechecks_after(stored.state, state, has_changed=has_changed)
+        visit.outcome = outcome
+
+    def _check_target(self, visit: Visit, url: str) -> None:
+        """Raise FetchError if the page has given way to the one that it redirects to."""
+        stored, evidence = visit.outcome.before, visit.evidence
+        may_be_wall = evidence and (evidence.is_wall or evidence.wording == Wording.NOTICE)
+        if not (stored.version and may_be_wall):
+            self._dedupe_redirect(visit.candidate, stored, url)
+            if (
+                visit.is_redirected
+                and evidence
+                and evidence.old
+                and path_of(url) == "/" != path_of(stored.state.url)
+            ):
+                raise FetchError(Reason.REDIRECT, f"redirects to the home page, {url}")
+        self._frontier.add_alias(url, visit.candidate.depth)
+
+    async def _evidence(
+        self, url: str, new: Document, stored: StoredPage, old: Extracted | None
+    ) -> Evidence | None:
+        """None for a page that is as it was, or is plainly an edit of what it was."""
+        if old is None:
+            return Evidence.from_new_page(url, new)
+        is_same = old.fingerprint == new.fingerprint
+        if self._stores_main_text:
+            may_be_replaced = not is_same and is_replaced(old.content, new.content)
+        else:
+            # A wall can leave the selected part as it was, yet must not replace the stored HTML.
+            may_be_replaced = not is_same or PageText.from_document(url, new).is_short
+        if may_be_replaced:
+            before = await self._convert_again(stored)
+            if is_replaced(before.main_text, new.main_text):
+                return Evidence.from_replacement(url, new, before)
+        # It may have been stored before other pages showed it to be a substitute.
+        evidence = Evidence.from_new_page(url, new) if stored.state.suspect else None
+        return evidence if evidence and evidence.text.exact == stored.state.suspect else None
+
+    def _check_noindex(self, visit: Visit) -> None:
+        page = visit.outcome.page
+        rules = page.version.metadata.get("robots", ()) if page.version else ()
+        if self._skips_noindex and {"noindex", "none"} & set(" ".join(rules).split()):
+            visit.checked.links = page.state.links
+            visit.fail(Failure(Reason.NOINDEX, "it is marked noindex", page.state.status))
 
     async def _current(self, stored: StoredPage) -> Extracted | None:
         """The stored content, as today's options and extractor would have made it."""
         if stored.version is None or stored.version.options_hash == self._converter.options_hash:
             return stored.version
+        return self._converter.extracted(await self._convert_again(stored))
+
+    async def _convert_again(self, stored: StoredPage) -> Document:
         url, body = stored.state.final_url or stored.state.url, self._pages.body(stored.state.key)
-        document = await asyncio.wrap_future(self._converter.convert_again(url, body))
-        return self._converter.extracted(document)
+        return await asyncio.wrap_future(self._converter.convert_again(url, body))
 
-    async def _without_content(
-        self, stored: StoredPage, state: PageState, failure: Failure
-    ) -> Outcome:
-        reason, message = failure.reason, failure.message
-        state.reason = reason.value
-        if stored.version and reason == Reason.ROBOTS and await self._is_all_disallowed(state.url):
-            message = "robots.txt now disallows the whole site, so the page is kept"
-        elif stored.version and reason.removes_page:
-            return removal(stored, state)
-        elif reason.skips_page:
-            return Outcome("skipped", replace(stored, state=state), stored, error=message)
-        state.checked_run = None  # A failure is tried again, even by a run that resumes.
-        return Outcome("failed", replace(stored, state=state), stored, error=message)
+    async def _fail(self, visit: Visit, failure: Failure) -> None:
+        visit.fail(failure)
+        is_removal = visit.outcome.change == "removed"
+        if is_removal and failure.reason == Reason.ROBOTS and await self._is_all_disallowed(visit):
+            visit.checked.final_url = visit.outcome.before.state.final_url
+            visit.keep_stored("robots.txt now disallows the whole site, so the page is kept")
 
-    async def _is_all_disallowed(self, url: str) -> bool:
+    async def _is_all_disallowed(self, visit: Visit) -> bool:
         """A sudden `Disallow: /` is most often a staging file that went live."""
-        return not await self._fetcher.allows(f"{origin_of(url)}{self._site.section}~any~page")
+        origin = origin_of(visit.candidate.url)
+        return not await self._fetcher.allows(f"{origin}{self._site.section}~any~page")
+
+
+def _unchanged(candidate: Candidate, stored: StoredPage) -> Visit:
+    state = _as_listed(candidate, stored)
+    return Visit(
+        candidate, Outcome("unchanged", replace(stored, state=state), stored), replace(state)
+    )
+
+
+def _is_newly_redirected(loaded: Loaded, stored: StoredPage) -> bool:
+    known = (loaded.url, stored.state.final_url if stored.state.fetched_at else None)
+    return url_key(loaded.final_url) not in [url_key(url) for url in known if url]
 
 
 def _record_download(state: PageState, response: Response, document: Document, engine: str) -> None:
@@ -178,6 +327,7 @@ def _record_download(state: PageState, response: Response, document: Document, e
 
 def removal(stored: StoredPage, state: PageState) -> Outcome:
     state = replace(state, links=b"", etag=None, last_modified=None)
+    state.held_since = state.duplicate_of = state.rechecks = None
     return Outcome("removed", StoredPage(state), stored, replaced=stored.version)
 
 

@@ -66,6 +66,17 @@ class SitePages:
         self._upserts = {table: store.upsert(table) for table in (pages, bodies)}
         stored = sa.select(*STATE, *VERSION).outerjoin(contents, HAS_CONTENT)
         self._load = store.by_keys(stored.where(pages.c.site_id == run.site_id), pages.c.key)
+        originals = (
+            sa.select(contents.c.identity, pages.c.url)
+            .join(pages, HAS_CONTENT)
+            .where(
+                contents.c.site_id == run.site_id,
+                pages.c.duplicate_of.is_(None),
+                pages.c.reason.is_(None),
+            )
+            .order_by(contents.c.id)
+        )
+        self._originals = store.by_keys(originals, contents.c.identity)
 
         def by_keys(table: sa.Table, *names: str) -> AnySelect:
             query = sa.select(table.c.key, *(table.c[name] for name in names))
@@ -104,6 +115,25 @@ class SitePages:
         while keys := [key for (key,) in fetch(self._store, query.where(pages.c.key > after))]:
             yield keys
             after = keys[-1]
+
+    @retrying
+    def originals(self, identities: Sequence[bytes]) -> dict[bytes, str]:
+        """For each identity, the URL of a working page that has it and is not a copy."""
+        with self._store.reading() as connection:
+            rows = connection.execute(self._originals, {"keys": identities}).all()
+        return {row.identity: row.url for row in reversed(rows)}
+
+    def count_suspects(self, text_hash: str, limit: int) -> int:
+        """How many pages last showed this text in place of their own, up to `limit`."""
+        alike = pages.c.site_id == self._run.site_id, pages.c.suspect == text_hash
+        return len(fetch(self._store, sa.select(pages.c.key).where(*alike).limit(limit)))
+
+    @retrying
+    def mark_suspect(self, key: bytes, text_hash: str) -> None:
+        """Have the next run download and judge a page that is stored with a suspect text."""
+        page = pages.update().where(pages.c.site_id == self._run.site_id, pages.c.key == key)
+        with self._store.writing() as connection:
+            connection.execute(page.values(suspect=text_hash, etag=None, last_modified=None))
 
     def any_listed(self) -> bool:
         query = sa.select(pages.c.key).where(pages.c.site_id == self._run.site_id, pages.c.listed)

@@ -196,6 +196,11 @@ class Frontier:
         query = f"SELECT count(*) FROM frontier WHERE stage IN ({_marks(stages)})"
         return int(self._scratch.execute(query, stages).fetchone()[0])
 
+    def count_under(self, prefix: str) -> int:
+        """The queued URLs that start so."""
+        query = f"SELECT count(*) FROM frontier WHERE stage <= {Stage.TAKEN} AND instr(url, ?) = 1"
+        return int(self._scratch.execute(query, (prefix,)).fetchone()[0])
+
     def count_queued(self) -> int:
         """Those that have been taken too."""
         return self.count(*(stage for stage in Stage if stage <= Stage.TAKEN))

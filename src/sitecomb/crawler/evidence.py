@@ -1,0 +1,177 @@
+"""The signs that a 200 response is a substitute for a page: a notice, a wall or "not found"."""
+
+import dataclasses
+import enum
+import hashlib
+import re
+from dataclasses import dataclass
+from typing import Self
+from urllib.parse import unquote
+
+from sitecomb.content.document import Document
+from sitecomb.content.noise import without_noise
+from sitecomb.core.urls import path_of, split
+
+_COMPARED_CHARACTERS = 3000
+_SHORT_WORDS = 150  # A notice or a sign-in form has fewer.
+_FEW_WORDS = 6
+_MIN_COLLAPSIBLE_WORDS = 20
+_KEPT_SHARE = 0.5
+_SIMILAR_SHARE = 0.7
+_FEW_LINKS = 3
+
+# Chinese, Japanese and Thai have no spaces, so each character counts as a word.
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u9fff]+")
+_LINK_TARGET = re.compile(r"\]\([^()\s]*\)")
+_TIME_OR_ID = re.compile(r"\d[\d:./T-]{4,}|[\da-f-]{12,}")
+
+
+class Wording(enum.Enum):
+    """What a short page seems to say. It is only ever one sign among others."""
+
+    NOT_FOUND = (
+        r"\b404\b|not (?:be )?found|n.t (?:be found|find|exist)|not (?:find|exist)|no such page"
+        r"|no longer (?:available|exists)|nothing (?:was )?found|nicht (?:gefunden|mehr verfügbar)"
+        r"|existiert nicht|introuvable|non trouv|n.existe (?:pas|plus)|no (?:se )?encontr|no existe"
+        r"|non (?:è stata )?trovat|não (?:foi )?encontrad|niet gevonden|nie znaleziono"
+        r"|hittades inte|bulunamadı|не найден|не существует|не знайден"
+        r"|見つかりません|不存在|未找到|找不到|찾을 수 없"
+    )
+    NOTICE = (
+        r"maintenance|be (?:right )?back|(?:temporarily|service) unavailable|try again|are busy"
+        r"|too many requests|went wrong|error (?:has )?occurred|(?:server|database) error"
+        r"|error establishing|domain (?:is for sale|has expired|is parked)"
+        r"|account (?:has been )?suspended|wartung"
+        r"|später (?:erneut|noch)|réessaye|indisponible|mantenimiento|manutenzione|manutenção"
+        r"|onderhoud|przerwa techniczna|технически[ех] работ|временно недоступ"
+        r"|メンテナンス|维护|維護|점검"
+    )
+    WALL = (
+        r"\b(?:sign|log)[ -]?in\b|members only|session (?:has )?expired|access denied|subscribe to"
+        r"|consent|(?:use|accept(?: all)?) cookies|before you continue|anmelden|einloggen|zustimm"
+        r"|einwilligung|connectez-vous|se connecter|inici[ae]r? sesión|\baccedi\b|iniciar sessão"
+        r"|inloggen|zaloguj|giriş yap|войд?[ти]|авториз|ログイン|登录|登入|로그인"
+    )
+
+
+_WORDINGS = {wording: re.compile(wording.value) for wording in Wording}
+
+
+@dataclass(frozen=True)
+class PageText:
+    """A page's main text, in the forms in which it is compared with other pages."""
+
+    title: str
+    words: list[str]
+    """Of its start, without the page's own URL, times and ids."""
+    exact: str
+    """A hash of those words."""
+    loose: str
+    """The same without numbers, and without the words of the page's title and URL."""
+    own_words: int
+    """How many words `loose` stands for."""
+    wording: Wording | None
+
+    @classmethod
+    def from_document(cls, url: str, document: Document) -> Self:
+        title, text = document.title.lower(), document.main_text[:_COMPARED_CHARACTERS].lower()
+        text = _TIME_OR_ID.sub("", without_noise(_LINK_TARGET.sub("", text)))
+        # Error pages often quote the URL. A page that is little more than its URL keeps it.
+        words = _WORD.findall(_without_url(text, url))
+        words = words if len(words) >= _FEW_WORDS else _WORD.findall(text)
+        named = set(_WORD.findall(f"{title} {unquote(path_of(url)).lower()}"))
+        own = [word for word in words if word.isalpha() and word not in named]
+        said = f"{title}\n{text}" if len(words) < _SHORT_WORDS else title
+        wording = next((kind for kind, words in _WORDINGS.items() if words.search(said)), None)
+        title = _TIME_OR_ID.sub("", _without_url(title, url))
+        return cls(title, words, _hash(words), _hash(own), len(own), wording)
+
+    @property
+    def is_short(self) -> bool:
+        return len(self.words) < _SHORT_WORDS
+
+    def without_words(self) -> Self:
+        return dataclasses.replace(self, words=[])
+
+    def is_like(self, other: "PageText") -> bool:
+        """A "not found" page may suggest other pages on each load, but keeps its title."""
+        ours, theirs = _shingles(self.words), _shingles(other.words)
+        is_similar = len(ours & theirs) >= _SIMILAR_SHARE * len(ours | theirs)
+        return (self.exact == other.exact and bool(self.words)) or (
+            self.title == other.title and is_similar
+        )
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a fetched page shows by itself. `SubstituteDetector` adds what other pages show."""
+
+    text: PageText
+    has_sign_in_form: bool
+    old: PageText | None = None
+    """The stored text, which this one has replaced."""
+    has_collapsed: bool = False
+    has_lost_template: bool = False
+
+    @classmethod
+    def from_new_page(cls, url: str, new: Document) -> Self:
+        text = PageText.from_document(url, new)
+        return cls(text, new.has_password_field and text.is_short)
+
+    @classmethod
+    def from_replacement(cls, url: str, new: Document, old: Document) -> Self:
+        text, old_text = PageText.from_document(url, new), PageText.from_document(url, old)
+
+        has_shrunk = len(new.main_text) < _KEPT_SHARE * len(old.main_text)
+        return cls(
+            text,
+            # Some templates have a sign-in form on every page.
+            has_sign_in_form=text.is_short and new.has_password_field > old.has_password_field,
+            old=old_text,
+            has_collapsed=has_shrunk and len(old_text.words) >= _MIN_COLLAPSIBLE_WORDS,
+            has_lost_template=bool(old.links)
+            and len(new.links) < _FEW_LINKS
+            and set(old.links).isdisjoint(new.links),
+        )
+
+    @property
+    def wording(self) -> Wording | None:
+        """Not that of a page which has always been about errors, say."""
+        return None if self.old and self.old.wording == self.text.wording else self.text.wording
+
+    @property
+    def is_wall(self) -> bool:
+        return self.wording == Wording.WALL or (self.has_sign_in_form and not self.wording)
+
+    @property
+    def signs(self) -> int:
+        is_emptied = self.old is not None and self.old.own_words > 0 and not self.text.own_words
+        signs = (
+            self.wording,
+            self.has_sign_in_form,
+            self.has_collapsed,
+            self.has_lost_template,
+            is_emptied,
+        )
+        return sum(map(bool, signs))
+
+
+def is_replaced(old: str, new: str) -> bool:
+    """Whether most of a text is gone, which an edit seldom does and a substitute always does."""
+    before, after = (_shingles(_WORD.findall(_LINK_TARGET.sub("", text))) for text in (old, new))
+    return len(before & after) < _KEPT_SHARE * len(before)
+
+
+def _without_url(text: str, url: str) -> str:
+    target = split(url)[1].lower()
+    for form in (target, unquote(target), target.partition("?")[0]) if len(target) > 1 else ():
+        text = text.replace(form, " ") if len(form) > 1 else text
+    return text
+
+
+def _shingles(words: list[str]) -> set[tuple[str, ...]]:
+    return set(zip(words, words[1:], words[2:], strict=False)) or {tuple(words)}
+
+
+def _hash(words: list[str]) -> str:
+    return hashlib.blake2b(" ".join(words).encode(errors="replace"), digest_size=8).hexdigest()

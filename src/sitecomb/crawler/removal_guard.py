@@ -1,0 +1,136 @@
+"""Deciding a run's removals when it ends, so that one bad night cannot empty a mirror."""
+
+import enum
+import time
+from collections.abc import Iterator
+
+from msgspec.structs import asdict, replace
+
+from sitecomb.core.messages import Message, counted
+from sitecomb.core.reasons import Reason
+from sitecomb.core.stats import RunStats
+from sitecomb.core.urls import url_digest
+from sitecomb.crawler.visit import Visit, removal
+from sitecomb.store.pages import Outcome, SitePages
+from sitecomb.store.rows import PageState, StoredPage
+from sitecomb.store.scratch.removals import PendingRemoval, PendingRemovals
+
+HOLD_HOURS = 48
+"""Long enough for a bad deploy on a Friday night to be noticed."""
+
+# Unless the user sets a limit, a run may remove this many pages, or this share if it is more.
+_ALWAYS_ALLOWED = 5
+_ALLOWED_SHARE = 0.2
+
+
+class _Kind(enum.Enum):
+    MOVE = enum.auto()
+    """A permanent redirect to a working page of its own."""
+    CONFIRMED = enum.auto()
+    """It has been held for long enough."""
+    NEW = enum.auto()
+    DOUBTFUL = enum.auto()
+    """It redirects to a page that does not work."""
+
+
+class RemovalGuard:
+    """Collects a section's removals, and holds them all if there are too many."""
+
+    def __init__(self, pending: PendingRemovals, pages: SitePages, limit: int | str | None) -> None:
+        self.any_page_works = False
+        """Whether a request has brought content. An unchanged `lastmod` does not show that."""
+        self.stored_pages = 0
+        """How many pages in the run's scope had content before it."""
+        self._pending = pending
+        self._pages = pages
+        self._limit = limit
+        self._now = time.time()
+
+    def defer(self, visits: list[Visit]) -> list[Visit]:
+        """Keep the removals for `settle`, and give the other visits."""
+        for visit in visits:
+            self.any_page_works |= visit.has_content and visit.was_requested
+            if visit.outcome.change == "removed":
+                held_since = visit.outcome.before.state.held_since
+                state = replace(visit.outcome.page.state, held_since=held_since)
+                self.add(state, is_permanent=visit.is_permanent)
+        return [visit for visit in visits if visit.outcome.change != "removed"]
+
+    def add(self, state: PageState, *, is_permanent: bool = False) -> None:
+        is_redirect = state.reason == Reason.REDIRECT
+        target = url_digest(state.final_url) if is_redirect and state.final_url else None
+        self._pending.add(
+            PendingRemoval(state.key, asdict(state), state.held_since, target, is_permanent)
+        )
+
+    def is_confirmed(self, held_since: float | None) -> bool:
+        return held_since is not None and self._now - held_since >= HOLD_HOURS * 3600
+
+    def is_too_many(self, removals: int) -> bool:
+        if self._limit is None:
+            return removals > max(_ALWAYS_ALLOWED, _ALLOWED_SHARE * self.stored_pages)
+        if isinstance(self._limit, str):
+            return 100 * removals > float(self._limit.removesuffix("%")) * self.stored_pages
+        return removals > self._limit
+
+    def settle(self, stats: RunStats, url: str) -> Iterator[list[Outcome]]:
+        """Each page's outcome: removed, or failed with its content kept."""
+        new = sum(kind == _Kind.NEW for batch in self._classified() for _, kind in batch)
+        allowed = {_Kind.MOVE, _Kind.CONFIRMED} if self.any_page_works else set()
+        if self.any_page_works and not self.is_too_many(new):
+            allowed.add(_Kind.NEW)
+        held = sum(kind not in allowed for batch in self._classified() for _, kind in batch)
+        if held:
+            stats.warning(Reason.REMOVAL_HELD, self._explanation(held, new), url)
+        for batch in self._classified():
+            stored = self._pages.load([each.key for each, _ in batch])
+            yield [
+                removal(stored[each.key], PageState(**each.state))
+                if kind in allowed
+                else self._held(stored[each.key], PageState(**each.state))
+                for each, kind in batch
+            ]
+
+    def _classified(self) -> Iterator[list[tuple[PendingRemoval, _Kind]]]:
+        for batch in self._pending.batches():
+            targets = self._pages.load([each.target for each in batch if each.target])
+            yield [(each, self._kind(each, targets.get(each.target or b""))) for each in batch]
+
+    def _kind(self, each: PendingRemoval, target: StoredPage | None) -> _Kind:
+        if each.target:
+            has_failed = (
+                target and target.state.reason and not Reason(target.state.reason).skips_page
+            )
+            if (has_failed or self._pending.has(each.target)) and each.state["listed"]:
+                return _Kind.DOUBTFUL
+            if each.is_permanent and not (
+                has_failed or self._pending.has(each.target) or self._pending.is_shared(each.target)
+            ):
+                return _Kind.MOVE
+        return _Kind.CONFIRMED if self.is_confirmed(each.held_since) else _Kind.NEW
+
+    def _held(self, stored: StoredPage, found: PageState) -> Outcome:
+        state = replace(
+            stored.state,
+            reason=Reason.REMOVAL_HELD.value,
+            status=found.status,
+            checked_at=found.checked_at,
+            checked_run=None,
+            held_since=stored.state.held_since or self._now,
+        )
+        error = f"its removal as {found.reason} is held, so its content is kept"
+        return Outcome("failed", replace(stored, state=state), stored, error=error)
+
+    def _explanation(self, held: int, new: int) -> Message:
+        removals = counted(held, "removal")
+        if not self.any_page_works:
+            return Message("{} held, as no page of the site works", removals)
+        if not self.is_too_many(new):
+            return Message("{} held, as the redirects lead to pages that do not work", removals)
+        return Message(
+            "{} of {:,} pages held as too many, until a run {} hours later finds the same",
+            removals,
+            self.stored_pages,
+            HOLD_HOURS,
+            hint=f"; set {{max_removals}} to {new} to remove them now",
+        )

@@ -1,0 +1,194 @@
+"""Pages that answer 200 with something else. Most are in Finnish, which no pattern knows."""
+
+from collections import Counter
+
+import pytest
+
+import sitecomb
+from tests.support.library import DATE, prose, served, shelves
+from tests.support.running import by_path, differences, outcomes
+from tests.support.server import Reply, html
+
+MISSING = served("Hups", "Etsimääsi sivua ei löytynyt. Kokeile hakua tai palaa etusivulle.")
+CLOSED = served("Kirjasto", "Sivusto on suljettu huollon vuoksi. Palaamme pian takaisin.")
+FORM = served("Kirjaudu", "Tunnus <input name=a> Salasana <input type=password>")
+TERMS = served("Evästeet", " ".join(prose(n, 100) for n in range(6)))
+
+
+def contents(db):
+    return {path: page.content for path, page in by_path(sitecomb.export(db)).items()}
+
+
+def probes(site):
+    return [path for path in site.requested if "no-such-page" in path]
+
+
+def keeps_its_title(handler):
+    return served(f"Page {handler.path}", "Vain jäsenille. Istuntosi on päättynyt.")
+
+
+@pytest.mark.parametrize(
+    ("wall", "reason"),
+    [
+        (CLOSED, "maintenance"),
+        (FORM, "wall"),
+        (TERMS, "maintenance"),
+        (keeps_its_title, "maintenance"),
+        (served("", " "), "maintenance"),
+    ],
+    ids=["notice", "form", "long", "own title", "empty"],
+)
+@pytest.mark.parametrize("for_any_url", [False, True])
+@pytest.mark.parametrize("options", [{}, {"select": "h1"}, {"main_content": False}], ids=str)
+def test_a_wall_overwrites_nothing_however_long_it_stays(
+    site, nightly, db, wall, reason, for_any_url, options
+):
+    paths = shelves(site, 4)
+    nightly(**options)
+    before, routes = contents(db), dict(site.routes)
+    site.routes |= dict.fromkeys([*paths, *["*"] * for_any_url], wall)
+    for _ in range(2):
+        pages, summary = nightly(**options)
+        assert outcomes(pages) == dict.fromkeys(paths, f"failed {reason}")
+        assert (contents(db), summary.complete, len(probes(site))) == (before, False, 1)
+    site.routes = routes
+    assert differences(nightly(**options)[0]) == {}
+
+
+def test_a_wall_on_more_pages_than_wait_together_overwrites_none(site, nightly):
+    paths = shelves(site, 80)
+    nightly()
+    site.routes |= dict.fromkeys(paths, TERMS)
+    assert set(outcomes(nightly()[0]).values()) == {"failed maintenance"}
+
+
+def test_a_wall_on_one_folder_is_not_its_not_found_page(site, nightly):
+    members, public = shelves(site, 3, "/members"), shelves(site, 3)
+    site.sitemap([*members, *public])
+    nightly()
+    routes = {path: reply for path, reply in site.routes.items() if path not in members}
+    site.routes = routes | {"*": lambda h: CLOSED if "/members/" in h.path else Reply(status=404)}
+    assert differences(nightly()[0]) == dict.fromkeys(members, "failed maintenance")
+
+
+def test_a_wall_on_a_site_without_a_sitemap_spares_its_start_page_too(site, nightly, db):
+    paths = shelves(site, 4)
+    del site.routes["/sitemap.xml"]
+    site.page("/", prose("/"), links=paths)
+    nightly()
+    before = contents(db)
+    site.routes = {"*": TERMS}
+    for _ in range(3):
+        nightly()
+        assert contents(db) == before
+
+
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_pages_that_are_sent_to_a_sign_in_form_are_kept(site, nightly, is_listed):
+    paths = shelves(site, 4)
+    site.routes["/in"] = FORM
+    site.sitemap([*paths, *["/in"] * is_listed])
+    assert nightly()[1].complete
+    site.redirect(paths[0], "/in", 302)
+    for _ in range(2):
+        assert differences(nightly()[0]) == {paths[0]: "failed wall"}
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        MISSING,
+        lambda handler: served("Hups", f"Osoitetta {handler.path} ei löytynyt tältä sivustolta."),
+        Reply(status=302, headers={"Location": "/hups"}),
+        served("Page /", prose("/"), links=[]),
+    ],
+    ids=["plain", "quotes the URL", "by redirect", "the home page"],
+)
+def test_a_page_that_becomes_the_not_found_answer_is_removed(site, nightly, answer):
+    paths = shelves(site, 4)
+    site.routes |= {"/hups": MISSING, "*": answer, "/robots.txt": Reply(status=404)}
+    nightly()
+    assert probes(site) == []
+    del site.routes[paths[1]]
+    pages, summary = nightly()
+    assert (differences(pages), summary.complete) == ({paths[1]: "removed soft-404"}, True)
+    assert differences(nightly()[0]) == {paths[1]: "skipped soft-404"}
+
+
+def test_a_not_found_page_that_was_stored_before_any_sign_goes_once_there_is_one(site, nightly):
+    paths = shelves(site, 6)
+    site.routes["*"] = MISSING
+    site.sitemap(["/old-1", *paths])
+    assert nightly()[0]["/old-1"].change == "added"
+    site.sitemap(["/old-1", *paths, "/old-2", "/old-3"])
+    nightly()
+    assert outcomes(nightly()[0])["/old-1"] == "removed soft-404"
+
+
+@pytest.mark.parametrize(
+    "text", ["Sivua ei löytynyt.", "Osoitetta {} ei löytynyt tältä sivustolta lainkaan."]
+)
+def test_a_not_found_page_with_relative_links_invents_nothing(site, nightly, text):
+    site.page("/", prose("/"), links=["/a/", "/b/"])
+    site.routes["*"] = lambda h: served("Hups", text.format(h.path), links=["kirjat/", "lehdet/"])
+    site.routes["/robots.txt"] = Reply(status=404)
+    pages, summary = nightly()
+    assert Counter(outcomes(pages).values())["added"] <= 2
+    assert (len(pages) < 8, summary.complete) == (True, True)
+
+
+def test_a_first_crawl_of_a_walled_site_is_partial(site, nightly):
+    paths = shelves(site, 4)
+    site.routes |= dict.fromkeys(paths, FORM)
+    pages, summary = nightly()
+    assert (outcomes(pages), summary.complete) == (dict.fromkeys(paths, "failed wall"), False)
+
+
+def test_a_sign_in_page_that_every_page_links_to_is_a_page(site, nightly):
+    site.page("/", prose("/"), links=["/in", "/in?next=a", "/in?next=b"])
+    site.routes |= dict.fromkeys(["/in", "/in?next=a", "/in?next=b"], FORM)
+    pages, summary = nightly()
+    assert (pages["/in"].change, summary.complete) == ("added", True)
+
+
+def test_a_lone_suspect_is_accepted_when_the_next_run_gives_the_same(site, nightly):
+    paths = shelves(site, 4, lastmod=DATE)
+    nightly()
+    site.routes[paths[0]] = Reply("<title>Oho</title><h1>Palvelin on ruuhkautunut</h1>")
+    assert differences(nightly()[0]) == {paths[0]: "failed maintenance"}
+    assert differences(nightly()[0]) == {paths[0]: "changed"}
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda path: served(f"Page {path}", prose(f"all new {path}")),
+        lambda path: served(f"Page {path}", prose(path) + " Now open on Sundays."),
+        lambda path: served(f"Page {path}", prose(f"short {path}", 8)),
+        lambda path: served("What 404 Not Found means", prose(f"errors {path}", 200)),
+        lambda path: served(f"Page {path}", prose(path), footer="<input type=password>"),
+    ],
+    ids=[
+        "rewritten",
+        "one sentence more",
+        "one sentence left",
+        "about errors",
+        "a form in the footer",
+    ],
+)
+def test_real_edits_to_every_page_come_through_at_once(site, nightly, edit):
+    paths = shelves(site, 5)
+    nightly()
+    site.routes |= {path: edit(path) for path in paths}
+    pages, summary = nightly()
+    assert (summary.failed, summary.complete) == (0, True)
+    assert all(pages[path].content == sitecomb.extract(edit(path).body).content for path in paths)
+
+
+def test_short_and_similar_pages_come_through_at_once(site, nightly):
+    paths = [f"/desk/{number}" for number in range(40)]
+    site.sitemap(paths)
+    for state, change in (("Free until noon.", "added"), ("Booked all day.", "changed")):
+        for number, path in enumerate(paths):
+            site.serve(path, html(f"Desk {number}", state))
+        assert set(outcomes(nightly()[0]).values()) == {change}
