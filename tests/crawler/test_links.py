@@ -31,7 +31,9 @@ def test_max_depth_counts_the_shortest_way_however_slow(site):
 
 @pytest.mark.slow
 def test_an_endless_calendar_ends_and_is_not_called_complete(site):
-    site.routes["*"] = lambda handler: Reply(html("Day", links=[handler.path + "x"]))
+    site.routes["*"] = lambda handler: Reply(
+        html(f"Day {len(handler.path)}", links=[handler.path + "x"])
+    )
     pages, summary = crawl(site.url)
     assert (len(pages), codes(summary)[-1], summary.complete) == (101, "max-depth", False)
 
@@ -74,7 +76,7 @@ def test_links_beside_a_sitemap_are_counted_or_followed(site):
 def test_the_start_page_leads_on_though_a_filter_keeps_it_out(site):
     link_up(site, {"/": ["/blog/a", "/shop"], "/blog/a": []})
     assert list(crawl(site.url, include="/blog/**")[0]) == ["/blog/a"]
-    with pytest.raises(sitecomb.NothingToTake, match="--include"):
+    with pytest.raises(sitecomb.NothingToTake, match="`include`"):
         crawl(site.url, include="/news/**")
 
 

@@ -115,11 +115,11 @@ def test_a_refusal_that_every_missing_file_gets_means_no_sitemap(site, answer):
 
 
 def facets(path):
-    return Reply(html("Shop", "No tea matches.", [f"{path}&{n}=1" for n in range(12)]))
+    return Reply(html("Shop", f"{sum(path.encode())} teas.", [f"{path}&{n}=1" for n in range(12)]))
 
 
 def relative_links(path):
-    return Reply(html("Not found", f"There is no {path}.", ["shop/", "blog/", "help/"]))
+    return Reply(html("Help", f"You are in {path}.", ["shop/", "blog/", "help/"]))
 
 
 @pytest.mark.parametrize(
@@ -134,8 +134,9 @@ def test_links_without_end_are_left_and_the_rest_is_taken(site, entry, trap):
         site.page(path, links=[following])
     pages, summary = crawl(site.url, max_similar_pages=100)
     assert set(articles) < set(pages)
-    assert (codes(summary)[-1], summary.complete) == ("endless-links", False)
-    assert entry.partition("?")[0] in summary.problems[-1].message
+    assert (summary.problem_counts["endless-links"], summary.complete) == (1, False)
+    [problem] = [each for each in summary.problems if each.code == "endless-links"]
+    assert entry.partition("?")[0] in problem.message
 
 
 @pytest.mark.slow

@@ -89,7 +89,8 @@ class SubstituteDetector:
         signs = evidence.signs + (visit.is_redirected and not visit.is_permanent)
         is_doubtful = old is None or signs or alike > 1 or old.title != text.title
         if is_doubtful and await self._is_not_found_answer(visit, text):
-            if not self._is_fallback(visit.candidate.url):
+            is_dead_end = evidence.wording and not visit.outcome.page.state.links
+            if is_dead_end or not self._is_fallback(visit.candidate.url):
                 return self._verdict(visit, evidence, self._is_notice(visit, evidence, alike))
             signs += 2  # Many sites answer any unknown URL with their home page.
         if alike > 1 and evidence.wording == Wording.NOT_FOUND:
