@@ -50,7 +50,7 @@ __all__ = [
 
 # Each loads on first use, so a program pays only for the parts that it needs.
 _HOMES = {
-    "auditor.records": ("AuditSummary", "Finding"),
+    "auditor.findings": ("AuditSummary", "Finding"),
     "content": ("Extraction", "extract"),
     "core.errors": (
         "ExtractError",
