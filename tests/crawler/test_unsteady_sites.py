@@ -1,12 +1,14 @@
 """Sites whose answers are sound one by one, and mislead together."""
 
 import itertools
+import time
+from email.utils import formatdate
 
 import pytest
 
 import sitecomb
 from tests.support.faulty import FaultySite, calendar
-from tests.support.running import codes, crawl, differences, outcomes
+from tests.support.running import codes, crawl, differences, list_urls, outcomes
 from tests.support.server import Reply, html
 
 DATED = {f"/{name}": "2024-01-01" for name in "abcde"}
@@ -56,6 +58,41 @@ def test_sitemaps_that_are_rewritten_during_a_first_walk_are_read_again():
         two_children(site)
         site.on_request["/last.xml"] = rewrite
         assert set(crawl(site.url, concurrency=1)[0]) == {"/a", "/b", "/c"}
+
+
+@pytest.mark.parametrize("settles", [True, False])
+def test_urls_reads_rewritten_sitemaps_again_and_is_complete_only_if_they_settle(site, settles):
+    clock = itertools.count(1_700_000_000, 10)
+    site.date = lambda: formatdate(next(clock), usegmt=True)
+    site.index(["/first.xml", "/last.xml"])
+    site.routes["/first.xml"] = [Reply(site.urlset(["/a"])), Reply(site.urlset(["/a", "/b"]))]
+    rewritten = []
+
+    def last(handler):
+        if not (settles and rewritten):
+            rewritten.append(site.date())
+        return Reply(site.urlset(["/c"]), headers={"Last-Modified": rewritten[-1]})
+
+    site.routes["/last.xml"] = last
+    found, summary = list_urls(site.url)
+    assert (found, codes(summary)) == (["/a", "/c", "/b"], ["sitemaps-changed"])
+    assert summary.complete is settles
+
+
+def test_an_index_from_a_cache_is_no_sign_of_a_rewrite(site):
+    def cached(handler):
+        handler.send_response_only(200)
+        handler.send_header("Date", formatdate(time.time() - 600, usegmt=True))
+        handler.send_header("Age", "600")
+        handler.end_headers()
+        handler.wfile.write(index.body.encode())
+
+    site.index(["/child.xml"])
+    index, site.routes["/sitemap.xml"] = site.routes["/sitemap.xml"], cached
+    written = formatdate(time.time() - 300, usegmt=True)
+    site.serve("/child.xml", site.urlset(["/a"]), "text/xml", Last_Modified=written)
+    found, summary = list_urls(site.url)
+    assert (found, codes(summary)) == (["/a"], [])
 
 
 @pytest.mark.parametrize("form", ["every URL", "by redirect", "once the run has begun"])

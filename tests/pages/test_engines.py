@@ -92,6 +92,31 @@ def test_with_no_browser_only_the_pages_that_need_one_fail(site, monkeypatch):
     assert site.requests == []
 
 
+@pytest.mark.parametrize("engine", ["static", "auto"])
+def test_with_no_browser_a_short_page_that_shows_its_text_is_delivered(site, monkeypatch, engine):
+    monkeypatch.setenv("PATH", "")
+    menus = (
+        "<nav><a href=/>Home</a> About our teas and pots</nav><footer>Copyright the shop</footer>"
+    )
+    short = {
+        "/contact": f"{menus}<main><h1>Contact</h1><p>Call 555 0100.</p></main>",
+        "/plain": "<p>The shop is closed on Mondays and holidays.</p>",
+        "/comments": f"<article><h1>Closed</h1><p>Back in May.</p></article>{BANNER}",
+    }
+    shells = {
+        "/menus": f"{menus}<div id=content></div>",
+        "/heading": f"{menus}<main><h1>All of our teas and pots</h1><div></div></main>",
+        "/waiting": "<h1>Shop</h1><p>Loading the catalogue, please wait.</p>",
+        "/warten": "<main><h1>Laden</h1><p>Der Katalog kommt gleich …</p></main>",
+    }
+    site.sitemap([*short, *shells])
+    for path, body in (short | shells).items():
+        site.serve(path, f"<meta charset=utf-8><title>{path}</title>{body}{SCRIPT}")
+    pages, _ = crawl(site.url, engine=engine)
+    failure = "failed too-small" if engine == "static" else "failed no-browser"
+    assert outcomes(pages) == dict.fromkeys(short, "added") | dict.fromkeys(shells, failure)
+
+
 def test_the_usual_places_on_other_systems(monkeypatch):
     monkeypatch.setenv("PROGRAMFILES", r"C:\Programs")
     assert r"C:\Programs\Google\Chrome\Application\chrome.exe" in usual_places("win32")

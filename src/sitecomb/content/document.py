@@ -56,7 +56,7 @@ class Document(Struct):
     """It is the same for copies of one page."""
     language: str = ""
     links: list[str] = []
-    """The links that a crawler may follow, without their fragments."""
+    """The links that a crawler may follow, without fragments other than routes."""
     robots: RobotsSignals = field(default_factory=RobotsSignals)
     scripts: ScriptSignals | None = None
     """None unless it is HTML."""
@@ -85,6 +85,7 @@ def parse_document(
     link_headers: Sequence[str] = (),
     agent: str = "sitecomb",
     extras: Extra = Extra.NONE,
+    is_rendered: bool = False,
 ) -> Document:
     """With no `options`, it reads the links and signals and converts no content.
 
@@ -95,7 +96,7 @@ def parse_document(
     media = media_of(content_type, body)
     if media in ("html", "xhtml"):
         page = ParsedHtml(to_utf8(body, content_type, url), url, xhtml=media == "xhtml")
-        _read_tree(document, page, agent, extras)
+        _read_tree(document, page, agent, extras, is_rendered)
         if options:
             _convert(document, page, options, extras)
     elif media and options:
@@ -105,13 +106,16 @@ def parse_document(
     return document
 
 
-def _read_tree(document: Document, page: ParsedHtml, agent: str, extras: Extra) -> None:
+def _read_tree(
+    document: Document, page: ParsedHtml, agent: str, extras: Extra, is_rendered: bool
+) -> None:
     tree, head, resolver = page.tree, page.head, page.resolver
     document.language = language_of(head)
     document.scripts = script_signals(tree, head, resolver)
     document.robots.add_head(head, resolver, agent)
     if not document.robots.nofollow:
-        document.links = links_to_follow(tree, head, resolver)
+        is_app = is_rendered or document.scripts.may_have_routes
+        document.links = links_to_follow(tree, head, resolver, is_app=is_app)
     if Extra.ALL_LINKS in extras:
         document.all_links = all_links(tree, resolver)
     if Extra.LINK_TEXTS in extras:

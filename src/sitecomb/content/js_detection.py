@@ -16,7 +16,20 @@ PLACEHOLDER = 20
 
 _SHORT_PAGE = 200
 _INVISIBLE = frozenset({"script", "style", "noscript", "template", "title"})
-_MOUNT_POINTS = "app-root, #root, #app, #__next, #__nuxt, #___gatsby, #svelte"
+_BOILERPLATE = _INVISIBLE | {"nav", "header", "footer", "aside", "button", "dialog"}
+_HEADINGS = frozenset({"h1", "h2", "h3"})
+_ROUTER_OUTLETS = "[ng-view], [data-ng-view], [ui-view], ng-view, ui-view, router-view"
+_MOUNT_POINTS = f"app-root, #root, #app, #__next, #__nuxt, #___gatsby, #svelte, {_ROUTER_OUTLETS}"
+_ROUTE_LINKS = 'a[href*="#/"], a[href*="#!"]'
+_READS_ROUTE = re.compile(r"hashchange|\$docsify|createWebHashHistory|\$routeProvider")
+# Matched against text without white space.
+_WAITING = re.compile(
+    r"(?<!up)(?<!down)(?<!un)loading(?!dock|bay)|pleasewait|onemoment|justamoment|redirect|javascript"
+    r"|initiali[sz]ing|wirdgeladen|werdengeladen|bittewarten|lädt|chargement|patienter|cargando"
+    r"|carregando|caricamento|wordtgeladen|ładowanie|laddar|yükleniyor|загрузка|加载|載入|読み込み"
+    r"|로딩|(?:\.\.\.|…)$|\{\{",
+    re.I,
+)
 _SCRIPT_TYPES = ("text/javascript", "application/javascript", "module")
 _CHANGES_PAGE = re.compile(
     r"\b(?:document|location|import|innerHTML|innerText|textContent|append\w*)\b"
@@ -39,6 +52,10 @@ class ScriptSignals(Struct):
     """Ones that could render something."""
     asks_for_scripts: bool = False
     has_empty_mount_point: bool = False
+    shows_text: bool = False
+    """Whether it is short, but has text of its own, which will do if there is no browser."""
+    may_have_routes: bool = False
+    """Whether its scripts may show other pages for fragments such as `#/guide`."""
     forwards_to: str | None = None
     """Where it sends the reader at once. Static hosts redirect with such a stub page."""
 
@@ -65,7 +82,7 @@ class ScriptSignals(Struct):
 
 def script_signals(tree: LexborHTMLParser, head: PageHead, resolver: Resolver) -> ScriptSignals:
     if _letters(text := _visible_text(tree.body, FULL_PAGE)) >= FULL_PAGE:
-        return ScriptSignals(text)
+        return ScriptSignals(text, may_have_routes=_has_router(tree))
     noscripts = tree.css("noscript")
     for noscript in noscripts:
         # Some forums put the whole page there, for those who run no scripts.
@@ -82,6 +99,9 @@ def script_signals(tree: LexborHTMLParser, head: PageHead, resolver: Resolver) -
         asks_for_scripts=asks,
         has_empty_mount_point=any(len(shown) <= PLACEHOLDER for shown in mounts),
     )
+    signals.may_have_routes = signals.has_scripts
+    if signals.render_reason and not signals.has_empty_mount_point:
+        signals.shows_text = _shows_text(tree, asks_for_scripts=asks)
     for refresh in filter(None, map(_PROMPT_REFRESH.match, head.meta.get("refresh", ()))):
         # One inside <noscript> is for those who run no scripts.
         if signals.letters < _SHORT_PAGE and not tree.css_first("noscript meta[http-equiv]"):
@@ -89,7 +109,30 @@ def script_signals(tree: LexborHTMLParser, head: PageHead, resolver: Resolver) -
     return signals
 
 
-def _visible_text(root: LexborNode | None, enough: int) -> str:
+def _has_router(tree: LexborHTMLParser) -> bool:
+    """For a full page, where most links like `#!/reviews` only open a tab or a dialog."""
+    if tree.css_first(_ROUTE_LINKS) is None:
+        return False
+    mounts = (_visible_text(mount, PLACEHOLDER + 1) for mount in tree.css(f"main, {_MOUNT_POINTS}"))
+    return any(len(shown) <= PLACEHOLDER for shown in mounts) or any(
+        _READS_ROUTE.search(script.text()) for script in tree.css("script")
+    )
+
+
+def _shows_text(tree: LexborHTMLParser, *, asks_for_scripts: bool) -> bool:
+    """Whether there is more than menus, a heading and a request to wait."""
+    main = tree.css_first("main, article, [role=main]")
+    if main is None and asks_for_scripts:
+        return False
+    root, skipped = (main, _BOILERPLATE) if main else (tree.body, _BOILERPLATE | {"a"})
+    text = _visible_text(root, _SHORT_PAGE, skipped | _HEADINGS)
+    has_heading = root is not None and root.css_first(", ".join(_HEADINGS)) is not None
+    return _letters(text) > (0 if has_heading else PLACEHOLDER) and not _WAITING.search(text)
+
+
+def _visible_text(
+    root: LexborNode | None, enough: int, skipped: frozenset[str] = _INVISIBLE
+) -> str:
     """Most pages have enough within their first elements, so it stops there."""
     text, stack = "", [root.iter(include_text=True)] if root else []
     while stack and len(text) < enough:
@@ -98,7 +141,7 @@ def _visible_text(root: LexborNode | None, enough: int) -> str:
                 text += "".join((node.text_content or "").split())[:enough]
                 if len(text) >= enough:
                     break
-            elif tag not in _INVISIBLE:
+            elif tag not in skipped:
                 stack.append(node.iter(include_text=True))
                 break
         else:

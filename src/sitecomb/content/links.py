@@ -7,9 +7,12 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitecomb.content.html.metadata import PageHead
 from sitecomb.core.resolver import Resolver
+from sitecomb.core.urls import route_of, without_fragment
 
 _REFRESH = re.compile(r"""\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.S)
 _NOT_LINKS = ("javascript:", "mailto:", "tel:")
+# Where an app with routes lives. Shops put a product's options after `.html#/`.
+_APP_PAGE = re.compile(r"(?:/|/index\.\w+)$")
 _LINES = ("li", "dt", "dd", "tr", "p")
 _MAX_DEPTH_IN_LINE = 3
 _MAX_TEXT = 200
@@ -20,9 +23,21 @@ def all_links(tree: LexborHTMLParser, resolver: Resolver) -> list[str]:
     return _resolved(hrefs, resolver)
 
 
-def links_to_follow(tree: LexborHTMLParser, head: PageHead, resolver: Resolver) -> list[str]:
-    references = (reference.partition("#")[0] for reference in _followable(tree, head))
-    return _resolved(references, resolver)
+def links_to_follow(
+    tree: LexborHTMLParser, head: PageHead, resolver: Resolver, *, is_app: bool
+) -> list[str]:
+    """Without fragments, but for routes. Only a page that `is_app` has routes of its own."""
+    own = resolver.absolute("")
+
+    def target(reference: str) -> str:
+        address = without_fragment(reference)
+        if address != reference and (route := route_of(reference)):
+            url = resolver.absolute(address)
+            if is_app if url == own else _APP_PAGE.search(url or ""):
+                return address + route
+        return address
+
+    return _resolved(map(target, _followable(tree, head)), resolver)
 
 
 def count_links(tree: LexborHTMLParser) -> int:
@@ -38,7 +53,11 @@ def link_texts(
     texts: dict[str, dict[str, None]] = {link: {} for link in links}
     lines: dict[int, str] = {}
     for anchor in tree.css("a[href]"):
-        if (link := resolver.absolute(anchor.attrs.sget("href").partition("#")[0])) in texts:
+        href = anchor.attrs.sget("href")
+        link = resolver.absolute(without_fragment(href)) or ""
+        if "#" in href and (routed := link + route_of(href)) in texts:
+            link = routed
+        if link in texts:
             texts[link][_text_of(anchor, lines)] = None
     return {link: list(distinct) for link, distinct in texts.items()}
 

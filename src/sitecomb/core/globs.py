@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from urllib.parse import unquote
 
-from sitecomb.core.urls import split
+from sitecomb.core.urls import route_of, split
 
 _CACHED_STEPS = 4096
 
@@ -98,6 +98,7 @@ class _Glob:
             self._accepts(subject)
             or ("?" in subject and self._accepts(subject.partition("?")[0]))
             or ("%" in subject and self._accepts(unquote(subject)))
+            or (self._is_on_path and "#" in url and self._accepts(subject + route_of(url)))
         )
 
     def _accepts(self, text: str) -> bool:

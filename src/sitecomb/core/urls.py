@@ -18,6 +18,28 @@ _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _LEGAL = "%/?:@!$&'()*+,;=[]"
 
+_ROUTE = re.compile(r"[^#]*(#(?:!/?|/))([^?#]*)(?:\?([^#]*))?")
+# docsify's anchors never start with a digit, so `#/item?id=7` is a page.
+_ANCHOR = re.compile(r"id=(?!\d|[\da-f-]{20,}$)")
+_SESSION_IN_PATH = re.compile(
+    r";(?:jsessionid|phpsessid|sessionid|sid)=[^/;]*|/\((?:[A-Z]\([\w-]{20,}\))+\)(?=/)", re.I
+)
+_TRACKING_PARAMETER = re.compile(
+    r"""(?:
+        (?:utm|mtm|hsa)_\w+ | pk_(?:campaign|kwd|keyword|source|medium|content|cid|vid)
+        | (?:g|d|fb|y|ys|tt|tw)clid | msclkid | [gw]braid | gclsrc | gad_(?:source|campaignid)
+        | _ga | _gl | srsltid | igshid | mibextid | li_fat_id | epik | irclickid | s_kwcid | ef_id
+        | mc_[ce]id | mkt_tok | _hs(?:enc|mi) | __hs(?:tc|sc|fp) | hsctatracking | _kx | _openstat
+        | vero_(?:id|conv) | oly_(?:anon|enc)_id | wt[._]mc(?:_id)? | xtor | at_(?:medium|campaign)
+        | jsessionid | phpsessid | aspsessionid\w* | cfid | cftoken | oscsid | zenid | force_sid
+    )(?:=|$)
+    # These names also pick pages, such as a session of a conference. So the value must be a token.
+    | (?:sid|sess(?:ion)?(?:[_-]?id)?)=(?=\d*[a-z])(?=[a-z]*\d)[a-z\d]{16,}$
+    | s=[\da-f]{32}$
+    """,
+    re.I | re.X,
+)
+
 
 class Origin(NamedTuple):
     """The scheme, host and port of a URL, in the form in which they are compared."""
@@ -104,7 +126,45 @@ def url_key(url: str) -> str:
     if _OWN_KEY.fullmatch(url):
         return url
     origin, target = split(url)
-    return f"{origin}{normalize_escapes(target)}" if origin else url
+    if origin is None:
+        return url
+    key = f"{origin}{normalize_escapes(target)}"
+    return (
+        f"{key}#{normalize_escapes(route[1:])}" if "#" in url and (route := route_of(url)) else key
+    )
+
+
+def route_of(url: str) -> str:
+    """The fragment, if it has the form by which a script picks a page: `#/guide` or `#!guide`.
+
+    It comes without an anchor, which docsify writes as `?id=`. `#/` alone is no route.
+    """
+    if (found := _ROUTE.match(url)) is None:
+        return ""
+    mark, path, query = found.groups("")
+    kept = [
+        pair
+        for pair in query.split("&")
+        if pair and not (_ANCHOR.match(pair) or _TRACKING_PARAMETER.match(pair))
+    ]
+    return f"{mark}{path}?{'&'.join(kept)}" if kept else path and mark + path
+
+
+def without_fragment(url: str) -> str:
+    return url.partition("#")[0]
+
+
+def without_tracking(url: str) -> str:
+    """Without tracking and session parameters. For comparing only: the site may not serve it."""
+    if "=" not in url and "/(" not in url:
+        return url
+    address, mark, fragment = url.partition("#")
+    path, _, query = address.partition("?")
+    pairs = query.split("&")
+    kept = [pair for pair in pairs if not _TRACKING_PARAMETER.match(pair)]
+    if len(kept) < len(pairs):
+        address = f"{path}?{rest}" if (rest := "&".join(filter(None, kept))) else path
+    return _SESSION_IN_PATH.sub("", path) + address[len(path) :] + mark + fragment
 
 
 def url_digest(url: str) -> bytes:

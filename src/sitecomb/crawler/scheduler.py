@@ -9,7 +9,7 @@ import msgspec
 from sitecomb.core.errors import FetchError
 from sitecomb.core.messages import Message
 from sitecomb.core.stats import RunStats
-from sitecomb.core.urls import url_digest, without_credentials
+from sitecomb.core.urls import route_of, without_credentials, without_fragment, without_tracking
 from sitecomb.crawler.removals import root_token
 from sitecomb.discovery.discover import Discovery
 from sitecomb.discovery.scope import MAX_LINK_DEPTH, lastmod_precision
@@ -40,6 +40,8 @@ class Scheduler:
         self._options = options
         self._stats = stats
         self._max_depth = MAX_LINK_DEPTH if options.max_depth is None else options.max_depth
+        # A limit keeps the nearest pages, so then each link is taken in its turn.
+        self._defers_tracked_links = options.max_depth is None and not options.max_pages
         self._traps = Traps(options.max_similar_pages, stats)
         # Most of a page's links are the site's navigation, and this spares SQL nearly all of them.
         self._recent_links: set[str] = set()
@@ -101,6 +103,10 @@ class Scheduler:
         wanted = [without_credentials(link) for link in fresh if self._scope.wants_link(link)]
         wanted = self._unknown(wanted)
         if self.follows_links and depth < self._max_depth:
+            if self._defers_tracked_links:
+                tracked = [url for url in wanted if without_tracking(url) != url]
+                self._frontier.add(tracked, depth + 1, Stage.DEFERRED)
+                wanted = [url for url in wanted if without_tracking(url) == url]
             self._frontier.add(wanted, depth + 1)
         else:
             self._frontier.add(wanted, depth + 1, Stage.UNFOLLOWED)
@@ -112,8 +118,10 @@ class Scheduler:
             return urls
         firsts: dict[str, str] = {}
         for url in urls:
-            if not self._frontier.find([url_digest(each) for each in host_map.spellings(url)]):
-                firsts.setdefault(host_map.real_url(url), url)
+            route = route_of(url)
+            keys = [self._frontier.key_of(each + route) for each in host_map.spellings(url)]
+            if not self._frontier.find(keys):
+                firsts.setdefault(without_fragment(host_map.real_url(url)) + route, url)
         return list(firsts.values())
 
     def report_unfollowed(self) -> None:

@@ -122,6 +122,7 @@ class SectionCrawl:
     async def _read_sitemaps(self) -> Removals:
         """Fill the frontier, and find out which stored pages the sitemaps have dropped."""
         scheduler, discovery, pages = self._scheduler, self._discovery, self._recorder.pages
+        self._frontier.pin(state.url for states in pages.with_content() for state in states)
         await scheduler.read_sitemaps(pages.any_listed)
         if scheduler.follows_links:
             await self._start_links()

@@ -14,7 +14,7 @@ from sitecomb.core.errors import ExtractError, FetchError
 from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
 from sitecomb.core.records import Change
-from sitecomb.core.urls import origin_of, path_of, url_digest, url_key
+from sitecomb.core.urls import origin_of, path_of, url_key, without_tracking
 from sitecomb.crawler import freshness
 from sitecomb.crawler.converter import Converter
 from sitecomb.crawler.evidence import Evidence, PageText, Wording, is_replaced
@@ -146,7 +146,8 @@ class Visitor:
 
         def stop_at_known_page(url: str) -> None:
             self._scope.require_on_site(url)
-            stage, _ = self._frontier.find([url_digest(url)]).get(url_digest(url), (None, 0))
+            key = self._frontier.key_of(url)
+            stage, _ = self._frontier.find([key]).get(key, (None, 0))
             if stage is not None and stage <= Stage.TAKEN:
                 raise FetchError(Reason.REDIRECT, "it redirects to a page of the crawl")
 
@@ -178,14 +179,15 @@ class Visitor:
         return state, is_redirect and loaded.is_permanent and failure != Reason.OTHER_SITE
 
     async def _load(self, candidate: Candidate, stored: StoredPage) -> Loaded:
-        is_start_page = url_key(candidate.url) == url_key(self._site.start_url)
+        is_start_page = url_key(candidate.request_url) == url_key(self._site.start_url)
         # A shell can stay the same while what its scripts render changes.
         is_comparable = stored.version and stored.state.engine == "static"
         return await self._loader.load(
-            candidate.url,
+            candidate.request_url,
             stored.state.validators if is_comparable else None,
             on_redirect=functools.partial(self._check_redirect, candidate, stored),
             prefetched=self._site.start_page if is_start_page else None,
+            accept_short=not (stored.version and stored.state.engine == "cdp"),
         )
 
     def _check_redirect(self, candidate: Candidate, stored: StoredPage, url: str) -> None:
@@ -200,7 +202,7 @@ class Visitor:
 
     def _dedupe_redirect(self, candidate: Candidate, stored: StoredPage, url: str) -> None:
         """Stop at a redirect to a page that this run delivers under its own URL."""
-        key = url_digest(url)
+        key = self._frontier.key_of(url)
         stage, depth = self._frontier.find([key]).get(key, (Stage.UNFOLLOWED, 0))
         # Only pages that were known before this depth began count, or timing would pick the winner.
         is_queued = stage <= Stage.TAKEN and depth <= candidate.depth
@@ -314,7 +316,8 @@ def _unchanged(candidate: Candidate, stored: StoredPage) -> Visit:
 
 def _is_newly_redirected(loaded: Loaded, stored: StoredPage) -> bool:
     known = (loaded.url, stored.state.final_url if stored.state.fetched_at else None)
-    return url_key(loaded.final_url) not in [url_key(url) for url in known if url]
+    final, *others = (url_key(without_tracking(url)) for url in (loaded.final_url, *known) if url)
+    return final not in others
 
 
 def _record_download(state: PageState, response: Response, document: Document, engine: str) -> None:

@@ -105,12 +105,40 @@ class Discovery:
         return self._locator.found_pages
 
     async def entries(self) -> AsyncGenerator[list[UrlEntry]]:
-        """The listed pages that pass the filters, once each, in the sitemaps' order."""
+        """The listed pages that pass the filters, once each, in the sitemaps' order.
+
+        Sitemaps that change meanwhile are read again, for the pages that moved between them.
+        """
         seen = SeenUrls(self.scratch)
+
+        def fresh(batch: Batch, stats: RunStats) -> list[UrlEntry]:
+            entries = (
+                self._filtered(batch.entries, stats) if self.scope.has_filters else batch.entries
+            )
+            return seen.fresh(entries, [entry.loc for entry in entries])
+
         async with contextlib.aclosing(self.batches()) as batches:
             async for batch in batches:
-                entries = self._filtered(batch.entries) if self.scope.has_filters else batch.entries
-                yield seen.fresh(entries, [entry.loc for entry in entries])
+                yield fresh(batch, self._stats)
+        first = self.traversal
+        if not first.rewrites.changed_during_read:
+            return
+        async with contextlib.aclosing(self.batches_again()) as batches:
+            async for batch in batches:
+                yield fresh(batch, RunStats())
+        second, changed = self.traversal, "the sitemaps changed while they were read"
+        if (
+            second.rewrites.changed_during_read
+            or second.damaged_sitemaps - first.damaged_sitemaps
+            or first.listing_roots - second.listing_roots
+            or second.empty_sitemaps - first.empty_sitemaps
+        ):
+            message = f"{changed}, and a second reading did not settle it, so URLs may be missing"
+            self._stats.warning("sitemaps-changed", message, self.site.start_url)
+        else:
+            self._stats.info(
+                "sitemaps-changed", f"{changed}, so they were read again", self.site.start_url
+            )
 
     def batches(
         self, observer: Observer | None = None, *, can_fall_back_to_links: bool = False
@@ -160,11 +188,11 @@ class Discovery:
                 self._other_host.record(batch.entries)
                 yield batch
 
-    def _filtered(self, entries: list[UrlEntry]) -> list[UrlEntry]:
+    def _filtered(self, entries: list[UrlEntry], stats: RunStats) -> list[UrlEntry]:
         wanted = []
         for entry in entries:
             if reason := self.scope.entry_reject_reason(entry):
-                self._stats.leave_out(reason)
+                stats.leave_out(reason)
             else:
                 wanted.append(entry)
         return wanted

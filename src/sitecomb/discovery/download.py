@@ -44,7 +44,9 @@ class RewriteDetector:
     def see(self, headers: Mapping[str, str]) -> None:
         served, written = (http_date(headers.get(name, "")) for name in ("Date", "Last-Modified"))
         if served is not None:
-            self._began = min(self._began, served)
+            # A cache may keep the date of the answer that it stored, or may give the current one.
+            age = float(text) if (text := headers.get("Age", "")).isdecimal() else 0
+            self._began = min(self._began, max(served, min(served + age, time.time())))
             # One that is made for each request always has the time of that request.
             self.changed_during_read |= written is not None and self._began < written < served
 

@@ -7,7 +7,7 @@ from sitecomb.core.errors import FetchError, NothingToTake
 from sitecomb.core.globs import Globs
 from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
-from sitecomb.core.urls import Origin, origin_of, path_of
+from sitecomb.core.urls import Origin, origin_of, path_of, without_tracking
 from sitecomb.discovery.site import Site
 from sitecomb.options.runs import ReachOptions, SelectionOptions, parse_since
 from sitecomb.sitemap import UrlEntry
@@ -92,11 +92,13 @@ class Scope:
             raise FetchError(Reason.OTHER_SITE, message)
 
     def wants_link(self, url: str) -> bool:
+        plain = without_tracking(url)
         return (
             self.is_on_site(url)
             and len(url) <= self._max_url_length
             and not self.reject_reason(url)
-            and path_of(url).rpartition(".")[2].lower() not in _NOT_PAGES
+            and not (plain != url and self.excludes(plain))
+            and path_of(plain).rpartition(".")[2].lower() not in _NOT_PAGES
         )
 
 

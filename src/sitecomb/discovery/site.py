@@ -11,7 +11,7 @@ from sitecomb.core.host_map import HostMap
 from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
 from sitecomb.core.stats import RunStats
-from sitecomb.core.urls import Origin, normalize_escapes, origin_of, path_of, split
+from sitecomb.core.urls import Origin, normalize_escapes, origin_of, path_of, route_of, split
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.net.challenges import refuse_challenge
 from sitecomb.net.cookie_file import read_cookie_file
@@ -125,7 +125,8 @@ class Site:
         )
 
     def is_start_page(self, url: str) -> bool:
-        return is_index(split(url)[1], self.section) or split(url)[1] == split(self.start_url)[1]
+        target, start = (split(each)[1] + route_of(each) for each in (url, self.start_url))
+        return is_index(target, self.section) or target == start
 
 
 def is_index(target: str, section: str) -> bool:

@@ -100,8 +100,12 @@ class PageSource:
         """For a cache key, so that a caller without the URL's key does not get its page."""
         return self._secrets.reveal(url, origin_of(url))
 
-    async def load(self, url: str, prefetched: Response | None = None) -> PageResult:
-        loaded = await self._loader.load(url, on_redirect=self._on_redirect, prefetched=prefetched)
+    async def load(
+        self, url: str, prefetched: Response | None = None, *, accept_short: bool = True
+    ) -> PageResult:
+        loaded = await self._loader.load(
+            url, on_redirect=self._on_redirect, prefetched=prefetched, accept_short=accept_short
+        )
         if (document := loaded.document) is None:
             return PageResult(url, loaded.failure)
         wants_html = self.spec.format == "structured" and document.scripts is not None

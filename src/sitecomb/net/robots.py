@@ -8,7 +8,7 @@ from protego import Protego
 
 from sitecomb.core.errors import FetchError
 from sitecomb.core.resolver import resolve
-from sitecomb.core.urls import origin_of, url_key
+from sitecomb.core.urls import origin_of, url_key, without_fragment
 
 MAX_BYTES = 2**20  # RFC 9309 asks for at least 500 KiB.
 
@@ -42,7 +42,7 @@ class Robots:
         return Robots(self.url, product_token, self._body)
 
     def allows(self, url: str) -> bool:
-        key = url_key(url)
+        key = url_key(without_fragment(url))
         # A server resolves `/a/../private`, so the rules must see that form too.
         resolved = str(yarl.URL(key)) if "/." in key else key
         return all(self._rules.can_fetch(form, self.agent) for form in {key, resolved})

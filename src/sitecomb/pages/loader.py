@@ -2,8 +2,9 @@
 
 import asyncio
 import functools
+import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from sitecomb.content.document import Document, Extra, parse_document
@@ -13,7 +14,14 @@ from sitecomb.core.conditional import ConditionalHeaders
 from sitecomb.core.errors import ExtractError, FetchError
 from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
-from sitecomb.core.urls import origin_of, url_key, without_credentials
+from sitecomb.core.urls import (
+    normalize_escapes,
+    origin_of,
+    path_of,
+    route_of,
+    url_key,
+    without_credentials,
+)
 from sitecomb.net.challenges import refuse_challenge
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.hosts import is_retryable
@@ -27,6 +35,8 @@ if TYPE_CHECKING:
 
 # By a script or a <meta> refresh. Real sites need one, or two with a choice of language.
 _MAX_PAGE_REDIRECTS = 5
+_MAX_NOTICE_LENGTH = 200
+_FILE_ENDING = re.compile(r"(?:/README|/index)?\.\w+$")
 
 OnRedirect = Callable[[str], None]
 _Follow = Callable[[str, int], None]
@@ -104,10 +114,12 @@ class PageLoader:
         *,
         on_redirect: OnRedirect | None = None,
         prefetched: Response | FetchError | None = None,
+        accept_short: bool = True,
     ) -> Loaded:
         """`on_redirect` sees each new URL before it is requested, and may raise FetchError.
 
         `prefetched` is what a request for `url` has just given, which is then not repeated.
+        With `accept_short` and no browser, a short page that shows its text is taken as it is.
         """
         loaded = Loaded(url)
 
@@ -120,13 +132,13 @@ class PageLoader:
         try:
             if isinstance(prefetched, FetchError):
                 raise prefetched
-            validators = None if self._engine == "cdp" else validators
+            validators = None if self._engine == "cdp" or route_of(url) else validators
             response = loaded.response = prefetched or await self._fetch(url, follow, validators)
             if self._engine is None:
                 refuse_challenge(response)
                 loaded.document = await self._parse(response, self._options)
             elif response.status != 304:
-                loaded.document = await self._complete(loaded, response, follow)
+                loaded.document = await self._complete(loaded, response, follow, accept_short)
         except (FetchError, ExtractError) as error:
             loaded.failure = Failure.from_error(error)
         return loaded
@@ -141,7 +153,17 @@ class PageLoader:
     async def _fetch(
         self, url: str, follow: _Follow, validators: ConditionalHeaders | None = None
     ) -> Response:
-        return await self._fetcher.fetch(url, self._read, validators=validators, on_redirect=follow)
+        def with_route(target: str) -> str:
+            """As in a browser, a redirect keeps the fragment unless it has its own."""
+            return target if "#" in target else target + route_of(url)
+
+        response = await self._fetcher.fetch(
+            url,
+            self._read,
+            validators=validators,
+            on_redirect=lambda target, status: follow(with_route(target), status),
+        )
+        return replace(response, url=with_route(response.url)) if "#" in url else response
 
     async def _read(self, response: StreamingResponse) -> Response:
         """The body of anything but a page is not downloaded."""
@@ -152,10 +174,12 @@ class PageLoader:
             body = await response.head(limit)
         return Response(response.url, response.status, response.headers, body)
 
-    async def _complete(self, loaded: Loaded, response: Response, follow: _Follow) -> Document:
+    async def _complete(
+        self, loaded: Loaded, response: Response, follow: _Follow, accept_short: bool
+    ) -> Document:
         """Follow the page's own redirects, and render it if the engine calls for that."""
         for _ in range(_MAX_PAGE_REDIRECTS + 1):
-            result = await self._parse_or_render(loaded, response)
+            result = await self._parse_or_render(loaded, response, accept_short)
             if isinstance(result, Document):
                 return result
             url = self._fetcher.host_map.as_requested(without_credentials(result), response.url)
@@ -165,7 +189,9 @@ class PageLoader:
         message = "it keeps sending the browser elsewhere"
         raise FetchError(Reason.REDIRECT_LOOP, message, response.status)
 
-    async def _parse_or_render(self, loaded: Loaded, response: Response) -> Document | str:
+    async def _parse_or_render(
+        self, loaded: Loaded, response: Response, accept_short: bool
+    ) -> Document | str:
         """The document, or the URL that the page sends its reader to."""
         if (media := media_of(response.content_type, response.body)) is None:
             message = f"it is not a page (served as {response.content_type or 'no type'})"
@@ -177,21 +203,42 @@ class PageLoader:
             return document
         if shell.forwards_to and url_key(shell.forwards_to) != url_key(response.url):
             return shell.forwards_to
-        if not (must_render or shell.render_reason):
+        reason, route = shell.render_reason, route_of(response.url)
+        if not (must_render or reason or route):
             return document
-        if self._engine == "static" and (reason := shell.render_reason):
+        # The HTML that was served is the same for all routes.
+        needs_router = bool(route) and shell.may_have_routes
+        will_do = not needs_router and (not reason or (accept_short and shell.shows_text))
+        if will_do and not must_render and not self._has_browser:
+            return document
+        if self._engine == "static":
+            reason = reason or Reason.SPA_PLACEHOLDER
             raise FetchError(reason, f"static-insufficient: {reason}", response.status)
         rendered = await self._render(response, shell)
         if rendered.moved_to:
             return rendered.moved_to
         loaded.response, loaded.engine = rendered.response, "cdp"
         loaded.render_reason = None if must_render else shell.render_reason
-        document = await self._parse(rendered.response, self._options)
-        if shell.render_reason and document.scripts:
+        document = await self._parse(rendered.response, self._options, is_rendered=True)
+        if route and len(document.content) < _MAX_NOTICE_LENGTH:
+            _require_route_data(rendered, route)
+        if (reason or needs_router) and document.scripts:
             _require_rendered(rendered, shell, document.scripts)
         return document
 
-    async def _parse(self, response: Response, options: ContentOptions | None) -> Document:
+    @functools.cached_property
+    def _has_browser(self) -> bool:
+        if self._engine == "static":
+            return False
+        try:
+            self._fetcher.session.chrome.require()
+        except FetchError:
+            return False
+        return True
+
+    async def _parse(
+        self, response: Response, options: ContentOptions | None, *, is_rendered: bool = False
+    ) -> Document:
         task = functools.partial(
             parse_document,
             response.body,
@@ -203,6 +250,7 @@ class PageLoader:
             agent=self._fetcher.options.product_token,
             # A page that is about to be rendered is parsed only for its signals.
             extras=self._extras if options is self._options else Extra.NONE,
+            is_rendered=is_rendered,
         )
         return await asyncio.wrap_future(self._workers.submit(task, self._share))
 
@@ -218,6 +266,18 @@ class PageLoader:
         # A complete page that goes on to a download, say, is still the page.
         request = RenderRequest(response, placeholder, may_move=bool(shell.render_reason))
         return await self._renderer.render(request)
+
+
+def _require_route_data(rendered: "Rendered", route: str) -> None:
+    """The shell answers 200 for any route, so the file that is named after it has the status."""
+    name = "/" + _FILE_ENDING.sub("", route.lstrip("#!/").partition("?")[0]).rstrip("/")
+    for url, error in rendered.failures.items():
+        path = normalize_escapes(_FILE_ENDING.sub("", path_of(url)))
+        if name != "/" and path.endswith(normalize_escapes(name)):
+            message = Message("the request for {} failed: {}", url, error)
+            if error.reason == Reason.GONE:
+                raise FetchError(Reason.GONE, message, error.status)
+            raise FetchError(Reason.SUBREQUEST, message, rendered.response.status)
 
 
 def _require_rendered(rendered: "Rendered", shell: ScriptSignals, page: ScriptSignals) -> None:

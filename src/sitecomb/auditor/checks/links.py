@@ -9,7 +9,13 @@ from sitecomb.auditor.findings import quoted
 from sitecomb.content.document import Document
 from sitecomb.core.messages import Message, counted
 from sitecomb.core.reasons import Reason
-from sitecomb.core.urls import Origin, origin_of, url_digest, without_credentials
+from sitecomb.core.urls import (
+    Origin,
+    origin_of,
+    without_credentials,
+    without_fragment,
+    without_tracking,
+)
 from sitecomb.discovery.scope import MAX_LINK_DEPTH
 from sitecomb.discovery.traps import Traps
 from sitecomb.pages.loader import Failure, Loaded
@@ -53,21 +59,21 @@ class LinkChecker:
         """It needs no link to it, and its links count even if it is not listed."""
         home = f"{self._main}/"
         url = self._context.fetcher.host_map.as_requested(self._context.site.start_url, home)
-        self._graph.mark_linked([audit_key(url), audit_key(home)])
+        self._graph.mark_linked([_page_key(url), _page_key(home)])
         self._frontier.add([url], depth=0)
 
     def record(self, candidate: Candidate, loaded: Loaded) -> None:
         if failure := loaded.failure:
             self._unread += may_hide_page(failure) or (failure.status or 0) >= 500
         page, url = loaded.document or Document(), loaded.final_url
-        own_keys = {requested := audit_key(candidate.url), key := audit_key(url)}
+        own_keys = {requested := _page_key(candidate.url), key := _page_key(url)}
         # The other URLs that it says are the real page.
         preferred = [
             target
             for each in (refresh_target(page), *page.robots.canonicals)
-            if each and audit_key(target := self._as_listed(each, url)) != key
+            if each and _page_key(target := self._as_listed(each, url)) != key
         ]
-        for alias in {key, *map(audit_key, preferred)} - {requested}:
+        for alias in {key, *map(_page_key, preferred)} - {requested}:
             self._graph.add_alias(requested, alias)
         if page.scripts and loaded.response and loaded.response.body:
             self._scripted += page.scripts.is_placeholder and not page.all_links
@@ -80,7 +86,7 @@ class LinkChecker:
             self._recorded.clear()
             self._followed.clear()
         new = {
-            link: audit_key(self._as_listed(link, url))
+            link: _page_key(self._as_listed(link, url))
             for link in (*page.all_links, *page.links)
             if link not in self._recorded
         }
@@ -91,10 +97,11 @@ class LinkChecker:
         for link in (*page.links, *(() if candidate.listing else preferred)):
             if link not in self._followed:
                 self._followed.add(link)
-                self._follow(self._as_listed(link, url), url, candidate.depth + 1)
+                # To a search engine, a route in the fragment is no page.
+                self._follow(without_fragment(self._as_listed(link, url)), url, candidate.depth + 1)
 
     def record_valid(self, url: str, sitemap: str) -> None:
-        self._graph.add_valid_page(audit_key(url), url, sitemap)
+        self._graph.add_valid_page(_page_key(url), url, sitemap)
 
     def finish(self, *, is_sample: bool) -> None:
         context = self._context
@@ -126,11 +133,11 @@ class LinkChecker:
         return None if summary.pages_checked else "no page was requested"
 
     def _check_unlisted(self, candidate: Candidate, url: str) -> None:
-        context, key = self._context, audit_key(url)
-        if context.coverage_gap or origin_of(url) not in self._covered or context.listings.has(key):
+        context, key = self._context, _page_key(url)
+        if context.coverage_gap or origin_of(url) not in self._covered or self._is_listed(url):
             return
         # A redirect's target is reported once, for the first link that leads to it.
-        was_redirected = key != audit_key(candidate.url)
+        was_redirected = key != _page_key(candidate.url)
         if was_redirected and not self._frontier.add([url], candidate.depth, Stage.ALIAS):
             return
         if not context.scope.reject_reason(url) and not self._is_later_archive_page(url):
@@ -148,14 +155,14 @@ class LinkChecker:
         has = self._context.listings.has
         # If other pages of the series are listed, this one should be too.
         others = (f"{start}{mark}{n}{end}" for n in (1, 2, int(number) - 1, int(number) + 1))
-        is_archive = has(audit_key(start)) or has(audit_key(f"{start}/"))
-        return is_archive and not any(has(audit_key(each)) for each in others)
+        is_archive = has(_page_key(start)) or has(_page_key(f"{start}/"))
+        return is_archive and not any(has(_page_key(each)) for each in others)
 
     def _follow(self, url: str, referrer: str, depth: int) -> None:
         context, origin = self._context, origin_of(url)
         if not origin or origin.site not in self._sites or not context.scope.wants_link(url):
             return
-        if context.listings.has(audit_key(url)) or self._frontier.find([url_digest(url)]):
+        if self._is_listed(url) or self._frontier.find([self._frontier.key_of(url)]):
             return
         if self._budget and depth <= self._max_depth and not self._traps.stops(url, depth):
             self._budget -= 1
@@ -163,8 +170,15 @@ class LinkChecker:
         else:
             self._hit_limit = True
 
+    def _is_listed(self, url: str) -> bool:
+        return any(map(self._context.listings.has, {audit_key(url), _page_key(url)}))
+
     def _as_listed(self, link: str, page: str) -> str:
         return self._context.fetcher.host_map.as_requested(without_credentials(link), page)
+
+
+def _page_key(url: str) -> int:
+    return audit_key(without_tracking(url))
 
 
 def refresh_target(page: Document) -> str | None:

@@ -84,7 +84,9 @@ class PageChecker:
             distinct = (next(same) for _, same in itertools.groupby(pages, lambda page: page.key))
             pages = itertools.islice(distinct, sample)
         # With no priority or lastmod, the frontier keeps this order.
-        self._frontier.add_listed("", ((p.url, Listing(p.sitemap), Stage.WAITING) for p in pages))
+        for page in pages:
+            self._frontier.pin([page.url])  # Each listed URL is checked, even a variant of another.
+            self._frontier.add_listed("", [(page.url, Listing(page.sitemap), Stage.WAITING)])
         return self._frontier.count(Stage.WAITING)
 
     def _may_request(self, page: ListedUrl) -> bool:

@@ -79,9 +79,10 @@ class OpenChromeLoader:
         return page
 
     async def _fetch(self, url: str) -> PageResult:
-        page = await self._source.load(url)
+        # OpenChrome's static engine rejects every short page.
+        page = await self._source.load(url, accept_short=False)
         if page.failure and self._fall_back(page.failure):
-            return await self._source.load(url)
+            return await self._source.load(url, accept_short=False)
         return page
 
     def _fall_back(self, failure: Failure) -> bool:

@@ -11,7 +11,7 @@ from playwright.async_api import Error, Page, Route
 from playwright.async_api import Request as BrowserRequest
 
 from sitecomb.core.errors import FetchError
-from sitecomb.core.urls import Origin, origin_of, url_key
+from sitecomb.core.urls import Origin, origin_of, url_key, without_fragment
 from sitecomb.net.browser.tab_cookies import TabCookies
 from sitecomb.net.client import Request, wire_url
 from sitecomb.net.fetcher import Fetcher
@@ -74,7 +74,7 @@ class Interceptor:
         self.cookies = TabCookies(
             page.context, wire_url(document.url)[0], fetcher.cookies, fetcher.host_map
         )
-        self._url = url_key(document.url)
+        self._url = url_key(without_fragment(document.url))
         self._may_move = may_move
         self._reloads = self._reloads_taken = 0
         self._is_closed = False
@@ -128,7 +128,7 @@ class Interceptor:
             return
         request = route.request
         url = self._fetcher.url_secrets.hide(request.url)
-        is_reload = url_key(url) == self._url
+        is_reload = url_key(without_fragment(url)) == self._url
         if self._may_move and is_reload and self._reloads < _RELOADS:
             self._reloads += 1  # Some pages set a cookie, and come back with it.
             await self._relay(route)

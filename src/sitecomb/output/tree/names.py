@@ -10,7 +10,15 @@ import re
 import unicodedata
 from urllib.parse import unquote
 
-from sitecomb.core.urls import escape, normalize_escapes, origin_of, split, url_key
+from sitecomb.core.urls import (
+    escape,
+    normalize_escapes,
+    origin_of,
+    route_of,
+    split,
+    url_key,
+    without_fragment,
+)
 
 OTHER_HOSTS = "_sites"
 INDEX_NAMES = ("llms.txt", "llms-sitecomb.txt")
@@ -29,9 +37,17 @@ def host_of(url: str) -> str:
     return origin.site if origin else "unknown"
 
 
-def names_for(url: str, home: str | None) -> tuple[str, str, str]:
+def names_for(url: str, home: str | None) -> tuple[str, ...]:
     """A page's usual name, one for when that is taken, and one for when its folder is unusable."""
     path, mark, query = normalize_escapes(split(url)[1]).partition("?")
+    if not route_of(url):
+        return _names(url, path, mark, query, home)
+    route = "#" + url_key(url).partition("#")[2]
+    # Trees from 0.1.0 have a route under the name of the URL without it.
+    return *_names(url, path, mark, query + route, home), *names_for(without_fragment(url), home)
+
+
+def _names(url: str, path: str, mark: str, query: str, home: str | None) -> tuple[str, str, str]:
     *parents, last = path.removeprefix("/").split("/")
     folders, stem = [_folder(part) for part in parents], _stem(last, mark + query)
     if (host := host_of(url)) != home:

@@ -7,10 +7,11 @@ from typing import Any
 
 import msgspec
 
-from sitecomb.core.urls import url_digest
+from sitecomb.core.urls import url_digest, without_tracking
 from sitecomb.store.scratch.database import SMALL_CACHE
 
 _DEFAULT_PRIORITY = 0.5
+_CANDIDATE = "key, url, listing, roots, referrer, ifnull(request_url, url)"
 
 
 class Stage(enum.IntEnum):
@@ -28,6 +29,11 @@ class Stage(enum.IntEnum):
     """Fetched already, at the end of another URL's redirects."""
     UNFOLLOWED = 6
     """Linked, but not listed."""
+    DEFERRED = 7
+    """Linked with tracking parameters. It waits until last, in case a plain link turns up."""
+
+
+_NOT_STARTED = (Stage.WAITING, Stage.FILTERED, Stage.UNFOLLOWED, Stage.DEFERRED)
 
 
 class Listing(msgspec.Struct, array_like=True):
@@ -52,13 +58,20 @@ class Candidate(msgspec.Struct):
     """Tokens for the root sitemaps that list it, with spaces between."""
     referrer: str | None
     """The page whose link added it, if the caller said."""
+    request_url: str
+    """`url`, unless that was pinned with a session id or the like, and the site now has another."""
 
 
 class Frontier:
-    """The queue of URLs of a crawl, an audit or an MCP call. Each URL enters it once."""
+    """The queue of URLs of a crawl, an audit or an MCP call. Each page enters it once.
+
+    URLs that differ only by tracking or session parameters are variants of one page. One of them
+    stands for it: a pinned one, else the plain one if it is found in time, else the first.
+    """
 
     def __init__(self, scratch: sqlite3.Connection) -> None:
         self._scratch = scratch
+        self._has_tracked_variants = False
         self._listings = msgspec.msgpack.Decoder(Listing)
         scratch.executescript(
             f"""
@@ -66,18 +79,76 @@ class Frontier:
             CREATE TABLE frontier (
                 key BLOB UNIQUE, url TEXT, stage INTEGER, depth INTEGER,
                 priority REAL DEFAULT {_DEFAULT_PRIORITY}, lastmod REAL, listing BLOB,
-                roots TEXT DEFAULT '', checked_at REAL, redirect BLOB, referrer TEXT
+                roots TEXT DEFAULT '', checked_at REAL, redirect BLOB, referrer TEXT,
+                request_url TEXT
             );
+            CREATE TABLE variants (
+                plain_key BLOB, key BLOB, url TEXT, pinned INTEGER, PRIMARY KEY (plain_key, key)
+            ) WITHOUT ROWID;
             CREATE INDEX frontier_due ON frontier (stage, depth, priority DESC, lastmod DESC);
             """
         )
+
+    def pin(self, urls: Iterable[str]) -> None:
+        """Make each URL a page of its own, which its variants join. This queues nothing."""
+        for url in urls:
+            self._add_variant(url, pinned=True)
+
+    def key_of(self, url: str) -> bytes:
+        """The key under which the page at `url` is queued, or would be."""
+        return url_digest(self._representative(url)[0])
+
+    def _representative(self, url: str) -> tuple[str, bool]:
+        """The URL that stands for the page at `url` so far, and whether that is pinned."""
+        plain = without_tracking(url)
+        if plain == url and not self._has_tracked_variants:
+            return url, False
+        query = """
+            SELECT url, pinned FROM (
+                SELECT key, url, pinned FROM variants WHERE plain_key = :plain
+                UNION ALL SELECT key, url, 0 FROM frontier WHERE key = :plain
+            ) ORDER BY pinned DESC, key = :own DESC, key = :plain DESC, key LIMIT 1
+            """
+        keys = {"plain": url_digest(plain), "own": url_digest(url)}
+        return self._scratch.execute(query, keys).fetchone() or (url, False)
+
+    def _add_variant(self, url: str, *, pinned: bool) -> None:
+        key = plain_key = url_digest(url)
+        if (plain := without_tracking(url)) != url:
+            self._has_tracked_variants, plain_key = True, url_digest(plain)
+        self._scratch.execute(
+            "INSERT OR IGNORE INTO variants VALUES (?, ?, ?, ?)", (plain_key, key, url, pinned)
+        )
+
+    def _admit(self, url: str) -> tuple[bytes, str, str | None]:
+        """The key, URL and request URL of the row that `url` is about to add or join."""
+        known, is_pinned = self._representative(url)
+        key = url_digest(known)
+        if without_tracking(known) == known:
+            return key, known, None
+        is_plain = without_tracking(url) == url
+        if is_pinned:
+            if is_plain:
+                self._scratch.execute(
+                    "UPDATE frontier SET request_url = ? WHERE key = ?", (url, key)
+                )
+            return key, known, url
+        rename = f"""
+            UPDATE frontier SET key = ?, url = ? WHERE key = ? AND stage IN ({_marks(_NOT_STARTED)})
+            """
+        own = url_digest(url)
+        if is_plain and self._scratch.execute(rename, (own, url, key, *_NOT_STARTED)).rowcount:
+            return own, url, None
+        self._add_variant(known, pinned=False)
+        return key, known, None
 
     def add_listed(self, root: str, pages: Iterable[tuple[str, Listing, Stage]]) -> None:
         """A page that is listed twice keeps the newer listing, and every root."""
         self._scratch.executemany(
             f"""
-            INSERT INTO frontier (key, url, stage, depth, priority, lastmod, listing, roots)
-            VALUES (?, ?, ?, 0, coalesce(?, {_DEFAULT_PRIORITY}), ?, ?, ?)
+            INSERT INTO frontier
+                (key, url, request_url, stage, depth, priority, lastmod, listing, roots)
+            VALUES (?, ?, ?, ?, 0, coalesce(?, {_DEFAULT_PRIORITY}), ?, ?, ?)
             ON CONFLICT (key) DO UPDATE SET
                 stage = min(stage, excluded.stage),
                 priority = max(priority, excluded.priority),
@@ -86,15 +157,7 @@ class Frontier:
                 roots = iif(instr(roots, excluded.roots), roots, roots || ' ' || excluded.roots)
             """,
             (
-                (
-                    url_digest(url),
-                    url,
-                    stage,
-                    a.priority,
-                    a.lastmod,
-                    msgspec.msgpack.encode(a),
-                    root,
-                )
+                (*self._admit(url), stage, a.priority, a.lastmod, msgspec.msgpack.encode(a), root)
                 for url, a, stage in pages
             ),
         )
@@ -108,9 +171,13 @@ class Frontier:
     ) -> int:
         """Add the URLs that are new, and count them."""
         return self._scratch.executemany(
-            "INSERT OR IGNORE INTO frontier (key, url, stage, depth, referrer)"
-            " VALUES (?, ?, ?, ?, ?)",
-            ((url_digest(url), url, stage, depth, referrer) for url in urls),
+            f"""
+            INSERT INTO frontier (key, url, request_url, stage, depth, referrer)
+            VALUES (?, ?, ?, ?, ?, ?)
+            ON CONFLICT (key) DO UPDATE SET stage = excluded.stage, depth = excluded.depth
+            WHERE stage = {Stage.DEFERRED} AND excluded.stage = {Stage.WAITING}
+            """,
+            ((*self._admit(url), stage, depth, referrer) for url in urls),
         ).rowcount
 
     def requeue(self, urls: Iterable[str], depth: int) -> None:
@@ -125,26 +192,35 @@ class Frontier:
         )
 
     def min_depth(self) -> int | None:
-        """Of the pages that wait."""
+        """Of the pages that wait. When none does, the deferred ones join the last depth."""
         query = f"SELECT min(depth) FROM frontier WHERE stage = {Stage.WAITING}"
+        release = f"""
+            UPDATE frontier SET stage = {Stage.WAITING}, depth = max(
+                depth, (SELECT ifnull(max(depth), 0) FROM frontier WHERE stage = {Stage.TAKEN})
+            ) WHERE stage = {Stage.DEFERRED}
+            """
         depth: int | None = self._scratch.execute(query).fetchone()[0]
+        if depth is None and self._scratch.execute(release).rowcount:
+            return self.min_depth()
         return depth
 
     def add_alias(self, url: str, depth: int) -> None:
         """Note that `url` was fetched at `depth`, so that no later link fetches it again."""
         self._scratch.execute(
             f"""
-            INSERT INTO frontier (key, url, stage, depth) VALUES (?, ?, {Stage.ALIAS}, ?)
-            ON CONFLICT (key) DO UPDATE SET stage = excluded.stage WHERE depth > excluded.depth
+            INSERT INTO frontier (key, url, request_url, stage, depth)
+            VALUES (?, ?, ?, {Stage.ALIAS}, ?)
+            ON CONFLICT (key) DO UPDATE SET stage = excluded.stage
+            WHERE depth > excluded.depth OR stage = {Stage.DEFERRED}
             """,
-            (url_digest(url), url, depth),
+            (*self._admit(url), depth),
         )
 
     def take(self, stage: Stage, depth: int, count: int) -> list[Candidate]:
         """The next by priority, then by newest `lastmod`, then in the order of finding."""
         rows = self._scratch.execute(
-            """
-            SELECT key, url, listing, roots, referrer FROM frontier WHERE stage = ? AND depth = ?
+            f"""
+            SELECT {_CANDIDATE} FROM frontier WHERE stage = ? AND depth = ?
             ORDER BY priority DESC, lastmod DESC, rowid LIMIT ?
             """,
             (stage, depth, count),
@@ -159,10 +235,10 @@ class Frontier:
     def take_urls(self, urls: Iterable[str], depth: int) -> list[Candidate]:
         """Those of `urls` that are waiting, in the order given."""
         query = f"""
-            SELECT key, url, listing, roots, referrer FROM frontier
+            SELECT {_CANDIDATE} FROM frontier
             WHERE key = ? AND stage = {Stage.WAITING} AND depth = ?
             """
-        keys = dict.fromkeys(map(url_digest, urls))
+        keys = dict.fromkeys(map(self.key_of, urls))
         rows = [row for key in keys for row in self._scratch.execute(query, (key, depth))]
         return self._mark_taken(rows, depth)
 
@@ -219,7 +295,8 @@ class Frontier:
         while step is not None:
             if step == source:
                 return False
-            (step,) = self._scratch.execute(query, (step,)).fetchone()
+            # A target that was since renamed to its plain URL has no row.
+            (step,) = self._scratch.execute(query, (step,)).fetchone() or (None,)
         self._scratch.execute("UPDATE frontier SET redirect = ? WHERE key = ?", (target, source))
         return True
 

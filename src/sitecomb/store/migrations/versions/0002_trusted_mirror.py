@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from alembic import op
 
 from sitecomb.core.url_secrets import redact
-from sitecomb.core.urls import url_key
+from sitecomb.core.urls import route_of, url_digest, url_key
 
 revision = "0002"
 down_revision = "0001"
@@ -36,6 +36,7 @@ def _redact_sitemap_urls() -> None:
 
 def upgrade() -> None:
     _redact_sitemap_urls()
+    _rekey_routes()
     op.add_column("pages", sa.Column("duplicate_of", _TEXT))
     op.add_column("pages", sa.Column("held_since", sa.Double))
     op.add_column("pages", sa.Column("suspect", _TEXT))
@@ -73,3 +74,15 @@ def _add_consumers() -> None:
         sa.Column("hash", _TEXT, primary_key=True),
         sa.Column("options", sa.JSON, nullable=False),
     )
+
+
+def _rekey_routes() -> None:
+    """Format 0001 left a route such as `#/guide` out of its page's key."""
+    connection = op.get_bind()
+    query = sa.text("SELECT site_id, key, url FROM pages WHERE url LIKE :pattern")
+    for site_id, key, url in connection.execute(query, {"pattern": "%#%"}).all():
+        if route_of(url):
+            for table in ("pages", "contents", "bodies", "changes"):
+                update = f"UPDATE {table} SET key = :new WHERE site_id = :site_id AND key = :old"
+                values = {"new": url_digest(url), "site_id": site_id, "old": key}
+                connection.execute(sa.text(update), values)
