@@ -51,7 +51,10 @@ def test_tracking_and_session_parameters(target, plain):
     ("fragment", "route"),
     [
         *((same, same) for same in ("#/guide", "#!/guide", "#!guide", "#/item?id=7", "#/?page=2")),
-        *((anchored, "#/guide") for anchored in ("#/guide?id=set-up", "#/guide#set-up")),
+        *(
+            (anchored, "#/guide")
+            for anchored in ("#/guide?id=set-up", "#/guide?id=2-cups", "#/guide#set-up")
+        ),
         *((ordinary, "") for ordinary in ("#top", "#", "#/", "#!", "#!/", "#/?id=top", "#a#/b")),
     ],
 )

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 import sitecomb
+from sitecomb.store.scratch.database import scratch_database
+from sitecomb.store.scratch.frontier import Frontier
 from tests.support.running import QUICK, codes, crawl, differences, outcomes, run
 from tests.support.server import Reply, html
 
@@ -56,6 +58,15 @@ def test_variants_join_a_listed_page(site, nightly):
         assert again["/b?utm_campaign=may"].final_url == f"{site.url}/b{tail}"
     site.sitemap(["/", "/a"])
     assert differences(nightly()[0]) == {"/b?utm_campaign=may": "removed unlisted"}
+
+
+def test_variants_that_were_stored_apart_stay_apart():
+    stored = ["https://e.com/a", "https://e.com/a?utm_source=rss"]
+    with scratch_database() as scratch:
+        frontier = Frontier(scratch)
+        frontier.pin(stored)
+        frontier.add(["https://e.com/a?gclid=1", *stored], depth=0)
+        assert frontier.waiting_urls(depth=0) == stored
 
 
 def test_a_redirect_to_a_variant_is_no_new_page(site):

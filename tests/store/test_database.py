@@ -60,6 +60,17 @@ def test_a_store_of_each_format_opens_whole_and_carries_on(db, fixture, site, na
     assert (differences(pages), summary.run) == ({"/edited": "changed"}, 3)
 
 
+def test_a_page_that_format_0001_stored_with_a_route_keeps_its_history(site, names):
+    Path("sitecomb.db").write_bytes(gzip.decompress((FORMATS / "0001.db.gz").read_bytes()))
+    execute("UPDATE pages SET url = url || '#/price' WHERE url LIKE '%/edited'")
+    site.sitemap([f"{SHOP}/same", f"{SHOP}/edited#/price"], at=f"{SHOP}/sitemap.xml")
+    site.page(f"{SHOP}/same", "Sencha.", title="Shop")
+    site.page(f"{SHOP}/edited", "New price.", title="Shop")
+    assert "-Old price." in by_path(sitecomb.changes("sitecomb.db", diff=True))["/edited"].diff
+    pages, _ = crawl(SHOP, proxy=site.url, db="sitecomb.db", engine="static")
+    assert outcomes(pages) == {"/same": "unchanged", "/edited": "unchanged"}
+
+
 @on_both_databases
 def test_the_migrations_make_the_schema(db):
     def is_ours(name, kind, parents):

@@ -15,6 +15,7 @@ PLACEHOLDER = 20
 """Letters enough for "Loading, please wait"."""
 
 _SHORT_PAGE = 200
+_MAX_WAITING_NOTICE = 120
 _INVISIBLE = frozenset({"script", "style", "noscript", "template", "title"})
 _BOILERPLATE = _INVISIBLE | {"nav", "header", "footer", "aside", "button", "dialog"}
 _HEADINGS = frozenset({"h1", "h2", "h3"})
@@ -24,7 +25,9 @@ _ROUTE_LINKS = 'a[href*="#/"], a[href*="#!"]'
 _READS_ROUTE = re.compile(r"hashchange|\$docsify|createWebHashHistory|\$routeProvider")
 # Matched against text without white space.
 _WAITING = re.compile(
-    r"(?<!up)(?<!down)(?<!un)loading(?!dock|bay)|pleasewait|onemoment|justamoment|redirect|javascript"
+    r"(?<!up)(?<!down)(?<!un)loading(?!dock|bay)|pleasewait|onemoment|justamoment|redirect(?:ing|ed)"
+    r"|(?:enable|requires?|needs|turnon|activ\w{1,3})javascript"
+    r"|javascript(?:is)?(?:required|disabled|enabled|aktiv)"
     r"|initiali[sz]ing|wirdgeladen|werdengeladen|bittewarten|lädt|chargement|patienter|cargando"
     r"|carregando|caricamento|wordtgeladen|ładowanie|laddar|yükleniyor|загрузка|加载|載入|読み込み"
     r"|로딩|(?:\.\.\.|…)$|\{\{",
@@ -127,7 +130,8 @@ def _shows_text(tree: LexborHTMLParser, *, asks_for_scripts: bool) -> bool:
     root, skipped = (main, _BOILERPLATE) if main else (tree.body, _BOILERPLATE | {"a"})
     text = _visible_text(root, _SHORT_PAGE, skipped | _HEADINGS)
     has_heading = root is not None and root.css_first(", ".join(_HEADINGS)) is not None
-    return _letters(text) > (0 if has_heading else PLACEHOLDER) and not _WAITING.search(text)
+    is_waiting = len(text) <= _MAX_WAITING_NOTICE and _WAITING.search(text)
+    return _letters(text) > (0 if has_heading else PLACEHOLDER) and not is_waiting
 
 
 def _visible_text(

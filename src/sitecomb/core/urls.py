@@ -19,8 +19,8 @@ _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _LEGAL = "%/?:@!$&'()*+,;=[]"
 
 _ROUTE = re.compile(r"[^#]*(#(?:!/?|/))([^?#]*)(?:\?([^#]*))?")
-# docsify's anchors never start with a digit, so `#/item?id=7` is a page.
-_ANCHOR = re.compile(r"id=(?!\d|[\da-f-]{20,}$)")
+# docsify's anchors are words from a heading. In `#/item?id=7`, a number or a code picks a page.
+_ANCHOR = re.compile(r"id=(?![A-Z-]*\d+$|[\dA-Fa-f-]{20,}$)")
 _SESSION_IN_PATH = re.compile(
     r";(?:jsessionid|phpsessid|sessionid|sid)=[^/;]*|/\((?:[A-Z]\([\w-]{20,}\))+\)(?=/)", re.I
 )

@@ -132,6 +132,7 @@ class Renderer:
             has_timer = state["shortestTimer"] <= (_THIN_TIMER_MS if is_thin else _TIMER_MS)
             if (
                 interceptor.is_busy
+                or state["pending"]
                 or has_timer
                 or not state["loaded"]
                 or state["letters"] != letters

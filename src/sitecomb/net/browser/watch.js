@@ -29,6 +29,34 @@
     clear(id);
   };
 
+  // The crawler sees a request later than the page makes it, and its end sooner than the page does.
+  const requested = new Set();
+  let pending = 0;
+  const track = (url) => {
+    // The same URL again, but for a clock in it, is polling, which is not waited for.
+    const key = String(url).replace(/\d[\d.]{9,}/g, "");
+    if (requested.has(key)) return () => {};
+    requested.add(key);
+    pending++;
+    return () => pending--;
+  };
+  const { fetch: request } = window;
+  window.fetch = (resource, ...rest) => {
+    const end = track(resource?.url ?? resource);
+    return request(resource, ...rest).finally(end);
+  };
+  const { open, send } = XMLHttpRequest.prototype;
+  const opened = new WeakMap();
+  XMLHttpRequest.prototype.open = function (...parts) {
+    opened.set(this, parts[1]);
+    return open.apply(this, parts);
+  };
+  XMLHttpRequest.prototype.send = function (...parts) {
+    send.apply(this, parts);
+    if (this.readyState !== XMLHttpRequest.DONE)
+      this.addEventListener("loadend", track(opened.get(this)), { once: true });
+  };
+
   const childrenOf = (node) => {
     const assigned = node.localName === "slot" ? node.assignedNodes() : [];
     return assigned.length ? assigned : (node.shadowRoot ?? node).childNodes;
@@ -58,6 +86,7 @@
         if (undrawn) scrollTo(0, document.documentElement.scrollHeight);
         return {
           undrawn,
+          pending,
           // Without digits, so that a clock or a counter does not keep the page unsettled.
           letters: text.replace(/\d+/g, "").length,
           shortestTimer: Math.min(1e9, ...timers.values()),
