@@ -30,7 +30,7 @@ def keyed_site(site, key=KEY, pages=("/a", "/b")):
     site.serve(f"/child.xml.gz{query}", gzip.compress(child), "application/gzip", ETag=f'"{pages}"')
     for path in pages:
         text = (
-            f'See <a href="/a{query}">A</a>, or <a href="/in?to={quote("/" + query)}">sign in</a>.'
+            f'See <a href="/a{query}">A</a>, or <a href="/in?to={quote("/" + query)}">go back</a>.'
         )
         site.page(path + query, text, title=f"Page {path}")
     return f"{site.url}/sitemap.xml{query}"

@@ -24,7 +24,7 @@ _SHORTLIST = 5000
 """Of more URLs than this, only the likeliest are scored in full."""
 
 
-class PageText(NamedTuple):
+class SearchablePage(NamedTuple):
     """A page to search, with its content as markdown."""
 
     url: str
@@ -69,7 +69,7 @@ def rank_urls(
     return [urls[at] for at in sorted(range(len(urls)), key=ranks.__getitem__)[:count]]
 
 
-def best_matches(query: str, documents: Sequence[PageText], language: str) -> list[PageMatch]:
+def best_matches(query: str, documents: Sequence[SearchablePage], language: str) -> list[PageMatch]:
     """The documents that have any word of the query, best first, each with its best passages."""
     url_words = _UrlWords(query)
     passages = [list(_passages(document.content)) for document in documents]

@@ -23,7 +23,7 @@ from sitecomb.mcp.pages import (
     read_cache,
     search_index,
 )
-from sitecomb.mcp.ranking import PageMatch, PageText, best_matches, rank_urls
+from sitecomb.mcp.ranking import PageMatch, SearchablePage, best_matches, rank_urls
 from sitecomb.mcp.sanitize import sanitize
 from sitecomb.mcp.service import ToolCall
 from sitecomb.mcp.sitemaps import listed_pages, open_discovery
@@ -79,7 +79,7 @@ async def search_pages(arguments: SearchPagesArguments, call: ToolCall) -> Recor
     texts, warnings = [], {}
     for page in search.distinct_pages():
         title, text = sanitize(page.title, page.content)
-        texts.append(PageText(page.url, title, text.body))
+        texts.append(SearchablePage(page.url, title, text.body))
         warnings[page.url] = text.warning
     matches = await call.service.compute(best_matches, arguments.query, texts, search.language)
 
