@@ -91,8 +91,9 @@ class Recorder:
             self.history.changed_pages(served, self.history.end()) if self._is_any_behind else ()
         )
         for keys in spans:
-            stored = self.pages.load([key for key in keys if key not in self._delivered])
-            pages = [page for page in stored.values() if backlog.is_in_scope(page.state)]
+            states = self.pages.states([key for key in keys if key not in self._delivered])
+            wanted = [state.key for state in states if backlog.is_in_scope(state)]
+            pages = list(self.pages.load(wanted).values())
             yield [
                 self._deliver(page, change, stats, before=before)
                 for key, (page, change, before, _) in (
@@ -111,10 +112,9 @@ class Recorder:
     ) -> AsyncGenerator[list[Page]]:
         """For a mirror, the wanted pages that no record has settled. They are not counted."""
         for keys in self.pages.key_batches():
-            stored = self.pages.load([key for key in keys if key not in self._mirrored])
-            pages = [page for page in stored.values() if is_wanted(page.state)]
-            had_content = self.pages.ever_had_content([page.state.key for page in pages])
-            converting = (backlog.converted(p) for p in pages if p.state.key in had_content)
+            states = self.pages.states([key for key in keys if key not in self._mirrored])
+            wanted = self.pages.ever_had_content([each.key for each in states if is_wanted(each)])
+            converting = map(backlog.converted, self.pages.load(sorted(wanted)).values())
             yield [
                 self._record(page, "unchanged" if page.version else "removed")
                 for page in await asyncio.gather(*converting)

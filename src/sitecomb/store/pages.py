@@ -83,6 +83,7 @@ class SitePages:
             return store.by_keys(query.where(table.c.site_id == run.site_id), table.c.key)
 
         self._bodies = by_keys(bodies, *StoredBody.__struct_fields__)
+        self._states = by_keys(pages, *PageState.__struct_fields__[1:])
         self._keys_in = by_keys(contents), by_keys(changes)
 
     @retrying
@@ -100,6 +101,11 @@ class SitePages:
     def bodies(self, keys: Sequence[bytes]) -> dict[bytes, StoredBody]:
         rows = fetch(self._store, self._bodies.params(keys=keys)) if keys else ()
         return {row.key: StoredBody(*row[1:]) for row in rows}
+
+    def states(self, keys: Sequence[bytes]) -> list[PageState]:
+        """Without their content, which is most of a page's size."""
+        rows = fetch(self._store, self._states.params(keys=keys)) if keys else ()
+        return [PageState(*row) for row in rows]
 
     def ever_had_content(self, keys: Sequence[bytes]) -> set[bytes]:
         """Those of the pages that have content, or have been removed."""

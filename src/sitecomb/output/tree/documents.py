@@ -21,6 +21,8 @@ _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 # Git may have changed the line endings.
 _PAGE_HEAD = re.compile(rb'---\r?\nurl: ("[^\r\n]*")\r?\ngenerator: sitecomb\r?\n')
 
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
+
 _INDEX_NOTICE = "> Web pages as markdown. sitecomb wrote this index, and rewrites it on each run."
 _INDEX_HEAD = re.compile(rb"# [^\r\n]*\r?\n\r?\n" + re.escape(_INDEX_NOTICE.encode()))
 _MARKUP = re.compile(r"[\\\[\]<>`*~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
@@ -82,7 +84,7 @@ def _yaml(value: object) -> str:
             return repr(value).replace("inf", ".inf").replace("nan", ".nan")
         # To YAML 1.1, 1e+16 is text unless it has a point.
         return repr(value) if "." in repr(value) else repr(value).replace("e", ".0e")
-    text = json.dumps(value, ensure_ascii=False)
+    text = _to_json(value)
     return _UNSAFE_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

@@ -39,7 +39,7 @@ class TreeFolder:
 
     def read_head(self, name: str) -> bytes:
         """The first bytes of the file. Empty if no regular file has that name."""
-        if not stat.S_ISREG(self._mode(name) or 0):
+        if not stat.S_ISREG(_mode(self._root, name) or 0):
             return b""
         with (self._root / name).open("rb") as file:
             return file.read(_HEAD_BYTES)
@@ -48,7 +48,7 @@ class TreeFolder:
         # readme.md beside the user's README.md would spoil a clone on macOS or Windows.
         top = name.partition("/")[0]
         has_case_clash = folded(top) in self._top_folded and top not in self._top_names
-        return not has_case_clash and self._mode(name) is None
+        return not has_case_clash and _mode(self._root, name) is None
 
     def put(self, name: str, document: bytes) -> None:
         """Replace the file atomically, unless it is unchanged. The write may wait for a batch."""
@@ -84,24 +84,33 @@ class TreeFolder:
     def prune(self, name: str) -> None:
         """Delete the folders above `name` that are empty."""
         for parent in Path(name).parents[:-1]:
-            if stat.S_ISDIR(self._mode(parent.as_posix()) or 0):
+            if stat.S_ISDIR(_mode(self._root, parent.as_posix()) or 0):
                 try:
                     (self._root / parent).rmdir()
                 except OSError:
                     return
 
-    def _mode(self, name: str) -> int | None:
-        """The file's mode. None if it does not exist, and zero if a parent is no real folder."""
-        path, mode = os.fspath(self._root), stat.S_IFDIR
-        for part in name.split("/"):
-            if not stat.S_ISDIR(mode):
-                return 0
-            path += os.sep + part
-            try:
-                mode = os.lstat(path).st_mode
-            except FileNotFoundError:
-                return None
-        return mode
+
+def file_equals(root: Path, name: str, document: bytes) -> bool:
+    if not stat.S_ISREG(_mode(root, name) or 0):
+        return False
+    # Not `Path`, whose objects would be most of the cost of checking a large tree.
+    with open(f"{root}{os.sep}{name}", "rb", buffering=0) as file:  # noqa: PTH123
+        return file.read(len(document) + 1) == document
+
+
+def _mode(root: Path, name: str) -> int | None:
+    """The file's mode. None if it does not exist, and zero if a parent is no real folder."""
+    path, mode = os.fspath(root), stat.S_IFDIR
+    for part in name.split("/"):
+        if not stat.S_ISDIR(mode):
+            return 0
+        path += os.sep + part
+        try:
+            mode = os.lstat(path).st_mode
+        except FileNotFoundError:
+            return None
+    return mode
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """Which page has which file. A run may bring only a few pages, and the index lists them all."""
 
+import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
@@ -39,12 +40,19 @@ class Manifest:
         """The host whose pages are at the top level. None until chosen; empty if there is none."""
         self._entries = DiskMap(ManifestEntry)
         self._taken = DiskMap(bool)
+        self._digest: bytes | None = None
 
     def close(self) -> None:
         self._entries.close()
         self._taken.close()
 
     def read(self, folder: Path) -> None:
+        """Load the folder's manifest, unless that has been done and it is still the same."""
+        if (digest := _digest(folder / MANIFEST_NAME)) and digest == self._digest:
+            return
+        self.close()
+        self._entries, self._taken = DiskMap(ManifestEntry), DiskMap(bool)
+        self.home, self._digest = None, digest
         for line in read_lines(folder):
             if isinstance(line, _Header):
                 self.home = line.home
@@ -55,6 +63,10 @@ class Manifest:
     def add(self, entry: ManifestEntry) -> None:
         self._entries[url_key(entry.url)] = entry
         self._taken[folded(entry.file)] = True
+
+    def get(self, key: str) -> ManifestEntry | None:
+        """By `url_key`."""
+        return self._entries.get(key)
 
     def pop(self, key: str) -> ManifestEntry | None:
         """By `url_key`."""
@@ -73,6 +85,13 @@ class Manifest:
         yield as_json(_Header(1, self.home)) + b"\n"
         for entry in sorted_on_disk(self.entries(), ManifestEntry, lambda entry: entry.file):
             yield as_json(entry) + b"\n"
+
+
+def _digest(path: Path) -> bytes | None:
+    if path.is_symlink() or not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 def read_lines(folder: Path) -> Iterator[_Header | ManifestEntry]:

@@ -19,8 +19,8 @@ from sitecomb.core.urls import url_key
 from sitecomb.output.columns import Record
 from sitecomb.output.text import encodable
 from sitecomb.output.tree import documents
-from sitecomb.output.tree.folder import TreeFolder, editing
-from sitecomb.output.tree.manifest import MANIFEST_NAME, Manifest, ManifestEntry, read_lines
+from sitecomb.output.tree.folder import TreeFolder, editing, file_equals
+from sitecomb.output.tree.manifest import MANIFEST_NAME, Manifest, ManifestEntry
 from sitecomb.output.tree.names import INDEX_NAMES, host_of, names_for
 from sitecomb.output.tree.reader import TreeReader
 from sitecomb.output.writers import Writer
@@ -50,8 +50,11 @@ class TreeWriter(Writer):
     def __init__(self, root: Path) -> None:
         self.reader = TreeReader(root)
         self._root = root
-        for _ in read_lines(root):  # A damaged manifest is refused before the work, not after it.
-            pass
+        self._manifest = Manifest()
+        with contextlib.ExitStack() as on_error:
+            on_error.callback(self._manifest.close)
+            self._manifest.read(root)  # A damaged one is refused before the work, not after it.
+            on_error.pop_all()
         self._new_folders = [path for path in (root, *root.parents) if not path.exists()]
         root.mkdir(parents=True, exist_ok=True)
         self._spool = tempfile.TemporaryFile(dir=root)  # noqa: SIM115
@@ -66,13 +69,17 @@ class TreeWriter(Writer):
         elif record["change"] not in ("failed", "skipped") and record["content"] is not None:
             update.title = documents.summary_of(record["title"])
             update.description = documents.summary_of(record["metadata"].get("description"))
-            update.offset = self._spool.tell()
-            update.size = self._spool.write(documents.page_document(record))
+            document = documents.page_document(record)
             self._removals.discard(update.sort_key)
-            self._writes[update.sort_key] = update
+            if self._is_current(update, document):
+                self._writes.discard(update.sort_key)
+            else:
+                update.offset, update.size = self._spool.tell(), self._spool.write(document)
+                self._writes[update.sort_key] = update
 
     def finish(self) -> None:
-        with editing(self._root) as folder, contextlib.closing(Manifest()) as manifest:
+        manifest = self._manifest
+        with editing(self._root) as folder:
             manifest.read(self._root)
             if manifest.home is None and any(self._writes.values()):
                 # Every name depends on this, so it is on disk before any page is.
@@ -90,6 +97,7 @@ class TreeWriter(Writer):
             folder.put_lines(MANIFEST_NAME, manifest.lines())
 
     def close(self) -> None:
+        self._manifest.close()
         self._writes.close()
         self._removals.close()
         with contextlib.suppress(OSError):
@@ -97,6 +105,15 @@ class TreeWriter(Writer):
         with contextlib.suppress(OSError):  # They are empty only if the run wrote nothing.
             for path in self._new_folders:
                 path.rmdir()
+
+    def _is_current(self, update: _PageUpdate, document: bytes) -> bool:
+        """Whether the tree has the page already, as it has most pages on most runs."""
+        if (entry := self._manifest.get(update.key)) is None:
+            return False
+        same = ManifestEntry(
+            entry.file, update.url, (update.site,), update.title, update.description
+        )
+        return entry == same and file_equals(self._root, entry.file, document)
 
     def _will_write(self, key: str) -> bool:
         """Whether any site has a pending write for this page."""

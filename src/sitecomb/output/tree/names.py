@@ -6,8 +6,10 @@ gets a readable slug and a hash, after a `~`, which no plain part has.
 """
 
 import hashlib
+import itertools
 import re
 import unicodedata
+from collections.abc import Iterator
 from urllib.parse import unquote
 
 from sitecomb.core.urls import (
@@ -26,6 +28,7 @@ INDEX_NAMES = ("llms.txt", "llms-sitecomb.txt")
 _PUNCTUATION = frozenset("-_.,+=@")
 _WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³])(?:\.|$)")
 _MAX_PART_BYTES = 200  # File systems allow 255, and a suffix needs some.
+_USUAL_PART = re.compile(r"[a-z0-9][a-z0-9._-]{0,150}(?<!\.)")  # Plain, and quick to check.
 _MAX_SLUG_LENGTH = 48
 # Windows stops at 260, and the folder that holds the tree needs some of those.
 _MAX_PATH_LENGTH = 160
@@ -37,28 +40,30 @@ def host_of(url: str) -> str:
     return origin.site if origin else "unknown"
 
 
-def names_for(url: str, home: str | None) -> tuple[str, ...]:
+def names_for(url: str, home: str | None) -> Iterator[str]:
     """A page's usual name, one for when that is taken, and one for when its folder is unusable."""
     path, mark, query = normalize_escapes(split(url)[1]).partition("?")
     if not route_of(url):
         return _names(url, path, mark, query, home)
     route = "#" + url_key(url).partition("#")[2]
     # Trees from 0.1.0 have a route under the name of the URL without it.
-    return *_names(url, path, mark, query + route, home), *names_for(without_fragment(url), home)
+    earlier = names_for(without_fragment(url), home)
+    return itertools.chain(_names(url, path, mark, query + route, home), earlier)
 
 
-def _names(url: str, path: str, mark: str, query: str, home: str | None) -> tuple[str, str, str]:
+def _names(url: str, path: str, mark: str, query: str, home: str | None) -> Iterator[str]:
     *parents, last = path.removeprefix("/").split("/")
     folders, stem = [_folder(part) for part in parents], _stem(last, mark + query)
     if (host := host_of(url)) != home:
         folders = [OTHER_HOSTS, _folder(host.replace(":", "+")), *folders]
 
-    unique = f"{_slug(last or 'index')}~{_hash(url_key(url), 16)}"
     if len("/".join([*folders, stem])) > _MAX_PATH_LENGTH:
         stem = _hashed(last, path + mark + query + host)
     shallow = _leading(folders, room=_MAX_PATH_LENGTH - len(stem))
-    beside = _leading(folders, room=_MAX_PATH_LENGTH - len(unique))
-    return "/".join([*shallow, f"{stem}.md"]), "/".join([*beside, f"{unique}.md"]), f"{unique}.md"
+    yield "/".join([*shallow, f"{stem}.md"])
+    unique = f"{_slug(last or 'index')}~{_hash(url_key(url), 16)}"
+    yield "/".join([*_leading(folders, room=_MAX_PATH_LENGTH - len(unique)), f"{unique}.md"])
+    yield f"{unique}.md"
 
 
 def folded(name: str) -> str:
@@ -80,6 +85,8 @@ def _stem(last: str, query: str) -> str:
 
 
 def _is_plain(part: str) -> bool:
+    if _USUAL_PART.fullmatch(part):
+        return not _WINDOWS_DEVICE.match(part)
     name = unquote(part)
     return (
         0 < len(name.encode()) <= _MAX_PART_BYTES
