@@ -61,6 +61,19 @@ def test_a_good_night_between_two_bad_ones_starts_the_wait_again(site, nightly, 
     assert counts(nightly()[0]) == {"failed removal-held": 10}
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_different_faults_do_not_confirm_each_other(site, nightly, wait, order):
+    paths = shelves(site, 40)
+    nightly()
+    sound = dict(site.routes)
+    for fault in (lambda: delete(site, paths[2:]), lambda: site.sitemap(paths[:2]))[::order]:
+        site.routes = dict(sound)
+        fault()
+        assert counts(nightly()[0]) == {"failed removal-held": 38}
+        wait(49)
+    assert {page.change for page in nightly()[0].values()} == {"removed", "unchanged"}
+
+
 @pytest.mark.parametrize(
     ("pages", "gone", "limit", "is_held"),
     [
@@ -106,6 +119,16 @@ def test_spot_checks_that_find_pages_gone_do_not_remove_them_a_few_a_night(site,
     nightly()
     delete(site, paths[::2])
     assert counts(nightly()[0]) == {"failed removal-held": 60}
+
+
+def test_an_edited_page_that_is_gone_has_the_rest_requested(site, nightly):
+    shop = shelves(site, 10, "/shop")
+    listed = dict.fromkeys(shelves(site, 30, "/news") + shop, DATE)
+    site.sitemap(listed)
+    nightly(concurrency=1)
+    site.sitemap(listed | {shop[0]: "2024-02-02T10:00:00Z"})
+    delete(site, shop)
+    assert counts(nightly()[0]) == {"failed removal-held": 10}
 
 
 def test_a_sitemap_that_shrinks_costs_only_a_sample_of_requests(site, nightly, wait):

@@ -55,6 +55,19 @@ def test_a_wall_overwrites_nothing_however_long_it_stays(
     assert differences(nightly(**options)[0]) == {}
 
 
+@pytest.mark.parametrize("for_any_url", [False, True])
+def test_a_new_page_behind_the_wall_of_its_folder_is_not_stored(site, nightly, db, for_any_url):
+    shop = shelves(site, 4, "/shop")
+    listed = dict.fromkeys(shelves(site, 30, "/news") + shop, DATE)
+    site.sitemap(listed)
+    nightly(concurrency=1)
+    before = contents(db)
+    site.sitemap({"/shop/new": DATE} | listed)
+    site.routes |= dict.fromkeys(["/shop/new", *shop, *["*"] * for_any_url], CLOSED)
+    assert outcomes(nightly()[0])["/shop/new"] == "failed maintenance"
+    assert contents(db) == before
+
+
 def test_a_wall_on_more_pages_than_wait_together_overwrites_none(site, nightly):
     paths = shelves(site, 80)
     nightly()

@@ -51,12 +51,29 @@ class RemovalGuard:
         for visit in visits:
             self.any_page_works |= visit.has_content and visit.was_requested
             if visit.outcome.change == "removed":
-                held_since = visit.outcome.before.state.held_since
-                state = replace(visit.outcome.page.state, held_since=held_since)
+                before, state = visit.outcome.before.state, visit.outcome.page.state
+                state = replace(state, held_since=before.held_since, held_as=before.held_as)
                 self.add(state, is_permanent=visit.is_permanent)
         return [visit for visit in visits if visit.outcome.change != "removed"]
 
-    def add(self, state: PageState, *, is_permanent: bool = False) -> None:
+    def add(
+        self, state: PageState, *, is_permanent: bool = False, is_unlisted: bool = False
+    ) -> None:
+        """Another reason starts the wait again: two different faults do not confirm each other."""
+        is_same = state.held_as == state.reason or (
+            is_unlisted and state.held_as == Reason.UNLISTED
+        )
+        if not is_same:
+            state = replace(state, held_since=None, held_as=state.reason)
+        self._add(state, is_permanent)
+
+    def add_unrequested(self, state: PageState) -> None:
+        """An unlisted page that is sure to be held. Its wait goes on until a request ends it."""
+        reason = Reason.UNLISTED.value
+        state = replace(state, reason=reason, status=None, held_as=state.held_as or reason)
+        self._add(state, is_permanent=False)
+
+    def _add(self, state: PageState, is_permanent: bool) -> None:
         is_redirect = state.reason == Reason.REDIRECT
         target = url_digest(state.final_url) if is_redirect and state.final_url else None
         self._pending.add(
@@ -116,7 +133,8 @@ class RemovalGuard:
             status=found.status,
             checked_at=found.checked_at,
             checked_run=None,
-            held_since=stored.state.held_since or self._now,
+            held_since=found.held_since or self._now,
+            held_as=found.held_as,
         )
         error = f"its removal as {found.reason} is held, so its content is kept"
         return Outcome("failed", replace(stored, state=state), stored, error=error)

@@ -164,16 +164,16 @@ class SectionCrawl:
         while self._counted < self._max_pages and (depth := self._frontier.min_depth()) is not None:
             self._depth = depth
             self._stats.expected = min(self._frontier.count_queued(), self._max_pages)
-            # Spot checks settle whether `lastmod` is trusted, so no suspect waits beyond them.
-            for tasks, flush in (
-                (self._waiting_pages, False),
-                (self._spot_checks, True),
-                (self._trusted_pages, True),
-            ):
+            for tasks in (self._waiting_pages, self._spot_checks, self._trusted_pages):
                 async with aclosing(bounded_map(tasks(), self._options.concurrency)) as finished:
                     async for visits in finished:
                         yield await self._commit(visits, changes_only, flush=False)
-                if flush and (records := await self._commit([], changes_only, flush=True)):
+                if tasks == self._spot_checks and await self._substitutes.suspects_deletions():
+                    self._trusts_lastmod = False  # The other pages may show that it is a wall.
+                # Suspects bear on whether `lastmod` is trusted, so they are settled before it is.
+                elif tasks != self._waiting_pages and (
+                    records := await self._commit([], changes_only, flush=True)
+                ):
                     yield records
 
     async def _waiting_pages(self) -> AsyncGenerator[Task]:
@@ -196,9 +196,8 @@ class SectionCrawl:
 
     async def _spot_checks(self) -> AsyncGenerator[Task]:
         trusted = self._frontier.count(Stage.TRUSTED)
-        if self._trusts_lastmod:
-            self._frontier.sample(freshness.spot_checks(trusted))
-        elif trusted and freshness.is_distrusted(self._recorder.run):
+        self._frontier.sample(freshness.spot_checks(trusted), self._substitutes.waiting_folders())
+        if trusted and not self._trusts_lastmod and freshness.is_distrusted(self._recorder.run):
             self._distrust(f"it hid a change within the last {freshness.DISTRUST_DAYS} days")
         for candidate, stored in self._take(Stage.SAMPLED):
             yield functools.partial(self._visitor.fetch, candidate, stored)
@@ -229,15 +228,11 @@ class SectionCrawl:
         """Let the pages be judged beside each other, and commit those that are settled."""
         visits = await self._substitutes.review(visits, flush=flush)
         for visit in visits:
-            outcome = visit.outcome
+            outcome, listing = visit.outcome, visit.candidate.listing
             is_gone = outcome.change == "removed" and outcome.page.state.reason != Reason.NOINDEX
             if outcome.lastmod_was_stale:
                 self._distrust("this page changed and its date did not", outcome.page.state.url)
-            elif (
-                is_gone
-                and visit.was_requested
-                and freshness.lastmod_unchanged(visit.candidate, outcome.before)
-            ):
+            elif is_gone and visit.was_requested and listing and listing.lastmod is not None:
                 self._trusts_lastmod = False  # Only requests can show how many more are gone.
             # A redirect to a queued page does not count towards max_pages.
             self._counted -= outcome.page.state.reason == Reason.REDIRECT
@@ -269,7 +264,7 @@ class SectionCrawl:
                 if request or guard.is_confirmed(state.held_since):
                     yield functools.partial(self._visitor.check_unlisted, state)
                 else:
-                    guard.add(replace(state, reason=Reason.UNLISTED.value, status=None))
+                    guard.add_unrequested(state)
 
         unlisted = removals.unlisted()
         for states in (itertools.islice(unlisted, _UNLISTED_SAMPLE), unlisted):
@@ -277,7 +272,7 @@ class SectionCrawl:
             async with aclosing(bounded_map(checks, self._options.concurrency)) as finished:
                 async for results in finished:
                     for state, has_moved in results:
-                        guard.add(state, is_permanent=has_moved)
+                        guard.add(state, is_permanent=has_moved, is_unlisted=True)
                         needs_all |= has_moved
 
     def _distrust(self, why: str, url: str | None = None) -> None:

@@ -19,6 +19,7 @@ MAX_WAITING = 32
 _MANY = 3
 _MIN_TELLING_WORDS = 12
 _MAX_PROBES = 5
+_MAX_FOLDERS = 5
 _MAX_REMEMBERED = 5000
 
 
@@ -35,6 +36,7 @@ class SubstituteDetector:
         self._loader = loader
         self._frontier = frontier
         self._pages = pages
+        self._has_stored_pages = pages.any_listed()
         self._waiting = deque[Visit]()
         self._new_texts = Counter[str]()
         self._replaced = defaultdict[str, list[PageText]](list)
@@ -52,17 +54,41 @@ class SubstituteDetector:
             self._remember(visit)
         settled = []
         for visit in visits:
-            if visit.evidence and self._is_suspect(visit, visit.evidence):
+            if visit.evidence and self._must_wait(visit, visit.evidence):
                 self._waiting.append(visit)
-                continue
-            if visit.evidence:
-                self._accepted[visit.evidence.text.exact] = visit.candidate.key
-            settled.append(visit)
+            else:
+                settled.append(await self._settle(visit))
         while len(self._waiting) > (0 if flush else MAX_WAITING):
-            settled.append(visit := self._waiting.popleft())
-            if visit.evidence and (failure := await self._judge(visit, visit.evidence)):
-                self._reject(visit, visit.evidence, failure)
+            settled.append(await self._settle(self._waiting.popleft()))
         return settled
+
+    def waiting_folders(self) -> list[str]:
+        """Where stored pages can show whether a waiting page is behind a wall."""
+        folders = dict.fromkeys(_top_folder(visit.candidate.url) for visit in self._waiting)
+        return list(folders)[:_MAX_FOLDERS]
+
+    async def suspects_deletions(self) -> bool:
+        """Whether a waiting page that has a `lastmod` would be removed, if it were judged now."""
+        for visit in self._waiting:
+            listing, evidence = visit.candidate.listing, visit.evidence
+            if evidence and evidence.old and listing and listing.lastmod is not None:
+                failure = await self._judge(visit, evidence)
+                if failure and failure.reason == Reason.SOFT_404:
+                    return True
+        return False
+
+    def _must_wait(self, visit: Visit, evidence: Evidence) -> bool:
+        """A short new page has no stored text, so only its neighbours can show it to be a wall."""
+        is_addition = self._has_stored_pages and visit.candidate.listing is not None
+        return (is_addition and evidence.text.is_short) or self._is_suspect(visit, evidence)
+
+    async def _settle(self, visit: Visit) -> Visit:
+        if evidence := visit.evidence:
+            if not self._is_suspect(visit, evidence):
+                self._accepted[evidence.text.exact] = visit.candidate.key
+            elif failure := await self._judge(visit, evidence):
+                self._reject(visit, evidence, failure)
+        return visit
 
     def _remember(self, visit: Visit) -> None:
         if not (evidence := visit.evidence):
@@ -80,7 +106,9 @@ class SubstituteDetector:
 
     def _is_suspect(self, visit: Visit, evidence: Evidence) -> bool:
         was_suspect = visit.outcome.before.state.suspect is not None
-        is_repeat = self._new_texts[evidence.text.exact] > 1
+        is_repeat = (
+            self._new_texts[evidence.text.exact] > 1 or evidence.text.exact in self._replaced
+        )
         return bool(evidence.old or evidence.signs or was_suspect or is_repeat)
 
     async def _judge(self, visit: Visit, evidence: Evidence) -> Failure | None:
@@ -99,8 +127,9 @@ class SubstituteDetector:
             # A sign-in page is a page like any other, at its own URL.
             is_in_place_of_page = visit.candidate.listing or visit.is_redirected
             is_sent_to_form = visit.candidate.listing and visit.is_redirected and evidence.is_wall
+            has_replaced_others = len({e.exact for e in self._replaced.get(text.exact, ())}) > 1
             is_substitute = is_sent_to_form or (
-                is_in_place_of_page and alike > 1 and evidence.signs
+                is_in_place_of_page and alike > 1 and (evidence.signs or has_replaced_others)
             )
             return self._verdict(visit, evidence, is_notice=True) if is_substitute else None
         if visit.is_redirected and visit.is_permanent and not evidence.signs:

@@ -219,9 +219,8 @@ class Visitor:
             visit.evidence = await self._evidence(candidate.url, document, stored, old)
         if loaded.redirects:
             self._check_target(visit, response.url)
-        state = replace(
-            visit.checked, reason=None, status=response.status, held_since=None, suspect=None
-        )
+        state = replace(visit.checked, reason=None, status=response.status, suspect=None)
+        state.held_since = state.held_as = None
         outcome = Outcome("unchanged", StoredPage(state, old), stored)
         if document:
             _record_download(state, response, document, loaded.engine)
@@ -330,7 +329,7 @@ def _record_download(state: PageState, response: Response, document: Document, e
 
 def removal(stored: StoredPage, state: PageState) -> Outcome:
     state = replace(state, links=b"", etag=None, last_modified=None)
-    state.held_since = state.duplicate_of = state.rechecks = None
+    state.held_since = state.held_as = state.duplicate_of = state.rechecks = None
     return Outcome("removed", StoredPage(state), stored, replaced=stored.version)
 
 

@@ -39,6 +39,8 @@ class PageState(msgspec.Struct):
     duplicate_of: str | None = None
     held_since: float | None = None
     """When a run first held back its removal."""
+    held_as: str | None = None
+    """The reason that the removal would have had."""
     suspect: str | None = None
     """The hash of a text that may be a substitute for it, such as an error notice."""
     rechecks: int | None = None

@@ -112,6 +112,7 @@ pages = Table(
     Column("engine", Text),
     Column("duplicate_of", Text),
     Column("held_since", Double),
+    Column("held_as", Text),
     Column("suspect", Text),
     Column("rechecks", Integer),
 )

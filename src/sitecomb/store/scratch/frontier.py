@@ -13,6 +13,8 @@ from sitecomb.store.scratch.database import SMALL_CACHE
 _DEFAULT_PRIORITY = 0.5
 _CANDIDATE = "key, url, listing, roots, referrer, ifnull(request_url, url)"
 
+_PER_PREFIX = 2  # It takes two pages with the same new text to show a substitute.
+
 
 class Stage(enum.IntEnum):
     """Where a URL stands. Those up to TAKEN are queued; the others are only known."""
@@ -257,16 +259,17 @@ class Frontier:
             (checked_at, key),
         )
 
-    def sample(self, count: int) -> None:
-        """Choose the trusted pages that have gone longest unchecked."""
-        self._scratch.execute(
-            f"""
+    def sample(self, count: int, prefixes: Sequence[str] = ()) -> None:
+        """Choose the trusted pages that have gone longest unchecked, a few under each prefix."""
+        choose = f"""
             UPDATE frontier SET stage = {Stage.SAMPLED} WHERE rowid IN (
-                SELECT rowid FROM frontier WHERE stage = {Stage.TRUSTED} ORDER BY checked_at LIMIT ?
+                SELECT rowid FROM frontier WHERE stage = {Stage.TRUSTED} AND instr(url, ?) = 1
+                ORDER BY checked_at LIMIT ?
             )
-            """,
-            (count,),
-        )
+        """
+        for prefix in prefixes:
+            count -= self._scratch.execute(choose, (prefix, min(count, _PER_PREFIX))).rowcount
+        self._scratch.execute(choose, ("", count))
 
     def count(self, *stages: Stage) -> int:
         query = f"SELECT count(*) FROM frontier WHERE stage IN ({_marks(stages)})"

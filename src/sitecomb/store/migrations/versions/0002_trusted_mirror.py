@@ -39,6 +39,7 @@ def upgrade() -> None:
     _rekey_routes()
     op.add_column("pages", sa.Column("duplicate_of", _TEXT))
     op.add_column("pages", sa.Column("held_since", sa.Double))
+    op.add_column("pages", sa.Column("held_as", _TEXT))
     op.add_column("pages", sa.Column("suspect", _TEXT))
     op.add_column("pages", sa.Column("rechecks", _INTEGER))
     op.add_column("contents", sa.Column("identity", sa.LargeBinary))
