@@ -68,6 +68,16 @@ def test_a_new_page_behind_the_wall_of_its_folder_is_not_stored(site, nightly, d
     assert contents(db) == before
 
 
+def test_a_not_found_answer_that_quotes_a_url_with_an_id_is_recognised(site, nightly):
+    first, *_ = shelves(site, 4, "/2024/05/1234567")
+    nightly()
+    site.routes["*"] = site.routes[first] = lambda handler: served(
+        "Hups", f"Osoitetta {handler.path} ei löytynyt tältä sivustolta."
+    )
+    site.routes["/robots.txt"] = Reply(status=404)
+    assert differences(nightly()[0]) == {first: "removed soft-404"}
+
+
 def test_a_wall_on_more_pages_than_wait_together_overwrites_none(site, nightly):
     paths = shelves(site, 80)
     nightly()

@@ -75,10 +75,11 @@ class PageText:
     @classmethod
     def from_document(cls, url: str, document: Document) -> Self:
         title, text = document.title.lower(), document.main_text[:_COMPARED_CHARACTERS].lower()
-        text = _TIME_OR_ID.sub("", without_noise(_LINK_TARGET.sub("", text)))
+        text = _LINK_TARGET.sub("", text)
         # Error pages often quote the URL. A page that is little more than its URL keeps it.
-        words = _WORD.findall(_without_url(text, url))
-        words = words if len(words) >= _FEW_WORDS else _WORD.findall(text)
+        words = _steady_words(_without_url(text, url))
+        words = words if len(words) >= _FEW_WORDS else _steady_words(text)
+        text = _TIME_OR_ID.sub("", text)
         named = set(_WORD.findall(f"{title} {unquote(path_of(url)).lower()}"))
         own = [word for word in words if word.isalpha() and word not in named]
         said = f"{title}\n{text}" if len(words) < _SHORT_WORDS else title
@@ -160,6 +161,10 @@ def is_replaced(old: str, new: str) -> bool:
     """Whether most of a text is gone, which an edit seldom does and a substitute always does."""
     before, after = (_shingles(_WORD.findall(_LINK_TARGET.sub("", text))) for text in (old, new))
     return len(before & after) < _KEPT_SHARE * len(before)
+
+
+def _steady_words(text: str) -> list[str]:
+    return _WORD.findall(_TIME_OR_ID.sub("", without_noise(text)))
 
 
 def _without_url(text: str, url: str) -> str:
