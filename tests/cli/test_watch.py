@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from sitecomb.options.commands import ScheduleOptions
+from tests.support.library import served, shelves
 from tests.support.running import launch, read_jsonl, run, wait_until
 from tests.support.server import Reply
 from tests.support.stores import on_both_databases
@@ -40,6 +41,27 @@ def test_it_survives_a_failed_run_and_gives_each_run_its_file(site, schedule):
         site.page("/a", "Other words.")
         wait_until(lambda: len(changes_in_files()) == 2)
     assert changes_in_files() == ["added", "changed"]
+
+
+@pytest.mark.slow
+def test_it_keeps_a_tree_through_a_wall_and_a_held_removal_and_says_why(site):
+    def tree():
+        return {path: path.read_text() for path in Path("mirror").rglob("*.md")}
+
+    def wait_for_words(words):
+        assert any(words in line for line in process.stderr)
+
+    paths = shelves(site, 8)
+    routes = dict(site.routes)
+    with watching(site.url, "--every", "1s", "-o", "mirror/") as process:
+        wait_for_line(process, "Run 1 complete")
+        before = tree()
+        site.routes |= dict.fromkeys(paths, served("Log in", "Name <input type=password>"))
+        wait_for_words("asks for a sign-in")
+        site.routes |= routes
+        site.sitemap(paths[:1])
+        wait_for_words("set --max-removals to 7")
+    assert (tree(), len(before)) == (before, 8)
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 """Pages that answer 200 with something else. Most are in Finnish, which no pattern knows."""
 
+import random
 from collections import Counter
 
 import pytest
@@ -215,3 +216,98 @@ def test_short_and_similar_pages_come_through_at_once(site, nightly):
         for number, path in enumerate(paths):
             site.serve(path, html(f"Desk {number}", state))
         assert set(outcomes(nightly()[0]).values()) == {change}
+
+
+def bare(title, body):
+    return Reply(f"<title>{title}</title>{body}", headers={"Content-Type": "text/html"})
+
+
+@pytest.mark.parametrize(
+    "substitute",
+    [
+        lambda path: bare("kirjasto.test", f'<p>{prose(random.random())} <a href="/ad">Osta</a>'),
+        lambda path: bare("", f"<p>Virhe rivilla 7 tiedostossa {prose(f'file {path}', 3)}"),
+        lambda path: served(
+            f"Page {path}", prose(path, 15) + " Tämä juttu on vain tilaajille. Tilaa ja lue heti."
+        ),
+        lambda path: TERMS,
+    ],
+    ids=["parked", "an error of its own", "paywall", "long"],
+)
+def test_two_pages_with_one_substitute_are_kept_though_it_varies(site, nightly, substitute):
+    paths = shelves(site, 3)
+    nightly()
+    routes = dict(site.routes)
+    for _ in range(2):
+        site.routes |= {path: substitute(path) for path in paths[:2]}
+        assert differences(nightly()[0]) == dict.fromkeys(paths[:2], "failed maintenance")
+    site.routes = routes
+    assert differences(nightly()[0]) == {}
+
+
+def test_a_start_page_is_kept_though_it_is_judged_before_the_pages_like_it(site, nightly, db):
+    paths = shelves(site, 2)
+    del site.routes["/sitemap.xml"]
+    site.page("/", prose("/"), links=paths)
+    nightly()
+    before = contents(db)
+    site.routes |= {path: served("Hups", prose(f"file {path}", 5)) for path in ["/", *paths]}
+    for _ in range(2):
+        nightly()
+        assert contents(db) == before
+
+
+@pytest.mark.parametrize("now", ["Out of stock.", "Temporarily unavailable.", prose("sale", 15)])
+def test_short_pages_that_keep_their_headings_may_all_say_the_same(site, nightly, now):
+    paths = shelves(site, 4)
+    for texts, change in (([prose(path, 25) for path in paths], "added"), ([now] * 4, "changed")):
+        for number, (path, text) in enumerate(zip(paths, texts, strict=True)):
+            site.routes[path] = served(f"Shelf {number}", text)
+        assert outcomes(nightly()[0]) == dict.fromkeys(paths, change)
+
+
+def test_translations_may_fall_back_to_one_language(site, nightly):
+    paths = ["/guide", "/de/guide", "/pt-BR/guide/", "/guide?lang=fi"]
+    site.sitemap(paths)
+    site.routes |= {path: served(f"Guide {path[::-1]}", prose(path)) for path in paths}
+    nightly()
+    site.routes |= dict.fromkeys(paths, served("Guide", prose("english")))
+    assert outcomes(nightly()[0]) == dict.fromkeys(paths, "changed")
+
+
+@pytest.mark.parametrize(
+    ("paths", "page"),
+    [
+        (["/shop/login", "/forum/log-in"], served("Log in", "Name <input type=password>")),
+        (["/1.0/errors", "/latest/errors"], served("Errors", "A missing page gives 404.")),
+        (["/bikes/maintenance", "/maintenance"], served("Maintenance", "Oil the chain.")),
+    ],
+    ids=["sign-in", "versions", "maintenance"],
+)
+def test_listed_copies_of_a_real_page_are_no_substitutes(site, nightly, paths, page):
+    site.sitemap(paths)
+    site.routes |= dict.fromkeys(paths, page)
+    assert outcomes(nightly()[0]) == dict.fromkeys(paths, "added")
+
+
+def test_copies_of_a_page_may_shrink_together(site, nightly):
+    paths = ["/maps", "/rooms/maps"]
+    site.sitemap(paths)
+    for text, change in ((prose("maps"), "added"), ("They are now in the annex.", "changed")):
+        site.routes |= dict.fromkeys(paths, served("Maps", text))
+        assert outcomes(nightly()[0]) == dict.fromkeys(paths, change)
+
+
+def test_a_site_that_is_all_sent_to_a_notice_keeps_its_start_page(site, nightly, db):
+    paths = shelves(site, 2)
+    del site.routes["/sitemap.xml"]
+    site.page("/", prose("/"), links=paths)
+    nightly()
+    routes = dict(site.routes)
+    site.routes["/tauko"] = CLOSED
+    for path in ["/", *paths]:
+        site.redirect(path, "/tauko", 302)
+    for _ in range(2):
+        assert outcomes(nightly()[0]) == dict.fromkeys(["/", *paths], "failed maintenance")
+    site.routes = routes
+    assert differences(nightly()[0]) == {}

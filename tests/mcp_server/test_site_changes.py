@@ -4,6 +4,7 @@ import pytest
 
 from sitecomb.store.directory import StoreDirectory
 from tests.mcp_server.clients import PARAGRAPH, in_process, paths
+from tests.support.library import served, shelves
 
 
 def changes(agent, site, **arguments):
@@ -30,6 +31,26 @@ def test_it_reports_what_changed_since_its_last_crawl(agent, site):
     assert changes(agent, site)["changes"] == []
     assert len(changes(agent, site, after_run=first["summary"]["run"])["changes"]) == 3
     assert agent.call("search_pages", url=site.url, query="dropped")["results"] == []
+
+
+@pytest.mark.parametrize("code", ["removal-held", "wall"])
+def test_a_bad_night_is_explained_and_is_no_change(agent, site, code):
+    pages = shelves(site, 8)
+    changes(agent, site)
+    routes = dict(site.routes)
+    if code == "wall":
+        site.routes |= dict.fromkeys(pages, served("Log in", "Name <input type=password>"))
+    else:
+        site.sitemap(pages[:1])
+    result = changes(agent, site)
+    assert (result["changes"], result["summary"]["complete"]) == ([], False)
+    assert {problem["code"] for problem in result["problems"]} == {code}
+    message = result["problems"][0]["message"]
+    assert ("asks for a sign-in" if code == "wall" else "7 removals of 8 pages held") in message
+    assert "max_removals" not in message.replace("-", "_")
+    site.routes = routes
+    result = changes(agent, site)
+    assert (result["changes"], result["summary"]["complete"]) == ([], True)
 
 
 def test_many_changes_come_in_parts_with_no_second_crawl(agent, site):

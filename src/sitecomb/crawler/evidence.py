@@ -1,11 +1,11 @@
 """The signs that a 200 response is a substitute for a page: a notice, a wall or "not found"."""
 
-import dataclasses
 import enum
 import hashlib
 import re
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import NamedTuple, Self
 from urllib.parse import unquote
 
 from sitecomb.content.document import Document
@@ -15,10 +15,10 @@ from sitecomb.core.urls import path_of, split
 _COMPARED_CHARACTERS = 3000
 _SHORT_WORDS = 150  # A notice or a sign-in form has fewer.
 _FEW_WORDS = 6
-_MIN_COLLAPSIBLE_WORDS = 20
+_MIN_SUBSTANTIAL_WORDS = 40  # With fewer, a page may be little but a price or a status.
+_MIN_TELLING_WORDS = 12  # Real pages often share fewer.
 _KEPT_SHARE = 0.5
 _SIMILAR_SHARE = 0.7
-_FEW_LINKS = 3
 
 # Chinese, Japanese and Thai have no spaces, so each character counts as a word.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u9fff]+")
@@ -38,7 +38,8 @@ class Wording(enum.Enum):
         r"|見つかりません|不存在|未找到|找不到|찾을 수 없"
     )
     NOTICE = (
-        r"maintenance|be (?:right )?back|(?:temporarily|service) unavailable|try again|are busy"
+        r"maintenance|be (?:right )?back|try again|are busy"
+        r"|(?:service|server|site|page) (?:is )?(?:\w+ )?unavailable"
         r"|too many requests|went wrong|error (?:has )?occurred|(?:server|database) error"
         r"|error establishing|domain (?:is for sale|has expired|is parked)"
         r"|account (?:has been )?suspended|wartung"
@@ -82,8 +83,7 @@ class PageText:
         text = _TIME_OR_ID.sub("", text)
         named = set(_WORD.findall(f"{title} {unquote(path_of(url)).lower()}"))
         own = [word for word in words if word.isalpha() and word not in named]
-        said = f"{title}\n{text}" if len(words) < _SHORT_WORDS else title
-        wording = next((kind for kind, words in _WORDINGS.items() if words.search(said)), None)
+        wording = _wording_of(f"{title}\n{text}" if len(words) < _SHORT_WORDS else title)
         title = _TIME_OR_ID.sub("", _without_url(title, url))
         return cls(title, words, _hash(words), _hash(own), len(own), wording)
 
@@ -91,8 +91,14 @@ class PageText:
     def is_short(self) -> bool:
         return len(self.words) < _SHORT_WORDS
 
-    def without_words(self) -> Self:
-        return dataclasses.replace(self, words=[])
+    @property
+    def is_substantial(self) -> bool:
+        return len(self.words) >= _MIN_SUBSTANTIAL_WORDS
+
+    def words_not_in(self, other: "PageText") -> list[str]:
+        known, words = _shingles(other.words), self.words
+        starts = {start for start in range(len(words)) if tuple(words[start : start + 3]) in known}
+        return [word for at, word in enumerate(words) if starts.isdisjoint(range(at - 2, at + 1))]
 
     def is_like(self, other: "PageText") -> bool:
         """A "not found" page may suggest other pages on each load, but keeps its title."""
@@ -103,11 +109,23 @@ class PageText:
         )
 
 
+class Trait(NamedTuple):
+    """Something that a replaced page may now have in common with others."""
+
+    key: str
+    before: str
+    """What the page had instead. Pages that had the same were merely edited alike."""
+    needs_signs: bool = True
+    """Whether real pages may come to share it too."""
+
+
 @dataclass(frozen=True)
 class Evidence:
     """What a fetched page shows by itself. `SubstituteDetector` adds what other pages show."""
 
     text: PageText
+    wording: Wording | None
+    """Not that of a page which has always been about errors, say, or whose URL says so."""
     has_sign_in_form: bool
     old: PageText | None = None
     """The stored text, which this one has replaced."""
@@ -117,28 +135,26 @@ class Evidence:
     @classmethod
     def from_new_page(cls, url: str, new: Document) -> Self:
         text = PageText.from_document(url, new)
-        return cls(text, new.has_password_field and text.is_short)
+        subject = _wording_of(" ".join(_WORD.findall(unquote(path_of(url)).lower())))
+        return cls(
+            text,
+            wording=None if text.wording == subject else text.wording,
+            has_sign_in_form=new.has_password_field and text.is_short and subject != Wording.WALL,
+        )
 
     @classmethod
     def from_replacement(cls, url: str, new: Document, old: Document) -> Self:
         text, old_text = PageText.from_document(url, new), PageText.from_document(url, old)
-
         has_shrunk = len(new.main_text) < _KEPT_SHARE * len(old.main_text)
         return cls(
             text,
+            wording=None if text.wording == old_text.wording else text.wording,
             # Some templates have a sign-in form on every page.
             has_sign_in_form=text.is_short and new.has_password_field > old.has_password_field,
             old=old_text,
-            has_collapsed=has_shrunk and len(old_text.words) >= _MIN_COLLAPSIBLE_WORDS,
-            has_lost_template=bool(old.links)
-            and len(new.links) < _FEW_LINKS
-            and set(old.links).isdisjoint(new.links),
+            has_collapsed=has_shrunk and old_text.is_substantial,
+            has_lost_template=bool(old.links) and set(old.links).isdisjoint(new.links),
         )
-
-    @property
-    def wording(self) -> Wording | None:
-        """Not that of a page which has always been about errors, say."""
-        return None if self.old and self.old.wording == self.text.wording else self.text.wording
 
     @property
     def is_wall(self) -> bool:
@@ -146,15 +162,39 @@ class Evidence:
 
     @property
     def signs(self) -> int:
-        is_emptied = self.old is not None and self.old.own_words > 0 and not self.text.own_words
+        old, text = self.old, self.text
+        is_emptied = old and old.own_words and not text.own_words
+        # A real page that shrinks keeps its title.
+        has_lost_title = old and self.has_collapsed and old.title != text.title
         signs = (
             self.wording,
             self.has_sign_in_form,
             self.has_collapsed,
             self.has_lost_template,
+            has_lost_title,
             is_emptied,
         )
         return sum(map(bool, signs))
+
+    @cached_property
+    def traits(self) -> list[Trait]:
+        """A substitute may vary with the page or the load, so its whole text is only the first."""
+        old, text = self.old, self.text
+        if old is None:
+            return []
+        traits = [
+            Trait(text.exact, old.exact, needs_signs=False),
+            Trait(_hash(["loose", text.loose]), old.exact),
+        ]
+        if text.own_words >= _MIN_TELLING_WORDS and old.is_substantial:
+            traits.append(Trait(_hash(["long", text.loose]), old.loose, needs_signs=False))
+        if text.is_short and text.title != old.title:
+            traits.append(Trait(_hash(["title", text.title]), old.exact))
+        # A paywall leaves the start of each page, and adds the same words to all.
+        added = text.words_not_in(old)
+        if len(added) >= (1 if self.wording else _FEW_WORDS):
+            traits.append(Trait(_hash(["added", *added]), old.exact))
+        return traits
 
 
 def is_replaced(old: str, new: str) -> bool:
@@ -165,6 +205,10 @@ def is_replaced(old: str, new: str) -> bool:
 
 def _steady_words(text: str) -> list[str]:
     return _WORD.findall(_TIME_OR_ID.sub("", without_noise(text)))
+
+
+def _wording_of(text: str) -> Wording | None:
+    return next((kind for kind, pattern in _WORDINGS.items() if pattern.search(text)), None)
 
 
 def _without_url(text: str, url: str) -> str:

@@ -91,8 +91,8 @@ class Scheduler:
             )
         self.add_links(unpack_links(page.state.links), depth)
 
-    def add_start_page(self) -> None:
-        self._frontier.add(self._unknown([self._site.start_url]), depth=0)
+    def add_start_page(self, url: str) -> None:
+        self._frontier.add(self._unknown([url]), depth=0)
 
     def add_links(self, links: list[str], depth: int) -> None:
         """Add the links of a page at `depth`."""

@@ -15,6 +15,7 @@ from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
 from sitecomb.core.records import Page
 from sitecomb.core.stats import RunStats
+from sitecomb.core.urls import url_digest
 from sitecomb.crawler import freshness
 from sitecomb.crawler.converter import Converter
 from sitecomb.crawler.duplicates import DuplicateFilter
@@ -151,13 +152,19 @@ class SectionCrawl:
         page, url, scheduler = self._site.start_page, self._site.start_url, self._scheduler
         if isinstance(page, FetchError) and (scheduler.lists_pages or page.reason == Reason.GONE):
             return
+        # A stored start page that is sent elsewhere for now may be behind a notice or a wall.
+        if (before := self._site.temporarily_moved_from) and self._is_stored(before):
+            url = before
         if not self._scope.reject_reason(url):
-            scheduler.add_start_page()
+            scheduler.add_start_page(url)
         elif isinstance(page, Response):
             loaded = await self._loader.load(
                 url, on_redirect=self._scope.require_on_site, prefetched=page
             )
             scheduler.add_links(loaded.document.links if loaded.document else [], depth=0)
+
+    def _is_stored(self, url: str) -> bool:
+        return any(page.version for page in self._recorder.pages.load([url_digest(url)]).values())
 
     async def _drain(self, *, changes_only: bool = False) -> AsyncGenerator[list[Page]]:
         """Empty the frontier one depth after another, so that each page gets its minimum depth."""

@@ -1,7 +1,9 @@
 """Telling a page from what a site serves in its place, with status 200."""
 
+import re
 import secrets
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
+from typing import NamedTuple
 
 from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import origin_of, path_of, url_digest, url_key
@@ -16,11 +18,26 @@ from sitecomb.store.scratch.frontier import Frontier
 MAX_WAITING = 32
 """How many suspects wait for evidence from later pages. A kill costs their requests."""
 
-_MANY = 3
-_MIN_TELLING_WORDS = 12
+_FEW = 3
 _MAX_PROBES = 5
 _MAX_FOLDERS = 5
 _MAX_REMEMBERED = 5000
+
+# The parts of a URL that name a language, a version or the folder's index.
+_EDITION = re.compile(
+    r"/(?:[a-z]{2}(?:[-_][a-z]{2,4})?|v\d+|v?\d+\.[\d.x]+|latest|stable)(?=/)"
+    r"|[?&](?:lang|locale|hl)=[\w-]+|/(?:index\.\w+)?$",
+    re.IGNORECASE,
+)
+
+
+class _Sighting(NamedTuple):
+    """A page of this run that has some trait."""
+
+    page: str
+    """Its URL, which it shares with its other editions unless there are signs against it."""
+    before: str
+    has_signs: bool
 
 
 class SubstituteDetector:
@@ -38,9 +55,10 @@ class SubstituteDetector:
         self._pages = pages
         self._has_stored_pages = pages.any_listed()
         self._waiting = deque[Visit]()
-        self._new_texts = Counter[str]()
-        self._replaced = defaultdict[str, list[PageText]](list)
-        """For a text that has replaced stored pages, what a few of them said."""
+        self._new_texts = defaultdict[str, set[str]](set)
+        """For a text, the URLs of a few new pages that have it."""
+        self._sightings = defaultdict[str, list[_Sighting]](list)
+        """For a trait's key, a few of the stored pages that now have it."""
         self._accepted: dict[str, bytes] = {}
         """The key of the new page that first had each text, when there was no sign against it."""
         self._fallbacks = {url_key(self._site.start_url)}
@@ -50,6 +68,12 @@ class SubstituteDetector:
 
     async def review(self, visits: list[Visit], *, flush: bool) -> list[Visit]:
         """The visits that are settled. With `flush`, none is left waiting."""
+        memories = self._new_texts, self._sightings, self._accepted
+        if any(len(memory) > _MAX_REMEMBERED for memory in memories):
+            for memory in memories:
+                memory.clear()
+            for visit in self._waiting:
+                self._remember(visit)
         for visit in visits:
             self._remember(visit)
         settled = []
@@ -93,27 +117,23 @@ class SubstituteDetector:
     def _remember(self, visit: Visit) -> None:
         if not (evidence := visit.evidence):
             return
-        for memory in (self._new_texts, self._replaced, self._accepted):
-            if len(memory) > _MAX_REMEMBERED:
-                memory.clear()
-        text = evidence.text
-        if evidence.old is None:
-            self._new_texts[text.exact] += 1
-        else:
-            for key in (text.exact, f"~{text.loose}"):
-                if len(self._replaced[key]) <= MAX_WAITING:
-                    self._replaced[key].append(evidence.old.without_words())
+        url, has_signs = visit.candidate.url, evidence.signs > 0
+        if evidence.old is None and len(urls := self._new_texts[evidence.text.exact]) < MAX_WAITING:
+            urls.add(url)
+        page = url if has_signs else _without_edition(url)
+        for trait in evidence.traits:
+            if len(sightings := self._sightings[trait.key]) <= MAX_WAITING:
+                sightings.append(_Sighting(page, trait.before, has_signs))
 
     def _is_suspect(self, visit: Visit, evidence: Evidence) -> bool:
         was_suspect = visit.outcome.before.state.suspect is not None
-        is_repeat = (
-            self._new_texts[evidence.text.exact] > 1 or evidence.text.exact in self._replaced
-        )
+        exact = evidence.text.exact
+        is_repeat = len(self._new_texts.get(exact, ())) > 1 or exact in self._sightings
         return bool(evidence.old or evidence.signs or was_suspect or is_repeat)
 
     async def _judge(self, visit: Visit, evidence: Evidence) -> Failure | None:
         old, text = evidence.old, evidence.text
-        alike = self._count_alike(visit, evidence)
+        alike = max(self._count_alike(visit, evidence).values())
         signs = evidence.signs + (visit.is_redirected and not visit.is_permanent)
         is_doubtful = old is None or signs or alike > 1 or old.title != text.title
         if is_doubtful and await self._is_not_found_answer(visit, text):
@@ -124,43 +144,31 @@ class SubstituteDetector:
         if alike > 1 and evidence.wording == Wording.NOT_FOUND:
             return self._verdict(visit, evidence, is_notice=False)
         if old is None:
-            # A sign-in page is a page like any other, at its own URL.
-            is_in_place_of_page = visit.candidate.listing or visit.is_redirected
-            is_sent_to_form = visit.candidate.listing and visit.is_redirected and evidence.is_wall
-            has_replaced_others = len({e.exact for e in self._replaced.get(text.exact, ())}) > 1
-            is_substitute = is_sent_to_form or (
-                is_in_place_of_page and alike > 1 and (evidence.signs or has_replaced_others)
-            )
-            return self._verdict(visit, evidence, is_notice=True) if is_substitute else None
-        if visit.is_redirected and visit.is_permanent and not evidence.signs:
-            return None  # Pages that were merged into one.
-        if (
-            alike >= _MANY
-            or (alike > 1 and signs)
-            or (visit.is_redirected and evidence.is_wall and signs > 1)
-        ):
-            return self._verdict(visit, evidence, is_notice=True)
-        is_confirmed = visit.outcome.before.state.suspect == text.exact
-        if (signs > 1 or alike > 1) and not is_confirmed:
-            return self._verdict(visit, evidence, is_notice=True)
-        return None
+            has_replaced_others = _count_distinct(self._sightings.get(text.exact, [])) > 1
+            is_common = has_replaced_others or (alike > 1 and evidence.signs > 0)
+            is_substitute = _is_new_substitute(visit, evidence, is_common)
+        else:
+            is_substitute = _is_substitute_for_stored(visit, evidence, alike, signs)
+        return self._verdict(visit, evidence, is_notice=True) if is_substitute else None
 
-    def _count_alike(self, visit: Visit, evidence: Evidence) -> int:
-        """How many pages have this text in place of their own, this one included."""
-        old, text = evidence.old, evidence.text
-        # Pages that are found later in this run showed it last time.
-        was_suspect = visit.outcome.before.state.suspect == text.exact
-        count = self._pages.count_suspects(text.exact, _MANY) if was_suspect else 1
-        if old is None:
-            return max(count, self._new_texts[text.exact] + len(self._replaced.get(text.exact, ())))
-        # Pages that were alike before are merely edited alike.
-        if len({each.exact for each in self._replaced[text.exact]}) > 1:
-            count = max(count, len(self._replaced[text.exact]))
-        similar = self._replaced[f"~{text.loose}"]
-        were_distinct = len({each.loose for each in similar}) > 1
-        if evidence.signs or (were_distinct and text.own_words >= _MIN_TELLING_WORDS):
-            count = max(count, len(similar))
-        return count
+    def _count_alike(self, visit: Visit, evidence: Evidence) -> dict[str, int]:
+        """For the page's text and each other trait, how many pages have it, this one included."""
+        exact = evidence.text.exact
+        counts = {exact: 1}
+        if evidence.old is None:
+            new_pages = set(map(_without_edition, self._new_texts.get(exact, ())))
+            counts[exact] = len(new_pages) + len(self._sightings.get(exact, ()))
+        for trait in evidence.traits:
+            seen = self._sightings.get(trait.key, [])
+            if not trait.needs_signs or 2 * sum(each.has_signs for each in seen) >= len(seen):
+                counts[trait.key] = max(1, _count_distinct(seen))
+        # Pages that this run has yet to reach may have shown it last time.
+        if suspect := visit.outcome.before.state.suspect:
+            for key, count in counts.items():
+                if count <= _FEW:
+                    stored = self._pages.count_suspects(key, _FEW) + (key != suspect)
+                    counts[key] = max(count, stored)
+        return counts
 
     async def _is_not_found_answer(self, visit: Visit, text: PageText) -> bool:
         folder = _top_folder(visit.candidate.url)
@@ -168,11 +176,11 @@ class SubstituteDetector:
             url = f"{folder}no-such-page-{secrets.token_hex(4)}"
             loaded = await self._loader.load(url, on_redirect=self._scope.require_on_site)
             document = loaded.document
-            if document and not PageText.from_document(url, document).wording:
-                self._fallbacks.update(
-                    map(url_key, [loaded.final_url, *document.robots.canonicals])
-                )
-            self._not_found[folder] = PageText.from_document(url, document) if document else None
+            answer = PageText.from_document(url, document) if document else None
+            self._not_found[folder] = answer
+            if document and answer and not answer.wording:
+                urls = [loaded.final_url, *document.robots.canonicals]
+                self._fallbacks.update(map(url_key, urls))
         answers = (
             [self._not_found[folder]] if folder in self._not_found else self._not_found.values()
         )
@@ -202,7 +210,9 @@ class SubstituteDetector:
 
     def _reject(self, visit: Visit, evidence: Evidence, failure: Failure) -> None:
         text, version = evidence.text.exact, visit.outcome.page.version
-        visit.checked.suspect = text
+        # Whatever it shares with most pages, so that the next run knows it is not alone.
+        alike = self._count_alike(visit, evidence)
+        visit.checked.suspect = max(alike, key=alike.__getitem__)
         visit.fail(failure)
         # The first page with this text gave no sign, and is stored. The next run judges it.
         if key := self._accepted.pop(text, None):
@@ -210,6 +220,34 @@ class SubstituteDetector:
         elif failure.reason == Reason.SOFT_404 and version and version.identity:
             for url in self._pages.originals([version.identity]).values():
                 self._pages.mark_suspect(url_digest(url), text)
+
+
+def _count_distinct(sightings: list[_Sighting]) -> int:
+    """How many of these pages are neither editions of each other, nor were alike before."""
+    return min(len({each.page for each in sightings}), len({each.before for each in sightings}))
+
+
+def _is_new_substitute(visit: Visit, evidence: Evidence, is_common: bool) -> bool:
+    """A sign-in page that links lead to is a page like any other."""
+    is_listed = visit.candidate.listing is not None
+    if is_listed and visit.is_redirected and evidence.is_wall:
+        return True
+    return (is_listed or visit.is_redirected) and is_common
+
+
+def _is_substitute_for_stored(visit: Visit, evidence: Evidence, alike: int, signs: int) -> bool:
+    if visit.is_redirected and visit.is_permanent and not evidence.signs:
+        return False  # Pages that were merged into one.
+    if alike > 1:
+        return True
+    is_sent_to_wall = visit.is_redirected and evidence.is_wall
+    is_confirmed = visit.outcome.before.state.suspect == evidence.text.exact
+    return signs > 1 and (is_sent_to_wall or not is_confirmed)
+
+
+def _without_edition(url: str) -> str:
+    """Translations that fall back to one language are one page, as are a page's versions."""
+    return _EDITION.sub("", url)
 
 
 def _top_folder(url: str) -> str:

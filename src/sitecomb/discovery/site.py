@@ -44,6 +44,8 @@ class Site:
         """The start page, where its redirects ended."""
         self.start_page: Response | FetchError | None = None
         """Its response or error, kept so that it is requested only once."""
+        self.temporarily_moved_from: str | None = None
+        """The start page before its first temporary redirect, if it has one."""
         self.named_sitemaps: Sequence[str] = ()
         self.search_roots = [(origin, section_of(target.partition("?")[0]))]
         """Where to look for sitemaps, best first, each with the section that the user named."""
@@ -240,11 +242,17 @@ async def _locate(seed: SeedUrl, options: UrlsOptions, fetcher: Fetcher) -> Site
 async def _visit_start_page(site: Site, fetcher: Fetcher) -> None:
     await fetcher.allows(site.start_url)  # An unreachable host ends the run here.
     hops = [site.start_url]
+
+    def follow(url: str, status: int) -> None:
+        if status not in (301, 308) and not site.temporarily_moved_from:
+            site.temporarily_moved_from = hops[-1]
+        hops.append(url)
+
     try:
         site.start_page = await fetcher.fetch(
             site.start_url,
             lambda response: response.whole(fetcher.options.max_page_bytes),
-            on_redirect=lambda url, status: hops.append(url),
+            on_redirect=follow,
         )
         refuse_challenge(site.start_page)
     except FetchError as error:

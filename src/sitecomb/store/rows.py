@@ -42,7 +42,7 @@ class PageState(msgspec.Struct):
     held_as: str | None = None
     """The reason that the removal would have had."""
     suspect: str | None = None
-    """The hash of a text that may be a substitute for it, such as an error notice."""
+    """The hash of a text that may be a substitute for it, or of a trait that others share."""
     rechecks: int | None = None
     """How many more runs request it, as its `lastmod` moved and a cache may be behind."""
 
