@@ -79,6 +79,17 @@ def test_a_not_found_answer_that_quotes_a_url_with_an_id_is_recognised(site, nig
     assert differences(nightly()[0]) == {first: "removed soft-404"}
 
 
+def test_a_text_that_turns_out_to_be_a_notice_removes_no_page(site, nightly, db):
+    first, *rest = shelves(site, 80)
+    nightly()
+    before = contents(db)
+    site.sitemap([first, *(f"/new-{number}" for number in range(20)), *rest])
+    site.routes |= dict.fromkeys([first, *rest[:-1], "*"], MISSING)
+    site.routes["/robots.txt"] = Reply(status=404)
+    assert nightly(concurrency=1)[0][first].change == "failed"
+    assert contents(db) == before
+
+
 def test_a_wall_on_more_pages_than_wait_together_overwrites_none(site, nightly):
     paths = shelves(site, 80)
     nightly()

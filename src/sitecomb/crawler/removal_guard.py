@@ -21,6 +21,7 @@ HOLD_HOURS = 48
 # Unless the user sets a limit, a run may remove this many pages, or this share if it is more.
 _ALWAYS_ALLOWED = 5
 _ALLOWED_SHARE = 0.2
+_MAX_NOTICES = 5000
 
 
 class _Kind(enum.Enum):
@@ -30,7 +31,7 @@ class _Kind(enum.Enum):
     """It has been held for long enough."""
     NEW = enum.auto()
     DOUBTFUL = enum.auto()
-    """It redirects to a page that does not work."""
+    """It redirects to a page that does not work, or its text turned out to be a notice."""
 
 
 class RemovalGuard:
@@ -41,6 +42,8 @@ class RemovalGuard:
         """Whether a request has brought content. An unchanged `lastmod` does not show that."""
         self.stored_pages = 0
         """How many pages in the run's scope had content before it."""
+        self._notices = set[str]()
+        """The texts that failed other pages. A page that was judged early had less evidence."""
         self._pending = pending
         self._pages = pages
         self._limit = limit
@@ -50,8 +53,11 @@ class RemovalGuard:
         """Keep the removals for `settle`, and give the other visits."""
         for visit in visits:
             self.any_page_works |= visit.has_content and visit.was_requested
+            before, state = visit.outcome.before.state, visit.outcome.page.state
+            is_notice = state.reason in (Reason.MAINTENANCE, Reason.WALL)
+            if is_notice and state.suspect and len(self._notices) < _MAX_NOTICES:
+                self._notices.add(state.suspect)
             if visit.outcome.change == "removed":
-                before, state = visit.outcome.before.state, visit.outcome.page.state
                 state = replace(state, held_since=before.held_since, held_as=before.held_as)
                 self.add(state, is_permanent=visit.is_permanent)
         return [visit for visit in visits if visit.outcome.change != "removed"]
@@ -114,6 +120,8 @@ class RemovalGuard:
             yield [(each, self._kind(each, targets.get(each.target or b""))) for each in batch]
 
     def _kind(self, each: PendingRemoval, target: StoredPage | None) -> _Kind:
+        if each.state["reason"] == Reason.SOFT_404 and each.state["suspect"] in self._notices:
+            return _Kind.DOUBTFUL
         if each.target:
             has_failed = (
                 target and target.state.reason and not Reason(target.state.reason).skips_page
@@ -144,7 +152,7 @@ class RemovalGuard:
         if not self.any_page_works:
             return Message("{} held, as no page of the site works", removals)
         if not self.is_too_many(new):
-            return Message("{} held, as the redirects lead to pages that do not work", removals)
+            return Message("{} held, as the URLs lead to a notice or a page that fails", removals)
         return Message(
             "{} of {:,} pages held as too many, until a run {} hours later finds the same",
             removals,
