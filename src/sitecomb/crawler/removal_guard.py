@@ -9,10 +9,10 @@ from msgspec.structs import asdict, replace
 from sitecomb.core.messages import Message, counted
 from sitecomb.core.reasons import Reason
 from sitecomb.core.stats import RunStats
-from sitecomb.core.urls import url_digest
 from sitecomb.crawler.visit import Visit, removal
 from sitecomb.store.pages import Outcome, SitePages
 from sitecomb.store.rows import PageState, StoredPage
+from sitecomb.store.scratch.frontier import Frontier
 from sitecomb.store.scratch.removals import PendingRemoval, PendingRemovals
 
 HOLD_HOURS = 48
@@ -37,13 +37,20 @@ class _Kind(enum.Enum):
 class RemovalGuard:
     """Collects a section's removals, and holds them all if there are too many."""
 
-    def __init__(self, pending: PendingRemovals, pages: SitePages, limit: int | str | None) -> None:
+    def __init__(
+        self,
+        frontier: Frontier,
+        pending: PendingRemovals,
+        pages: SitePages,
+        limit: int | str | None,
+    ) -> None:
         self.any_page_works = False
         """Whether a request has brought content. An unchanged `lastmod` does not show that."""
         self.stored_pages = 0
         """How many pages in the run's scope had content before it."""
         self._notices = set[str]()
         """The texts that failed other pages. A page that was judged early had less evidence."""
+        self._frontier = frontier
         self._pending = pending
         self._pages = pages
         self._limit = limit
@@ -81,7 +88,7 @@ class RemovalGuard:
 
     def _add(self, state: PageState, is_permanent: bool) -> None:
         is_redirect = state.reason == Reason.REDIRECT
-        target = url_digest(state.final_url) if is_redirect and state.final_url else None
+        target = self._frontier.key_of(state.final_url) if is_redirect and state.final_url else None
         self._pending.add(
             PendingRemoval(state.key, asdict(state), state.held_since, target, is_permanent)
         )

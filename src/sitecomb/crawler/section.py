@@ -76,7 +76,7 @@ class SectionCrawl:
             discovery, self._loader, self._frontier, recorder.pages
         )
         self._duplicates = DuplicateFilter(self._frontier, recorder.pages, pending)
-        self._guard = RemovalGuard(pending, recorder.pages, options.max_removals)
+        self._guard = RemovalGuard(self._frontier, pending, recorder.pages, options.max_removals)
         # Shops change prices without touching `lastmod`.
         self._revalidates = options.revalidate or (bool(options.data) and not options.trust_lastmod)
         self._max_pages = options.max_pages or sys.maxsize

@@ -6,7 +6,7 @@ from collections import defaultdict, deque
 from typing import NamedTuple
 
 from sitecomb.core.reasons import Reason
-from sitecomb.core.urls import origin_of, path_of, url_digest, url_key
+from sitecomb.core.urls import origin_of, path_of, route_of, url_digest, url_key
 from sitecomb.crawler.evidence import Evidence, PageText, Wording
 from sitecomb.crawler.visit import Visit
 from sitecomb.discovery.discover import Discovery
@@ -197,7 +197,8 @@ class SubstituteDetector:
         return alike > 1 and 2 * alike > min(queued, 2 * MAX_WAITING)
 
     def _is_fallback(self, url: str) -> bool:
-        return is_index(path_of(url), "/") or url_key(url) in self._fallbacks
+        is_home = is_index(path_of(url), "/") and not route_of(url)
+        return is_home or url_key(url) in self._fallbacks
 
     def _verdict(self, visit: Visit, evidence: Evidence, is_notice: bool) -> Failure:
         version = visit.outcome.page.version
