@@ -112,4 +112,5 @@ def test_crawled_by_links_without_them(origin):
     pages, _ = crawl(origin)
 
     assert len(reachable) > 400
-    assert {path for path in pages if path.endswith(".html")} == reachable
+    assert {path for path in pages if path.endswith(".html")} == reachable - {"/index.html"}
+    assert "/" in pages

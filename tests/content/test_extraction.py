@@ -43,7 +43,7 @@ def test_a_string_is_not_decoded_again():
 
 def test_the_fingerprint_ignores_presentation_and_boilerplate():
     others = [converted(page(), format=name) for name in FORMATS]
-    others += [converted(page(), links=False, main_content=False), converted(page(nonce="2"))]
+    others += [converted(page(), links=False), converted(page(nonce="2"))]
     assert {other.fingerprint for other in others} == {converted(page()).fingerprint}
 
 

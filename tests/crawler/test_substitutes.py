@@ -1,6 +1,7 @@
 """Pages that answer 200 with something else. Most are in Finnish, which no pattern knows."""
 
 import random
+import time
 from collections import Counter
 
 import pytest
@@ -322,3 +323,19 @@ def test_a_site_that_is_all_sent_to_a_notice_keeps_its_start_page(site, nightly,
         assert outcomes(nightly()[0]) == dict.fromkeys(["/", *paths], "failed maintenance")
     site.routes = routes
     assert differences(nightly()[0]) == {}
+
+
+def test_rewritten_pages_of_a_slow_site_are_committed_as_the_run_goes(site, nightly, monkeypatch):
+    paths = shelves(site, 12)
+    nightly()
+    clock, stored = time.monotonic, []
+    site.requests.clear()
+    monkeypatch.setattr(time, "monotonic", lambda: clock() + 5 * len(site.requests))
+
+    def rewritten(handler):
+        stored.append(sum("new" in page.content for page in sitecomb.export()))
+        return served(f"Page {handler.path}", f"All new. {prose(['again', handler.path])}")
+
+    site.routes |= dict.fromkeys(paths, rewritten)
+    assert set(outcomes(nightly(concurrency=1)[0]).values()) == {"changed"}
+    assert stored[-1] > 0

@@ -74,10 +74,11 @@ def test_many_changes_come_in_parts_with_no_second_crawl(agent, site):
 @pytest.mark.slow
 def test_a_crawl_that_runs_out_of_time_is_resumed(site):
     site.publish(["/a", "/b"])
+    site.page("/a", PARAGRAPH)
     asked = {"tool": "site_changes", "url": site.url}
     with in_process(time_limit=1) as agent:
         agent.repeat(lambda result: result["summary"]["complete"], **asked)
-        site.page("/a", "Edited.")
+        site.page("/a", f"{PARAGRAPH} Edited.")
         site.routes["/b"].wait = 600
         cut = agent.repeat(lambda result: result["changes"], **asked)
         site.page("/b", "Edited too.")

@@ -81,7 +81,9 @@ def test_the_address_rule_holds_behind_a_proxy(site, elsewhere, names):
 def test_a_url_is_fetched_and_reported_as_written(site):
     written = ["/a%2fb/%7e?q=a+b%20c&z&a=[1]", "/x//y/../z", "/price list/é#top", "/search?"]
     site.sitemap(written)
-    site.routes["*"] = Reply(html("Any"))
+    site.routes["*"] = lambda _: Reply(
+        html(f"Page {len(site.requests)}", "Tea " * len(site.requests))
+    )
     pages = list(sitecomb.crawl(site.url, delay=0, concurrency=1))
     assert [page.url for page in pages] == [site.url + path for path in written]
     assert site.requested[-4:] == [*written[:2], "/price%20list/%C3%A9", "/search?"]

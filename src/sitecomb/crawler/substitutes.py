@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import time
 from collections import defaultdict, deque
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ MAX_WAITING = 32
 """How many suspects wait for evidence from later pages. A kill costs their requests."""
 
 _FEW = 3
+_MAX_WAIT_SECONDS = 20
 _MAX_PROBES = 5
 _MAX_FOLDERS = 5
 _MAX_REMEMBERED = 5000
@@ -82,9 +84,14 @@ class SubstituteDetector:
                 self._waiting.append(visit)
             else:
                 settled.append(await self._settle(visit))
-        while len(self._waiting) > (0 if flush else MAX_WAITING):
+        while len(self._waiting) > (0 if flush else self._room()):
             settled.append(await self._settle(self._waiting.popleft()))
         return settled
+
+    def _room(self) -> int:
+        """Less on a slow site, or a run with a time limit might never commit a page."""
+        is_slow = self._waiting and time.monotonic() - self._waiting[0].began > _MAX_WAIT_SECONDS
+        return _FEW if is_slow else MAX_WAITING
 
     def waiting_folders(self) -> list[str]:
         """Where stored pages can show whether a waiting page is behind a wall."""

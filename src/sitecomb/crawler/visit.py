@@ -4,7 +4,7 @@ import asyncio
 import functools
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
@@ -43,6 +43,7 @@ class Visit:
     names_other_canonical: bool = False
     evidence: Evidence | None = None
     """For a new page, and for one whose text was replaced."""
+    began: float = field(default_factory=time.monotonic)
 
     @property
     def has_content(self) -> bool:
