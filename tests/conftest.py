@@ -1,6 +1,7 @@
 import ipaddress
 import os
 import shutil
+import signal
 import socket
 
 import pytest
@@ -9,6 +10,11 @@ from sitecomb.pages.workers import Workers
 from tests.support.postgres import Postgres, find_programs
 from tests.support.running import crawl
 from tests.support.server import Site
+
+
+def pytest_configure():
+    # A shell's background job ignores SIGINT, and the processes that tests interrupt would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)
