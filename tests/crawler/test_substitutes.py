@@ -339,3 +339,10 @@ def test_rewritten_pages_of_a_slow_site_are_committed_as_the_run_goes(site, nigh
     site.routes |= dict.fromkeys(paths, rewritten)
     assert set(outcomes(nightly(concurrency=1)[0]).values()) == {"changed"}
     assert stored[-1] > 0
+
+
+def test_a_hidden_sign_in_form_is_no_wall(site, nightly):
+    paths = shelves(site, 3)
+    form = '<form style="display: none;"><input type="password"></form>'
+    site.routes |= {path: served("Foorumi", "Ei vielä vastauksia.", footer=form) for path in paths}
+    assert outcomes(nightly()[0]) == dict.fromkeys(paths, "added")

@@ -22,6 +22,8 @@ from sitecomb.content.robots import RobotsSignals, signals_of_headers
 from sitecomb.options.content import ContentOptions
 
 _MARKDOWN_TITLE = re.compile(r"\s*(?:---\n.*?\n---\s+)?# +([^\n]+)", re.S)
+# Forums have a hidden form on every page, for password managers.
+_PASSWORD_FIELD = "input[type=password i]:not(form[hidden] *, form[style*=none i] *)"
 _CREDENTIAL_INPUT = (
     "input[type=password i], input[name*=password i], input[autocomplete=one-time-code i],"
     " input[name*=secret i], input[name*=api i][name*=key i]"
@@ -133,7 +135,7 @@ def _read_tree(
 
 def _convert(document: Document, page: ParsedHtml, options: ContentOptions, extras: Extra) -> None:
     if Extra.MAIN_TEXT in extras:
-        document.has_password_field = page.tree.css_first("input[type=password i]") is not None
+        document.has_password_field = page.tree.css_first(_PASSWORD_FIELD) is not None
         if options.select:  # Before the selection prunes the tree.
             document.main_text = text_of(main_part(page.tree, page.head))
     conversion = Conversion(page, options)

@@ -1,6 +1,7 @@
 """The signs that a 200 response is a substitute for a page: a notice, a wall or "not found"."""
 
 import enum
+import functools
 import hashlib
 import re
 from dataclasses import dataclass
@@ -67,10 +68,8 @@ class PageText:
     """Of its start, without the page's own URL, times and ids."""
     exact: str
     """A hash of those words."""
-    loose: str
-    """The same without numbers, and without the words of the page's title and URL."""
-    own_words: int
-    """How many words `loose` stands for."""
+    named: set[str]
+    """The words of the page's title and URL."""
     wording: Wording | None
 
     @classmethod
@@ -80,12 +79,20 @@ class PageText:
         # Error pages often quote the URL. A page that is little more than its URL keeps it.
         words = _steady_words(_without_url(text, url))
         words = words if len(words) >= _FEW_WORDS else _steady_words(text)
-        text = _TIME_OR_ID.sub("", text)
         named = set(_WORD.findall(f"{title} {unquote(path_of(url)).lower()}"))
-        own = [word for word in words if word.isalpha() and word not in named]
-        wording = _wording_of(f"{title}\n{text}" if len(words) < _SHORT_WORDS else title)
+        said = _TIME_OR_ID.sub("", text) if len(words) < _SHORT_WORDS else ""
+        wording = _wording_of(f"{title}\n{said}")
         title = _TIME_OR_ID.sub("", _without_url(title, url))
-        return cls(title, words, _hash(words), _hash(own), len(own), wording)
+        return cls(title, words, _hash(words), named, wording)
+
+    @functools.cached_property
+    def own_words(self) -> list[str]:
+        """Without numbers, and without the words of the page's title and URL."""
+        return [word for word in self.words if word.isalpha() and word not in self.named]
+
+    @property
+    def loose(self) -> str:
+        return _hash(self.own_words)
 
     @property
     def is_short(self) -> bool:
@@ -186,7 +193,7 @@ class Evidence:
             Trait(text.exact, old.exact, needs_signs=False),
             Trait(_hash(["loose", text.loose]), old.exact),
         ]
-        if text.own_words >= _MIN_TELLING_WORDS and old.is_substantial:
+        if len(text.own_words) >= _MIN_TELLING_WORDS and old.is_substantial:
             traits.append(Trait(_hash(["long", text.loose]), old.loose, needs_signs=False))
         if text.is_short and text.title != old.title:
             traits.append(Trait(_hash(["title", text.title]), old.exact))
