@@ -49,6 +49,7 @@ def texts(records):
     return {split(each["url"])[1]: (each["title"], each["content"]) for each in records}
 
 
+@pytest.mark.slow
 def test_a_page_has_the_same_content_by_each_front(shop, agent):
     expected = texts(page.as_record() for page in crawl(shop.url)[0].values())
     assert expected.keys() == PAGES.keys()
@@ -63,6 +64,7 @@ def test_a_page_has_the_same_content_by_each_front(shop, agent):
     assert (page.title, page.content) == expected["/docs/article"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("glob", "expected"),
     [
@@ -83,6 +85,7 @@ def test_a_glob_selects_the_same_pages_by_each_front(shop, agent, glob, expected
     assert sorted(path for path in shop.requested if path in PAGES) == sorted(expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "redirect",
     [
@@ -105,6 +108,7 @@ def test_a_redirect_leads_to_the_same_page_by_each_front(site, agent, redirect):
     assert target in next(each.message for each in findings if each.code == "redirect")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "reply",
     [Reply(status=500), Reply(status=403), Reply(html("Just a moment..."))],
@@ -120,6 +124,7 @@ def test_a_page_fails_for_the_same_cause_by_each_front(site, agent, reply):
     assert [each.message for each in findings if each.code == "page-error"] == [cause]
 
 
+@pytest.mark.slow
 def test_each_front_names_an_option_in_its_own_way(site):
     site.publish(["/a", "/big"])
     site.page("/big", PARAGRAPH * 20)

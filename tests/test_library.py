@@ -112,6 +112,7 @@ asyncio.run(main())
     assert python(script) == site.url + "/0\n"
 
 
+@pytest.mark.slow
 def test_a_locked_store_does_not_block_the_callers_loop(site):
     site.publish(["/a"])
     list(sitecomb.crawl(site.url, db="s.db", delay=0))
@@ -131,6 +132,7 @@ def test_a_locked_store_does_not_block_the_callers_loop(site):
     assert asyncio.run(main()) == ["unchanged"]
 
 
+@pytest.mark.slow
 def test_a_site_can_be_crawled_again_at_once_after_a_break(site):
     site.publish([f"/{n}" for n in range(40)])
 

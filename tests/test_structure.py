@@ -6,6 +6,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 import sitecomb
 from sitecomb.options import commands, output, runs
 
@@ -24,11 +26,13 @@ def nodes(kind):
     ]
 
 
+@pytest.mark.slow
 def test_no_class_name_is_used_twice():
     names = Counter(node.name.lstrip("_") for _, node in nodes(ast.ClassDef))
     assert [name for name, count in names.items() if count > 1] == []
 
 
+@pytest.mark.slow
 def test_every_class_with_behaviour_says_what_it_is_for():
     bare = [
         f"{path}: {node.name}"
@@ -39,6 +43,7 @@ def test_every_class_with_behaviour_says_what_it_is_for():
     assert bare == []
 
 
+@pytest.mark.slow
 def test_only_the_command_line_spells_flags():
     flags = "|".join(name.replace("_", "-") for name in OPTIONS)
     docstrings = {node.value for _, node in nodes(ast.Expr)}
@@ -53,6 +58,7 @@ def test_only_the_command_line_spells_flags():
     assert spelt == []
 
 
+@pytest.mark.slow
 def test_messages_name_options_that_exist():
     named = {
         name

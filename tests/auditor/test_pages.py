@@ -84,6 +84,7 @@ def test_a_fault_of_every_page_is_one_finding(site, answer, code, complete):
 NOINDEX = Reply(b"", headers={"X-Robots-Tag": "noindex"})
 
 
+@pytest.mark.slow
 def test_a_small_site_that_is_all_noindex_is_one_finding_but_a_small_sample_is_not(site):
     announce(site)
     site.sitemap(MANY[:3])
@@ -130,6 +131,7 @@ def test_a_host_that_goes_down_is_one_finding(site):
     assert len(site.requests) < 100
 
 
+@pytest.mark.slow
 def test_a_sample_is_spread_over_the_site_and_the_same_each_time(site):
     announce(site)
     site.routes["*"] = Reply(status=204)
@@ -175,6 +177,7 @@ def linked(site):
     return site
 
 
+@pytest.mark.slow
 def test_links_show_only_pages_that_belong_in_a_sitemap_and_true_orphans(linked):
     findings, summary = audit(linked.url, follow_links=True)
     assert brief(linked, findings) == [("unlisted-page", "/hub"), ("orphan-page", "/orphan")]
@@ -200,6 +203,7 @@ def test_no_page_is_called_an_orphan_unless_every_link_was_seen(linked, options,
     assert any("nothing links to" in sentence for sentence in summary.not_checked)
 
 
+@pytest.mark.slow
 def test_no_page_is_called_unlisted_unless_every_sitemap_was_read(linked):
     linked.routes["/pages.xml"] = linked.routes["/sitemap.xml"]
     linked.index(["/pages.xml", "/more.xml"])
@@ -209,6 +213,7 @@ def test_no_page_is_called_unlisted_unless_every_sitemap_was_read(linked):
     assert any("the sitemaps miss" in sentence for sentence in summary.not_checked)
 
 
+@pytest.mark.slow
 def test_the_later_pages_of_a_listed_archive_need_no_entry(site):
     announce(site)
     later_pages = ["/page/2/", "/blog/page/2/", "/shop?page=2"]

@@ -93,6 +93,7 @@ def test_fail_on_comes_before_partial_and_the_report_is_written_either_way(flawe
         assert len(read_json(f"{status}.json")["findings"]) == 6
 
 
+@pytest.mark.slow
 def test_standard_input_to_standard_output_with_a_sites_text_kept_harmless(site):
     listed = site.urlset(["/a\u202e b"])
     done = run("audit", "-", "--output-type=json", input=listed)

@@ -215,6 +215,7 @@ def test_an_index_that_names_itself_or_a_child_twice(site):
     assert faults(site) == [("nested-index", "/sitemap.xml"), ("duplicate-url", "/a.xml")]
 
 
+@pytest.mark.slow
 def test_a_body_that_is_downloaded_again_is_checked_once(site):
     body = site.urlset({"/a": {"priority": 7}, "/b": None})
     announce(site)
@@ -356,6 +357,7 @@ def test_hosts_beyond_the_limit_get_no_finding(site):
     assert (summary.codes, "3 URLs" in summary.not_checked[0]) == ({"out-of-scope": 20}, True)
 
 
+@pytest.mark.slow
 def test_a_disallowed_site_is_one_finding_and_no_page_is_requested(site):
     site.publish(MANY)
     announce(site, "Disallow: /", "Allow: /0$")
@@ -371,6 +373,7 @@ def test_a_disallowed_site_is_one_finding_and_no_page_is_requested(site):
     assert (list(summary.codes), summary.pages_checked) == (["site-disallowed", "not-in-robots"], 2)
 
 
+@pytest.mark.slow
 def test_a_search_engines_own_rules_count_too(site):
     site.publish(MANY)
     announce(site, "Disallow: /2$", "User-agent: Googlebot-Image", "Disallow: /")

@@ -81,6 +81,7 @@ def test_other_namespaces_are_not_checked():
     assert found(urlset({PAGE: markup + NEWS + DATE, PAGE + "a": DATE})) == []
 
 
+@pytest.mark.slow
 def test_a_body_that_is_downloaded_again_is_validated_once(site):
     body = site.urlset({"/a": {"title": "Tea"}, "/b": None})
     announce(site)

@@ -89,6 +89,7 @@ def test_a_mistake_gets_one_line_that_names_the_cause(site, dead_port, arguments
     assert cause in line
 
 
+@pytest.mark.slow
 def test_a_failed_run_keeps_the_old_output_and_replaces_the_summary(dead_port):
     Path("pages.jsonl").write_text("yesterday")
     run(

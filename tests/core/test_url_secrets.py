@@ -83,6 +83,7 @@ def test_an_echo_is_hidden_however_it_is_escaped_or_split(query, echo, hidden):
     assert asyncio.run(through(secrets)).decode() == hidden
 
 
+@pytest.mark.slow
 @on_both_databases
 def test_an_echoed_key_is_not_stored_and_can_be_rotated(site, db):
     pages, summary = crawl(keyed_site(site), db=db)
@@ -120,6 +121,7 @@ def test_no_command_shows_it(site, command):
     assert f"/child.xml.gz?lang=en&token={KEY}" in site.requested
 
 
+@pytest.mark.slow
 def test_a_webhook_keeps_its_own_key_and_gets_no_other(site, elsewhere):
     posts = []
 
@@ -174,6 +176,7 @@ def test_a_script_can_use_it(site):
     assert pages["/?token=REDACTED"].content == "Tea at ?token=REDACTED"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("root", "key"), [("/pages.xml", "n3wk3y0fs1t3"), ("/index.xml", KEY)])
 def test_a_store_of_the_first_format_loses_the_key_and_carries_on(site, names, root, key):
     """Its pages were listed in /pages.xml, under `root`."""

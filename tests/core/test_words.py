@@ -69,6 +69,7 @@ def test_the_mcp_cache_finds_it(tmp_path):
     assert cache.matching("e.com", "대구") == cache.matching("e.com", "?") == []
 
 
+@pytest.mark.slow
 @on_both_databases
 def test_the_store_finds_it(db, site, nightly):
     site.sitemap([*PAGES, "/mixed"])

@@ -11,6 +11,7 @@ TEXT = prose("hours") + " <b class=fee>2.00</b>"
 OPTIONS = {"data": {"fee": "css:.fee"}}
 
 
+@pytest.mark.slow
 @on_both_databases
 @pytest.mark.parametrize(
     ("edited", "fields"),
@@ -40,6 +41,7 @@ def test_what_changed_is_named_and_every_new_value_is_stored(site, nightly, db, 
     assert [each.changed_fields for each in sitecomb.changes(db)] == [fields] * bool(fields)
 
 
+@pytest.mark.slow
 def test_a_robots_header_is_a_rule_too(site, nightly):
     site.publish(["/a"])
     nightly()
@@ -48,6 +50,7 @@ def test_a_robots_header_is_a_rule_too(site, nightly):
     assert (page.changed_fields, page.metadata["robots"]) == (["robots"], ["noindex"])
 
 
+@pytest.mark.slow
 def test_with_the_whole_page_any_visible_text_counts(site, nightly):
     site.sitemap(["/hours"])
     for footer, change in (("Fee: 2.00", "added"), ("Fee: 3.00", "changed")):
@@ -56,6 +59,7 @@ def test_with_the_whole_page_any_visible_text_counts(site, nightly):
         assert (page.change, footer in page.content) == (change, True)
 
 
+@pytest.mark.slow
 def test_data_columns_revalidate_every_page_unless_lastmod_is_trusted(site, nightly):
     shelves(site, 30, lastmod=DATE)
     nightly(**OPTIONS)
@@ -65,6 +69,7 @@ def test_data_columns_revalidate_every_page_unless_lastmod_is_trusted(site, nigh
     assert sum("shelf" in path for path in site.requested) == 20
 
 
+@pytest.mark.slow
 def test_a_page_whose_lastmod_moved_ahead_of_a_cache_is_requested_again(site, nightly, monkeypatch):
     monkeypatch.setattr("sitecomb.crawler.freshness.spot_checks", lambda trusted: 0)
     late, idle = shelves(site, 2, lastmod=DATE)

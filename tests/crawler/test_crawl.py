@@ -129,6 +129,7 @@ def test_subdomains_are_the_site_and_lookalikes_and_ports_are_not(site, names):
     }
 
 
+@pytest.mark.slow
 def test_other_sites_are_taken_when_allowed_or_when_their_sitemap_is_named(site):
     with Site() as other:
         site.sitemap([other.url + "/a"])
@@ -152,6 +153,7 @@ def test_an_empty_selection_and_an_unreadable_value_are_in_the_summary(site):
     assert codes(summary) == ["nothing-selected", "unread-data"]
 
 
+@pytest.mark.slow
 def test_a_slow_consumer_slows_the_fetching(site):
     site.publish([f"/{n}" for n in range(200)])
     with sitecomb.crawl(site.url, **QUICK) as pages:

@@ -59,6 +59,7 @@ def interrupt(url, db, records, **options):
         return [next(pages) for _ in range(records)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("job", [{"consumer": "index"}, {"changed_only": True}])
 @pytest.mark.parametrize("one_off", [{}, {"select": "h1"}, {"format": "text", "data": "h=css:h1"}])
 def test_a_one_off_crawl_takes_nothing_from_a_job(db, site, nightly, job, one_off):
@@ -83,6 +84,7 @@ def test_a_one_off_crawl_takes_nothing_from_a_job(db, site, nightly, job, one_of
     assert differences(nightly(**job)[0]) == {}
 
 
+@pytest.mark.slow
 def test_what_only_another_job_compares_is_no_change(site, nightly):
     def publish(price):
         site.page("/a", "Tea.")
@@ -106,6 +108,7 @@ def test_what_only_another_job_compares_is_no_change(site, nightly):
         )
 
 
+@pytest.mark.slow
 def test_new_options_are_no_change_and_hide_none(site, nightly):
     site.publish(["/a", "/b"])
     nightly(consumer="job")
@@ -162,6 +165,7 @@ def test_dated_names_get_one_night_each_and_do_not_pile_up(db, site, nightly):
     assert differences(nightly(consumer="first")[0]) == {"/a": "changed", "/b": "changed"}
 
 
+@pytest.mark.slow
 def test_an_interrupted_jobs_changes_wait_for_that_job(db, site, nightly):
     site.publish(["/docs/a", "/docs/b", "/blog/a"])
     interrupt(site.url + "/docs/", db, 2, consumer="docs")
@@ -172,6 +176,7 @@ def test_an_interrupted_jobs_changes_wait_for_that_job(db, site, nightly):
     }
 
 
+@pytest.mark.slow
 def test_a_change_that_was_read_before_an_interruption_is_undone(db, site, nightly):
     site.publish(["/a"])
     nightly(consumer="job")
@@ -181,6 +186,7 @@ def test_a_change_that_was_read_before_an_interruption_is_undone(db, site, night
     assert differences(nightly(consumer="job", revalidate=True)[0]) == {"/a": "changed"}
 
 
+@pytest.mark.slow
 def test_a_consumer_with_several_scopes_gets_each_change_once(site, nightly):
     paths = ["/docs/a", "/blog/a"]
     site.publish(paths)
@@ -194,6 +200,7 @@ def test_a_consumer_with_several_scopes_gets_each_change_once(site, nightly):
     assert differences(nightly("/blog/", consumer="job")[0]) == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "scope",
     [

@@ -12,6 +12,7 @@ def copies(site, paths, seed="maps", **parts):
     site.routes |= dict.fromkeys(paths, served("Maps", text, **parts))
 
 
+@pytest.mark.slow
 @on_both_databases
 def test_copies_that_only_links_lead_to_are_skipped(site, nightly, db):
     twins = ["/maps", "/maps/", "/maps/index.html", "/maps?view=print"]
@@ -26,6 +27,7 @@ def test_copies_that_only_links_lead_to_are_skipped(site, nightly, db):
     assert set(by_path(sitecomb.export(db))) == {"/", "/maps"}
 
 
+@pytest.mark.slow
 def test_the_canonical_page_is_the_original_though_its_copy_comes_first(site, nightly):
     site.page("/", prose("/"), links=["/maps?from=menu", "/maps"])
     copies(site, ["/maps?from=menu", "/maps"], head='<link rel="canonical" href="/maps">')
@@ -33,6 +35,7 @@ def test_the_canonical_page_is_the_original_though_its_copy_comes_first(site, ni
     assert (pages["/maps"], pages["/maps?from=menu"]) == ("added", "skipped duplicate")
 
 
+@pytest.mark.slow
 @on_both_databases
 def test_listed_copies_are_kept_and_the_original_stays_the_same(site, nightly, db):
     site.sitemap({"/a": DATE, "/b": DATE})
@@ -49,6 +52,7 @@ def test_listed_copies_are_kept_and_the_original_stays_the_same(site, nightly, d
         assert originals == {"/a": None, "/b": site.full("/a"), "/c": site.full("/a")}
 
 
+@pytest.mark.slow
 def test_a_copy_takes_the_place_of_an_original_that_is_gone(site, nightly):
     site.page("/", prose("/"), links=["/a", "/b"])
     site.routes |= dict.fromkeys(["/a", "/b"], served("Maps", prose("maps")))
@@ -57,6 +61,7 @@ def test_a_copy_takes_the_place_of_an_original_that_is_gone(site, nightly):
     assert differences(nightly()[0]) == {"/a": "removed gone", "/b": "added"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options", [{"select": "h1"}, {"content_filter": "bm25", "query": "x"}], ids=str
 )
@@ -66,6 +71,7 @@ def test_pages_that_are_alike_only_in_the_part_that_is_kept_are_no_copies(site, 
     assert set(outcomes(nightly(**options)[0]).values()) == {"added"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["meta", "header"])
 def test_noindex_pages_can_be_left_out_and_their_links_still_lead_on(site, nightly, how):
     def mark(path, links=()):

@@ -17,6 +17,7 @@ def page_requests(site):
     return [request for request in site.requests if request.path[1:].isdigit()]
 
 
+@pytest.mark.slow
 def test_each_page_is_marked(site, nightly):
     site.publish({"/same": OLD, "/edited": OLD, "/dropped": OLD})
     first, _ = nightly()
@@ -64,6 +65,7 @@ def test_any_other_lastmod_is_asked_about_whatever_our_clock_says(site, nightly,
     assert (differences(pages), codes(summary)) == ({"/59": "changed"}, [])
 
 
+@pytest.mark.slow
 def test_last_modified_is_sent_back_too(site, nightly):
     stamp = "Mon, 01 Jan 2024 10:00:00 GMT"
     site.sitemap(["/a"])
@@ -115,6 +117,7 @@ def test_revalidate_asks_about_every_page(site, nightly):
     assert [request.status for request in page_requests(site)] == [304] * 60
 
 
+@pytest.mark.slow
 def test_new_dates_nonces_adverts_and_footers_are_no_change(site, nightly):
     for day, expected in [(1, "added"), (2, "unchanged")]:
         site.sitemap({"/a": f"2024-03-0{day}"})

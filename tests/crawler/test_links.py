@@ -10,6 +10,7 @@ def link_up(site, links):
         site.page(path, links=targets)
 
 
+@pytest.mark.slow
 def test_with_no_sitemap_links_are_followed_breadth_first(site):
     link_up(site, {"/": ["/a", "b#x", "/"], "/a": ["/a/1", "/b"], "/b": ["/b/1"], "/a/1": ["/z"]})
     link_up(site, {"/b/1": [], "/z": ["/"]})
@@ -19,6 +20,7 @@ def test_with_no_sitemap_links_are_followed_breadth_first(site):
     assert len(set(site.requested)) == len(site.requested)
 
 
+@pytest.mark.slow
 def test_max_depth_counts_the_shortest_way_however_slow(site):
     link_up(site, {"/": ["/slow", "/quick"], "/slow": ["/x"], "/quick": ["/on"], "/on": ["/x"]})
     link_up(site, {"/x": ["/y"], "/y": ["/too-deep"]})
@@ -62,6 +64,7 @@ def test_links_keep_to_the_site_the_section_and_the_rules(site, elsewhere):
     assert (summary.complete, elsewhere.requests) == (True, [])
 
 
+@pytest.mark.slow
 def test_links_beside_a_sitemap_are_counted_or_followed(site):
     site.sitemap({"/a": None, "/b": None, "/old": "2001-01-01"})
     link_up(site, {"/a": ["/b", "/x", "/y", "/old"], "/b": ["/x#top"], "/x": ["/z"], "/y": []})

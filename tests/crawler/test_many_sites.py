@@ -52,6 +52,7 @@ def test_sites_take_turns_where_that_limit_cannot_be_raised(sites):
     assert crawl_all(open_files=(100, 100)) == ["added"] * 120
 
 
+@pytest.mark.slow
 def test_many_sites_hold_few_pages_each():
     held = []
 

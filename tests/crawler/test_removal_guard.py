@@ -30,6 +30,7 @@ def delete(site, paths):
         del site.routes[path]
 
 
+@pytest.mark.slow
 @on_both_databases
 def test_many_removals_are_held_until_a_run_two_days_later_finds_the_same(site, nightly, db, wait):
     paths = shelves(site, 20)
@@ -48,6 +49,7 @@ def test_many_removals_are_held_until_a_run_two_days_later_finds_the_same(site, 
     assert set(by_path(sitecomb.export(db))) == set(paths[6:])
 
 
+@pytest.mark.slow
 def test_a_good_night_between_two_bad_ones_starts_the_wait_again(site, nightly, wait):
     paths = shelves(site, 20, lastmod=DATE)
     nightly()
@@ -61,6 +63,7 @@ def test_a_good_night_between_two_bad_ones_starts_the_wait_again(site, nightly, 
     assert counts(nightly()[0]) == {"failed removal-held": 10}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [1, -1])
 def test_two_different_faults_do_not_confirm_each_other(site, nightly, wait, order):
     paths = shelves(site, 40)
@@ -74,6 +77,7 @@ def test_two_different_faults_do_not_confirm_each_other(site, nightly, wait, ord
     assert {page.change for page in nightly()[0].values()} == {"removed", "unchanged"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pages", "gone", "limit", "is_held"),
     [
@@ -102,6 +106,7 @@ def test_a_bad_limit_is_refused(limit):
         sitecomb.crawl("example.com", max_removals=limit)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [2, 120])
 def test_a_run_in_which_no_page_works_removes_nothing(site, nightly, wait, count):
     paths = shelves(site, count, lastmod=DATE)
@@ -114,6 +119,7 @@ def test_a_run_in_which_no_page_works_removes_nothing(site, nightly, wait, count
         wait(49)
 
 
+@pytest.mark.slow
 def test_spot_checks_that_find_pages_gone_do_not_remove_them_a_few_a_night(site, nightly):
     paths = shelves(site, 120, lastmod=DATE)
     nightly()
@@ -121,6 +127,7 @@ def test_spot_checks_that_find_pages_gone_do_not_remove_them_a_few_a_night(site,
     assert counts(nightly()[0]) == {"failed removal-held": 60}
 
 
+@pytest.mark.slow
 def test_an_edited_page_that_is_gone_has_the_rest_requested(site, nightly):
     shop = shelves(site, 10, "/shop")
     listed = dict.fromkeys(shelves(site, 30, "/news") + shop, DATE)
@@ -131,6 +138,7 @@ def test_an_edited_page_that_is_gone_has_the_rest_requested(site, nightly):
     assert counts(nightly()[0]) == {"failed removal-held": 10}
 
 
+@pytest.mark.slow
 def test_a_sitemap_that_shrinks_costs_only_a_sample_of_requests(site, nightly, wait):
     paths = shelves(site, 60, lastmod=DATE)
     nightly()
@@ -142,6 +150,7 @@ def test_a_sitemap_that_shrinks_costs_only_a_sample_of_requests(site, nightly, w
     assert counts(nightly()[0]) == {"removed unlisted": 55, "removed gone": 2}
 
 
+@pytest.mark.slow
 @on_both_databases
 def test_a_page_that_leaves_the_sitemap_is_requested_for_its_reason(site, nightly, db):
     moved, deleted, hidden, *rest = shelves(site, 8)
@@ -162,6 +171,7 @@ def test_a_page_that_leaves_the_sitemap_is_requested_for_its_reason(site, nightl
     assert by_path(sitecomb.changes(db))[moved].final_url == site.full("/annex")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("still_listed", [False, True])
 @pytest.mark.parametrize(
     ("status", "expected"), [(301, "removed redirect"), (302, "failed removal-held")]
@@ -176,6 +186,7 @@ def test_a_site_that_moves_for_good_is_never_held(site, nightly, status, expecte
     assert counts(nightly()[0]) == {"added": 30, expected: 30}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("home_is_listed", [False, True])
 def test_redirects_of_every_page_to_the_home_page_are_no_move(site, nightly, home_is_listed):
     paths = shelves(site, 12)
@@ -186,6 +197,7 @@ def test_redirects_of_every_page_to_the_home_page_are_no_move(site, nightly, hom
     assert counts(nightly()[0]) == {"failed removal-held": 11}
 
 
+@pytest.mark.slow
 def test_a_redirect_to_a_page_that_fails_removes_nothing(site, nightly):
     first, second, *_ = shelves(site, 4)
     nightly()
@@ -194,6 +206,7 @@ def test_a_redirect_to_a_page_that_fails_removes_nothing(site, nightly):
     assert {page.change for page in nightly()[0].values()} == {"failed", "unchanged"}
 
 
+@pytest.mark.slow
 def test_the_command_line_explains_a_hold_in_one_line_with_its_flag(site):
     paths = shelves(site, 10)
     arguments = ["crawl", site.url, "--delay", 0, "-o", "mirror/"]

@@ -49,6 +49,7 @@ def test_a_page_is_removed_once_and_may_come_back(db, site, nightly, event, reas
     assert differences(nightly()[0]) == {"/docs/b": "added"}
 
 
+@pytest.mark.slow
 def test_a_child_that_leaves_its_index_takes_its_pages(site, nightly):
     site.index(["/docs.xml"], at="/index.xml")
     assert differences(nightly()[0]) == {"/blog/a": "removed unlisted"}
@@ -96,6 +97,7 @@ def test_a_mishap_removes_nothing(site, nightly, mishap):
     assert differences(nightly()[0]) == {}
 
 
+@pytest.mark.slow
 def test_a_suddenly_empty_sitemap_is_partial_and_leaves_it_to_the_server(site, nightly):
     site.sitemap([], at="/docs.xml")
     del site.routes["/docs/b"]
@@ -195,6 +197,7 @@ def test_a_child_that_is_broken_for_good_does_not_hide_a_404_elsewhere(site, nig
     assert differences(nightly()[0]) == {"/docs/b": "removed gone"}
 
 
+@pytest.mark.slow
 def test_a_mistyped_filter_does_not_empty_the_store(db, nightly):
     with pytest.raises(sitecomb.NothingToTake):
         nightly(include="/dcos/**", remove_excluded=True)

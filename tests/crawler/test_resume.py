@@ -85,6 +85,7 @@ def test_changes_found_before_any_number_of_kills_are_delivered(site, nightly):
     assert nightly(changed_only=True)[0] == {}
 
 
+@pytest.mark.slow
 def test_a_run_stays_open_until_its_last_page_is_taken(db, site, nightly):
     site.publish(["/a", "/b"])
     nightly()
@@ -120,6 +121,7 @@ def test_a_second_crawl_is_told_who_holds_the_site_while_readers_and_other_sites
     assert set(by_path(sitecomb.changes(db, after_run=2))) == {"/a", "/slow"}
 
 
+@pytest.mark.slow
 def test_revalidate_asks_again_about_what_a_cut_run_checked(db, site, nightly):
     site.publish(["/a"])
     with sitecomb.crawl(site.url, db=db, **QUICK) as pages:

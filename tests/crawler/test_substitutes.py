@@ -29,6 +29,7 @@ def keeps_its_title(handler):
     return served(f"Page {handler.path}", "Vain jäsenille. Istuntosi on päättynyt.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("wall", "reason"),
     [
@@ -57,6 +58,7 @@ def test_a_wall_overwrites_nothing_however_long_it_stays(
     assert differences(nightly(**options)[0]) == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("for_any_url", [False, True])
 def test_a_new_page_behind_the_wall_of_its_folder_is_not_stored(site, nightly, db, for_any_url):
     shop = shelves(site, 4, "/shop")
@@ -70,6 +72,7 @@ def test_a_new_page_behind_the_wall_of_its_folder_is_not_stored(site, nightly, d
     assert contents(db) == before
 
 
+@pytest.mark.slow
 def test_a_not_found_answer_that_quotes_a_url_with_an_id_is_recognised(site, nightly):
     first, *_ = shelves(site, 4, "/2024/05/1234567")
     nightly()
@@ -80,6 +83,7 @@ def test_a_not_found_answer_that_quotes_a_url_with_an_id_is_recognised(site, nig
     assert differences(nightly()[0]) == {first: "removed soft-404"}
 
 
+@pytest.mark.slow
 def test_a_text_that_turns_out_to_be_a_notice_removes_no_page(site, nightly, db):
     first, *rest = shelves(site, 80)
     nightly()
@@ -91,6 +95,7 @@ def test_a_text_that_turns_out_to_be_a_notice_removes_no_page(site, nightly, db)
     assert contents(db) == before
 
 
+@pytest.mark.slow
 def test_a_wall_on_more_pages_than_wait_together_overwrites_none(site, nightly):
     paths = shelves(site, 80)
     nightly()
@@ -98,6 +103,7 @@ def test_a_wall_on_more_pages_than_wait_together_overwrites_none(site, nightly):
     assert set(outcomes(nightly()[0]).values()) == {"failed maintenance"}
 
 
+@pytest.mark.slow
 def test_a_wall_on_one_folder_is_not_its_not_found_page(site, nightly):
     members, public = shelves(site, 3, "/members"), shelves(site, 3)
     site.sitemap([*members, *public])
@@ -107,6 +113,7 @@ def test_a_wall_on_one_folder_is_not_its_not_found_page(site, nightly):
     assert differences(nightly()[0]) == dict.fromkeys(members, "failed maintenance")
 
 
+@pytest.mark.slow
 def test_a_wall_on_a_site_without_a_sitemap_spares_its_start_page_too(site, nightly, db):
     paths = shelves(site, 4)
     del site.routes["/sitemap.xml"]
@@ -119,6 +126,7 @@ def test_a_wall_on_a_site_without_a_sitemap_spares_its_start_page_too(site, nigh
         assert contents(db) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_listed", [False, True])
 def test_pages_that_are_sent_to_a_sign_in_form_are_kept(site, nightly, is_listed):
     paths = shelves(site, 4)
@@ -130,6 +138,7 @@ def test_pages_that_are_sent_to_a_sign_in_form_are_kept(site, nightly, is_listed
         assert differences(nightly()[0]) == {paths[0]: "failed wall"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "answer",
     [
@@ -151,6 +160,7 @@ def test_a_page_that_becomes_the_not_found_answer_is_removed(site, nightly, answ
     assert differences(nightly()[0]) == {paths[1]: "skipped soft-404"}
 
 
+@pytest.mark.slow
 def test_a_not_found_page_that_was_stored_before_any_sign_goes_once_there_is_one(site, nightly):
     paths = shelves(site, 6)
     site.routes["*"] = MISSING
@@ -161,6 +171,7 @@ def test_a_not_found_page_that_was_stored_before_any_sign_goes_once_there_is_one
     assert outcomes(nightly()[0])["/old-1"] == "removed soft-404"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text", ["Sivua ei löytynyt.", "Osoitetta {} ei löytynyt tältä sivustolta lainkaan."]
 )
@@ -187,6 +198,7 @@ def test_a_sign_in_page_that_every_page_links_to_is_a_page(site, nightly):
     assert (pages["/in"].change, summary.complete) == ("added", True)
 
 
+@pytest.mark.slow
 def test_a_lone_suspect_is_accepted_when_the_next_run_gives_the_same(site, nightly):
     paths = shelves(site, 4, lastmod=DATE)
     nightly()
@@ -195,6 +207,7 @@ def test_a_lone_suspect_is_accepted_when_the_next_run_gives_the_same(site, night
     assert differences(nightly()[0]) == {paths[0]: "changed"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "edit",
     [
@@ -221,6 +234,7 @@ def test_real_edits_to_every_page_come_through_at_once(site, nightly, edit):
     assert all(pages[path].content == sitecomb.extract(edit(path).body).content for path in paths)
 
 
+@pytest.mark.slow
 def test_short_and_similar_pages_come_through_at_once(site, nightly):
     paths = [f"/desk/{number}" for number in range(40)]
     site.sitemap(paths)
@@ -234,6 +248,7 @@ def bare(title, body):
     return Reply(f"<title>{title}</title>{body}", headers={"Content-Type": "text/html"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "substitute",
     [
@@ -257,6 +272,7 @@ def test_two_pages_with_one_substitute_are_kept_though_it_varies(site, nightly, 
     assert differences(nightly()[0]) == {}
 
 
+@pytest.mark.slow
 def test_a_start_page_is_kept_though_it_is_judged_before_the_pages_like_it(site, nightly, db):
     paths = shelves(site, 2)
     del site.routes["/sitemap.xml"]
@@ -269,6 +285,7 @@ def test_a_start_page_is_kept_though_it_is_judged_before_the_pages_like_it(site,
         assert contents(db) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("now", ["Out of stock.", "Temporarily unavailable.", prose("sale", 15)])
 def test_short_pages_that_keep_their_headings_may_all_say_the_same(site, nightly, now):
     paths = shelves(site, 4)
@@ -278,6 +295,7 @@ def test_short_pages_that_keep_their_headings_may_all_say_the_same(site, nightly
         assert outcomes(nightly()[0]) == dict.fromkeys(paths, change)
 
 
+@pytest.mark.slow
 def test_translations_may_fall_back_to_one_language(site, nightly):
     paths = ["/guide", "/de/guide", "/pt-BR/guide/", "/guide?lang=fi"]
     site.sitemap(paths)
@@ -302,6 +320,7 @@ def test_listed_copies_of_a_real_page_are_no_substitutes(site, nightly, paths, p
     assert outcomes(nightly()[0]) == dict.fromkeys(paths, "added")
 
 
+@pytest.mark.slow
 def test_copies_of_a_page_may_shrink_together(site, nightly):
     paths = ["/maps", "/rooms/maps"]
     site.sitemap(paths)
@@ -310,6 +329,7 @@ def test_copies_of_a_page_may_shrink_together(site, nightly):
         assert outcomes(nightly()[0]) == dict.fromkeys(paths, change)
 
 
+@pytest.mark.slow
 def test_a_site_that_is_all_sent_to_a_notice_keeps_its_start_page(site, nightly, db):
     paths = shelves(site, 2)
     del site.routes["/sitemap.xml"]
@@ -325,6 +345,7 @@ def test_a_site_that_is_all_sent_to_a_notice_keeps_its_start_page(site, nightly,
     assert differences(nightly()[0]) == {}
 
 
+@pytest.mark.slow
 def test_rewritten_pages_of_a_slow_site_are_committed_as_the_run_goes(site, nightly, monkeypatch):
     paths = shelves(site, 12)
     nightly()

@@ -20,6 +20,7 @@ def two_children(site):
     site.publish(["/b", "/c"], at="/last.xml")
 
 
+@pytest.mark.slow
 def test_a_page_that_moves_to_a_child_already_read_is_not_removed(site, nightly):
     two_children(site)
     nightly()
@@ -34,6 +35,7 @@ def test_a_page_that_moves_to_a_child_already_read_is_not_removed(site, nightly)
     assert site.requested.count("/first.xml") == 1
 
 
+@pytest.mark.slow
 def test_a_removal_that_cannot_be_confirmed_waits(site, nightly):
     two_children(site)
     nightly()
@@ -95,6 +97,7 @@ def test_an_index_from_a_cache_is_no_sign_of_a_rewrite(site):
     assert (found, codes(summary)) == (["/a"], [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["every URL", "by redirect", "once the run has begun"])
 def test_a_maintenance_notice_changes_nothing(site, nightly, form):
     site.publish(DATED)
@@ -117,6 +120,7 @@ def test_a_maintenance_notice_changes_nothing(site, nightly, form):
     assert differences(nightly()[0]) == {}
 
 
+@pytest.mark.slow
 def test_pages_that_only_look_like_a_notice_do_change(site, nightly):
     site.publish(["/", *DATED])
     nightly()
@@ -128,6 +132,7 @@ def test_pages_that_only_look_like_a_notice_do_change(site, nightly):
     assert summary.complete
 
 
+@pytest.mark.slow
 def test_a_page_that_was_once_served_as_an_image_is_asked_for_again(site, nightly, monkeypatch):
     monkeypatch.setattr("sitecomb.crawler.freshness.spot_checks", lambda trusted: 0)
     site.publish(DATED)
@@ -139,6 +144,7 @@ def test_a_page_that_was_once_served_as_an_image_is_asked_for_again(site, nightl
     assert differences(nightly()[0]) == {"/a": "changed"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "answer", [Reply(status=403), Reply(status=302, headers={"Location": "/x"})]
 )
@@ -159,6 +165,7 @@ def relative_links(path):
     return Reply(html("Help", f"You are in {path}.", ["shop/", "blog/", "help/"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("entry", "trap"), [("/calendar", calendar), ("/shop?all", facets), ("/x/", relative_links)]
 )
@@ -190,6 +197,7 @@ def test_a_real_archive_is_not_cut_short_though_its_lists_look_alike(site):
     assert crawl(site.url, max_similar_pages=1, follow_links=True)[1].added >= 40
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("known_from", ["robots.txt", "the store"])
 def test_links_do_not_stand_in_for_a_sitemap_that_is_down(site, nightly, known_from):
     site.publish(["/a"])

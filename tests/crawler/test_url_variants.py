@@ -26,6 +26,7 @@ def serve_any_variant(site, links):
     site.routes["*"] = answer
 
 
+@pytest.mark.slow
 def test_the_plain_url_is_chosen_even_if_its_link_lies_deeper(site):
     home = ["/a?utm_source=x", "/b", "/c?gclid=1", "/c?fbclid=2", "/d?utm_id=1", "/d"]
     serve_any_variant(site, {"/": home, "/b": ["/e"], "/e": ["/a"], "/a": [], "/c": [], "/d": []})
@@ -35,6 +36,7 @@ def test_the_plain_url_is_chosen_even_if_its_link_lies_deeper(site):
     assert summary.complete
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", [{}, {"max_depth": 2}])
 @pytest.mark.parametrize("mark", [";jsessionid={}", "?PHPSESSID={}"])
 def test_session_ids_make_no_new_pages_from_run_to_run(site, nightly, mark, limit):
@@ -46,6 +48,7 @@ def test_session_ids_make_no_new_pages_from_run_to_run(site, nightly, mark, limi
     assert set(first) & set(site.requested) == {"/"}, "an expired session is not used again"
 
 
+@pytest.mark.slow
 def test_variants_join_a_listed_page(site, nightly):
     serve_any_variant(site, {"/": ["/a?utm_source=x"], "/a": ["/b"], "/b": ["/a?gclid={}"]})
     site.sitemap(["/", "/a?utm_medium=rss", "/a", "/b?utm_campaign=may"])
@@ -142,6 +145,7 @@ def test_routes_with_no_browser_make_the_run_partial(site, sentences):
     assert not summary.complete
 
 
+@pytest.mark.slow
 def test_a_fragment_that_only_looks_like_a_route_is_no_page(site):
     links = ["#!", "#/reviews", "/pot.html#/1-size-s"]
     site.page("/", "Tea is poured. " * 100, links=links, head="<script src=/tabs.js></script>")

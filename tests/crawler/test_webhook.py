@@ -70,6 +70,7 @@ def test_changes_wait_in_the_store_until_they_are_accepted(db, site, nightly, re
     assert [(page["change"], page["run"]) for page in edit["pages"]] == [("changed", 2)]
 
 
+@pytest.mark.slow
 def test_a_post_is_tried_again_within_the_run(site, nightly, receiver):
     site.publish(["/a"])
     receiver.statuses = [503]

@@ -219,6 +219,7 @@ def test_a_list_that_breaks_off_gives_no_half_url(site):
     assert (paths, codes(summary)) == (["/whole"], ["cut-short"])
 
 
+@pytest.mark.slow
 def test_a_body_that_breaks_off_is_fetched_again(site):
     body = site.urlset(["/a", "/b", "/c"])
     site.routes["/sitemap.xml"] = [breaks_off(body, len(body) - 30), Reply(body)]
@@ -239,6 +240,7 @@ def test_duplicates_are_found_by_key_and_reported_as_first_written(site):
     assert list_urls(site.url)[0] == ["/a%7e", "/A~", "/a~/", "/a~?x=1", "/é"]
 
 
+@pytest.mark.slow
 def test_ten_times_the_protocols_limits_are_accepted(site):
     site.sitemap(["/" + "x" * 3000, *(f"/{n}" for n in range(50_010))])
     paths, summary = list_urls(site.url)

@@ -37,6 +37,7 @@ def test_one_call_answers_from_a_large_site(agent, site):
     assert search(agent, site.url)["summary"]["pages_fetched"] == 0
 
 
+@pytest.mark.slow
 def test_links_say_what_a_url_does_not(agent, site):
     large_site(site)
     site.page("/", '<a href="/notes/2718">Descaling kettles</a>')
@@ -44,6 +45,7 @@ def test_links_say_what_a_url_does_not(agent, site):
     assert "/notes/2718" in paths(search(agent, site.url, max_pages=1)["results"])
 
 
+@pytest.mark.slow
 def test_an_index_page_is_read_early(agent, site):
     large_site(site, "/bookindex.html")
     site.page("/", links=["/bookindex.html"])
@@ -52,6 +54,7 @@ def test_an_index_page_is_read_early(agent, site):
     assert "/notes/2718" in paths(search(agent, site.url, max_pages=3)["results"])
 
 
+@pytest.mark.slow
 def test_a_very_large_site_is_shortlisted():
     labels = {f"https://e.com/a/{number}": [] for number in range(20_000)}
     labels |= {"https://e.com/a/kettles": [], "https://e.com/b": ["Descaling"]}
@@ -170,6 +173,7 @@ def test_with_no_sitemap_it_follows_links_within_the_section(agent, site):
     assert "/shop" not in site.requested
 
 
+@pytest.mark.slow
 def test_results_come_in_parts(agent, site):
     listed = [f"/{number}" for number in range(20)]
     for path in listed:

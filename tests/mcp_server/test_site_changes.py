@@ -11,6 +11,7 @@ def changes(agent, site, **arguments):
     return agent.call("site_changes", url=site.url, **arguments)
 
 
+@pytest.mark.slow
 def test_it_reports_what_changed_since_its_last_crawl(agent, site):
     site.publish(["/same", "/edited", "/dropped"])
     first = changes(agent, site)
@@ -33,6 +34,7 @@ def test_it_reports_what_changed_since_its_last_crawl(agent, site):
     assert agent.call("search_pages", url=site.url, query="dropped")["results"] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", ["removal-held", "wall"])
 def test_a_bad_night_is_explained_and_is_no_change(agent, site, code):
     pages = shelves(site, 8)
@@ -53,6 +55,7 @@ def test_a_bad_night_is_explained_and_is_no_change(agent, site, code):
     assert (result["changes"], result["summary"]["complete"]) == ([], True)
 
 
+@pytest.mark.slow
 def test_many_changes_come_in_parts_with_no_second_crawl(agent, site):
     site.publish(["/first"])
     changes(agent, site)
@@ -88,6 +91,7 @@ def test_a_crawl_that_runs_out_of_time_is_resumed(site):
     assert sorted(paths(whole["changes"])) == ["/a", "/b"]
 
 
+@pytest.mark.slow
 def test_a_page_that_ends_like_a_truncated_one_is_not_reported_as_cut(agent, site):
     site.sitemap(["/a.txt"])
     for text in ("Old.", "It ends in ...[truncated]"):
@@ -97,6 +101,7 @@ def test_a_page_that_ends_like_a_truncated_one_is_not_reported_as_cut(agent, sit
     assert "note" not in result
 
 
+@pytest.mark.slow
 def test_calls_on_one_site_take_turns(agent, site):
     site.publish(["/a"])
     calls = [agent.begin("site_changes", url=site.url) for _ in range(3)]

@@ -91,6 +91,7 @@ def test_results_progress_and_cancelling(request, site, transport, mode):
     assert is_http or list(Path().glob("**/sitecomb/private/pages-*.db"))
 
 
+@pytest.mark.slow
 def test_session_entries_stay_with_their_http_client(address, site):
     site.publish(["/a"])
 
@@ -104,6 +105,7 @@ def test_session_entries_stay_with_their_http_client(address, site):
         assert cache(sessionless)["write_skipped_reason"] == "no-session"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("headers", "status"),
     [
@@ -124,6 +126,7 @@ def test_other_addresses_need_a_token():
     assert "--token or SITECOMB_TOKEN is needed" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_missing_extra_gives_the_install_line():
     script = "import sys; sys.modules['mcp'] = None; from sitecomb.cli import main; main()"
     done = subprocess.run([sys.executable, "-c", script, "mcp"], capture_output=True, text=True)
@@ -146,6 +149,7 @@ def test_a_signal_ends_it_and_its_chrome_while_its_input_is_open(site):
     wait_until(lambda: not any(map(is_running, chromes)))
 
 
+@pytest.mark.slow
 def test_calls_run_concurrently_under_one_rate_limit(site, elsewhere):
     site.publish([f"/{number}" for number in range(6)])
     for reply in site.routes.values():

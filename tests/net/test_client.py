@@ -98,6 +98,7 @@ def test_a_cookie_lasts_for_its_chain_of_redirects(site):
     assert crawl_one(site, gate).title == "Inside"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("encoding", "body"),
     [
@@ -127,6 +128,7 @@ def endless(handler):
         handler.wfile.write(b"<p>more</p>" * 1000)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("answer", "reason"),
     [

@@ -60,6 +60,7 @@ def test_a_cookie_keeps_to_its_path_and_is_replaced_and_deleted(site):
     assert [sent(site, path) for path in paths] == [None, "n=1", None, "n=2", None]
 
 
+@pytest.mark.slow
 def test_a_retry_has_the_cookie_of_the_error(site):
     site.sitemap(["/a"])
     site.routes["/a"] = [Reply(status=503, headers={"Set-Cookie": "queue=1"}), Reply(html("A"))]
@@ -138,6 +139,7 @@ def test_domains_end_at_a_public_suffix(site, names):
     assert got == ["f=1; b=1; c=1", "f=1; b=1", None]
 
 
+@pytest.mark.slow
 def test_cookies_of_https_are_not_sent_over_http(site, monkeypatch):
     authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(context)

@@ -47,6 +47,7 @@ def test_what_can_be_made_whole_is_without_a_retry(site):
     )
 
 
+@pytest.mark.slow
 def test_what_cannot_fails_with_its_cause(site):
     def padding(handler):
         send(handler, {"Content-Encoding": "gzip"}, b"")
@@ -78,6 +79,7 @@ def test_a_site_that_leaves_out_end_tags_is_soon_believed(site):
     assert len(site.requests) < 3 + 30 + 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["cut_off", "length_too_short"])
 def test_half_a_rule_or_half_a_url_is_never_taken(site, fault):
     rules = b"User-agent: *\nDisallow: /private\nSitemap: /list.txt\n"
@@ -113,6 +115,7 @@ def test_a_sitemap_that_inflates_without_end_is_refused_and_its_entries_kept(sit
     assert "4,194,304" in summary.problems[0].message
 
 
+@pytest.mark.slow
 def test_a_corrupt_sitemap_is_partial_if_garbled_entries_may_have_been_given(site):
     body = site.urlset([f"/page/{n}" for n in range(3000)]).encode()
     garbled = gzip.compress(body, 0).replace(b"/page/7<", b"/pXge/7<")

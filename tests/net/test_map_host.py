@@ -59,6 +59,7 @@ def test_a_section_that_moves_to_the_other_name(site, mapped, start):
     assert outcomes(crawl(f"{start}/manual/", **mapped)[0]) == {"/docs/a": "added"}
 
 
+@pytest.mark.slow
 def test_redirects_keep_the_name_that_was_asked_for(site, mapped, start):
     site.sitemap([f"{LIVE}/{n}" for n in range(5)], at="/pages.xml")
     site.redirect("/", f"{LIVE}/b")
@@ -74,6 +75,7 @@ def test_redirects_keep_the_name_that_was_asked_for(site, mapped, start):
     assert "moved" not in codes(summary)
 
 
+@pytest.mark.slow
 def test_a_page_is_taken_once_whichever_name_links_give_it(site, mapped, start):
     links = [f"{host}{path}" for host in (LIVE, site.url, "") for path in ("/", "/b", "/extra")]
     for path in ("/", "/docs/a", "/extra"):
@@ -83,6 +85,7 @@ def test_a_page_is_taken_once_whichever_name_links_give_it(site, mapped, start):
     assert crawl(start, **mapped)[1].unlisted_links == 1
 
 
+@pytest.mark.slow
 def test_other_ports_and_subdomains_are_not_mapped(site, mapped):
     site.sitemap([f"{LIVE}/b", f"{LIVE}:8443/c", "https://shop.live.test/d"], at="/pages.xml")
     assert outcomes(crawl(site.url, **mapped)[0]) == {
@@ -92,6 +95,7 @@ def test_other_ports_and_subdomains_are_not_mapped(site, mapped):
     }
 
 
+@pytest.mark.slow
 def test_both_names_share_one_pace(site, mapped):
     urls = [f"{host}/{n}" for n, host in enumerate([LIVE, site.url] * 2)]
     site.sitemap(urls, at="/pages.xml")
@@ -100,6 +104,7 @@ def test_both_names_share_one_pace(site, mapped):
     assert site.most_in_flight == 1
 
 
+@pytest.mark.slow
 def test_the_target_gets_the_secrets_and_no_other_host_does(site, elsewhere, mapped):
     site.index([f"{LIVE}/pages.xml", f"{elsewhere.url}/sitemap.xml"], at="/index.xml")
     assert codes(crawl(LIVE, **mapped)[1]) == ["private-address"]
@@ -109,6 +114,7 @@ def test_the_target_gets_the_secrets_and_no_other_host_does(site, elsewhere, map
         assert {(r.headers["Authorization"], r.headers["X-Key"]) for r in server.requests} == {due}
 
 
+@pytest.mark.slow
 def test_a_password_in_the_target_is_sent_and_shown_nowhere(site, elsewhere):
     site.sitemap([f"{elsewhere.url}/a", f"{elsewhere.url}/loop"])
     site.page("/a")
@@ -125,6 +131,7 @@ def test_a_password_in_the_target_is_sent_and_shown_nowhere(site, elsewhere):
     assert b"cret" not in files + (result.stdout + result.stderr).encode()
 
 
+@pytest.mark.slow
 def test_the_delta_works_from_either_name_and_leaves_production_alone(site, elsewhere):
     elsewhere.publish(["/a", "/b", "/c"])
     site.routes = dict(elsewhere.routes)
@@ -152,6 +159,7 @@ def test_chrome_fetches_from_the_target_by_any_name(site, mapped):
     assert page.content == ",".join(["Oolong"] * 4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [sitecomb.urls, sitecomb.crawl])
 def test_the_flag_is_suggested_when_every_entry_is_on_one_other_host(site, names, command):
     def advice(*urls):

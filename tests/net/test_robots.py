@@ -44,6 +44,7 @@ def test_rules(path, allowed):
     assert robots.allows("https://example.com" + path) == allowed
 
 
+@pytest.mark.slow
 def test_every_redirect_hop_is_checked(site):
     site.robots("Disallow: /private/")
     site.publish(["/a", "/private/listed", "/moved"])
@@ -68,6 +69,7 @@ def test_another_hosts_own_rules_apply_there(site, elsewhere):
     assert (pages["/moved"].reason, elsewhere.requested) == ("robots", ["/robots.txt"])
 
 
+@pytest.mark.slow
 def test_rules_behind_redirects_apply_to_the_first_host(site):
     site.publish(["/a", "/b"])
     site.redirect("/robots.txt", "/1")
@@ -77,6 +79,7 @@ def test_rules_behind_redirects_apply_to_the_first_host(site):
     assert outcomes(crawl(site.url)[0]) == {"/a": "added", "/b": "skipped robots"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status", [401, 403, 404])
 def test_a_refused_file_allows_everything(site, status):
     site.publish(["/a"])
@@ -93,6 +96,7 @@ def test_an_unreachable_file_allows_nothing(site, status):
     assert site.requested == ["/robots.txt"]
 
 
+@pytest.mark.slow
 def test_a_closed_site_names_the_flag_that_opens_it(site):
     site.robots("Disallow: /", "Crawl-delay: 100", "Sitemap: /sitemap.xml")
     site.publish(["/a"])

@@ -119,6 +119,7 @@ def test_a_host_that_is_down_is_spared_but_a_broken_section_is_not_mistaken_for_
     assert pages["/last"].reason == (None if front_page == 200 else "host-down")
 
 
+@pytest.mark.slow
 def test_each_request_is_made_under_a_lease_on_its_host(site):
     site.publish(PAGES)
     held = []

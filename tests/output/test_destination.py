@@ -118,6 +118,7 @@ def test_runs_that_start_together_do_not_delete_each_others_drafts():
     assert list(Path().iterdir()) == [Path("out.txt")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["json", "xlsx", "parquet"])
 def test_a_disk_that_fills_at_the_end_gives_one_line_and_leaves_nothing(suffix):
     limit = "resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))"
@@ -143,6 +144,7 @@ def test_a_closed_pipe_is_not_an_output_error(output_type, monkeypatch):
             export("-", entries(500), kind="url", output_type=output_type)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
 def test_a_table_can_go_down_a_pipe(suffix):
     path = Path(f"piped.{suffix}")

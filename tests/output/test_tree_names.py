@@ -54,6 +54,7 @@ def test_names_are_safe_and_distinct_on_every_system():
         assert not re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)[\d¹²³]", part.partition(".")[0])
 
 
+@pytest.mark.slow
 def test_the_order_of_arrival_makes_no_difference():
     forwards, backwards = export("a/", map(page, AWKWARD)), export("b/", map(page, AWKWARD[::-1]))
     assert files_in(forwards) == files_in(backwards)

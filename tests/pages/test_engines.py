@@ -72,6 +72,7 @@ def test_static_fails_closed(site):
     assert pages["/app"].error == "static-insufficient: spa-placeholder"
 
 
+@pytest.mark.slow
 def test_with_no_browser_only_the_pages_that_need_one_fail(site, monkeypatch):
     monkeypatch.setenv("PATH", "")
     site.publish(["/short", "/app", "/pdf", "/missing"])

@@ -164,6 +164,7 @@ def test_well_formed_input_agrees_with_lxml(seed):
         assert (list(map(by_us, reading.entries)), reading.problems) == (by_lxml(document), [])
 
 
+@pytest.mark.slow
 @seeds
 def test_any_split_gives_the_same_result(seed):
     generator = DocumentGenerator(seed)

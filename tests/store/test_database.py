@@ -45,6 +45,7 @@ def test_the_current_format_has_a_fixture(site, names):
     assert fixture.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fixture", sorted(FORMATS.glob("*.db.gz")), ids=lambda path: path.name)
 @on_both_databases
 def test_a_store_of_each_format_opens_whole_and_carries_on(db, fixture, site, names):

@@ -37,6 +37,7 @@ from tests.support.stores import dump, execute, on_both_databases, on_postgres
 PAGES = [f"/{n}" for n in range(200)]
 
 
+@pytest.mark.slow
 @on_both_databases
 def test_text_that_postgres_refuses_comes_back_as_it_was(db, site, nightly):
     noise = "".join(random.Random(1).choices(string.ascii_lowercase, k=1_300_000))
@@ -92,6 +93,7 @@ def test_a_store_is_copied_whole_either_way_and_the_next_crawl_is_a_delta(site, 
     assert set(by_path(sitecomb.changes(back, after_run=1))) == {"/1", "/2"}
 
 
+@pytest.mark.slow
 @on_both_databases
 def test_a_copy_overwrites_nothing(db, site, nightly):
     site.publish(["/a"])
@@ -296,6 +298,7 @@ def test_crawls_that_start_together_make_one_store_and_get_a_number_each(db):
     assert sorted(page.run for page in sitecomb.export(db)) == [1, 2, 3]
 
 
+@pytest.mark.slow
 @on_both_databases
 def test_a_reader_may_stop_part_way_or_ask_for_any_number(db, site, nightly):
     site.publish(PAGES[:70])

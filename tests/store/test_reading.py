@@ -36,6 +36,7 @@ def seen(pages):
     }
 
 
+@pytest.mark.slow
 def test_the_changes_of_one_run_as_it_left_them(db, three_runs):
     assert seen(sitecomb.changes(db)) == {
         "/edited": ("changed", "three."),
@@ -69,6 +70,7 @@ def test_the_net_change_since_a_run(db, three_runs):
         list(sitecomb.changes(db, after_run=4))
 
 
+@pytest.mark.slow
 def test_a_diff(db, three_runs):
     page = by_path(sitecomb.changes(db, after_run=1, diff=True))["/edited"]
     assert page.diff.endswith("\n-Version one.\n+Version three.")
@@ -128,6 +130,7 @@ def test_one_site_of_several(db, site, elsewhere):
             list(read(db=db, site="https://www.example.com/"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("query", "expected"),
     [
@@ -177,6 +180,7 @@ def test_a_query_may_be_a_whole_paragraph(db, site, nightly, word):
     assert list(by_path(sitecomb.search(query, db))) == ["/a"]
 
 
+@pytest.mark.slow
 def test_export_keeps_the_options_that_are_not_given(db, site, nightly):
     site.publish(["/docs/a", "/shop/a"])
     nightly("/docs/", drop="p")
@@ -187,6 +191,7 @@ def test_export_keeps_the_options_that_are_not_given(db, site, nightly):
     ]
 
 
+@pytest.mark.slow
 def test_export_keeps_the_columns_of_a_store_that_has_no_options(db, site, nightly, caplog):
     site.publish(["/a"])
     nightly(data="name=css:h1")

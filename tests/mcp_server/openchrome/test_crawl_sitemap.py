@@ -80,6 +80,7 @@ def test_max_pages_counts_after_the_filter_and_offset_continues(agent, site):
     assert "next_offset" not in rest
 
 
+@pytest.mark.slow
 def test_the_formats(agent, site):
     site.page("/a", 'See <a href="b">this</a>.', footer="Small print")
     site.sitemap(["/a"])

@@ -71,6 +71,7 @@ def test_failed_and_personal_pages_are_not_shared(agent, site):
     assert writes("session") == [*["stored"] * 4, "disabled"]
 
 
+@pytest.mark.slow
 def test_only_public_entries_outlive_their_client(site):
     site.publish(["/a"])
     for expected in (["miss", "miss", "hit"], ["hit", "miss", "hit"]):

@@ -102,6 +102,7 @@ def test_fifty_long_pages_all_have_content(agent, site):
         assert page["content"][:10] == page["raw_markdown"][:10] == PARAGRAPH[:10]
 
 
+@pytest.mark.slow
 def test_a_list_that_cannot_fit_comes_in_parts(agent, site):
     listed = [f"/{number}/{'long' * 200}" for number in range(60)]
     site.publish(listed)
