@@ -101,6 +101,7 @@ class Simulation:
         self.events = Counter()
         self.troubles = []
         """One for each bad night since a run last ended on a sound one."""
+        self.last_sound_run = START
         self.mass_deletion = None
         """The time and the paths of one that may still be held."""
         self.held_since = None
@@ -146,7 +147,9 @@ class Simulation:
         before = set(site.pages)
         site.edit()
         if luck < 0.03 and not is_calm and not self.mass_deletion:
-            self.mass_deletion = site.now, site.delete_many() & self.tree.due & self.file.due
+            # If the pages have answered 404 since a bad night, their wait began then.
+            since = self.last_sound_run if "404" in self.troubles else site.now
+            self.mass_deletion = since, site.delete_many() & self.tree.due & self.file.due
             self.events["mass deletion"] += 1
         elif luck > 0.99:
             site.move_many()
@@ -194,6 +197,7 @@ class Simulation:
         if status == KILLED or site.trouble:
             return
         self.troubles.clear()
+        self.last_sound_run = site.now
         if self.mass_deletion:
             self.held_since = self.held_since or site.now
             if site.now > self.held_since + HOLD + HOUR / 4:

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 import sitecomb
-from tests.support.library import DATE, prose, shelves
+from tests.support.library import DATE, prose, served, shelves
 from tests.support.running import by_path, differences, outcomes, run
 from tests.support.server import Reply
 from tests.support.stores import on_both_databases
@@ -218,3 +218,18 @@ def test_the_command_line_explains_a_hold_in_one_line_with_its_flag(site):
     assert len(list(sitecomb.export())) == 10
     assert run(*arguments, "--max-removals", 7).returncode == 0
     assert set(outcomes(by_path(sitecomb.changes())).values()) == {"removed gone"}
+
+
+@pytest.mark.slow
+def test_a_deletion_after_a_night_of_soft_404s_waits_only_once(site, nightly, wait):
+    paths = shelves(site, 40)
+    nightly()
+    routes = dict(site.routes)
+    site.routes |= dict.fromkeys(paths[2:], served("Not found", "We could not find that page."))
+    assert counts(nightly()[0]) == {"failed removal-held": 38}
+    site.routes = routes
+    delete(site, paths[2:])
+    site.sitemap(paths[:2])
+    for expected in ("failed removal-held", "removed gone"):
+        wait(49)
+        assert counts(nightly()[0]) == {expected: 38}

@@ -83,6 +83,9 @@ class RemovalGuard:
     def add_unrequested(self, state: PageState) -> None:
         """An unlisted page that is sure to be held. Its wait goes on until a request ends it."""
         reason = Reason.UNLISTED.value
+        # The request that ends the wait can find only these reasons.
+        if state.held_as not in (reason, Reason.GONE, Reason.REDIRECT):
+            state = replace(state, held_since=None, held_as=None)
         state = replace(state, reason=reason, status=None, held_as=state.held_as or reason)
         self._add(state, is_permanent=False)
 
