@@ -1,7 +1,6 @@
 """The signs that a 200 response is a substitute for a page: a notice, a wall or "not found"."""
 
 import enum
-import functools
 import hashlib
 import re
 from dataclasses import dataclass
@@ -85,7 +84,7 @@ class PageText:
         title = _TIME_OR_ID.sub("", _without_url(title, url))
         return cls(title, words, _hash(words), named, wording)
 
-    @functools.cached_property
+    @cached_property
     def own_words(self) -> list[str]:
         """Without numbers, and without the words of the page's title and URL."""
         return [word for word in self.words if word.isalpha() and word not in self.named]

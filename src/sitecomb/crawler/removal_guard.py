@@ -2,6 +2,7 @@
 
 import enum
 import time
+from collections import Counter
 from collections.abc import Iterator
 
 from msgspec.structs import asdict, replace
@@ -108,11 +109,12 @@ class RemovalGuard:
 
     def settle(self, stats: RunStats, url: str) -> Iterator[list[Outcome]]:
         """Each page's outcome: removed, or failed with its content kept."""
-        new = sum(kind == _Kind.NEW for batch in self._classified() for _, kind in batch)
+        counts = Counter(kind for batch in self._classified() for _, kind in batch)
+        new = counts[_Kind.NEW]
         allowed = {_Kind.MOVE, _Kind.CONFIRMED} if self.any_page_works else set()
         if self.any_page_works and not self.is_too_many(new):
             allowed.add(_Kind.NEW)
-        held = sum(kind not in allowed for batch in self._classified() for _, kind in batch)
+        held = sum(count for kind, count in counts.items() if kind not in allowed)
         if held:
             stats.warning(Reason.REMOVAL_HELD, self._explanation(held, new), url)
         for batch in self._classified():
