@@ -10,7 +10,7 @@ import numpy as np
 from sitecomb.content.html.blocks import SegmentedPage
 from sitecomb.content.html.charset import to_utf8
 from sitecomb.content.html.metadata import PageHead, read_head
-from sitecomb.content.html.preprocess import label_panes
+from sitecomb.content.html.preprocess import prepare
 from sitecomb.content.html.segment import segment
 from sitecomb.content.html.tree import parse
 from sitecomb.content.main_content.block_stats import BlockStats
@@ -47,7 +47,7 @@ def _example(sample: Sample, *, anonymized: bool) -> Example | None:
     # WCXB saved its pages as UTF-8, whatever their <meta> says.
     tree = parse(to_utf8(sample.html, "text/html; charset=utf-8"))
     head = read_head(tree)
-    label_panes(tree)
+    prepare(tree)
     page = segment(tree, keep_boilerplate=anonymized)
     if anonymized:
         _anonymize(page)

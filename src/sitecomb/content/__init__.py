@@ -5,9 +5,10 @@
                       split into blocks blocks          text, html
 
 `document` parses once, and reads `links`, `robots` and `js_detection` from that tree before
-`extraction` converts it. On request, `data` fills columns and `filters` thin out the content.
+`conversion` converts it. On request, `data` fills columns and `filters` thin out the content.
 """
 
-from sitecomb.content.extraction import EXTRACTOR_VERSION, Extraction, extract
+from sitecomb.content.conversion import EXTRACTOR_VERSION
+from sitecomb.content.extraction import Extraction, extract
 
 __all__ = ["EXTRACTOR_VERSION", "Extraction", "extract"]

@@ -9,7 +9,7 @@ from typing import Any
 import zstandard
 from msgspec import Struct, field
 
-from sitecomb.content.extraction import Conversion, ParsedHtml, text_of
+from sitecomb.content.conversion import Conversion, ParsedHtml, text_of
 from sitecomb.content.fingerprint import fingerprint, identity
 from sitecomb.content.html.charset import clean, to_utf8
 from sitecomb.content.html.metadata import language_of
@@ -19,6 +19,7 @@ from sitecomb.content.links import all_links, count_links, link_texts, links_to_
 from sitecomb.content.main_content import main_part
 from sitecomb.content.media import media_of
 from sitecomb.content.robots import RobotsSignals, signals_of_headers
+from sitecomb.content.sections import Section, sections_of_markdown
 from sitecomb.options.content import ContentOptions
 
 _MARKDOWN_TITLE = re.compile(r"\s*(?:---\n.*?\n---\s+)?# +([^\n]+)", re.S)
@@ -50,6 +51,8 @@ class Document(Struct):
 
     title: str = ""
     content: str = ""
+    sections: list[Section] = []
+    """Of `content`, if that is markdown."""
     metadata: dict[str, Any] = {}
     data: dict[str, Any] = {}
     fingerprint: str = ""
@@ -142,6 +145,7 @@ def _convert(document: Document, page: ParsedHtml, options: ContentOptions, extr
     if Extra.MAIN_TEXT in extras and not options.select:
         document.main_text = conversion.main_text
     document.title, document.content = conversion.title, conversion.content
+    document.sections = conversion.sections
     document.metadata, document.data = conversion.metadata, conversion.data
     # Pages that are alike in a selected part need not be copies.
     _add_digests(document, conversion.canonical(), document.main_text if options.select else "")
@@ -167,3 +171,5 @@ def _pass_through(document: Document, text: str, options: ContentOptions) -> Non
 
         text, document.metadata["filter"] = filter_markdown(text, options)
     document.content = f"<pre>{escape(text, False)}</pre>" if options.format == "html" else text
+    if options.format == "markdown":
+        document.sections = sections_of_markdown(text)

@@ -7,6 +7,7 @@ from sitecomb.content.filters.bm25 import matching
 from sitecomb.content.filters.chunks import TextChunk, chunks_from_blocks, chunks_from_markdown
 from sitecomb.content.filters.prune import pruned
 from sitecomb.content.html.blocks import Block, SegmentedPage
+from sitecomb.content.sections import Written
 from sitecomb.options.content import ContentFilter, ContentOptions
 
 __all__ = ["FilterReport", "filter_blocks", "filter_markdown"]
@@ -29,15 +30,15 @@ class FilterReport(TypedDict):
 def filter_blocks(
     page: SegmentedPage,
     chosen: list[Block],
-    write: Callable[[list[Block]], str],
+    write: Callable[[list[Block]], Written],
     options: ContentOptions,
     language: str,
-) -> tuple[str, FilterReport]:
+) -> tuple[Written, FilterReport]:
     chunks = chunks_from_blocks(page, chosen)
     kept = _kept(chunks, options, language)
     blocks = {block for chunk in kept for block in chunk.source}
     fit = write([block for block in chosen if block in blocks])
-    return fit, report(options, write(chosen), fit, len(chunks), len(kept))
+    return fit, report(options, write(chosen).text, fit.text, len(chunks), len(kept))
 
 
 def filter_markdown(

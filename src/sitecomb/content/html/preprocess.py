@@ -61,7 +61,12 @@ _TABS_AND_PANES = (
 )
 
 
-def label_panes(tree: LexborHTMLParser) -> None:
+def prepare(tree: LexborHTMLParser) -> None:
+    """Rewrite what a browser shows in another way than the markup says."""
+    _label_panes(tree)
+
+
+def _label_panes(tree: LexborHTMLParser) -> None:
     """Move each label from the row of tabs to the top of its pane."""
     html = tree.raw_html
     if b"tabpanel" not in html and b"tabbed-block" not in html:

@@ -37,7 +37,11 @@ class MarkdownWriter:
     def write(self, parts: list[Part]) -> str:
         return "\n\n".join(self._chunks(parts))
 
-    def _chunks(self, parts: list[Part]) -> Iterator[str]:
+    def _chunks(self, parts: list[Part]) -> list[str]:
+        return [text for _, text in self.write_each(parts)]
+
+    def write_each(self, parts: list[Part]) -> Iterator[tuple[Part, str]]:
+        """Each block, list, quote and table that has any markdown, with that markdown."""
         previous_list = None
         for part in _flattened(parts):
             this_list = None
@@ -55,7 +59,7 @@ class MarkdownWriter:
                 text = quoted and "\n".join(f"> {x}" if x else ">" for x in quoted.split("\n"))
             if text:
                 previous_list = this_list
-                yield text
+                yield part, text
 
     def _block(self, block: Block) -> str:
         if block.kind == "paragraph":
@@ -85,7 +89,7 @@ class MarkdownWriter:
         items = []
         is_loose = False
         for number, parts in items_of(group):
-            chunks = list(self._chunks(parts))
+            chunks = self._chunks(parts)
             if not chunks:
                 continue
             if len(chunks) == 2 and chunks[1].startswith(_INTERRUPTING) and _is_prose(parts[0]):

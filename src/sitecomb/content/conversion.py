@@ -1,0 +1,117 @@
+"""A parsed page to its content, title, metadata and data."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from sitecomb.content.html.anchors import mark_anchors
+from sitecomb.content.html.blocks import Block, SegmentedPage
+from sitecomb.content.html.charset import clean
+from sitecomb.content.html.metadata import language_of, metadata_of, read_head
+from sitecomb.content.html.preprocess import narrow, prepare
+from sitecomb.content.html.tree import parse
+from sitecomb.content.main_content import BlockSelection, main_part, whole_page
+from sitecomb.content.sections import Written, join_parts
+from sitecomb.content.writers import write
+from sitecomb.content.writers.markdown import MarkdownWriter
+from sitecomb.content.writers.outline import outline
+from sitecomb.core.resolver import Resolver
+from sitecomb.options.content import ContentOptions
+
+EXTRACTOR_VERSION = 4
+"""Raise this whenever the same input gives another output."""
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Blocks form no cycles, and to search them for some takes a third of a long page's time."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+class ParsedHtml:
+    """A parsed page. Read its links first: making a `Conversion` of it prunes the tree."""
+
+    def __init__(self, utf8: bytes, url: str | None, *, xhtml: bool = False) -> None:
+        self.tree = parse(utf8, xhtml=xhtml)
+        self.head = read_head(self.tree)
+        self.resolver = Resolver(url and clean(url), self.head.base)
+
+
+class Conversion:
+    """A page's content, chosen and written as the options say.
+
+    `data` and `filters` are imported on first use, since most crawls need neither.
+    """
+
+    @_collector_paused()
+    def __init__(self, source: ParsedHtml, options: ContentOptions) -> None:
+        tree, head = source.tree, source.head
+        self._source, self._options = source, options
+        self._reports: dict[str, Any] = {}
+        self.data = self._read_data() if options.data else {}
+        if options.select or options.drop:
+            selected = narrow(tree, options.select, options.drop)
+            if options.select:
+                self._reports["selected"] = selected
+        prepare(tree)
+        mark_anchors(tree)
+        main = self._main = whole_page(tree) if options.select else main_part(tree, head)
+        self.title = head.title or head.first("og:title") or _first_title(main.blocks)
+        chosen = self._chosen = main if options.main_content or options.select else whole_page(tree)
+        is_filtered = options.content_filter != "none"
+        self.content, self.sections = self._filter(chosen) if is_filtered else self._write(*chosen)
+        self.metadata = metadata_of(head, self.title, source.resolver) | self._reports
+
+    @property
+    def main_text(self) -> str:
+        return text_of(self._main)
+
+    def canonical(self) -> str:
+        """The chosen content as unfiltered markdown with its links, however it is written."""
+        options = self._options
+        is_plain = options.links and options.content_filter == "none"
+        if is_plain and options.format == "markdown":
+            return self.content
+        return write(outline(*self._chosen), "markdown", self._source.resolver, links=True)
+
+    def _write(self, page: SegmentedPage, blocks: list[Block]) -> Written:
+        options, resolver, root = self._options, self._source.resolver, outline(page, blocks)
+        if options.format == "markdown":
+            return join_parts(MarkdownWriter(resolver, options.links).write_each(root.parts))
+        return Written(write(root, options.format, resolver, links=options.links), [])
+
+    def _read_data(self) -> dict[str, Any]:
+        from sitecomb.content.data import read_columns
+
+        source = self._source
+        data, unread = read_columns(self._options.data, source.tree, source.head, source.resolver)
+        if unread:
+            self._reports["unread_data"] = unread
+        return data
+
+    def _filter(self, chosen: BlockSelection) -> Written:
+        from sitecomb.content.filters import filter_blocks
+
+        language = language_of(self._source.head)
+        write_blocks = partial(self._write, chosen.page)
+        content, report = filter_blocks(*chosen, write_blocks, self._options, language)
+        self._reports["filter"] = report
+        return content
+
+
+def text_of(selection: BlockSelection) -> str:
+    return "\n".join(block.text for block in selection.blocks)
+
+
+def _first_title(blocks: list[Block]) -> str:
+    titles = (block.text for block in blocks if block.kind == "heading" and block.box.heading == 1)
+    return next(titles, "").replace("\n", " ")

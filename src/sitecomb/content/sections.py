@@ -1,0 +1,119 @@
+"""Where a page's markdown divides into sections, and the anchor that leads to each."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from sitecomb.content.html.anchors import anchors_of
+from sitecomb.content.html.blocks import Block, Box
+from sitecomb.content.writers.outline import Part, TableGroup
+
+_TERM_LEVEL = 7
+
+
+class Section(Struct, frozen=True, array_like=True):
+    """A stretch of a page's markdown, which ends where the next one starts."""
+
+    start: int
+    body: int
+    """Where its heading ends. That is `start` if it only carries on under earlier headings."""
+    headings: tuple[str, ...]
+    """Its own heading and those above it, from the outermost."""
+    anchors: tuple[str, ...] = ()
+    """The fragments that lead to it in the page itself. The best one is first."""
+
+    @property
+    def anchor(self) -> str | None:
+        return self.anchors[0] if self.anchors else None
+
+
+class Written(NamedTuple):
+    """A page's content. The sections cover all of it, if it is markdown."""
+
+    text: str
+    sections: list[Section]
+
+
+def link_to(url: str, anchor: str | None) -> str:
+    """A URL whose fragment is a route has no room for an anchor."""
+    if anchor is None or "#" in url:
+        return url
+    return f"{url}#{quote(anchor, safe='!$&*+,/:;=?@')}"
+
+
+class _Title(NamedTuple):
+    level: int
+    text: str
+    anchors: tuple[str, ...] = ()
+    within: Box | None = None
+    """A term heads nothing beyond its own list."""
+
+
+class _SectionList:
+    """Collects sections, and knows which titles are open."""
+
+    def __init__(self) -> None:
+        self.sections = [Section(0, 0, ())]
+        self.titles: list[_Title] = []
+
+    def open(self, title: _Title, start: int, body: int) -> None:
+        while self.titles and self.titles[-1].level >= title.level:
+            self.titles.pop()
+        self.titles.append(title)
+        self._add(start, body)
+
+    def close_terms_outside(self, box: Box, start: int) -> None:
+        while self.titles and (terms := self.titles[-1].within):
+            if terms.index <= box.index < terms.after:
+                break
+            self.titles.pop()
+            self._add(start, start)
+
+    def _add(self, start: int, body: int) -> None:
+        if self.sections[-1].start == start:
+            self.sections.pop()
+        anchors = self.titles[-1].anchors if self.titles else ()
+        self.sections.append(Section(start, body, tuple(t.text for t in self.titles), anchors))
+
+
+def join_parts(parts: Iterable[tuple[Part, str]]) -> Written:
+    """From the parts of a page, each with its markdown."""
+    found, texts, start = _SectionList(), [], 0
+    for part, text in parts:
+        box = next(iter(part.cells)) if isinstance(part, TableGroup) else part.box
+        found.close_terms_outside(box, start)
+        if isinstance(part, Block) and (title := _title_of(part)):
+            found.open(title, start, start + len(text))
+        texts.append(text)
+        start += len(text) + 2
+    return Written("\n\n".join(texts), found.sections if texts else [])
+
+
+def _title_of(block: Block) -> _Title | None:
+    """A heading, or a term with an anchor, such as an entry of an API."""
+    box = block.box
+    if block.kind == "heading":
+        while box.parent and box.parent.heading:
+            box = box.parent
+        return _Title(block.box.heading, block.text.replace("\n", " "), anchors_of(box))
+    if box.tag == "dt" and block.text and (anchors := anchors_of(box)):
+        lists = [each for each in box.chain() if each.tag == "dl"] or [box.parent or box]
+        return _Title(_TERM_LEVEL + len(lists), block.text.replace("\n", " "), anchors, lists[0])
+    return None
+
+
+def sections_of_markdown(markdown: str) -> list[Section]:
+    """For a page that came as markdown or text, and so has no anchors."""
+    from sitecomb.content.filters.chunks import chunks_from_markdown
+
+    found, end = _SectionList(), 0
+    for chunk in chunks_from_markdown(markdown):
+        lines = chunk.source.split("\n")
+        start = markdown.index(lines[0], end)
+        for line in lines:  # One by one, as the markdown may have other line ends.
+            end = markdown.index(line, end) + len(line)
+        if chunk.level:
+            found.open(_Title(chunk.level, chunk.text.partition("\n")[0].strip("# ")), start, end)
+    return found.sections if markdown else []
