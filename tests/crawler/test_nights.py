@@ -147,8 +147,9 @@ class Simulation:
         before = set(site.pages)
         site.edit()
         if luck < 0.03 and not is_calm and not self.mass_deletion:
-            # If the pages have answered 404 since a bad night, their wait began then.
-            since = self.last_sound_run if "404" in self.troubles else site.now
+            # If the pages have been missing since a bad night, their wait began then.
+            were_missing = {"404", "short-sitemap"}.intersection(self.troubles)
+            since = self.last_sound_run if were_missing else site.now
             self.mass_deletion = since, site.delete_many() & self.tree.due & self.file.due
             self.events["mass deletion"] += 1
         elif luck > 0.99:

@@ -115,9 +115,7 @@ def test_a_wall_on_one_folder_is_not_its_not_found_page(site, nightly):
 
 @pytest.mark.slow
 def test_a_wall_on_a_site_without_a_sitemap_spares_its_start_page_too(site, nightly, db):
-    paths = shelves(site, 4)
-    del site.routes["/sitemap.xml"]
-    site.page("/", prose("/"), links=paths)
+    linked_site(site, 4)
     nightly()
     before = contents(db)
     site.routes = {"*": TERMS}
@@ -274,12 +272,10 @@ def test_two_pages_with_one_substitute_are_kept_though_it_varies(site, nightly, 
 
 @pytest.mark.slow
 def test_a_start_page_is_kept_though_it_is_judged_before_the_pages_like_it(site, nightly, db):
-    paths = shelves(site, 2)
-    del site.routes["/sitemap.xml"]
-    site.page("/", prose("/"), links=paths)
+    paths = linked_site(site, 2)
     nightly()
     before = contents(db)
-    site.routes |= {path: served("Hups", prose(f"file {path}", 5)) for path in ["/", *paths]}
+    site.routes |= {path: served("Hups", prose(f"file {path}", 5)) for path in paths}
     for _ in range(2):
         nightly()
         assert contents(db) == before
@@ -331,16 +327,14 @@ def test_copies_of_a_page_may_shrink_together(site, nightly):
 
 @pytest.mark.slow
 def test_a_site_that_is_all_sent_to_a_notice_keeps_its_start_page(site, nightly, db):
-    paths = shelves(site, 2)
-    del site.routes["/sitemap.xml"]
-    site.page("/", prose("/"), links=paths)
+    paths = linked_site(site, 2)
     nightly()
     routes = dict(site.routes)
     site.routes["/tauko"] = CLOSED
-    for path in ["/", *paths]:
+    for path in paths:
         site.redirect(path, "/tauko", 302)
     for _ in range(2):
-        assert outcomes(nightly()[0]) == dict.fromkeys(["/", *paths], "failed maintenance")
+        assert outcomes(nightly()[0]) == dict.fromkeys(paths, "failed maintenance")
     site.routes = routes
     assert differences(nightly()[0]) == {}
 
@@ -367,3 +361,75 @@ def test_a_hidden_sign_in_form_is_no_wall(site, nightly):
     form = '<form style="display: none;"><input type="password"></form>'
     site.routes |= {path: served("Foorumi", "Ei vielä vastauksia.", footer=form) for path in paths}
     assert outcomes(nightly()[0]) == dict.fromkeys(paths, "added")
+
+
+def linked_site(site, count):
+    """One with no sitemap. Gives all its paths."""
+    paths = shelves(site, count)
+    del site.routes["/sitemap.xml"]
+    site.page("/", prose("/"), links=paths)
+    return ["/", *paths]
+
+
+@pytest.mark.slow
+def test_a_paywall_that_keeps_each_title_spares_the_start_page(site, nightly, db):
+    paths = linked_site(site, 4)
+    nightly()
+    before = contents(db)
+    site.routes |= dict.fromkeys(paths, keeps_its_title)
+    for _ in range(3):
+        nightly()
+        assert contents(db) == before
+
+
+@pytest.mark.slow
+def test_a_start_page_that_really_shrinks_comes_through(site, nightly):
+    paths = linked_site(site, 4)
+    nightly()
+    site.page("/", "Welcome.", links=paths[1:])
+    assert differences(nightly()[0]) == {"/": "changed"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_sitemap", [False, True])
+def test_a_small_site_that_is_all_sent_to_a_notice_by_301_is_kept(site, nightly, db, has_sitemap):
+    paths = linked_site(site, 3)
+    if has_sitemap:
+        site.sitemap(paths)
+    nightly()
+    before = contents(db)
+    site.routes["/tauko"] = CLOSED
+    for path in paths:
+        site.redirect(path, "/tauko")
+    for _ in range(2):
+        assert not nightly()[1].complete
+        assert contents(db).items() >= before.items()
+
+
+def filled(handler):
+    return served(f"Page {handler.path}", "Tämä paikka on jo täytetty.")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("now", "count", "is_believed"),
+    [
+        (filled, 3, True),
+        (served("In English", prose("english")), 3, True),
+        (filled, 6, False),
+        (lambda h: served(f"Page {h.path}", "Subscribe to read on."), 3, False),
+        (CLOSED, 3, False),
+    ],
+    ids=["filled", "untranslated", "most of the folder", "worded as a wall", "without its title"],
+)
+def test_a_text_on_a_few_pages_of_a_working_folder_is_believed_after_two_days(
+    site, nightly, monkeypatch, now, count, is_believed
+):
+    jobs = shelves(site, 10, "/jobs", DATE)
+    nightly()
+    site.routes |= dict.fromkeys(jobs[:count], now)
+    clock = time.time
+    for hours in (0, 24, 47, 49):
+        monkeypatch.setattr(time, "time", lambda hours=hours: clock() + hours * 3600)
+        changes = [page.change for page in nightly()[0].values() if page.change != "unchanged"]
+        assert changes == ["changed" if is_believed and hours > 48 else "failed"] * count

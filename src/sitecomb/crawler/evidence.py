@@ -137,6 +137,8 @@ class Evidence:
     """The stored text, which this one has replaced."""
     has_collapsed: bool = False
     has_lost_template: bool = False
+    has_lost_links: bool = False
+    """Some, and not the whole template. Only for a start page is that a sign."""
 
     @classmethod
     def from_new_page(cls, url: str, new: Document) -> Self:
@@ -152,6 +154,7 @@ class Evidence:
     def from_replacement(cls, url: str, new: Document, old: Document) -> Self:
         text, old_text = PageText.from_document(url, new), PageText.from_document(url, old)
         has_shrunk = len(new.main_text) < _KEPT_SHARE * len(old.main_text)
+        kept = set(old.links).intersection(new.links)
         return cls(
             text,
             wording=None if text.wording == old_text.wording else text.wording,
@@ -159,7 +162,8 @@ class Evidence:
             has_sign_in_form=text.is_short and new.has_password_field > old.has_password_field,
             old=old_text,
             has_collapsed=has_shrunk and old_text.is_substantial,
-            has_lost_template=bool(old.links) and set(old.links).isdisjoint(new.links),
+            has_lost_template=bool(old.links) and not kept,
+            has_lost_links=0 < len(kept) < len(old.links),
         )
 
     @property

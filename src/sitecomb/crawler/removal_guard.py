@@ -25,12 +25,18 @@ _ALLOWED_SHARE = 0.2
 _MAX_NOTICES = 5000
 
 
+def has_waited(held_since: float | None, now: float) -> bool:
+    return held_since is not None and now - held_since >= HOLD_HOURS * 3600
+
+
 class _Kind(enum.Enum):
     MOVE = enum.auto()
     """A permanent redirect to a working page of its own."""
     CONFIRMED = enum.auto()
     """It has been held for long enough."""
     NEW = enum.auto()
+    MERGED = enum.auto()
+    """The whole site redirects to one page, which may be a notice that shows no other sign."""
     DOUBTFUL = enum.auto()
     """It redirects to a page that does not work, or its text turned out to be a notice."""
 
@@ -47,6 +53,7 @@ class RemovalGuard:
     ) -> None:
         self.any_page_works = False
         """Whether a request has brought content. An unchanged `lastmod` does not show that."""
+        self._any_stored_page_works = False
         self.stored_pages = 0
         """How many pages in the run's scope had content before it."""
         self._notices = set[str]()
@@ -60,7 +67,9 @@ class RemovalGuard:
     def defer(self, visits: list[Visit]) -> list[Visit]:
         """Keep the removals for `settle`, and give the other visits."""
         for visit in visits:
-            self.any_page_works |= visit.has_content and visit.was_requested
+            if visit.has_content and visit.was_requested:
+                self.any_page_works = True
+                self._any_stored_page_works |= visit.outcome.change != "added"
             before, state = visit.outcome.before.state, visit.outcome.page.state
             is_notice = state.reason in (Reason.MAINTENANCE, Reason.WALL)
             if is_notice and state.suspect and len(self._notices) < _MAX_NOTICES:
@@ -73,24 +82,18 @@ class RemovalGuard:
     def add(
         self, state: PageState, *, is_permanent: bool = False, is_unlisted: bool = False
     ) -> None:
-        """Another reason starts the wait again: two different faults do not confirm each other."""
-        is_same = state.held_as == state.reason or (
-            is_unlisted and state.held_as == Reason.UNLISTED
-        )
-        if not is_same:
-            state = replace(state, held_since=None, held_as=state.reason)
-        self._add(state, is_permanent)
+        self._add(state, [Reason.UNLISTED] if is_unlisted else [], is_permanent)
 
     def add_unrequested(self, state: PageState) -> None:
         """An unlisted page that is sure to be held. Its wait goes on until a request ends it."""
-        reason = Reason.UNLISTED.value
-        # The request that ends the wait can find only these reasons.
-        if state.held_as not in (reason, Reason.GONE, Reason.REDIRECT):
-            state = replace(state, held_since=None, held_as=None)
-        state = replace(state, reason=reason, status=None, held_as=state.held_as or reason)
-        self._add(state, is_permanent=False)
+        state = replace(state, reason=Reason.UNLISTED.value, status=None)
+        # The request that ends the wait can find only these other reasons.
+        self._add(state, [Reason.GONE, Reason.REDIRECT], is_permanent=False)
 
-    def _add(self, state: PageState, is_permanent: bool) -> None:
+    def _add(self, state: PageState, compatible: list[Reason], is_permanent: bool) -> None:
+        """Another reason starts the wait again: two different faults do not confirm each other."""
+        if state.held_as not in (state.reason, *compatible):
+            state = replace(state, held_since=None, held_as=state.reason)
         is_redirect = state.reason == Reason.REDIRECT
         target = self._frontier.key_of(state.final_url) if is_redirect and state.final_url else None
         self._pending.add(
@@ -98,7 +101,8 @@ class RemovalGuard:
         )
 
     def is_confirmed(self, held_since: float | None) -> bool:
-        return held_since is not None and self._now - held_since >= HOLD_HOURS * 3600
+        """As of the run's start, so that the answer does not change while it lasts."""
+        return has_waited(held_since, self._now)
 
     def is_too_many(self, removals: int) -> bool:
         if self._limit is None:
@@ -110,13 +114,17 @@ class RemovalGuard:
     def settle(self, stats: RunStats, url: str) -> Iterator[list[Outcome]]:
         """Each page's outcome: removed, or failed with its content kept."""
         counts = Counter(kind for batch in self._classified() for _, kind in batch)
-        new = counts[_Kind.NEW]
+        new = counts[_Kind.NEW] + counts[_Kind.MERGED]
         allowed = {_Kind.MOVE, _Kind.CONFIRMED} if self.any_page_works else set()
         if self.any_page_works and not self.is_too_many(new):
             allowed.add(_Kind.NEW)
+            if counts[_Kind.MOVE] or self._limit is not None:
+                allowed.add(_Kind.MERGED)
         held = sum(count for kind, count in counts.items() if kind not in allowed)
         if held:
-            stats.warning(Reason.REMOVAL_HELD, self._explanation(held, new), url)
+            stats.warning(
+                Reason.REMOVAL_HELD, self._explanation(held, new, counts[_Kind.MERGED]), url
+            )
         for batch in self._classified():
             stored = self._pages.load([each.key for each, _ in batch])
             yield [
@@ -144,7 +152,12 @@ class RemovalGuard:
                 has_failed or self._pending.has(each.target) or self._pending.is_shared(each.target)
             ):
                 return _Kind.MOVE
-        return _Kind.CONFIRMED if self.is_confirmed(each.held_since) else _Kind.NEW
+        if self.is_confirmed(each.held_since):
+            return _Kind.CONFIRMED
+        is_shared = each.target and self._pending.is_shared(each.target)
+        # From the second run on, the target is itself a stored page that works.
+        is_alone = each.held_since or not self._any_stored_page_works
+        return _Kind.MERGED if is_shared and is_alone else _Kind.NEW
 
     def _held(self, stored: StoredPage, found: PageState) -> Outcome:
         state = replace(
@@ -159,16 +172,19 @@ class RemovalGuard:
         error = f"its removal as {found.reason} is held, so its content is kept"
         return Outcome("failed", replace(stored, state=state), stored, error=error)
 
-    def _explanation(self, held: int, new: int) -> Message:
+    def _explanation(self, held: int, new: int, merged: int) -> Message:
         removals = counted(held, "removal")
         if not self.any_page_works:
             return Message("{} held, as no page of the site works", removals)
+        hint = f"; set {{max_removals}} to {new} to remove them now"
         if not self.is_too_many(new):
+            if merged and self._limit is None:
+                return Message("{} held, as the URLs all lead to one page", removals, hint=hint)
             return Message("{} held, as the URLs lead to a notice or a page that fails", removals)
         return Message(
             "{} of {:,} pages held as too many, until a run {} hours later finds the same",
             removals,
             self.stored_pages,
             HOLD_HOURS,
-            hint=f"; set {{max_removals}} to {new} to remove them now",
+            hint=hint,
         )

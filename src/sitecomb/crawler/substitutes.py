@@ -3,12 +3,13 @@
 import re
 import secrets
 import time
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from typing import NamedTuple
 
 from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import origin_of, path_of, route_of, url_digest, url_key
 from sitecomb.crawler.evidence import Evidence, PageText, Wording
+from sitecomb.crawler.removal_guard import has_waited
 from sitecomb.crawler.visit import Visit
 from sitecomb.discovery.discover import Discovery
 from sitecomb.discovery.site import is_index
@@ -67,10 +68,12 @@ class SubstituteDetector:
         """Real pages that the site may also give for unknown URLs."""
         self._not_found: dict[str, PageText | None] = {}
         """For a folder, the site's answer to a URL in it that cannot exist."""
+        self._working = Counter[str]()
+        """For a folder, how many of its stored pages have given their own text."""
 
     async def review(self, visits: list[Visit], *, flush: bool) -> list[Visit]:
         """The visits that are settled. With `flush`, none is left waiting."""
-        memories = self._new_texts, self._sightings, self._accepted
+        memories = self._new_texts, self._sightings, self._accepted, self._working
         if any(len(memory) > _MAX_REMEMBERED for memory in memories):
             for memory in memories:
                 memory.clear()
@@ -123,6 +126,8 @@ class SubstituteDetector:
 
     def _remember(self, visit: Visit) -> None:
         if not (evidence := visit.evidence):
+            if visit.was_requested and visit.has_content:
+                self._working[_top_folder(visit.candidate.url)] += 1
             return
         url, has_signs = visit.candidate.url, evidence.signs > 0
         if evidence.old is None and len(urls := self._new_texts[evidence.text.exact]) < MAX_WAITING:
@@ -154,9 +159,24 @@ class SubstituteDetector:
             has_replaced_others = _count_distinct(self._sightings.get(text.exact, [])) > 1
             is_common = has_replaced_others or (alike > 1 and evidence.signs > 0)
             is_substitute = _is_new_substitute(visit, evidence, is_common)
+        elif self._is_believed(visit, evidence, alike, signs):
+            return None
         else:
             is_substitute = _is_substitute_for_stored(visit, evidence, alike, signs)
         return self._verdict(visit, evidence, is_notice=True) if is_substitute else None
+
+    def _is_believed(self, visit: Visit, evidence: Evidence, alike: int, signs: int) -> bool:
+        """Real pages can come to share a text, as the adverts of filled jobs do.
+
+        A wall that shows no other sign still takes most of a folder, or does not last.
+        """
+        state = visit.outcome.before.state
+        return (
+            signs <= evidence.has_collapsed
+            and self._working[_top_folder(visit.candidate.url)] > alike
+            and state.held_as == evidence.text.exact
+            and has_waited(state.held_since, time.time())
+        )
 
     def _count_alike(self, visit: Visit, evidence: Evidence) -> dict[str, int]:
         """For the page's text and each other trait, how many pages have it, this one included."""
@@ -221,6 +241,8 @@ class SubstituteDetector:
         # Whatever it shares with most pages, so that the next run knows it is not alone.
         alike = self._count_alike(visit, evidence)
         visit.checked.suspect = max(alike, key=alike.__getitem__)
+        if not failure.reason.removes_page and visit.checked.held_as != text:
+            visit.checked.held_as, visit.checked.held_since = text, visit.checked.checked_at
         visit.fail(failure)
         # The first page with this text gave no sign, and is stored. The next run judges it.
         if key := self._accepted.pop(text, None):
@@ -250,6 +272,9 @@ def _is_substitute_for_stored(visit: Visit, evidence: Evidence, alike: int, sign
         return True
     is_sent_to_wall = visit.is_redirected and evidence.is_wall
     is_confirmed = visit.outcome.before.state.suspect == evidence.text.exact
+    # A crawl by links judges its start page before any other page can show the same text.
+    is_first = visit.candidate.depth == 0 and visit.candidate.listing is None
+    signs += is_first and evidence.has_lost_links
     return signs > 1 and (is_sent_to_wall or not is_confirmed)
 
 

@@ -38,9 +38,9 @@ class PageState(msgspec.Struct):
     engine: str | None = None
     duplicate_of: str | None = None
     held_since: float | None = None
-    """When a run first held back its removal."""
+    """When a run first held back its removal, or a text that may be a substitute."""
     held_as: str | None = None
-    """The reason that the removal would have had."""
+    """The reason that the removal would have had, or the hash of that text."""
     suspect: str | None = None
     """The hash of a text that may be a substitute for it, or of a trait that others share."""
     rechecks: int | None = None
