@@ -200,6 +200,36 @@ def test_watch_shows_progress_and_its_workers_post_the_changes(db, ray, sites, e
     assert Counter(change for _, change in posted) == {"added": 40, "changed": 1}
 
 
+def test_workers_hold_a_bad_nights_removals_and_keep_a_webhooks_changes(db, ray, sites, elsewhere):
+    broken, edited = sites[:2]
+    for site in sites:
+        site.sitemap(PAGES[:10])
+    posted = []
+
+    def receive(handler):
+        batch = json.loads(handler.rfile.read(int(handler.headers["Content-Length"])))
+        posted.extend((page["url"], page["change"]) for page in batch["pages"])
+        return Reply()
+
+    def night(*flags):
+        posted.clear()
+        with driving(ray, "--webhook", elsewhere.url + "/hook", *flags) as driver:
+            said = driver.communicate(timeout=120)[1]
+        return driver.returncode, said
+
+    elsewhere.routes["/hook"] = receive
+    assert (night()[0], len(posted)) == (0, 40)
+    edited.page(PAGES[0], "Other words.")
+    assert sum(page.change == "changed" for page in sitecomb.crawl(edited.url, db=db)) == 1
+    broken.routes |= dict.fromkeys(PAGES[:8], Reply(status=404))
+
+    status, said = night()
+    assert (status, posted) == (3, [(edited.url + PAGES[0], "changed")])
+    assert "set --max-removals to 8" in said
+    assert night("--max-removals", 8)[0] == 0
+    assert sorted(posted) == [(broken.url + path, "removed") for path in PAGES[:8]]
+
+
 def test_a_store_that_the_workers_cannot_open_ends_the_run(db, ray, sites, monkeypatch):
     monkeypatch.setenv("SITECOMB_DB", db.replace(f":{PASSWORD}", ""))
     monkeypatch.setenv("PGPASSWORD", PASSWORD)
