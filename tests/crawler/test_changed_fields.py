@@ -4,7 +4,7 @@ import pytest
 
 import sitecomb
 from tests.support.library import DATE, prose, served, shelves
-from tests.support.running import differences
+from tests.support.running import by_path, differences, run
 from tests.support.stores import on_both_databases
 
 TEXT = prose("hours") + " <b class=fee>2.00</b>"
@@ -39,6 +39,35 @@ def test_what_changed_is_named_and_every_new_value_is_stored(site, nightly, db, 
     expected = sitecomb.extract(edited.body, site.full("/hours")).metadata
     assert page.metadata == next(sitecomb.export(db)).metadata == expected
     assert [each.changed_fields for each in sitecomb.changes(db)] == [fields] * bool(fields)
+
+
+@pytest.mark.slow
+@on_both_databases
+def test_a_changed_or_removed_page_has_its_previous_values(site, nightly, db):
+    site.sitemap(["/hours", "/fees", "/same"])
+    head = '<meta name=description content="When we open"><link rel=canonical href=/hours>'
+    site.routes |= dict.fromkeys(["/hours", "/fees", "/same"], served("Hours", TEXT, head=head))
+    assert {page.previous for page in nightly(**OPTIONS)[0].values()} == {None}
+    site.routes["/hours"] = served("Hours", TEXT.replace("2.00", "3.00"))
+    del site.routes["/fees"]
+    previous = {
+        "title": "Hours",
+        "description": "When we open",
+        "canonical": site.full("/hours"),
+        "robots": None,
+        "data": {"fee": "2.00"},
+    }
+    pages = nightly(**OPTIONS)[0]
+    assert pages["/same"].previous is None
+    for records in (
+        pages,
+        by_path(sitecomb.changes(db)),
+        by_path(sitecomb.export(db, removed=True)),
+    ):
+        assert [records[path].previous for path in ("/hours", "/fees")] == [previous] * 2
+    table = run("changes", "--db", db, "--output-type", "csv").stdout
+    assert ",title,fee,previous.fee," in table
+    assert ",Hours,3.00,2.00," in table
 
 
 @pytest.mark.slow

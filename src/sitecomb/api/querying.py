@@ -117,4 +117,6 @@ def _export(db: Db, site: str | None, removed: bool, given: dict[str, Any]) -> I
 
             yield from converted_again(connection, rows, stored_options(connection, site_id), given)
         else:
-            yield from (row.page.record(row.site, row.run, row.change) for row in rows)
+            yield from (
+                row.page.record(row.site, row.run, row.change, before=row.before) for row in rows
+            )

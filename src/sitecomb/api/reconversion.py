@@ -85,4 +85,7 @@ def _record(row: ExportRow, conversion: _Reconversion | None) -> Page:
             return page.record(row.site, row.run, "failed", str(error))
         if conversion.keeps_data:
             page.version.data = earlier.data
-    return page.record(row.site, row.run, row.change)
+    record = page.record(row.site, row.run, row.change)
+    if row.before and row.change in ("changed", "removed"):
+        record.previous = row.before.as_previous()
+    return record

@@ -45,6 +45,10 @@ class Page(msgspec.Struct, kw_only=True):
     """What made it `changed`: content, title, description, canonical, robots or data.NAME."""
     duplicate_of: str | None = None
     """The URL of the page that has the same content."""
+    previous: dict[str, Any] | None = None
+    """If it was changed or removed: its earlier title, description, canonical, robots and data."""
+    input: dict[str, str] = {}
+    """The other cells of its row in a list of URLs."""
 
     def as_record(self) -> dict[str, Any]:
         return msgspec.structs.asdict(self)

@@ -24,7 +24,17 @@ _NOT_TEXT: dict[ColumnType, Sequence[str]] = {
     "integer": ("run", "status"),
     "number": ("priority", "score"),
     "time": ("lastmod", "fetched_at", "checked_at"),
-    "nested": ("images", "videos", "news", "alternates", "metadata", "data", "changed_fields"),
+    "nested": (
+        "images",
+        "videos",
+        "news",
+        "alternates",
+        "metadata",
+        "data",
+        "changed_fields",
+        "previous",
+        "input",
+    ),
 }
 _TYPES = {name: column_type for column_type, names in _NOT_TEXT.items() for name in names}
 _NESTED_KEYS = {
@@ -32,6 +42,7 @@ _NESTED_KEYS = {
         *("title", "description", "language", "canonical", "author", "published", "modified"),
         *("robots", "open_graph", "json_ld"),
     ),
+    "previous": ("title", "description", "canonical", "robots"),
     "news": tuple(name for name in News.__struct_fields__ if name != "faults"),
 }
 # Any key is valid under this prefix, because pages choose their own.
@@ -61,12 +72,29 @@ def row_of(record: Record, columns: Sequence[OutputColumn]) -> list[Any]:
 class AvailableColumns:
     """All the columns that one kind of record can give."""
 
-    def __init__(self, kind: Kind, data_names: Sequence[str], extra_fields: Sequence[str]) -> None:
+    def __init__(
+        self,
+        kind: Kind,
+        data_names: Sequence[str],
+        extra_fields: Sequence[str],
+        input_names: Sequence[str] = (),
+    ) -> None:
         fields = [*_FIELDS[kind], *extra_fields]
         self._fields = [OutputColumn(name, _TYPES.get(name, "text"), name) for name in fields]
-        self._data = [
-            OutputColumn(f"data.{name}" if name in fields else name, "unknown", "data", (name,))
-            for name in dict.fromkeys(data_names)
+        self._data = []
+        for key in dict.fromkeys(data_names):
+            name = f"data.{key}" if key in fields else key
+            self._data.append(OutputColumn(name, "unknown", "data", (key,)))
+            if "previous" in fields:
+                name = f"data.{key}" if key in _NESTED_KEYS["previous"] else name
+                self._data.append(
+                    OutputColumn(f"previous.{name}", "unknown", "previous", ("data", key))
+                )
+        # Excel's tables take headings that differ only in case for the same.
+        taken = {column.name.lower() for column in (*self._fields, *self._data)}
+        self._input = [
+            OutputColumn(f"input.{key}" if key.lower() in taken else key, "text", "input", (key,))
+            for key in input_names
         ]
         parts = [
             OutputColumn(f"{field}.{key}", "unknown", field, (key,))
@@ -74,15 +102,20 @@ class AvailableColumns:
             if field in fields
             for key in keys
         ]
-        self._by_name = {column.name: column for column in (*parts, *self._data, *self._fields)}
+        parts += [each._replace(name=f"input.{each.keys[0]}") for each in self._input]
+        self._by_name = {
+            column.name: column for column in (*parts, *self._input, *self._data, *self._fields)
+        }
 
     def default(self) -> list[OutputColumn]:
-        """Every field, with a column for each `data` value right after the title."""
+        """Every field, with the cells of `input` after the URL, and of `data` after the title."""
         columns = []
         for column in self._fields:
             if column.name == "title":
                 columns += [column, *self._data]
-            elif column.name != "data" or not self._data:
+            elif column.name == "url":
+                columns += [column, *self._input]
+            elif not {"data": self._data, "input": self._input}.get(column.name):
                 columns.append(column)
         return columns
 

@@ -80,12 +80,13 @@ def open_output(
     default_type: str,
     kind: Kind = "url",
     data_columns: Sequence[str] = (),
+    input_columns: Sequence[str] = (),
     extra_fields: Sequence[str] = (),
 ) -> Iterator[Output]:
     """Open the destination. A bad path, format or field fails here, before any work is done.
 
-    `data_columns` names the keys of a page's `data`. `extra_fields` names any text fields that the
-    records have besides those of their `kind`.
+    `data_columns` and `input_columns` name the keys of a page's `data` and `input`.
+    `extra_fields` names any text fields that the records have besides those of their `kind`.
     """
     path = None if options.output == "-" else options.output
     output_type = _choose_type(path, options.output_type, default_type)
@@ -94,7 +95,7 @@ def open_output(
             yield Output(tree, path, tree=tree.reader)
         return
 
-    available = AvailableColumns(kind, data_columns, extra_fields)
+    available = AvailableColumns(kind, data_columns, extra_fields, input_columns)
     columns = [available.named(name) for name in options.fields]
     if not columns and output_type not in _PLAIN_WRITERS:
         columns = available.default()

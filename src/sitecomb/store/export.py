@@ -11,7 +11,7 @@ from sitecomb.store import schema
 from sitecomb.store.changes import latest_runs
 from sitecomb.store.database import Store, stream
 from sitecomb.store.pages import HAS_CONTENT, STATE, VERSION, stored_page
-from sitecomb.store.rows import StoredPage
+from sitecomb.store.rows import Extracted, StoredPage
 from sitecomb.store.schema import IS_VISIBLE, changes, content_options, contents, pages, runs, sites
 
 _COPY_BATCH = 200
@@ -27,6 +27,8 @@ class ExportRow(NamedTuple):
     change: Change
     """The page's outcome in that run."""
     page: StoredPage
+    before: Extracted | None
+    """The version that it had before that run."""
 
 
 def export_rows(
@@ -35,6 +37,7 @@ def export_rows(
     """The pages with content, and with `removed` those that had some, sorted by site and URL."""
     of_page = sa.and_(changes.c.site_id == pages.c.site_id, changes.c.key == pages.c.key)
     in_run = sa.select(changes.c.change).where(of_page, changes.c.run_id == runs.c.id, IS_VISIBLE)
+    in_run = in_run.order_by(changes.c.id).limit(1)
     has_content = contents.c.id.is_not(None)
     wanted = has_content | sa.exists().where(of_page) if removed else has_content
     query = (
@@ -44,7 +47,8 @@ def export_rows(
             pages.c.site_id,
             sites.c.url.label("site"),
             runs.c.number,
-            in_run.order_by(changes.c.id).limit(1).scalar_subquery().label("change"),
+            in_run.scalar_subquery().label("change"),
+            in_run.with_only_columns(changes.c.before).scalar_subquery().label("before"),
         )
         .select_from(runs.join(sites).join(pages).outerjoin(contents, HAS_CONTENT))
         .where(runs.c.id.in_(latest_runs(site_id).correlate(None)), wanted)
@@ -53,8 +57,9 @@ def export_rows(
     for row in stream(connection, query):
         page = stored_page(row)
         change: Change = "changed" if row.change == "removed" else row.change or "unchanged"
+        change, before = change if page.version else "removed", row.before
         yield ExportRow(
-            row.site_id, row.site, row.number, change if page.version else "removed", page
+            row.site_id, row.site, row.number, change, page, before and Extracted.unpack(before)
         )
 
 

@@ -73,12 +73,16 @@ class Extracted(msgspec.Struct):
             old, new = before._fields(), self._fields()
         return [name for name in new | old if new.get(name) != old.get(name)]
 
+    def as_previous(self) -> dict[str, Any]:
+        return {**self._described(), "data": self.data}
+
     def _fields(self) -> dict[str, Any]:
-        described = {
-            name: self.metadata.get(name) for name in ("description", "canonical", "robots")
-        }
         data = {f"data.{name}": value for name, value in self.data.items()}
-        return {"content": self.content, "title": self.title, **described, **data}
+        return {"content": self.content, **self._described(), **data}
+
+    def _described(self) -> dict[str, Any]:
+        names = "description", "canonical", "robots"
+        return {"title": self.title, **{name: self.metadata.get(name) for name in names}}
 
     def pack(self) -> bytes:
         return zstandard.compress(msgspec.json.encode(self))
@@ -145,6 +149,7 @@ class StoredPage(msgspec.Struct):
             checked_at=_to_datetime(state.checked_at),
             engine=state.engine,
             duplicate_of=state.duplicate_of,
+            previous=before.as_previous() if before and change in ("changed", "removed") else None,
         )
         if version:
             page.title, page.content = version.title, version.content
