@@ -55,7 +55,7 @@ def test_a_changed_or_removed_page_has_its_previous_values(site, nightly, db):
         "description": "When we open",
         "canonical": site.full("/hours"),
         "robots": None,
-        "data": {"fee": "2.00"},
+        "data": {"fee": 2.0},
     }
     pages = nightly(**OPTIONS)[0]
     assert pages["/same"].previous is None
@@ -67,7 +67,7 @@ def test_a_changed_or_removed_page_has_its_previous_values(site, nightly, db):
         assert [records[path].previous for path in ("/hours", "/fees")] == [previous] * 2
     table = run("changes", "--db", db, "--output-type", "csv").stdout
     assert ",title,fee,previous.fee," in table
-    assert ",Hours,3.00,2.00," in table
+    assert ",Hours,3.0,2.0," in table
 
 
 @pytest.mark.slow
