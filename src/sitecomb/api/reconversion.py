@@ -38,11 +38,10 @@ def converted_again(
     stored: dict[str, StoredOptions],
     given: dict[str, Any],
 ) -> Iterator[Page]:
-    known = {name: crawl_options(name, each) for name, each in stored.items()}
+    known = {name: each.options or guess_options(name) for name, each in stored.items()}
     if None in known.values():
-        _log.warning(
-            "sitecomb 0.1.0 did not store the options of its crawls, so only their data columns"
-            " are kept; give the others again, or crawl once more"
+        warn_of_unknown_options(
+            "only their data columns are kept; give the others again, or crawl once more"
         )
     ahead = collections.deque[tuple[ExportRow, _Reconversion | None]]()
     with contextlib.closing(Workers()) as workers:
@@ -63,10 +62,12 @@ def converted_again(
         yield from itertools.starmap(_record, ahead)
 
 
-def crawl_options(options_hash: str, stored: StoredOptions) -> dict[str, Any] | None:
+def warn_of_unknown_options(consequence: str) -> None:
+    _log.warning("sitecomb 0.1.0 did not store the options of its crawls, so %s", consequence)
+
+
+def guess_options(options_hash: str) -> dict[str, Any] | None:
     """Release 0.1.0 kept only a hash, which gives away the options that are not free text."""
-    if stored.options is not None:
-        return stored.options
     names = "format", "main_content", "links", "content_filter"
     for values in itertools.product(get_args(Format), *[(True, False)] * 2, ("none", "prune")):
         options: dict[str, Any] = dict(zip(names, values, strict=True))

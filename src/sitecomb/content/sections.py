@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import quote
 
-from msgspec import Struct
+import zstandard
+from msgspec import Struct, msgpack
 
 from sitecomb.content.html.anchors import anchors_of
 from sitecomb.content.html.blocks import Block, Box
@@ -34,6 +35,14 @@ class Written(NamedTuple):
 
     text: str
     sections: list[Section]
+
+
+def pack_sections(sections: list[Section]) -> bytes:
+    return zstandard.compress(msgpack.encode(sections))
+
+
+def unpack_sections(packed: bytes) -> list[Section]:
+    return msgpack.decode(zstandard.decompress(packed), type=list[Section])
 
 
 def link_to(url: str, anchor: str | None) -> str:

@@ -9,6 +9,7 @@ import zstandard
 
 from sitecomb.content import EXTRACTOR_VERSION
 from sitecomb.content.document import Document, Extra, parse_document
+from sitecomb.content.sections import pack_sections
 from sitecomb.options.content import ContentOptions
 from sitecomb.pages.workers import Share, Workers
 from sitecomb.store.rows import Extracted, StoredBody
@@ -34,6 +35,7 @@ class Converter:
             document.data,
             document.content,
             document.identity,
+            pack_sections(document.sections) if self.options.format == "markdown" else None,
         )
 
     def convert_again(self, url: str, body: StoredBody) -> Future[Document]:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from msgspec.structs import asdict
 
 from sitecomb.core.records import DIFFERENCES, Change
+from sitecomb.core.urls import url_digest
 from sitecomb.store.database import AnySelect, Store, fetch, retrying
 from sitecomb.store.rows import Extracted, PageState, ReplacedBody, StoredBody, StoredPage
 from sitecomb.store.schema import bodies, changes, contents, pages, sites
@@ -25,6 +26,17 @@ def stored_page(row: Sequence[Any]) -> StoredPage:
     """From a row that starts with STATE and VERSION."""
     version = row[len(STATE) : len(STATE) + len(VERSION)]
     return StoredPage(PageState(*row[: len(STATE)]), Extracted(*version) if version[0] else None)
+
+
+def find_page(connection: sa.Connection, url: str) -> tuple[int, StoredPage] | None:
+    """The page with content that is stored under a URL, with the id of its site."""
+    query = (
+        sa.select(*STATE, *VERSION, pages.c.site_id)
+        .join(contents, HAS_CONTENT)
+        .where(pages.c.site_id.in_(sa.select(sites.c.id)), pages.c.key == url_digest(url))
+    )
+    row = connection.execute(query.order_by(pages.c.site_id)).first()
+    return (row.site_id, stored_page(row)) if row else None
 
 
 def stored_body(connection: sa.Connection, site_id: int, key: bytes) -> StoredBody:
@@ -199,7 +211,7 @@ class SitePages:
         # RETURNING makes it one statement, for which SQLite's search index is flushed once.
         write(
             contents.insert().returning(contents.c.id),
-            [(o, asdict(o.page.version)) for o in versions if o.page.version],
+            [(o, asdict(v) | {"digest": v.digest}) for o in versions if (v := o.page.version)],
         )
         delete(bodies, [o for o in versions if not o.page.version])
         write(self._upserts[bodies], [(o, asdict(o.body)) for o in outcomes if o.body])

@@ -64,6 +64,16 @@ class Extracted(msgspec.Struct):
     content: str
     identity: bytes | None = None
     """The same for copies of one page."""
+    sections: bytes | None = None
+    """Packed. None if `content` is not markdown, or was stored by release 0.1.0."""
+
+    @property
+    def digest(self) -> bytes | None:
+        """Of all that its chunks are made from. Unlike the fingerprint, it overlooks nothing."""
+        if self.sections is None:
+            return None
+        parts = msgspec.msgpack.encode((self.title, self.content, self.sections))
+        return hashlib.sha256(parts).digest()[:16]
 
     def changed_fields(self, before: "Extracted") -> list[str]:
         """The names of the fields in which it differs from an earlier version."""
@@ -85,7 +95,8 @@ class Extracted(msgspec.Struct):
         return {"title": self.title, **{name: self.metadata.get(name) for name in names}}
 
     def pack(self) -> bytes:
-        return zstandard.compress(msgspec.json.encode(self))
+        """For the history, which has no use for sections."""
+        return zstandard.compress(msgspec.json.encode(msgspec.structs.replace(self, sections=None)))
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:

@@ -129,6 +129,8 @@ contents = Table(
     Column("data", JSON, nullable=False),
     Column("content", Text, nullable=False),
     Column("identity", LargeBinary),
+    Column("sections", LargeBinary),
+    Column("digest", LargeBinary),
     UniqueConstraint("site_id", "key"),
     Index("ix_contents_identity", "site_id", "identity"),
 )

@@ -84,6 +84,12 @@ def record_options(store: Store, options_hash: str, options: dict[str, Any]) -> 
         connection.execute(insert, {"hash": options_hash, "options": options})
 
 
+def recorded_options(connection: sa.Connection, options_hash: str) -> dict[str, Any] | None:
+    query = sa.select(content_options.c.options).where(content_options.c.hash == options_hash)
+    options: dict[str, Any] | None = connection.scalar(query)
+    return options
+
+
 def find_site(connection: sa.Connection, origin: Origin) -> int:
     site_id = connection.scalar(sa.select(sites.c.id).where(sites.c.name == origin.site))
     if site_id is None:

@@ -43,6 +43,8 @@ def upgrade() -> None:
     op.add_column("pages", sa.Column("suspect", _TEXT))
     op.add_column("pages", sa.Column("rechecks", _INTEGER))
     op.add_column("contents", sa.Column("identity", sa.LargeBinary))
+    op.add_column("contents", sa.Column("sections", sa.LargeBinary))
+    op.add_column("contents", sa.Column("digest", sa.LargeBinary))
     op.create_index("ix_contents_identity", "contents", ["site_id", "identity"])
     _add_consumers()
 
