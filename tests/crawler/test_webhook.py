@@ -12,12 +12,13 @@ from tests.support.stores import dump, on_both_databases
 @pytest.fixture
 def receiver(elsewhere):
     """Keeps each post in `posts`, and answers with the next of `statuses`, or else 200."""
-    elsewhere.posts, elsewhere.statuses = [], []
+    elsewhere.posts, elsewhere.statuses, elsewhere.headers = [], [], {}
     elsewhere.hook = elsewhere.url + "/t0ken"
 
     def receive(handler):
         elsewhere.posts.append(handler.rfile.read(int(handler.headers["Content-Length"])))
-        return Reply(status=elsewhere.statuses.pop(0) if elsewhere.statuses else 200)
+        status = elsewhere.statuses.pop(0) if elsewhere.statuses else 200
+        return Reply(status=status, headers=elsewhere.headers)
 
     elsewhere.routes["/t0ken"] = receive
     return elsewhere
@@ -80,3 +81,39 @@ def test_a_post_is_tried_again_within_the_run(site, nightly, receiver):
         True,
         2,
     )
+
+
+@pytest.mark.slow
+def test_a_receiver_gets_the_pause_that_it_asks_for(site, nightly, receiver):
+    site.publish(["/a"])
+    receiver.statuses, receiver.headers = [429], {"Retry-After": "2"}
+    assert nightly(webhook=receiver.hook, retries=1)[1].complete
+    refused, accepted = receiver.requests
+    assert accepted.time - refused.time >= 2
+
+
+def test_a_long_pause_leaves_the_changes_for_the_next_run(site, nightly, receiver):
+    site.publish(["/a"])
+    receiver.statuses, receiver.headers = [503], {"Retry-After": "3600"}
+    _, summary = nightly(webhook=receiver.hook, webhook_secret="s3cret", retries=3)
+    assert (codes(summary), len(receiver.posts)) == (["webhook"], 1)
+    assert "Retry-After of 3,600 s" in summary.problems[0].message
+    assert nightly(webhook=receiver.hook)[1].complete
+    refused, accepted = batches(receiver)
+    assert (accepted["id"], len(accepted["pages"])) == (refused["id"], 1)
+
+
+@pytest.mark.slow
+def test_records_say_what_changed_since_the_last_post(site, nightly, receiver):
+    options = {"webhook": receiver.hook, "data": {"price:number": "css:b"}}
+    site.sitemap(["/kettle", "/pot"])
+    site.page("/pot", "A pot for <b>12</b>.")
+    for price, more in ((30, options), (28, {"data": options["data"]}), (25, options)):
+        site.page("/kettle", f"A kettle for <b>{price}</b>. {'w' * 1_000_000}")
+        nightly(**more)
+        site.routes["/pot"] = Reply(status=404)
+
+    kettle, pot = sorted(batches(receiver)[-1]["pages"], key=lambda page: page["url"])
+    assert (kettle["content"], kettle["changed_fields"]) == (None, ["content", "data.price"])
+    assert (kettle["previous"]["data"], kettle["data"]) == ({"price": 30}, {"price": 25})
+    assert (pot["change"], pot["previous"]["data"]) == ("removed", {"price": 12})

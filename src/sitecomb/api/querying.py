@@ -1,12 +1,12 @@
 """The public functions that read a store, with no network."""
 
 import contextlib
-import difflib
 import os
 import sys
 from collections.abc import Iterator
 from typing import Any
 
+from sitecomb.core.diffs import page_diff
 from sitecomb.core.errors import OptionsError
 from sitecomb.core.records import Difference, Hit, Page
 from sitecomb.discovery.seed import SeedUrl
@@ -96,14 +96,7 @@ def _changes(db: Db, site: str | None, options: ChangesOptions) -> Iterator[Page
 
 
 def _diff(change: history.NetChange) -> str:
-    def lines(title: str | None, data: dict[str, Any], content: str | None) -> list[str]:
-        fields = [f"{name}: {value}" for name, value in {"title": title, **data}.items()]
-        return [] if content is None else [*fields, "", *content.split("\n")]
-
-    page, before = change.page, change.before
-    old = lines(before.title, before.data, before.content) if before else []
-    new = lines(page.title, page.data, page.content)
-    return "\n".join(difflib.unified_diff(old, new, page.url, page.url, lineterm=""))
+    return page_diff(change.page, change.before.content if change.before else None)
 
 
 def _export(db: Db, site: str | None, removed: bool, given: dict[str, Any]) -> Iterator[Page]:

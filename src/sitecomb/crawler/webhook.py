@@ -8,6 +8,7 @@ import hmac
 from collections.abc import AsyncGenerator
 
 import msgspec
+from msgspec.structs import replace
 
 from sitecomb.core.errors import FetchError
 from sitecomb.core.messages import Message
@@ -18,7 +19,9 @@ from sitecomb.crawler.backlog import Backlog
 from sitecomb.crawler.recorder import Recorder
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.net.client import Client, Request
+from sitecomb.net.hosts import LONGEST_RETRY_AFTER
 from sitecomb.net.ssrf import TrustedHosts
+from sitecomb.net.throttle import retry_after
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.store.positions import Position
 
@@ -120,11 +123,12 @@ class Webhook:
 
 
 def _encode(page: Page) -> bytes:
-    encoded = msgspec.json.encode(page)
-    if len(encoded) <= MAX_BYTES:
-        return encoded
+    """An oversized page loses its content, and if that is not enough, the site's other texts."""
+    for left_out in ({}, {"content": None}):
+        if len(encoded := msgspec.json.encode(replace(page, **left_out))) <= MAX_BYTES:
+            return encoded
     return msgspec.json.encode(
-        msgspec.structs.replace(page, title=None, content=None, metadata={}, data={}, alternates=[])
+        replace(page, title=None, content=None, metadata={}, data={}, alternates=[], previous=None)
     )
 
 
@@ -134,14 +138,17 @@ async def _post(client: Client, url: str, name: str, body: bytes, options: Crawl
         signature = hmac.new(options.webhook_secret.encode(), body, hashlib.sha256).hexdigest()
         headers["X-Sitecomb-Signature"] = f"sha256={signature}"
     for attempt in range(options.retries + 1):
+        asked = 0.0
         try:
             async with client.send(
                 url, Request("POST", headers, body), options.timeout
             ) as response:
                 if 200 <= response.status < 300:
                     return
-                raise FetchError(Reason.HTTP_ERROR, f"HTTP {response.status}")
+                asked = retry_after(response.headers.get("Retry-After")) or 0
+                wish = f", with a Retry-After of {asked:,.0f} s" if asked else ""
+                raise FetchError(Reason.HTTP_ERROR, f"HTTP {response.status}{wish}")
         except FetchError:
-            if attempt == options.retries:
+            if attempt == options.retries or asked > LONGEST_RETRY_AFTER:
                 raise
-        await asyncio.sleep(_FIRST_BACKOFF * 2 ** min(attempt, 6))
+        await asyncio.sleep(max(asked, _FIRST_BACKOFF * 2 ** min(attempt, 6)))

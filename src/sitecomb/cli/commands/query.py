@@ -20,8 +20,6 @@ from sitecomb.options.output import OutputOptions
 from sitecomb.options.runs import DEFAULT_DB, ChangesOptions, QueryOptions, SearchOptions
 from sitecomb.output import open_output, printable
 
-_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-
 
 @command(OutputOptions, ChangesOptions, QueryOptions, ConfigOptions)
 def changes(**flags: Any) -> ExitStatus:
@@ -106,6 +104,8 @@ def search(query: tuple[str, ...], **flags: Any) -> ExitStatus:
 
 def show_changes(pages: Iterable[Page]) -> int:
     """Print them for a person to read, and count them."""
+    from sitecomb.cli.diffs import echo_diff
+
     count = 0
     for page in pages:
         count += 1
@@ -113,8 +113,8 @@ def show_changes(pages: Iterable[Page]) -> int:
         click.secho(
             f"{page.change:<9} {printable(page.url)}{why}", bold=isinstance(page, Difference)
         )
-        for line in page.diff.split("\n")[2:] if isinstance(page, Difference) else ():
-            click.secho(printable(line.expandtabs()), fg=_COLOURS.get(line[:1]))
+        if isinstance(page, Difference):
+            echo_diff(page.diff)
     return count
 
 
