@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from sitecomb.auditor.findings import CODES, AuditSummary, Finding, clipped
-from sitecomb.core.messages import Front, counted, spell
+from sitecomb.auditor.findings import CODES, AuditSummary, Finding
+from sitecomb.core.messages import Front, clipped, counted, spell
 from sitecomb.options.runs import SEVERITIES
 from sitecomb.output.text import encodable
 from sitecomb.store.scratch.audit import FindingGroup, FindingTable

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from sitecomb.core.messages import Message
+from sitecomb.core.messages import Message, clipped
 from sitecomb.core.reasons import Reason
 from sitecomb.core.records import Summary
 from sitecomb.core.urls import without_credentials
@@ -123,17 +123,9 @@ CODES = {
 }
 
 
-# Long enough for nearly every real URL, and still readable in a message.
-_MAX_QUOTE = 300
-
-
 def quoted(value: str) -> str:
     """A site's text for a message: in quotes, without any password, and truncated if long."""
     return repr(clipped(without_credentials(value) if "://" in value else value))
-
-
-def clipped(text: str, limit: int = _MAX_QUOTE) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def failure_cause(reason: Reason, status: int | None = None) -> str:

@@ -67,3 +67,8 @@ class _Speller(string.Formatter):
             return flag_of(key) if self._front is Front.CLI else f"`{key}`"
         value = _text(args[key])
         return spell(value, self._front) if isinstance(value, Message) else value
+
+
+def clipped(text: str, limit: int = 300) -> str:
+    """The default is long enough for nearly every real URL, and still readable in a message."""
+    return text if len(text) <= limit else text[: limit - 1] + "…"

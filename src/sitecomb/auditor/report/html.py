@@ -1,8 +1,6 @@
 """The HTML report: one self-contained page of bounded size, with its charts and sitemap tree."""
 
-import base64
 import bisect
-import hashlib
 import heapq
 import itertools
 import re
@@ -10,26 +8,20 @@ import time
 from collections import Counter
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from importlib import resources
 from typing import BinaryIO, NamedTuple
 from urllib.parse import unquote
 
 from sitecomb.auditor.context import AuditResults
-from sitecomb.auditor.findings import CODES, Finding, clipped
-from sitecomb.core.messages import Message, counted, spell
-from sitecomb.core.urls import origin_of, split
+from sitecomb.auditor.findings import CODES, Finding
+from sitecomb.core.messages import Message, clipped, spell
+from sitecomb.core.urls import origin_of
 from sitecomb.options.runs import SEVERITIES
-from sitecomb.output.text import printable
+from sitecomb.output.html import write_report
 from sitecomb.store.scratch.audit import SitemapRow
-from sitecomb.version import __version__
 
 # A browser is slow with more rows. The rest are counted, and the other formats have them all.
 MAX_FINDINGS = 5000
 MAX_SITEMAPS = 500
-
-_MAX_LINK_LENGTH = 500
-_LINKABLE = re.compile(r"https?://[^\s\\]+", re.IGNORECASE)
 
 _DAY = 86_400
 _AGES = {
@@ -46,46 +38,23 @@ _MAX_SECTIONS = 10_000  # Bounds memory where each URL has its own folder.
 
 
 def write_html(stream: BinaryIO, results: AuditResults) -> Generator[None]:
-    import jinja2
-
-    summary, home = results.summary, origin_of(results.summary.url or "")
-    environment = jinja2.Environment(
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
-    environment.filters |= {
-        "number": "{:,}".format,
-        "counted": counted,
-        "clipped": clipped,
-        "spelled": lambda message: spell(message, results.front),
-        "short": lambda url: clipped(split(url)[1] if home and origin_of(url) == home else url),
-    }
-    environment.tests["linkable"] = _is_linkable
-    style, script = _asset("report.css"), _asset("report.js")
+    summary = results.summary
     freshness, sections = _freshness_and_sections(results)
     yield
     shares = _shares(summary.codes)
-    pieces = environment.from_string(_asset("report.html")).generate(
-        summary=summary,
-        kinds=CODES,
-        shares=shares,
-        findings=_first_findings(results, shares),
-        freshness=freshness,
-        sections=sections,
-        statuses=_status_bars(results),
-        no_statuses=Message("Use {check_pages} to request the pages"),
-        tree=_sitemap_tree(results),
-        style=style,
-        script=script,
-        style_hash=_hash(style),
-        script_hash=_hash(script),
-        made=datetime.now(UTC),
-        version=__version__,
-    )
-    stream.writelines(piece.encode(errors="replace") for piece in pieces)
+    values = {
+        "summary": summary,
+        "kinds": CODES,
+        "shares": shares,
+        "findings": _first_findings(results, shares),
+        "freshness": freshness,
+        "sections": sections,
+        "statuses": _status_bars(results),
+        "no_statuses": Message("Use {check_pages} to request the pages"),
+        "tree": _sitemap_tree(results),
+    }
+    filters = {"spelled": lambda message: spell(message, results.front)}
+    write_report(stream, __package__, values, home=origin_of(summary.url or ""), filters=filters)
 
 
 def _shares(counts: dict[str, int]) -> dict[str, int]:
@@ -101,18 +70,6 @@ def _first_findings(results: AuditResults, shares: dict[str, int]) -> Iterator[F
     for code in results.summary.codes:
         findings = itertools.chain.from_iterable(results.findings.batches(code))
         yield from itertools.islice(findings, shares[code])
-
-
-def _is_linkable(url: str) -> bool:
-    return len(url) <= _MAX_LINK_LENGTH and url.isprintable() and bool(_LINKABLE.fullmatch(url))
-
-
-def _asset(name: str) -> str:
-    return resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
-
-
-def _hash(source: str) -> str:
-    return base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
 
 
 class ChartBar(NamedTuple):

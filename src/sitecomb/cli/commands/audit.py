@@ -7,13 +7,13 @@ from typing import Any
 
 import click
 
-from sitecomb.auditor.findings import CODES, AuditSummary, Finding, clipped
+from sitecomb.auditor.findings import CODES, AuditSummary, Finding
 from sitecomb.cli.console import echo_err, progress_bar, summary_file
 from sitecomb.cli.flags import build_options, command
 from sitecomb.cli.settings import Settings
 from sitecomb.cli.status import ExitStatus
 from sitecomb.core.errors import OptionsError
-from sitecomb.core.messages import Front, counted, spell
+from sitecomb.core.messages import Front, clipped, counted, spell
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.commands import ConfigOptions
 from sitecomb.options.output import SummaryOptions
