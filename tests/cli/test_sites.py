@@ -123,7 +123,7 @@ def test_a_row_that_names_no_site_is_reported():
         (b'a.example,"open\nb.example,"x"\nc.example,y\n', "line 1 has a stray quote"),
         (b"a.example\0b.example\nc.example\0\0", "is not plain text"),
         (b"a.example\r\n\x1a", "is not plain text"),
-        (b"PK\x03\x04", "save it as text or CSV"),
+        (b"PK\x03\x04", "is a ZIP archive.*save it as CSV"),
         (b"a.example,b.example\nc.example,d.example", "several columns"),
         (b"Old URL,New URL\na.example,b.example", "several columns"),
         (b'["a.example", "b.example"]', "is JSON"),

@@ -1,17 +1,21 @@
 """The public functions that request a site."""
 
+import contextlib
+import functools
 from collections.abc import AsyncGenerator
 from os import PathLike
 from typing import Any
 
 from sitecomb.api.iterators import AsyncStream, Stream
 from sitecomb.auditor.findings import AuditSummary, Finding
+from sitecomb.core.errors import OptionsError
 from sitecomb.core.records import Page
 from sitecomb.core.stats import RunStats
 from sitecomb.discovery.discover import list_urls
 from sitecomb.discovery.seed import SeedUrl
+from sitecomb.discovery.url_list import UrlList
 from sitecomb.options.fields import keywords_of
-from sitecomb.options.runs import AuditOptions, CrawlOptions, UrlsOptions
+from sitecomb.options.runs import SITES_AT_ONCE, AuditOptions, CrawlOptions, UrlsOptions
 from sitecomb.sitemap import UrlEntry
 
 
@@ -47,14 +51,18 @@ def aurls(url: str, **options: Any) -> AsyncStream[UrlEntry]:
 
 
 @keywords_of(CrawlOptions)
-def crawl(url: str, **options: Any) -> Stream[Page]:
-    """Fetch and convert a site's pages. With `db`, a later call requests only what has changed."""
+def crawl(url: str | None = None, **options: Any) -> Stream[Page]:
+    """Fetch and convert a site's pages. With `db`, a later call requests only what has changed.
+
+    In place of `url`, `urls` names exactly the pages: a file, or an iterable of URLs or of
+    mappings with a `url`, whose other values become each page's `input`.
+    """
     stats = RunStats()
     return Stream(_crawl(url, options, stats), stats)
 
 
 @keywords_of(CrawlOptions)
-def acrawl(url: str, **options: Any) -> AsyncStream[Page]:
+def acrawl(url: str | None = None, **options: Any) -> AsyncStream[Page]:
     """`crawl`, for `async for`."""
     stats = RunStats()
     return AsyncStream(_crawl(url, options, stats), stats)
@@ -82,9 +90,28 @@ def _audit(url: object, options: dict[str, Any]) -> tuple[AsyncGenerator[list[Fi
     return run.batches(), run.stats
 
 
-def _crawl(url: str, options: dict[str, Any], stats: RunStats) -> AsyncGenerator[list[Page]]:
+def _crawl(url: str | None, given: dict[str, Any], stats: RunStats) -> AsyncGenerator[list[Page]]:
     # `urls` does without SQL and Lexbor.
     from sitecomb.crawler.job import Job
+    from sitecomb.crawler.list_crawl import list_jobs
+    from sitecomb.crawler.open_files import sites_that_fit
     from sitecomb.crawler.run import crawl_sites
 
-    return crawl_sites([Job(SeedUrl.parse(url), CrawlOptions.from_mapping(options), stats)])
+    options = CrawlOptions.from_mapping(given)
+    if (source := options.urls) is None:
+        return crawl_sites([Job(SeedUrl.parse(url), options, stats)])
+    if url is not None:
+        raise OptionsError("give a site as `url` or its pages as `urls`, not both")
+    read = functools.partial(UrlList, source, name=options.consumer, limit=options.max_pages)
+    # An iterable may belong to the caller's thread. A file is read in the run's own.
+    listed = None if isinstance(source, str) else read()
+
+    async def pages() -> AsyncGenerator[list[Page]]:
+        jobs = list_jobs(listed or read(), lambda _: options, stats)
+        at_once = sites_that_fit(SITES_AT_ONCE, jobs, may_raise_limit=False)
+        async with contextlib.aclosing(crawl_sites(jobs, at_once=at_once)) as batches:
+            async for batch in batches:
+                yield batch
+        stats.close()
+
+    return pages()

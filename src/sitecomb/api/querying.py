@@ -17,6 +17,7 @@ from sitecomb.store import fulltext
 from sitecomb.store.connect import open_store
 from sitecomb.store.database import Connection
 from sitecomb.store.export import export_rows, stored_options
+from sitecomb.store.pages import input_headings
 from sitecomb.store.sites import find_site
 
 Db = str | os.PathLike[str]
@@ -70,6 +71,12 @@ def data_columns(db: Db, site: str | None) -> list[str]:
     with _reading(db, site) as (connection, site_id):
         stored = stored_options(connection, site_id).values()
     return list({name: None for each in stored for name in each.data_names})
+
+
+def input_columns(db: Db, site: str | None) -> list[str]:
+    """The headings that stored pages have in their `input`."""
+    with _reading(db, site) as (connection, site_id):
+        return input_headings(connection, site_id)
 
 
 @contextlib.contextmanager

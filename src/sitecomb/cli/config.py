@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from sitecomb.cli.textfile import NOT_UNICODE, read_text
 from sitecomb.core.errors import OptionsError
+from sitecomb.core.textfile import NOT_UNICODE, open_text
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.commands import ClusterOptions, ScheduleOptions, SitesOptions
 from sitecomb.options.fields import Options, spec_of
@@ -21,7 +21,7 @@ from sitecomb.options.runs import CrawlOptions, is_postgres
 
 OptionValues = dict[str, Any]
 
-_PATHS = {"db", "output", "summary", "sites", "ca_file", "cookies"}
+_PATHS = {"db", "output", "summary", "sites", "urls", "ca_file", "cookies"}
 _TABLES = {"header", "data", "map_host"}
 _SEVERAL_IN_ONE = re.compile(r"[,;\s]\s*(?:/|\*|https?://)")
 _BACKSLASH = "a backslash needs 'single quotes', as in 'C:\\data\\pages.jsonl'"
@@ -42,7 +42,7 @@ def _key(written: str) -> str:
 _ALL = _fields(
     CrawlOptions, OutputOptions, SummaryOptions, SitesOptions, ScheduleOptions, ClusterOptions
 )
-_PER_SITE = _fields(CrawlOptions).keys() - _fields(ChromeOptions).keys() - {"db"}
+_PER_SITE = _fields(CrawlOptions).keys() - _fields(ChromeOptions).keys() - {"db", "urls"}
 
 
 @dataclasses.dataclass
@@ -73,9 +73,10 @@ def read_config(path: str) -> Config:
 
 
 def _read_toml(path: str) -> OptionValues:
-    file = read_text(path)
+    with open_text(path) as file:
+        text = "\n".join(file.lines())
     try:
-        document = tomllib.loads(file.text)
+        document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         # The line itself is not quoted, because it may hold a password.
         raise OptionsError(
@@ -122,7 +123,8 @@ def _settings(table: OptionValues, allowed: Iterable[str], path: str, place: str
             value = _checked(field, value)
         except ValueError as error:
             raise OptionsError(f"{place}: {key} {error}") from None
-        if key in _PATHS and value != "-" and "://" not in value and not is_postgres(value):
+        is_file = key in _PATHS and isinstance(value, str) and value != "-"
+        if is_file and "://" not in value and not is_postgres(value):
             # Relative to the config file, because cron and the like start in any folder.
             value = os.path.join(Path(path).parent, os.path.expanduser(value))  # noqa: PTH111, PTH118
         settings[field.name] = value if key == field.name else not value

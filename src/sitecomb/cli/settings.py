@@ -33,6 +33,10 @@ class Settings:
     def options(self, group: type[Group], site_settings: dict[str, Any] | None = None) -> Group:
         return build_options(group, self._general | (site_settings or {}) | self._flags)
 
+    def ignore(self, name: str) -> None:
+        """Leave out an option of the config file."""
+        self._general.pop(name, None)
+
     def has_flag(self, name: str) -> bool:
         return name in self._flags
 

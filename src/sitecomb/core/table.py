@@ -19,8 +19,8 @@ CELL_PADDING = (
 _EMPTY_ROW = CELL_PADDING + SEPARATORS + '"-=:'
 # An unclosed quote must not take unbounded memory. The rest of a longer row is dropped.
 _MAX_ROW_LENGTH = 100_000
-# `#` can also be the heading of a column of numbers, and `#1` one of those numbers.
-_COMMENT = re.compile(rf'"?#(?!\d*[ "]*[{SEPARATORS}])')
+# `#` can also be the heading of a column of numbers, and `#1` or `#A-12` one of those numbers.
+_COMMENT = re.compile(rf'"?#(?!(?:[A-Z-]*\d[A-Z\d-]*)?[ "]*[{SEPARATORS}])')
 _EXCEL_SEPARATOR_LINE = re.compile(rf'"?sep=([{SEPARATORS}])"?')
 
 Headings = Mapping[str, Sequence[str]]

@@ -38,6 +38,12 @@ def redact(url: str) -> str:
     return UrlSecrets().add(url)
 
 
+def keys_in(url: str) -> list[str]:
+    secrets = UrlSecrets()
+    secrets.add(url)
+    return [secret.value for secret in secrets._secrets.values()]
+
+
 def masked(typed: str) -> str:
     """Hide a possible password or key in text that is not a valid URL, before quoting it."""
     return re.sub(r"^((?:[A-Za-z]+:/+)?).*@", r"\1", redact(typed), flags=re.DOTALL)

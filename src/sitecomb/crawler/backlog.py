@@ -49,6 +49,11 @@ class Backlog:
         self._remove_excluded = remove_excluded
         self._selection = Selection(**position.selection or {})
 
+    @property
+    def url_list(self) -> str:
+        """The token of the consumer's list. The cells of other lists are not for it."""
+        return self._selection.url_list
+
     def is_in_scope(self, state: PageState) -> bool:
         if self._remove_excluded and state.reason == Reason.EXCLUDED:
             return self._selection.is_in_section(state.url)

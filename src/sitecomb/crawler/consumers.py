@@ -57,10 +57,12 @@ class Consumers:
         self._last_run = history.end(before_this_run=True)
         self._subscriptions: list[Subscription] = []
 
-    def subscribe(self, start: SeedUrl, options: CrawlOptions, path: str | None) -> Subscription:
+    def subscribe(
+        self, start: SeedUrl, options: CrawlOptions, path: str | None, url_list: str
+    ) -> Subscription:
         """Find or make a job's positions, and save them before the job changes anything."""
         sitemaps = sorted(map(redact, options.sitemap_url))  # A rotated key is no new scope.
-        scope = _digest(start.place, sitemaps, _values(options, _SCOPE_OPTIONS))
+        scope = _digest(start.place, url_list or sitemaps, _values(options, _SCOPE_OPTIONS))
         comparison = _digest(_values(options, _COMPARED_OPTIONS))
         content = dataclasses.asdict(options.content_options())
         changes_job, unfinished_job = _digest("changes", content), _digest("unfinished", content)

@@ -32,7 +32,9 @@ class JobDelivery:
     ) -> None:
         self.job = job
         self._recorder, self._consumers, self._converter = recorder, consumers, converter
-        self._subscription = consumers.subscribe(job.start, job.options, job.destination.path)
+        self._subscription = consumers.subscribe(
+            job.start, job.options, job.destination.path, job.list_token
+        )
         self._backlog: Backlog | None = None
         """None until the site has responded."""
         self._has_changes = False
@@ -40,7 +42,7 @@ class JobDelivery:
     def begin(self, site: Site) -> None:
         """To be called before the job's first page is committed."""
         job, recorder, position = self.job, self._recorder, self._subscription.records
-        selection = Selection.from_site(site, job.options)
+        selection = Selection.from_site(site, job.options, job.list_token)
         self._consumers.select(self._subscription, selection)
         if mirror := job.destination.mirror:
             name, options_hash = job.origin.site, self._converter.options_hash

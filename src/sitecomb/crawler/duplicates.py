@@ -66,7 +66,7 @@ class DuplicateFilter:
         original = originals.setdefault(identity, state.url)
         state.duplicate_of = None if url_digest(original) == state.key else original
         # A copy that has been delivered stays, as its readers would take its loss for a change.
-        if state.duplicate_of and not (state.listed or visit.outcome.before.version):
+        if state.duplicate_of and not (visit.candidate.listing or visit.outcome.before.version):
             visit.checked.duplicate_of = original
             # Relative links differ between /a and /a/. Past one copy they lead only to more.
             visit.checked.links = b"" if identity in self._followed else state.links

@@ -6,6 +6,7 @@ from sitecomb.core.errors import SitecombError
 from sitecomb.core.host_map import HostMap
 from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import Origin
+from sitecomb.crawler.list_run import ListRun
 from sitecomb.crawler.mirror import Mirror
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.runs import CrawlOptions
@@ -30,12 +31,18 @@ class Job:
     options: CrawlOptions
     stats: RunStats
     destination: Destination = Destination()
+    url_list: ListRun | None = None
+    """The list that names its pages. `start` is then only their site."""
     failure: SitecombError | None = None
 
     @property
     def origin(self) -> Origin:
         """The site as the store knows it. A staging site's history is not production's."""
         return HostMap(self.options.map_host).real(self.start.origin)
+
+    @property
+    def list_token(self) -> str:
+        return self.url_list.urls.token if self.url_list else ""
 
     @property
     def has_results(self) -> bool:

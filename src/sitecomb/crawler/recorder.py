@@ -6,6 +6,8 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Callable
 
+from msgspec.structs import replace
+
 from sitecomb.core.messages import Message, spell
 from sitecomb.core.reasons import Reason
 from sitecomb.core.records import DIFFERENCES, Change, Page
@@ -75,13 +77,25 @@ class Recorder:
                 page, net_change, before, _ = net[state.key]
                 cancelled: Change = "unchanged" if page.version else "skipped"
                 change = net_change or (cancelled if change in DIFFERENCES else change)
+            if outcome.joins_list and change in ("unchanged", "changed"):
+                change = "added"
             if changes_only and change == "unchanged":
                 continue
             # A page that changes after its record was given gets another, or the change is lost.
             if self._delivered.add(state.key) or change in DIFFERENCES:
                 page = await self._backlog.converted(page)
-                records.append(self._deliver(page, change, stats, outcome.error, before))
+                records += self._deliver(self._backlog, page, change, stats, outcome.error, before)
         return records
+
+    def withdraw(self, pages: list[StoredPage], stats: RunStats) -> list[Page]:
+        """The removals of pages that have left a list, and that other jobs keep in the store."""
+        return [
+            record
+            for page in pages
+            for record in self._deliver(
+                self._backlog, StoredPage(page.state), "removed", stats, before=page.version
+            )
+        ]
 
     async def missed(
         self, backlog: Backlog, served: int, stats: RunStats
@@ -94,12 +108,12 @@ class Recorder:
             states = self.pages.states([key for key in keys if key not in self._delivered])
             wanted = [state.key for state in states if backlog.is_in_scope(state)]
             pages = list(self.pages.load(wanted).values())
+            net = await self._net_changes(backlog, pages)
             yield [
-                self._deliver(page, change, stats, before=before)
-                for key, (page, change, before, _) in (
-                    await self._net_changes(backlog, pages)
-                ).items()
+                record
+                for key, (page, change, before, _) in net.items()
                 if change and self._delivered.add(key)
+                for record in self._deliver(backlog, page, change, stats, before=before)
             ]
 
     def note_mirrored(self, records: list[Page]) -> None:
@@ -116,7 +130,9 @@ class Recorder:
             wanted = self.pages.ever_had_content([each.key for each in states if is_wanted(each)])
             converting = map(backlog.converted, self.pages.load(sorted(wanted)).values())
             yield [
-                self._record(page, "unchanged" if page.version else "removed")
+                page.record(
+                    self.run.site_url, self.run.number, "unchanged" if page.version else "removed"
+                )
                 for page in await asyncio.gather(*converting)
             ]
 
@@ -155,28 +171,24 @@ class Recorder:
 
     def _deliver(
         self,
+        backlog: Backlog,
         page: StoredPage,
         change: Change,
         stats: RunStats,
         error: str | None = None,
         before: Extracted | None = None,
-    ) -> Page:
+    ) -> list[Page]:
+        """The page's record, or one for each of its rows in the consumer's list."""
+        error = spell(error, stats.front) if error and change == "failed" else None
+        record = page.record(self.run.site_url, self.run.number, change, error, before, "")
+        rows = (page.state.inputs or {}).get(backlog.url_list, ())
+        records = [replace(record, url=url, input=cells) for url, cells in rows] or [record]
         summary = stats.summary
-        summary.urls += 1
-        setattr(summary, change, getattr(summary, change) + 1)
+        summary.urls += len(records)
+        setattr(summary, change, getattr(summary, change) + len(records))
         if page.version:
             _count_content(page.state.url, page.version, stats)
-        error = spell(error, stats.front) if error and change == "failed" else None
-        return self._record(page, change, error, before)
-
-    def _record(
-        self,
-        page: StoredPage,
-        change: Change,
-        error: str | None = None,
-        before: Extracted | None = None,
-    ) -> Page:
-        return page.record(self.run.site_url, self.run.number, change, error, before)
+        return records
 
 
 def _count_content(url: str, version: Extracted, stats: RunStats) -> None:

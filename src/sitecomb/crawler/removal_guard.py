@@ -23,10 +23,44 @@ HOLD_HOURS = 48
 _ALWAYS_ALLOWED = 5
 _ALLOWED_SHARE = 0.2
 _MAX_NOTICES = 5000
+_HINT = "; set {{max_removals}} to {} to remove them now"
 
 
 def has_waited(held_since: float | None, now: float) -> bool:
     return held_since is not None and now - held_since >= HOLD_HOURS * 3600
+
+
+def is_too_many(removals: int, stored_pages: int, limit: int | str | None) -> bool:
+    if limit is None:
+        return removals > max(_ALWAYS_ALLOWED, _ALLOWED_SHARE * stored_pages)
+    if isinstance(limit, str):
+        return 100 * removals > float(limit.removesuffix("%")) * stored_pages
+    return removals > limit
+
+
+def explain_too_many(count: int, stored_pages: int, needed: int) -> Message:
+    return Message(
+        "{} of {:,} pages held as too many, until a run {} hours later finds the same",
+        counted(count, "removal"),
+        stored_pages,
+        HOLD_HOURS,
+        hint=_HINT.format(needed),
+    )
+
+
+def held(stored: StoredPage, found: PageState, now: float) -> Outcome:
+    """The outcome of a page whose removal, with the state `found`, has to wait."""
+    state = replace(
+        stored.state,
+        reason=Reason.REMOVAL_HELD.value,
+        status=found.status,
+        checked_at=found.checked_at,
+        checked_run=None,
+        held_since=found.held_since or now,
+        held_as=found.held_as,
+    )
+    error = f"its removal as {found.reason} is held, so its content is kept"
+    return Outcome("failed", replace(stored, state=state), stored, error=error)
 
 
 class _Kind(enum.Enum):
@@ -105,11 +139,7 @@ class RemovalGuard:
         return has_waited(held_since, self._now)
 
     def is_too_many(self, removals: int) -> bool:
-        if self._limit is None:
-            return removals > max(_ALWAYS_ALLOWED, _ALLOWED_SHARE * self.stored_pages)
-        if isinstance(self._limit, str):
-            return 100 * removals > float(self._limit.removesuffix("%")) * self.stored_pages
-        return removals > self._limit
+        return is_too_many(removals, self.stored_pages, self._limit)
 
     def settle(self, stats: RunStats, url: str) -> Iterator[list[Outcome]]:
         """Each page's outcome: removed, or failed with its content kept."""
@@ -120,17 +150,16 @@ class RemovalGuard:
             allowed.add(_Kind.NEW)
             if counts[_Kind.MOVE] or self._limit is not None:
                 allowed.add(_Kind.MERGED)
-        held = sum(count for kind, count in counts.items() if kind not in allowed)
-        if held:
+        if kept := sum(count for kind, count in counts.items() if kind not in allowed):
             stats.warning(
-                Reason.REMOVAL_HELD, self._explanation(held, new, counts[_Kind.MERGED]), url
+                Reason.REMOVAL_HELD, self._explanation(kept, new, counts[_Kind.MERGED]), url
             )
         for batch in self._classified():
             stored = self._pages.load([each.key for each, _ in batch])
             yield [
                 removal(stored[each.key], PageState(**each.state))
                 if kind in allowed
-                else self._held(stored[each.key], PageState(**each.state))
+                else held(stored[each.key], PageState(**each.state), self._now)
                 for each, kind in batch
             ]
 
@@ -159,32 +188,13 @@ class RemovalGuard:
         is_alone = each.held_since or not self._any_stored_page_works
         return _Kind.MERGED if is_shared and is_alone else _Kind.NEW
 
-    def _held(self, stored: StoredPage, found: PageState) -> Outcome:
-        state = replace(
-            stored.state,
-            reason=Reason.REMOVAL_HELD.value,
-            status=found.status,
-            checked_at=found.checked_at,
-            checked_run=None,
-            held_since=found.held_since or self._now,
-            held_as=found.held_as,
-        )
-        error = f"its removal as {found.reason} is held, so its content is kept"
-        return Outcome("failed", replace(stored, state=state), stored, error=error)
-
-    def _explanation(self, held: int, new: int, merged: int) -> Message:
-        removals = counted(held, "removal")
+    def _explanation(self, count: int, new: int, merged: int) -> Message:
+        removals = counted(count, "removal")
         if not self.any_page_works:
             return Message("{} held, as no page of the site works", removals)
-        hint = f"; set {{max_removals}} to {new} to remove them now"
-        if not self.is_too_many(new):
-            if merged and self._limit is None:
-                return Message("{} held, as the URLs all lead to one page", removals, hint=hint)
-            return Message("{} held, as the URLs lead to a notice or a page that fails", removals)
-        return Message(
-            "{} of {:,} pages held as too many, until a run {} hours later finds the same",
-            removals,
-            self.stored_pages,
-            HOLD_HOURS,
-            hint=hint,
-        )
+        if self.is_too_many(new):
+            return explain_too_many(count, self.stored_pages, new)
+        if merged and self._limit is None:
+            hint = _HINT.format(new)
+            return Message("{} held, as the URLs all lead to one page", removals, hint=hint)
+        return Message("{} held, as the URLs lead to a notice or a page that fails", removals)

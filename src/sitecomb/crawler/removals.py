@@ -151,9 +151,8 @@ class Removals:
     def unlisted(self) -> Iterator[PageState]:
         """The pages that the sitemaps have dropped, in an order that is as good as random."""
         for state, stage in self._absent():
-            if not self._is_filtered(state, stage) and self._coverage.have_dropped(
-                state.roots, state.sitemap
-            ):
+            is_wanted = state.lists or self._is_filtered(state, stage)
+            if not is_wanted and self._coverage.have_dropped(state.roots, state.sitemap):
                 yield state
 
     def excluded(self) -> Iterator[PageState]:

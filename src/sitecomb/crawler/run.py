@@ -11,9 +11,11 @@ from sitecomb.core.errors import FetchError, NothingToTake, OptionsError
 from sitecomb.core.records import Page
 from sitecomb.crawler.delivery import JobDelivery, SiteDelivery
 from sitecomb.crawler.job import Job
+from sitecomb.crawler.list_crawl import ListCrawl
 from sitecomb.crawler.recorder import Recorder
 from sitecomb.crawler.section import SectionCrawl
 from sitecomb.discovery.discover import discover
+from sitecomb.discovery.url_list import ListedSite
 from sitecomb.net.chrome import Chrome
 from sitecomb.net.session import Session
 from sitecomb.pages.workers import Workers
@@ -201,11 +203,21 @@ async def _crawl_section(
     job, store, session = delivery.job, resources.store, resources.session
     if job.options.engine == "cdp":
         session.chrome.require()
-    copies = SitemapCopies(store, recorder.run.site_id)
-    async with discover(job.start, job.options, job.stats, session, copies) as discovery:
+    copies, listed = SitemapCopies(store, recorder.run.site_id), job.url_list
+    source = ListedSite(job.start) if listed else job.start
+    async with contextlib.AsyncExitStack() as stack:
+        if listed:
+            stack.enter_context(listed.crawling())
+        discovery = await stack.enter_async_context(
+            discover(source, job.options, job.stats, session, copies)
+        )
         update_site_url(store, recorder.run, discovery.site.host_map.real(discovery.site.origin))
         delivery.begin(discovery.site)
-        section = SectionCrawl(discovery, resources.workers, recorder, job.options, job.stats)
+        section = (
+            ListCrawl(discovery, resources.workers, recorder, job, listed)
+            if listed
+            else SectionCrawl(discovery, resources.workers, recorder, job.options, job.stats)
+        )
         async with contextlib.aclosing(section.batches()) as batches:
             async for batch in batches:
                 yield batch

@@ -249,8 +249,11 @@ class SectionCrawl:
         for visit in visits:
             self._found_content |= visit.has_content
             self._counted -= visit.outcome.page.state.reason == Reason.DUPLICATE
-            self._scheduler.record_page(visit.outcome.page, self._depth)
+            self._follow_links(visit)
         return records
+
+    def _follow_links(self, visit: Visit) -> None:
+        self._scheduler.record_page(visit.outcome.page, self._depth)
 
     async def _check_unlisted(self, removals: Removals) -> None:
         """Request the pages that left the sitemaps, so that the reason for each removal is true.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from sitecomb.core.globs import Globs
+from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import normalize_escapes, origin_of, path_of
 from sitecomb.crawler.removals import ANY_ROOT, root_token
 from sitecomb.discovery.site import Site
@@ -28,9 +29,11 @@ class Selection:
     sitemap_include: Sequence[str]
     sitemap_exclude: Sequence[str]
     follow_links: bool
+    url_list: str = ""
+    """The token of the list that names the pages, if one does."""
 
     @classmethod
-    def from_site(cls, site: Site, options: CrawlOptions) -> Self:
+    def from_site(cls, site: Site, options: CrawlOptions, url_list: str) -> Self:
         return cls(
             sorted(site.hosts),
             [glob.lower().rpartition("://")[2].rstrip("/") for glob in options.allow_host],
@@ -41,10 +44,12 @@ class Selection:
             options.sitemap_include,
             options.sitemap_exclude,
             options.follow_links,
+            url_list,
         )
 
     def has_page(self, state: PageState) -> bool:
-        return self.has_url(state.url) and self._is_in_sitemaps(state)
+        is_named = self._is_in_list if self.url_list else self._is_in_sitemaps
+        return self.has_url(state.url) and is_named(state)
 
     def has_url(self, url: str) -> bool:
         return (
@@ -65,6 +70,10 @@ class Selection:
             any(f".{origin.site}".endswith(f".{host}") for host in self.hosts)
             or any(map(self._globs["allow_host"].match, (origin.host, origin.authority)))
         )
+
+    def _is_in_list(self, state: PageState) -> bool:
+        was_in_list = self.url_list in (state.inputs or ())
+        return state.is_in_list(self.url_list) or (was_in_list and state.reason == Reason.UNLISTED)
 
     def _is_in_sitemaps(self, state: PageState) -> bool:
         if state.roots == ANY_ROOT or not (

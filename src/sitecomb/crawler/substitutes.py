@@ -148,7 +148,10 @@ class SubstituteDetector:
         alike = max(self._count_alike(visit, evidence).values())
         signs = evidence.signs + (visit.is_redirected and not visit.is_permanent)
         is_doubtful = old is None or signs or alike > 1 or old.title != text.title
-        if is_doubtful and await self._is_not_found_answer(visit, text):
+        if visit.candidate.rows:  # A list's crawl requests nothing else.
+            if evidence.wording == Wording.NOT_FOUND and evidence.signs > 1:
+                return self._verdict(visit, evidence, is_notice=False)
+        elif is_doubtful and await self._is_not_found_answer(visit, text):
             is_dead_end = evidence.wording and not visit.outcome.page.state.links
             if is_dead_end or not self._is_fallback(visit.candidate.url):
                 return self._verdict(visit, evidence, self._is_notice(visit, evidence, alike))

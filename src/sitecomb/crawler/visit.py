@@ -203,6 +203,8 @@ class Visitor:
 
     def _dedupe_redirect(self, candidate: Candidate, stored: StoredPage, url: str) -> None:
         """Stop at a redirect to a page that this run delivers under its own URL."""
+        if candidate.rows:
+            return  # Each row of a list gets its own record.
         key = self._frontier.key_of(url)
         stage, depth = self._frontier.find([key]).get(key, (Stage.UNFOLLOWED, 0))
         # Only pages that were known before this depth began count, or timing would pick the winner.
@@ -335,6 +337,8 @@ def removal(stored: StoredPage, state: PageState) -> Outcome:
 
 
 def _as_listed(candidate: Candidate, stored: StoredPage) -> PageState:
+    if candidate.rows:  # What the sitemaps said is for the crawls that read them.
+        return replace(stored.state.with_list(*candidate.rows), url=candidate.url)
     listing = candidate.listing or Listing(stored.state.sitemap)
     return replace(
         stored.state,

@@ -117,8 +117,10 @@ class Webhook:
             if net.change == "removed":
                 net.page.state.reason = self._history.removal_reason(key, offered)
             if net.change:
-                site = self._run.site_url
-                records[key] = net.page.record(site, runs[key], net.change, before=net.before)
+                site, url_list = self._run.site_url, self._backlog.url_list
+                records[key] = net.page.record(
+                    site, runs[key], net.change, before=net.before, url_list=url_list
+                )
         return records
 
 

@@ -19,6 +19,7 @@ from sitecomb.discovery.scope import Scope, nothing_to_take
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.discovery.site import Site, open_site
 from sitecomb.discovery.traversal import Batch, SitemapTraversal
+from sitecomb.discovery.url_list import ListedSite
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.session import Session
 from sitecomb.net.ssrf import TrustedHosts
@@ -35,7 +36,7 @@ _NO_ORIGIN = Origin("https", "", None)
 
 @contextlib.asynccontextmanager
 async def discover(
-    source: SeedUrl | LocalFile,
+    source: SeedUrl | LocalFile | ListedSite,
     options: UrlsOptions,
     stats: RunStats,
     session: Session,
@@ -46,7 +47,8 @@ async def discover(
     `copies` is for a caller that has the store open already. Otherwise `options.db` is opened.
     """
     file = source if isinstance(source, LocalFile) else None
-    seed = source.site if isinstance(source, LocalFile) else source
+    is_listed = isinstance(source, ListedSite)
+    seed = source if isinstance(source, SeedUrl) else source.site
     async with contextlib.AsyncExitStack() as stack:
         if seed is None:
             fetcher = Fetcher(options, TrustedHosts(), stats.summary, session)
@@ -56,7 +58,8 @@ async def discover(
             if options.db and copies is None:
                 copies = stack.enter_context(_stored_copies(seed, options))
             named = dataclasses.replace(options, sitemap_url=[file.url]) if file else options
-            site, fetcher = await stack.enter_async_context(open_site(seed, named, stats, session))
+            opening = open_site(seed, named, stats, session, is_listed=is_listed)
+            site, fetcher = await stack.enter_async_context(opening)
         if file:
             site.named_sitemaps = [file.url]
         yield Discovery(site, fetcher, options, stats, copies, file, stack)

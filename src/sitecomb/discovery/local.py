@@ -5,7 +5,6 @@ import contextlib
 import dataclasses
 import os
 import re
-import sys
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,12 +14,13 @@ from urllib.parse import quote, unquote
 from sitecomb.core.errors import OptionsError, SitecombError
 from sitecomb.core.url_secrets import redact
 from sitecomb.core.urls import origin_of, path_of, without_credentials
+from sitecomb.core.workbook import open_list
 from sitecomb.discovery.observer import Sitemap, SitemapBody
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.discovery.traversal import SitemapTraversal
 
 _PIECE = 64 * 1024
-_SUFFIXES = (".xml", ".gz", ".txt", ".rss", ".atom")
+_SUFFIXES = (".xml", ".gz", ".txt", ".rss", ".atom", ".csv", ".xlsx", ".xls", ".ods")
 _HOST = re.compile(r"localhost(?:/|$)|(?!\.)[^/]*[.:]")
 
 
@@ -148,4 +148,4 @@ class _File:
         self._opened.close()
 
     def _open(self) -> BinaryIO:
-        return self._opened.enter_context(self._path.open("rb")) if self._path else sys.stdin.buffer
+        return self._opened.enter_context(open_list(self._path))

@@ -150,9 +150,17 @@ _SNIFFED_BYTES = 64 * 1024
 
 @contextlib.asynccontextmanager
 async def open_site(
-    seed: SeedUrl, options: UrlsOptions, stats: RunStats, session: Session
+    seed: SeedUrl,
+    options: UrlsOptions,
+    stats: RunStats,
+    session: Session,
+    *,
+    is_listed: bool = False,
 ) -> AsyncIterator[tuple[Site, Fetcher]]:
-    """Find the site that the user meant, and give it with a fetcher that trusts it."""
+    """Find the site that the user meant, and give it with a fetcher that trusts it.
+
+    With `is_listed` a list names its pages, so its start page is not requested.
+    """
     sitemaps = [_sitemap_location(written, seed) for written in options.sitemap_url]
     if auth := options.auth or _auth_in_urls(seed, sitemaps):
         options = dataclasses.replace(options, auth=auth)
@@ -175,13 +183,20 @@ async def open_site(
             host = fetcher.host_map.real(seed.origin).host
             message = Message("{cookies} has no unexpired cookie for {}", host)
             stats.info("no-cookies", message, seed.url)
-        site = await _locate(seed, options, fetcher)
+        if is_listed:
+            site = Site(seed.origin, "/", fetcher.host_map, whole=True)
+        else:
+            site = await _locate(seed, options, fetcher)
         fetcher.cookies.end_start_page()
         if len(site.search_roots) > 1:
             stats.info(
                 "moved", f"it has moved to {site.start_url}, which is included too", seed.url
             )
         yield site, fetcher
+
+
+def is_sitemap_name(url: str) -> bool:
+    return bool(_SITEMAP_FILE.search(path_of(url)))
 
 
 def _sitemap_location(written: str, seed: SeedUrl) -> SeedUrl:
@@ -230,7 +245,7 @@ async def _locate(seed: SeedUrl, options: UrlsOptions, fetcher: Fetcher) -> Site
             for url in dict.fromkeys(typed)
         ]
         return site
-    if not _SITEMAP_FILE.search(path_of(seed.url)):
+    if not is_sitemap_name(seed.url):
         await _visit_start_page(site, fetcher)
         if seed.target == "/" or not _is_sitemap(seed.url, site.start_page):
             return site

@@ -20,7 +20,7 @@ from sitecomb.options.fields import (
     whole_number,
 )
 from sitecomb.options.network import ChromeOptions, RequestOptions
-from sitecomb.options.runs import LEASE_SECONDS, parse_duration
+from sitecomb.options.runs import LEASE_SECONDS, SITES_AT_ONCE, parse_duration
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,10 +39,10 @@ class SitesOptions(Options):
     heading = "Multiple sites"
 
     sites: str | None = option(
-        None, path, "Crawl the sites in this file: one per line, or CSV.", metavar="FILE"
+        None, path, "Crawl the sites in this file: one per line, CSV or a workbook.", metavar="FILE"
     )
     sites_at_once: int = option(
-        256, whole_number(1), "Maximum sites crawled in parallel.", metavar="N"
+        SITES_AT_ONCE, whole_number(1), "Maximum sites crawled in parallel.", metavar="N"
     )
 
 

@@ -157,7 +157,7 @@ R_co = TypeVar("R_co", covariant=True)
 class TakesUrl(Protocol[U_contra, P, R_co]):
     """The type of a function that `keywords_of` has decorated."""
 
-    def __call__(self, url: U_contra, *args: P.args, **kwargs: P.kwargs) -> R_co: ...
+    def __call__(self, url: U_contra = ..., *args: P.args, **kwargs: P.kwargs) -> R_co: ...
 
 
 def keywords_of(

@@ -1,7 +1,7 @@
 """The options of the library's functions: listing, crawling, auditing and querying a store."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from os import PathLike
@@ -103,6 +103,7 @@ class SelectionOptions(Options):
 
 DEFAULT_DB = "sitecomb.db"
 LEASE_SECONDS = 30.0
+SITES_AT_ONCE = 256
 
 
 def is_postgres(db: object) -> bool:
@@ -149,6 +150,47 @@ class ReachOptions(Options):
         "Crawler trap limit: stop following a URL pattern after this many near-duplicate pages.",
         metavar="N",
     )
+
+
+UrlSource = str | PathLike[str] | Iterable[object]
+
+
+def _url_source(value: object) -> object:
+    if isinstance(value, str | PathLike):
+        if "://" in path(value):
+            raise ValueError("takes a file or a list of URLs, not one URL")
+        return path(value)
+    if not isinstance(value, Iterable) or isinstance(value, bytes):
+        raise ValueError(f"must be a path, or an iterable of URLs, not {value!r}")
+    return value
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListOptions(Options):
+    """A list of the pages to fetch."""
+
+    heading = "Selecting URLs"
+
+    urls: UrlSource | None = option(
+        None,
+        _url_source,
+        "Fetch exactly the pages in this list: text, CSV, a workbook or a sitemap. - reads stdin.",
+        metavar="FILE",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.urls is not None:
+            for name in _NOT_FOR_A_LIST:
+                if getattr(self, name, None):
+                    message = Message(f"names the pages, so {{{name}}} cannot be used")
+                    raise InvalidOption("urls", message)
+
+
+_NOT_FOR_A_LIST = (
+    *("sitemap_url", "sitemap_include", "sitemap_exclude", "since"),
+    *("follow_links", "documents", "remove_excluded"),
+)
 
 
 def _count_or_percentage(value: object) -> int | str:
@@ -227,7 +269,13 @@ class UrlsOptions(RequestOptions, StoreOptions, SelectionOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class CrawlOptions(
-    WebhookOptions, DeltaOptions, ContentOptions, EngineOptions, ReachOptions, UrlsOptions
+    WebhookOptions,
+    DeltaOptions,
+    ContentOptions,
+    EngineOptions,
+    ReachOptions,
+    ListOptions,
+    UrlsOptions,
 ):
     """The options of `crawl`."""
 

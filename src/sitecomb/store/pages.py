@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 
 from sitecomb.core.records import DIFFERENCES, Change
 from sitecomb.core.urls import url_digest
-from sitecomb.store.database import AnySelect, Store, fetch, retrying
+from sitecomb.store.database import AnySelect, Store, fetch, retrying, stream
 from sitecomb.store.rows import Extracted, PageState, ReplacedBody, StoredBody, StoredPage
 from sitecomb.store.schema import bodies, changes, contents, pages, sites
 from sitecomb.store.sites import StoredRun
@@ -46,6 +46,31 @@ def stored_body(connection: sa.Connection, site_id: int, key: bytes) -> StoredBo
     )
 
 
+def pages_in_list(
+    connection: sa.Connection, token: str
+) -> Iterator[tuple[str, str, PageState, bool]]:
+    """For each page of a list of URLs: its site's name and URL, and whether it has content."""
+    query = (
+        sa.select(sites.c.name, sites.c.url, contents.c.id.is_not(None), *STATE)
+        .select_from(pages.join(sites).outerjoin(contents, HAS_CONTENT))
+        .where(pages.c.lists.contains(token))
+    )
+    for name, url, has_content, *state in stream(connection, query):
+        yield name, url, PageState(*state), has_content
+
+
+def input_headings(connection: sa.Connection, site_id: int | None) -> list[str]:
+    """The headings of the cells that lists of URLs gave the stored pages."""
+    query = sa.select(pages.c.inputs).where(pages.c.inputs.is_not(None))
+    if site_id is not None:
+        query = query.where(pages.c.site_id == site_id)
+    headings: dict[str, None] = {}
+    for (inputs,) in stream(connection, query):
+        for rows in inputs.values():
+            headings |= {heading: None for _, cells in rows for heading in cells}
+    return list(headings)
+
+
 class Outcome(msgspec.Struct):
     """The result of checking one page in a run, ready to be saved."""
 
@@ -59,6 +84,8 @@ class Outcome(msgspec.Struct):
     error: str | None = None
     lastmod_was_stale: bool = False
     replaced_body: ReplacedBody | None = None
+    joins_list: bool = False
+    """Whether it is new to the readers of a list, even if another job has stored it."""
 
     @property
     def has_new_state(self) -> bool:

@@ -45,6 +45,31 @@ class PageState(msgspec.Struct):
     """The hash of a text that may be a substitute for it, or of a trait that others share."""
     rechecks: int | None = None
     """How many more runs request it, as its `lastmod` moved and a cache may be behind."""
+    lists: str | None = None
+    """Tokens of the lists of URLs that have it."""
+    inputs: dict[str, list[list[Any]]] | None = None
+    """By a list's token, the URL and cells of each of its rows. Kept when it leaves the list."""
+
+    def is_in_list(self, token: str) -> bool:
+        return token in (self.lists or "").split()
+
+    def with_list(self, token: str, rows: list[tuple[str, dict[str, str]]]) -> Self:
+        lists = " ".join(sorted({token, *(self.lists or "").split()}))
+        inputs = {**(self.inputs or {}), token: [list(row) for row in rows]}
+        return msgspec.structs.replace(self, lists=lists, inputs=inputs)
+
+    def without_list(self, token: str) -> Self:
+        others = [each for each in (self.lists or "").split() if each != token]
+        return msgspec.structs.replace(self, lists=" ".join(others) or None)
+
+    def input(self, url_list: str | None = None) -> dict[str, str]:
+        """Its cells in one list, or in all. Where its rows differ, their cells are joined."""
+        values: dict[str, dict[str, None]] = {}
+        for token, rows in (self.inputs or {}).items():
+            for _, cells in rows if url_list in (None, token) else ():
+                for heading, cell in cells.items():
+                    values.setdefault(heading, {})[cell] = None
+        return {heading: ", ".join(filter(None, cells)) for heading, cells in values.items()}
 
     @property
     def validators(self) -> ConditionalHeaders:
@@ -140,8 +165,9 @@ class StoredPage(msgspec.Struct):
         change: Change,
         error: str | None = None,
         before: Extracted | None = None,
+        url_list: str | None = None,
     ) -> Page:
-        """`before` is the version that the reader has, if the page has changed."""
+        """`before` is the version that the reader has, and `url_list` the token of its list."""
         state, version = self.state, self.version
         page = Page(
             site=site,
@@ -161,6 +187,7 @@ class StoredPage(msgspec.Struct):
             engine=state.engine,
             duplicate_of=state.duplicate_of,
             previous=before.as_previous() if before and change in ("changed", "removed") else None,
+            input=state.input(url_list) if state.inputs else {},
         )
         if version:
             page.title, page.content = version.title, version.content

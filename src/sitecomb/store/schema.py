@@ -115,6 +115,8 @@ pages = Table(
     Column("held_as", Text),
     Column("suspect", Text),
     Column("rechecks", Integer),
+    Column("lists", Text),
+    Column("inputs", JSON(none_as_null=True)),
 )
 
 contents = Table(

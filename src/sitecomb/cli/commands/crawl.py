@@ -1,6 +1,5 @@
 """sitecomb crawl"""
 
-import contextlib
 import os
 import shlex
 import sys
@@ -15,20 +14,21 @@ import click
 from sitecomb.cli.console import echo_err, progress_bar, report_run
 from sitecomb.cli.flags import command
 from sitecomb.cli.settings import Settings
-from sitecomb.cli.sitelist import read_sites
+from sitecomb.cli.sitelist import note_sections, read_sites
 from sitecomb.cli.status import ExitStatus
-from sitecomb.core.errors import OptionsError, install_line
+from sitecomb.core.errors import OptionsError, SitecombError, install_line
 from sitecomb.core.problems import Problem
 from sitecomb.core.records import Page
 from sitecomb.core.stats import RunStats
 from sitecomb.discovery.seed import SeedUrl
+from sitecomb.discovery.url_list import UrlList
 from sitecomb.options.commands import ClusterOptions, ConfigOptions, SitesOptions
 from sitecomb.options.output import OutputOptions, SummaryOptions
-from sitecomb.options.runs import DEFAULT_DB, CrawlOptions, is_postgres
+from sitecomb.options.runs import DEFAULT_DB, CrawlOptions, ListOptions, is_postgres
 from sitecomb.output import Output, open_output
 
 if TYPE_CHECKING:
-    from sitecomb.crawler.job import Job
+    from sitecomb.crawler.job import Destination, Job
 
 CRAWL_FLAGS = (
     OutputOptions,
@@ -39,31 +39,37 @@ CRAWL_FLAGS = (
     ConfigOptions,
 )
 
-_FILES_BESIDE_SITES = 64  # The store, the output, and the pipes to workers and Chrome.
-_SCRATCH_FILES = 2
-
 
 @command(*CRAWL_FLAGS)
 @click.argument("url", required=False)
 def crawl(url: str | None, **flags: Any) -> ExitStatus:
     """Crawl a site and extract each page's content.
 
-    URL is a site, a bare host name, a section of a site, or a sitemap. Pages are stored in
-    sitecomb.db, or in --db, and later runs fetch only what has changed.
+    URL is a site, a bare host name, a section of a site, or a sitemap. In its place, --urls lists
+    single pages. Pages are stored in sitecomb.db, or in --db, and later runs fetch only what has
+    changed.
     """
     return CrawlCommand.from_settings(url, Settings(flags, db=DEFAULT_DB)).run()
 
 
 @dataclass(frozen=True)
 class CrawlCommand:
-    """A validated crawl of one or more sites, which `watch` can run repeatedly."""
+    """A validated crawl of sites or of a list of pages, which `watch` can run repeatedly."""
 
     settings: Settings
-    sites: Sequence[tuple[SeedUrl, CrawlOptions]]
-    bad_rows: Sequence[Problem]
+    sites: Sequence[tuple[SeedUrl, CrawlOptions]] = ()
+    bad_rows: Sequence[Problem] = ()
+    url_list: UrlList | None = None
 
     @classmethod
     def from_settings(cls, url: str | None, settings: Settings) -> "CrawlCommand":
+        names_sites = url is not None or settings.has_flag("sites")
+        if names_sites and settings.has_flag("urls"):
+            raise OptionsError("--urls lists the pages, so give no URL or --sites with it")
+        if names_sites:
+            settings.ignore("urls")
+        if settings.options(ListOptions).urls is not None:
+            return cls._for_list(settings)
         sites_file = settings.options(SitesOptions).sites
         is_listed = sites_file and (not url or settings.has_flag("sites"))
         listed, bad_rows = read_sites(str(sites_file)) if is_listed else ([], [])
@@ -72,7 +78,7 @@ class CrawlCommand:
             starts += [start for start, _ in settings.configured_sites]
         if not starts:
             raise OptionsError(
-                "no site to crawl: give a URL, --sites FILE, or [[sites]] in --config"
+                "no site to crawl: give a URL, --sites FILE, --urls FILE, or [[sites]] in --config"
             )
         distinct: dict[tuple[str, str], SeedUrl] = {}
         for start in starts:
@@ -87,14 +93,43 @@ class CrawlCommand:
         ]
         if settings.options(ClusterOptions).ray:
             _check_for_cluster(settings, [options for _, options in sites])
+        if listed:
+            note_sections(str(sites_file), sites)
         return cls(settings, sites, bad_rows)
+
+    @classmethod
+    def _for_list(cls, settings: Settings) -> "CrawlCommand":
+        if settings.options(ClusterOptions).ray:
+            raise OptionsError("--urls cannot be combined with --ray, which shares out whole sites")
+        if settings.options(SitesOptions).sites and not settings.has_flag("urls"):
+            raise OptionsError("the config file has both urls and sites; give one of them")
+        options = settings.options(CrawlOptions)
+        assert options.urls is not None
+        urls = UrlList(options.urls, name=options.consumer, limit=options.max_pages)
+        return cls(settings, url_list=urls)
+
+    def refreshed(self) -> "CrawlCommand":
+        """With its list of pages as the file has it now."""
+        if not self.url_list or self.settings.options(ListOptions).urls == "-":
+            return self
+        try:
+            return self._for_list(self.settings)
+        except OptionsError as error:  # It may be half saved, so a later run may do better.
+            raise SitecombError(error.message) from error
+
+    @property
+    def places(self) -> list[tuple[str, str]]:
+        """What it crawls, the same from run to run."""
+        if self.url_list:
+            return [("", self.url_list.token)]
+        return sorted(start.place for start, _ in self.sites)
 
     def check_for_schedule(self) -> None:
         """Refuse now an output that no run can write, or in which each run erases the last."""
         with self._open(self.settings.destinations()[0]) as output:
             is_replaced = output.is_atomic and not output.tree
         path = self.settings.typed_output or ""
-        if is_replaced and "{date}" not in path and any(o.changed_only for _, o in self.sites):
+        if is_replaced and "{date}" not in path and any(o.changed_only for o in self._options()):
             stem, suffix = os.path.splitext(path)  # noqa: PTH122
             dated = shlex.quote(f"{stem}-{{date}}{suffix}")
             raise OptionsError(
@@ -104,12 +139,12 @@ class CrawlCommand:
 
     def run(self) -> ExitStatus:
         from sitecomb.api.iterators import Batches
-        from sitecomb.crawler.job import Destination, Job
+        from sitecomb.crawler.job import Destination
 
         destination, summary = self.settings.destinations()
         # Whole pages would flood a terminal, and a cluster's pages never reach this process.
         is_piped = not (sys.stdout.isatty() or self.settings.options(ClusterOptions).ray)
-        is_named = any(options.consumer for _, options in self.sites)
+        is_named = any(options.consumer for options in self._options())
         is_wanted = destination != OutputOptions() or is_piped or is_named
         with (
             self._open(destination) as output,
@@ -118,12 +153,8 @@ class CrawlCommand:
         ):
             for problem in self.bad_rows:
                 stats.add(problem)
-            is_one = len(self.sites) == 1
             target = Destination(self.settings.typed_output, output.is_atomic, output.tree)
-            jobs = [
-                Job(*site, stats if is_one else RunStats(whole=stats), target)
-                for site in self.sites
-            ]
+            jobs = self._jobs(stats, target)
             with closing(Batches(self._pages(jobs, output))) as batches:
                 for batch in batches:
                     output.write(batch if is_wanted else ())
@@ -138,23 +169,49 @@ class CrawlCommand:
             else ExitStatus.from_summary(stats.summary)
         )
 
+    def _options(self) -> list[CrawlOptions]:
+        if self.url_list:
+            return [self._options_for(each.site) for each in self.url_list.sites.values()]
+        return [options for _, options in self.sites]
+
+    def _options_for(self, site: SeedUrl | None) -> CrawlOptions:
+        return self.settings.options(CrawlOptions, self.settings.for_site(site) if site else {})
+
+    def _jobs(self, stats: RunStats, target: "Destination") -> "list[Job]":
+        from sitecomb.crawler.job import Job
+        from sitecomb.crawler.list_crawl import list_jobs
+
+        if self.url_list:
+            return list_jobs(self.url_list, self._options_for, stats, target)
+        is_one = len(self.sites) == 1
+        return [
+            Job(*site, stats if is_one else RunStats(whole=stats), target) for site in self.sites
+        ]
+
     def _pages(self, jobs: "list[Job]", output: Output) -> AsyncGenerator[list[Page]]:
         at_once = self.settings.options(SitesOptions).sites_at_once
         if (cluster := self.settings.options(ClusterOptions)).ray:
             from sitecomb.cluster.driver import crawl_on_cluster
 
             return crawl_on_cluster(jobs, cluster, at_once)
+        from sitecomb.crawler.open_files import sites_that_fit
         from sitecomb.crawler.run import crawl_sites
 
         return crawl_sites(
             jobs,
-            at_once=_sites_that_fit(at_once, [job.options for job in jobs]),
+            at_once=sites_that_fit(at_once, jobs, may_raise_limit=True),
             on_delivered=output.commit,
         )
 
     def _open(self, destination: OutputOptions) -> AbstractContextManager[Output]:
-        columns = {name: None for _, options in self.sites for name in options.data_columns}
-        return open_output(destination, default_type="jsonl", kind="page", data_columns=[*columns])
+        columns = {name: None for options in self._options() for name in options.data_columns}
+        return open_output(
+            destination,
+            default_type="jsonl",
+            kind="page",
+            data_columns=[*columns],
+            input_columns=self.url_list.headings if self.url_list else (),
+        )
 
 
 def _check_for_cluster(settings: Settings, sites: Sequence[CrawlOptions]) -> None:
@@ -171,23 +228,3 @@ def _check_for_cluster(settings: Settings, sites: Sequence[CrawlOptions]) -> Non
         )
     if find_spec("ray") is None:
         raise OptionsError(f"--ray needs the ray extra: {install_line('ray')}")
-
-
-def _sites_that_fit(wanted: int, sites: Sequence[CrawlOptions]) -> int:
-    """Raise the limit on open files, which starts as low as 256, or else crawl fewer at once."""
-    if sys.platform == "win32":
-        return wanted
-    import resource
-
-    # Each request in flight has a socket, and for a sitemap, a spool file too.
-    per_site = 2 * max(options.concurrency + 1 for options in sites) + _SCRATCH_FILES
-    # Twice that if possible, as a site may span several hosts.
-    needed = _FILES_BESIDE_SITES + 2 * per_site * min(wanted, len(sites))
-    limit, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if limit == resource.RLIM_INFINITY or limit >= needed:
-        return wanted
-    raised = needed if ceiling == resource.RLIM_INFINITY else min(needed, ceiling)
-    with contextlib.suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (raised, ceiling))
-        limit = raised
-    return max(1, min(wanted, (limit - _FILES_BESIDE_SITES) // per_site))

@@ -1,8 +1,6 @@
 """sitecomb parse"""
 
 import dataclasses
-import sys
-from pathlib import Path
 from typing import Any
 
 import click
@@ -11,6 +9,7 @@ from sitecomb.cli.console import report_run
 from sitecomb.cli.flags import build_options, command, given_flags
 from sitecomb.cli.status import ExitStatus
 from sitecomb.core.errors import OptionsError
+from sitecomb.core.workbook import open_list
 from sitecomb.discovery.bad_dates import noting_bad_dates
 from sitecomb.options.fields import Options, one_of, option, switch, text, whole_number
 from sitecomb.options.output import OutputOptions, SummaryOptions
@@ -45,15 +44,15 @@ class ParseOptions(Options):
 @command(ParseOptions, OutputOptions, SummaryOptions)
 @click.argument("file")
 def parse(file: str, **flags: Any) -> ExitStatus:
-    """List the entries of one local sitemap. FILE may be - for standard input."""
+    """List the entries of one local sitemap, list or workbook. FILE may be - for standard input."""
     if "://" in file:
         raise OptionsError("parse reads a local file; for a URL, use `sitecomb urls`")
     options = given_flags(dataclasses.asdict(build_options(ParseOptions, flags)))
     with (
         open_output(build_options(OutputOptions, flags), default_type="txt") as output,
         report_run(build_options(SummaryOptions, flags), "URL") as stats,
+        open_list(None if file == "-" else file) as source,
     ):
-        source = sys.stdin.buffer if file == "-" else Path(file)
         found = entries(source, on_problem=stats.add, **options)
         stats.summary.urls = output.write(noting_bad_dates(found, stats))
         output.commit()

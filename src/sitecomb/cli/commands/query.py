@@ -34,7 +34,12 @@ def changes(**flags: Any) -> ExitStatus:
     else:
         columns, extra = querying.data_columns(db, site), ["diff"] if options.diff else []
         with open_output(
-            destination, default_type="jsonl", kind="page", data_columns=columns, extra_fields=extra
+            destination,
+            default_type="jsonl",
+            kind="page",
+            data_columns=columns,
+            input_columns=querying.input_columns(db, site),
+            extra_fields=extra,
         ) as output:
             count = output.write(pages)
             output.commit()
@@ -70,7 +75,11 @@ def export(**flags: Any) -> ExitStatus:
             yield page
 
     with open_output(
-        destination, default_type="jsonl", kind="page", data_columns=columns
+        destination,
+        default_type="jsonl",
+        kind="page",
+        data_columns=columns,
+        input_columns=querying.input_columns(db, site),
     ) as output:
         output.write(tallied(querying.export(db, site=site, removed=bool(output.tree), **content)))
         output.commit()

@@ -41,8 +41,7 @@ def _watch(crawl: CrawlCommand, schedule: ScheduleOptions) -> None:
     from sitecomb.store.sites import last_watch_run, record_watch_run
 
     crawl.check_for_schedule()
-    places = sorted(start.place for start, _ in crawl.sites)
-    name = hashlib.sha256(repr((places, schedule)).encode()).hexdigest()
+    name = hashlib.sha256(repr((crawl.places, schedule)).encode()).hexdigest()
     with open_store(crawl.settings.options(StoreOptions).db) as store:
         ran_at = last_watch_run(store, name)
         if ran_at is None and schedule.cron:
@@ -61,7 +60,7 @@ def _watch(crawl: CrawlCommand, schedule: ScheduleOptions) -> None:
 
 def _attempt(crawl: CrawlCommand) -> None:
     try:
-        crawl.run()
+        crawl.refreshed().run()
     except (OptionsError, BrokenPipeError):
         raise  # Every later run would fail in the same way.
     except SitecombError as error:

@@ -62,6 +62,8 @@ class Candidate(msgspec.Struct):
     """The page whose link added it, if the caller said."""
     request_url: str
     """`url`, unless that was pinned with a session id or the like, and the site now has another."""
+    rows: tuple[str, list[tuple[str, dict[str, str]]]] | None = None
+    """If a list of URLs names it: the list's token, and the URL and cells of each of its rows."""
 
 
 class Frontier:

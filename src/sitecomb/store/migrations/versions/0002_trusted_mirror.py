@@ -42,6 +42,8 @@ def upgrade() -> None:
     op.add_column("pages", sa.Column("held_as", _TEXT))
     op.add_column("pages", sa.Column("suspect", _TEXT))
     op.add_column("pages", sa.Column("rechecks", _INTEGER))
+    op.add_column("pages", sa.Column("lists", _TEXT))
+    op.add_column("pages", sa.Column("inputs", sa.JSON))
     op.add_column("contents", sa.Column("identity", sa.LargeBinary))
     op.add_column("contents", sa.Column("sections", sa.LargeBinary))
     op.add_column("contents", sa.Column("digest", sa.LargeBinary))
