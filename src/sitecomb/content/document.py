@@ -15,7 +15,14 @@ from sitecomb.content.html.charset import clean, to_utf8
 from sitecomb.content.html.metadata import language_of
 from sitecomb.content.html.parse_guard import check_size
 from sitecomb.content.js_detection import ScriptSignals, script_signals
-from sitecomb.content.links import all_links, count_links, link_texts, links_to_follow
+from sitecomb.content.links import (
+    HeadLinks,
+    all_links,
+    count_links,
+    head_links,
+    link_texts,
+    links_to_follow,
+)
 from sitecomb.content.main_content import main_part
 from sitecomb.content.media import media_of
 from sitecomb.content.robots import RobotsSignals, signals_of_headers
@@ -36,6 +43,7 @@ class Extra(enum.Flag):
 
     NONE = 0
     ALL_LINKS = enum.auto()
+    HEAD_LINKS = enum.auto()
     LINK_TEXTS = enum.auto()
     """With `link_count`."""
     CREDENTIAL_INPUT = enum.auto()
@@ -68,6 +76,7 @@ class Document(Struct):
 
     # Each of these is filled only for the `Extra` of its name.
     all_links: list[str] = []
+    head_links: HeadLinks = field(default_factory=HeadLinks)
     link_texts: dict[str, list[str]] = {}
     """What the page says of each of `links`."""
     link_count: int = 0
@@ -115,9 +124,11 @@ def _read_tree(
     document: Document, page: ParsedHtml, agent: str, extras: Extra, is_rendered: bool
 ) -> None:
     tree, head, resolver = page.tree, page.head, page.resolver
-    document.language = language_of(head)
+    document.title, document.language = head.title, language_of(head)
     document.scripts = script_signals(tree, head, resolver)
     document.robots.add_head(head, resolver, agent)
+    if Extra.HEAD_LINKS in extras:
+        document.head_links = head_links(tree, resolver)
     if not document.robots.nofollow:
         is_app = is_rendered or document.scripts.may_have_routes
         document.links = links_to_follow(tree, head, resolver, is_app=is_app)

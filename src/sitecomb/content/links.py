@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 
+from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitecomb.content.html.metadata import PageHead
@@ -16,6 +18,38 @@ _APP_PAGE = re.compile(r"(?:/|/index\.\w+)$")
 _LINES = ("li", "dt", "dd", "tr", "p")
 _MAX_DEPTH_IN_LINE = 3
 _MAX_TEXT = 200
+_IN_HEAD = ("link", "meta", "script", "style", "title", "base", "noscript", "template")
+
+
+class HeadLinks(Struct):
+    """The `<link>` elements that search engines heed. They ignore those in `<body>`."""
+
+    canonicals: list[str] = []
+    alternates: list[tuple[str, str]] = []
+    """Each `hreflang` with its URL."""
+
+
+def head_links(tree: LexborHTMLParser, resolver: Resolver) -> HeadLinks:
+    links = HeadLinks()
+    for node in _head_elements(tree):
+        href = node.attrs.sget("href").strip() if node.tag == "link" else ""
+        if href and (url := resolver.absolute(href)):
+            rel, language = node.attrs.sget("rel").lower().split(), node.attrs.sget("hreflang")
+            if "canonical" in rel:
+                links.canonicals.append(url)
+            elif "alternate" in rel and language and "type" not in node.attrs:
+                links.alternates.append((language.strip(), url))
+    return links
+
+
+def _head_elements(tree: LexborHTMLParser) -> Iterator[LexborNode]:
+    head = [node for node in tree.head.iter() if node.is_element_node] if tree.head else []
+    yield from head
+    # A tracking pixel in <noscript> ends the head only for a parser that runs no scripts, as ours.
+    if head and head[-1].tag == "noscript" and tree.body:
+        body = (node for node in tree.body.iter() if node.is_element_node)
+        if (first := next(body, None)) and first.tag in ("img", "iframe"):
+            yield from takewhile(lambda node: node.tag in (*_IN_HEAD, "img", "iframe"), body)
 
 
 def all_links(tree: LexborHTMLParser, resolver: Resolver) -> list[str]:

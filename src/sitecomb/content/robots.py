@@ -25,6 +25,8 @@ class RobotsSignals(Struct):
     noindex: str | None = None
     """The header or tag that says so, to all bots, to ours, or to one of SEARCH_ENGINES."""
     canonicals: list[str] = []
+    header_canonicals: list[str] = []
+    """Those of `canonicals` that a Link header gives."""
     header_rules: list[str] = []
     """Those of X-Robots-Tag that apply to all bots, or to ours."""
 
@@ -44,11 +46,13 @@ def signals_of_headers(
 ) -> RobotsSignals:
     noindex = _find_rule("noindex", robots_headers, (agent, *SEARCH_ENGINES))
     links = (link for header in link_headers for link in _LINK.findall(header))
-    canonicals = (resolve(clean(to), clean(url)) for to, rest in links if _CANONICAL.search(rest))
+    targets = (resolve(clean(to), clean(url)) for to, rest in links if _CANONICAL.search(rest))
+    canonicals = list(filter(None, targets))
     return RobotsSignals(
         nofollow=_find_rule("nofollow", robots_headers, [agent]) is not None,
         noindex=noindex and f"X-Robots-Tag: {noindex}",
-        canonicals=list(filter(None, canonicals)),
+        canonicals=canonicals,
+        header_canonicals=canonicals.copy(),
         header_rules=[
             rule for value in robots_headers for rule in _rules_for(value, agent.lower())
         ],

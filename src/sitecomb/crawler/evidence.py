@@ -3,6 +3,7 @@
 import enum
 import hashlib
 import re
+import secrets
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -10,7 +11,7 @@ from urllib.parse import unquote
 
 from sitecomb.content.document import Document
 from sitecomb.content.noise import without_noise
-from sitecomb.core.urls import path_of, split
+from sitecomb.core.urls import origin_of, path_of, split
 
 _COMPARED_CHARACTERS = 3000
 _SHORT_WORDS = 150  # A notice or a sign-in form has fewer.
@@ -211,6 +212,17 @@ def is_replaced(old: str, new: str) -> bool:
     """Whether most of a text is gone, which an edit seldom does and a substitute always does."""
     before, after = (_shingles(_WORD.findall(_LINK_TARGET.sub("", text))) for text in (old, new))
     return len(before & after) < _KEPT_SHARE * len(before)
+
+
+def top_folder(url: str) -> str:
+    """A shop and a blog on one host may each have a "not found" page of their own."""
+    top, slash, rest = path_of(url)[1:].partition("/")
+    return f"{origin_of(url)}/{top}/" if slash and rest else f"{origin_of(url)}/"
+
+
+def missing_url_in(folder: str) -> str:
+    """A URL that cannot exist, to see what the site answers for one."""
+    return f"{folder}no-such-page-{secrets.token_hex(4)}"
 
 
 def _steady_words(text: str) -> list[str]:

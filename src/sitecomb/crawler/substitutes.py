@@ -1,14 +1,13 @@
 """Telling a page from what a site serves in its place, with status 200."""
 
 import re
-import secrets
 import time
 from collections import Counter, defaultdict, deque
 from typing import NamedTuple
 
 from sitecomb.core.reasons import Reason
-from sitecomb.core.urls import origin_of, path_of, route_of, url_digest, url_key
-from sitecomb.crawler.evidence import Evidence, PageText, Wording
+from sitecomb.core.urls import path_of, route_of, url_digest, url_key
+from sitecomb.crawler.evidence import Evidence, PageText, Wording, missing_url_in, top_folder
 from sitecomb.crawler.removal_guard import has_waited
 from sitecomb.crawler.visit import Visit
 from sitecomb.discovery.discover import Discovery
@@ -98,7 +97,7 @@ class SubstituteDetector:
 
     def waiting_folders(self) -> list[str]:
         """Where stored pages can show whether a waiting page is behind a wall."""
-        folders = dict.fromkeys(_top_folder(visit.candidate.url) for visit in self._waiting)
+        folders = dict.fromkeys(top_folder(visit.candidate.url) for visit in self._waiting)
         return list(folders)[:_MAX_FOLDERS]
 
     async def suspects_deletions(self) -> bool:
@@ -127,7 +126,7 @@ class SubstituteDetector:
     def _remember(self, visit: Visit) -> None:
         if not (evidence := visit.evidence):
             if visit.was_requested and visit.has_content:
-                self._working[_top_folder(visit.candidate.url)] += 1
+                self._working[top_folder(visit.candidate.url)] += 1
             return
         url, has_signs = visit.candidate.url, evidence.signs > 0
         if evidence.old is None and len(urls := self._new_texts[evidence.text.exact]) < MAX_WAITING:
@@ -176,7 +175,7 @@ class SubstituteDetector:
         state = visit.outcome.before.state
         return (
             signs <= evidence.has_collapsed
-            and self._working[_top_folder(visit.candidate.url)] > alike
+            and self._working[top_folder(visit.candidate.url)] > alike
             and state.held_as == evidence.text.exact
             and has_waited(state.held_since, time.time())
         )
@@ -201,9 +200,9 @@ class SubstituteDetector:
         return counts
 
     async def _is_not_found_answer(self, visit: Visit, text: PageText) -> bool:
-        folder = _top_folder(visit.candidate.url)
+        folder = top_folder(visit.candidate.url)
         if folder not in self._not_found and len(self._not_found) < _MAX_PROBES:
-            url = f"{folder}no-such-page-{secrets.token_hex(4)}"
+            url = missing_url_in(folder)
             loaded = await self._loader.load(url, on_redirect=self._scope.require_on_site)
             document = loaded.document
             answer = PageText.from_document(url, document) if document else None
@@ -223,7 +222,7 @@ class SubstituteDetector:
         if not (visit.candidate.listing or visit.outcome.before.version):
             return False
         # Sites do not delete most of a folder and go on listing it.
-        queued = self._frontier.count_under(_top_folder(visit.candidate.url))
+        queued = self._frontier.count_under(top_folder(visit.candidate.url))
         return alike > 1 and 2 * alike > min(queued, 2 * MAX_WAITING)
 
     def _is_fallback(self, url: str) -> bool:
@@ -284,9 +283,3 @@ def _is_substitute_for_stored(visit: Visit, evidence: Evidence, alike: int, sign
 def _without_edition(url: str) -> str:
     """Translations that fall back to one language are one page, as are a page's versions."""
     return _EDITION.sub("", url)
-
-
-def _top_folder(url: str) -> str:
-    """A shop and a blog on one host may each have a "not found" page of their own."""
-    top, slash, rest = path_of(url)[1:].partition("/")
-    return f"{origin_of(url)}/{top}/" if slash and rest else f"{origin_of(url)}/"

@@ -68,6 +68,8 @@ class Loaded:
     """The URLs that it led to, in turn."""
     is_permanent: bool = True
     """Whether all of those redirects are."""
+    redirect_status: int | None = None
+    """Of the first."""
     response: Response | None = None
     """The last one. If the page was rendered, its body is the rendered HTML."""
     document: Document | None = None
@@ -125,6 +127,7 @@ class PageLoader:
 
         def follow(target: str, status: int) -> None:
             loaded.is_permanent &= status in (301, 308)
+            loaded.redirect_status = loaded.redirect_status or status
             loaded.redirects.append(target)
             if on_redirect:
                 on_redirect(target)
