@@ -1,19 +1,25 @@
 """Stored pages as markdown with sections, whichever format or release they were stored in."""
 
 import logging
-from collections.abc import Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from sitecomb.api.reconversion import guess_options, warn_of_unknown_options
-from sitecomb.content.document import Document
-from sitecomb.content.sections import Written, sections_of_markdown, unpack_sections
+import zstandard
+
+from sitecomb.api.reconversion import guess_options
+from sitecomb.content.sections import (
+    Written,
+    sections_of_markdown,
+    unpack_sections,
+    with_anchors_of,
+)
 from sitecomb.core.errors import ExtractError
 from sitecomb.crawler.converter import Converter
 from sitecomb.options.content import ContentOptions
 from sitecomb.pages.workers import Workers
 from sitecomb.store.database import Connection
 from sitecomb.store.pages import stored_body
-from sitecomb.store.rows import StoredPage
+from sitecomb.store.rows import StoredBody, StoredPage
 from sitecomb.store.sites import recorded_options
 
 _log = logging.getLogger("sitecomb.store")
@@ -24,45 +30,54 @@ class MarkdownReader:
 
     def __init__(self, workers: Workers) -> None:
         self._workers = workers
-        self._converters: dict[str, Converter] = {}
+        self._converters: dict[str, Converter | None] = {}
+        self._whole_page = Converter(workers, ContentOptions(main_content=False))
 
     def read(
         self, connection: Connection, pages: Sequence[tuple[int, StoredPage]]
     ) -> list[Written]:
         """Each page has content, and comes with the id of its site."""
-        started = [(page, self._convert(connection, site_id, page)) for site_id, page in pages]
-        return [_markdown_of(page, conversion) for page, conversion in started]
+        started = [self._start(connection, site_id, page) for site_id, page in pages]
+        return [finish() for finish in started]
 
-    def _convert(
+    def _start(
         self, connection: Connection, site_id: int, page: StoredPage
-    ) -> Future[Document] | None:
+    ) -> Callable[[], Written]:
         state, version = page.state, page.version
         assert version is not None
-        if version.sections is not None:
-            return None
+        content, packed = version.content, version.sections
+        if packed is not None:
+            return lambda: Written(content, unpack_sections(packed))
+        url, body = state.final_url or state.url, stored_body(connection, site_id, state.key)
         converter = self._converter(connection, version.options_hash)
-        body = stored_body(connection, site_id, state.key)
-        return converter.convert_again(state.final_url or state.url, body)
+        conversion = (converter or self._whole_page).convert_again(url, body)
 
-    def _converter(self, connection: Connection, options_hash: str) -> Converter:
+        def finish() -> Written:
+            try:
+                document = conversion.result()
+                if converter:
+                    return Written(document.content, document.sections)
+                # Its options are unknown, so only the stored content says what they left out.
+                text = self._as_markdown(url, content)
+                return Written(text, with_anchors_of(document.sections, sections_of_markdown(text)))
+            except ExtractError as error:
+                _log.warning("%s is given as it was stored, without anchors: %s", url, error)
+                return Written(content, sections_of_markdown(content))
+
+        return finish
+
+    def _as_markdown(self, url: str, content: str) -> str:
+        if not content.startswith("<"):
+            return content
+        html = StoredBody("text/html; charset=utf-8", [], zstandard.compress(content.encode()))
+        return self._whole_page.convert_again(url, html).result().content
+
+    def _converter(self, connection: Connection, options_hash: str) -> Converter | None:
+        """None for options that release 0.1.0 did not record."""
         if options_hash not in self._converters:
             known = recorded_options(connection, options_hash) or guess_options(options_hash)
-            if known is None:
-                warn_of_unknown_options("the defaults are used until the next crawl")
-            options = ContentOptions(**(known or {}) | {"format": "markdown", "data": ()})
-            self._converters[options_hash] = Converter(self._workers, options)
+            as_markdown: dict[str, Any] = {"format": "markdown", "data": ()}
+            self._converters[options_hash] = (
+                Converter(self._workers, ContentOptions(**known | as_markdown)) if known else None
+            )
         return self._converters[options_hash]
-
-
-def _markdown_of(page: StoredPage, conversion: Future[Document] | None) -> Written:
-    version = page.version
-    assert version is not None
-    if conversion is None:
-        assert version.sections is not None
-        return Written(version.content, unpack_sections(version.sections))
-    try:
-        document = conversion.result()
-    except ExtractError as error:
-        _log.warning("%s is given as it was stored, without anchors: %s", page.state.url, error)
-        return Written(version.content, sections_of_markdown(version.content))
-    return Written(document.content, document.sections)

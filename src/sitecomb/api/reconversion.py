@@ -40,8 +40,9 @@ def converted_again(
 ) -> Iterator[Page]:
     known = {name: each.options or guess_options(name) for name, each in stored.items()}
     if None in known.values():
-        warn_of_unknown_options(
-            "only their data columns are kept; give the others again, or crawl once more"
+        _log.warning(
+            "sitecomb 0.1.0 did not store the options of its crawls, so only their data columns"
+            " are kept; give the others again, or crawl once more"
         )
     ahead = collections.deque[tuple[ExportRow, _Reconversion | None]]()
     with contextlib.closing(Workers()) as workers:
@@ -60,10 +61,6 @@ def converted_again(
             if len(ahead) > 4 * workers.size:
                 yield _record(*ahead.popleft())
         yield from itertools.starmap(_record, ahead)
-
-
-def warn_of_unknown_options(consequence: str) -> None:
-    _log.warning("sitecomb 0.1.0 did not store the options of its crawls, so %s", consequence)
 
 
 def guess_options(options_hash: str) -> dict[str, Any] | None:

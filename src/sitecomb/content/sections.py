@@ -1,14 +1,17 @@
 """Where a page's markdown divides into sections, and the anchor that leads to each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
 from typing import NamedTuple
 from urllib.parse import quote
 
 import zstandard
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
 from sitecomb.content.html.anchors import anchors_of
 from sitecomb.content.html.blocks import Block, Box
+from sitecomb.content.markdown_syntax import heading_level, heading_text, split_blocks
 from sitecomb.content.writers.outline import Part, TableGroup
 
 _TERM_LEVEL = 7
@@ -35,6 +38,11 @@ class Written(NamedTuple):
 
     text: str
     sections: list[Section]
+
+    def spans(self) -> Iterator[tuple[Section, int]]:
+        """Each section, with where it ends."""
+        ends = (*(each.start for each in self.sections[1:]), len(self.text))
+        return zip(self.sections, ends, strict=False)
 
 
 def pack_sections(sections: list[Section]) -> bytes:
@@ -115,14 +123,23 @@ def _title_of(block: Block) -> _Title | None:
 
 def sections_of_markdown(markdown: str) -> list[Section]:
     """For a page that came as markdown or text, and so has no anchors."""
-    from sitecomb.content.filters.chunks import chunks_from_markdown
-
     found, end = _SectionList(), 0
-    for chunk in chunks_from_markdown(markdown):
-        lines = chunk.source.split("\n")
+    for block, is_fenced in split_blocks(markdown):
+        lines = block.split("\n")
         start = markdown.index(lines[0], end)
         for line in lines:  # One by one, as the markdown may have other line ends.
             end = markdown.index(line, end) + len(line)
-        if chunk.level:
-            found.open(_Title(chunk.level, chunk.text.partition("\n")[0].strip("# ")), start, end)
+        if not is_fenced and (level := heading_level(block)):
+            found.open(_Title(level, heading_text(block)), start, end)
     return found.sections if markdown else []
+
+
+def with_anchors_of(model: list[Section], sections: list[Section]) -> list[Section]:
+    """Give sections the anchors of those with their headings in another conversion of the page."""
+    model = [each for each in model if each.body > each.start]
+    a, b = ([each.headings[-1:] for each in side] for side in (model, sections))
+    found = list(sections)
+    for theirs, ours, size in SequenceMatcher(a=a, b=b).get_matching_blocks():
+        for step in range(size):
+            found[ours + step] = replace(found[ours + step], anchors=model[theirs + step].anchors)
+    return found

@@ -238,7 +238,7 @@ class SitePages:
         # RETURNING makes it one statement, for which SQLite's search index is flushed once.
         write(
             contents.insert().returning(contents.c.id),
-            [(o, asdict(v) | {"digest": v.digest}) for o in versions if (v := o.page.version)],
+            [(o, asdict(o.page.version)) for o in versions if o.page.version],
         )
         delete(bodies, [o for o in versions if not o.page.version])
         write(self._upserts[bodies], [(o, asdict(o.body)) for o in outcomes if o.body])

@@ -92,14 +92,6 @@ class Extracted(msgspec.Struct):
     sections: bytes | None = None
     """Packed. None if `content` is not markdown, or was stored by release 0.1.0."""
 
-    @property
-    def digest(self) -> bytes | None:
-        """Of all that its chunks are made from. Unlike the fingerprint, it overlooks nothing."""
-        if self.sections is None:
-            return None
-        parts = msgspec.msgpack.encode((self.title, self.content, self.sections))
-        return hashlib.sha256(parts).digest()[:16]
-
     def changed_fields(self, before: "Extracted") -> list[str]:
         """The names of the fields in which it differs from an earlier version."""
         if self.fingerprint.startswith("{") and before.fingerprint.startswith("{"):

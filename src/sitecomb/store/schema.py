@@ -132,7 +132,6 @@ contents = Table(
     Column("content", Text, nullable=False),
     Column("identity", LargeBinary),
     Column("sections", LargeBinary),
-    Column("digest", LargeBinary),
     UniqueConstraint("site_id", "key"),
     Index("ix_contents_identity", "site_id", "identity"),
 )
@@ -184,6 +183,32 @@ positions = Table(
     Column("deliveries", Integer, nullable=False),
     Column("in_doubt", Boolean, nullable=False),
     Column("lapsed", Boolean, nullable=False),
+)
+
+# The consumers of chunks, each with the process that last read its feed.
+chunk_consumers = Table(
+    "chunk_consumers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("holder", Text, nullable=False),
+    Column("lock", Text, nullable=False),
+)
+
+# The chunks that a consumer has of a page, and what they were made from. See `store/chunks.py`.
+given_chunks = Table(
+    "given_chunks",
+    metadata,
+    Column("consumer", ForeignKey("chunk_consumers.name"), primary_key=True),
+    Column("key", LargeBinary, primary_key=True),
+    Column("site_id", ForeignKey("sites.id"), nullable=False),
+    Column("url", Text, nullable=False),
+    Column("fetched_at", Double),
+    Column("options_hash", Text),
+    Column("chunker", Text, nullable=False),
+    # Set until the reader that has this lock comes to the end of the feed.
+    Column("offered_by", Text),
+    Column("offered", LargeBinary),
+    Column("held", LargeBinary, nullable=False),
 )
 
 # What each `options_hash` stands for. Release 0.1.0 did not record it.

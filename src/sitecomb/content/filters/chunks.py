@@ -1,11 +1,11 @@
 """Splits a page into chunks: the smallest parts that a filter keeps or drops."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
 from sitecomb.content.html.blocks import Block, SegmentedPage
+from sitecomb.content.markdown_syntax import heading_level, split_blocks
 from sitecomb.content.writers.outline import BlockGroup, Part, TableGroup, blocks_in, outline
 
 T = TypeVar("T")
@@ -17,9 +17,6 @@ _TERM = 7
 _MAX_STEPS_LENGTH = 2000
 """A numbered list up to this many characters is kept whole, as its steps belong together."""
 
-_FENCE = re.compile(r"(?:[\s>]|[-+*] |\d+[.)] )*+(`{3,}+(?!.*`)|~{3,}|\$\$$)")
-_HEADING = re.compile(r"(#{1,6})\s")
-_UNDERLINED = re.compile(r"[^\n]+\n(?:(={3,})|-{3,})\s*")
 _VERBATIM = re.compile(r"\A(?: {4}|\t)|^[ >|:]*+-[-: ]*+\|[-:| ]*+$", re.M)
 _ITEM = re.compile(r"\s*(?:[-+*]|\d+[.)])\s")
 _IMAGE = re.compile(r"!\[[^\[\]]*\]\([^()\s]*\)")
@@ -49,16 +46,14 @@ def chunks_from_blocks(page: SegmentedPage, chosen: list[Block]) -> list[TextChu
 def chunks_from_markdown(markdown: str) -> list[TextChunk[str]]:
     chunks = []
     heading: TextChunk[str] | None = None
-    for source, is_fenced in _split_markdown(markdown):
+    for source, is_fenced in split_blocks(markdown):
         linked = _IMAGE.sub("", source)
         text = _LINK.sub(r"\1", linked).strip()
         chunk = TextChunk(source, "prose", text, sum(map(len, _LINK.findall(linked))))
         if is_fenced or _VERBATIM.search(source):
             chunk.kind, chunk.text = "verbatim", source
-        elif hashes := _HEADING.match(source):
-            chunk.kind, chunk.level = "heading", len(hashes[1])
-        elif underlined := _UNDERLINED.fullmatch(source):
-            chunk.kind, chunk.level = "heading", 1 if underlined[1] else 2
+        elif level := heading_level(source):
+            chunk.kind, chunk.level = "heading", level
         elif _ITEM.match(source):
             chunk.kind = "item"
         heading = _place(chunk, heading)
@@ -118,25 +113,3 @@ def _passage(part: Part, kind: Kind) -> TextChunk[list[Block]] | None:
 def _whole(blocks: list[Block], kind: Kind, level: int = 0) -> TextChunk[list[Block]]:
     text = "\n".join(block.text for block in blocks)
     return TextChunk(blocks, kind, text, sum(block.link_length for block in blocks), level)
-
-
-def _split_markdown(markdown: str) -> Iterator[tuple[str, bool]]:
-    """Split at blank lines and headings, outside fences. Yields (text, whether it has a fence)."""
-    lines: list[str] = []
-    fence, is_fenced = "", False
-    for line in markdown.splitlines():
-        if fence:
-            mark = line.strip(" \t>")
-            fence = "" if mark.startswith(fence) and not mark.strip(fence[0]) else fence
-        elif opening := _FENCE.match(line):
-            if len(lines) == 1 and _HEADING.match(lines[0]):
-                yield lines.pop(), False
-            fence, is_fenced = opening[1], True
-        elif not line.strip() or _HEADING.match(line) or (lines and _HEADING.match(lines[0])):
-            if lines:
-                yield "\n".join(lines), is_fenced
-            lines, is_fenced = [], False
-        if fence or line.strip():
-            lines.append(line)
-    if lines:
-        yield "\n".join(lines), is_fenced

@@ -46,9 +46,9 @@ def upgrade() -> None:
     op.add_column("pages", sa.Column("inputs", sa.JSON))
     op.add_column("contents", sa.Column("identity", sa.LargeBinary))
     op.add_column("contents", sa.Column("sections", sa.LargeBinary))
-    op.add_column("contents", sa.Column("digest", sa.LargeBinary))
     op.create_index("ix_contents_identity", "contents", ["site_id", "identity"])
     _add_consumers()
+    _add_chunk_consumers()
 
 
 def _add_consumers() -> None:
@@ -78,6 +78,28 @@ def _add_consumers() -> None:
         "content_options",
         sa.Column("hash", _TEXT, primary_key=True),
         sa.Column("options", sa.JSON, nullable=False),
+    )
+
+
+def _add_chunk_consumers() -> None:
+    op.create_table(
+        "chunk_consumers",
+        sa.Column("name", _TEXT, primary_key=True),
+        sa.Column("holder", _TEXT, nullable=False),
+        sa.Column("lock", _TEXT, nullable=False),
+    )
+    op.create_table(
+        "given_chunks",
+        sa.Column("consumer", _TEXT, sa.ForeignKey("chunk_consumers.name"), primary_key=True),
+        sa.Column("key", sa.LargeBinary, primary_key=True),
+        sa.Column("site_id", _INTEGER, sa.ForeignKey("sites.id"), nullable=False),
+        sa.Column("url", _TEXT, nullable=False),
+        sa.Column("fetched_at", sa.Double),
+        sa.Column("options_hash", _TEXT),
+        sa.Column("chunker", _TEXT, nullable=False),
+        sa.Column("offered_by", _TEXT),
+        sa.Column("offered", sa.LargeBinary),
+        sa.Column("held", sa.LargeBinary, nullable=False),
     )
 
 
