@@ -24,7 +24,9 @@ __all__ = [
     "OptionsError",
     "OutputError",
     "Page",
+    "PageVersion",
     "Problem",
+    "Run",
     "SitecombError",
     "SitemapEntry",
     "SitemapError",
@@ -44,6 +46,8 @@ __all__ = [
     "entries",
     "export",
     "extract",
+    "history",
+    "runs",
     "search",
     "urls",
 ]
@@ -67,7 +71,7 @@ _HOMES = {
     "api.iterators": ("AsyncStream", "Stream"),
     "api.crawling": ("AsyncAudit", "Audit", "aaudit", "acrawl", "audit", "aurls", "crawl", "urls"),
     "core.problems": ("Problem",),
-    "core.records": ("Difference", "Hit", "Page", "Summary"),
+    "core.records": ("Difference", "Hit", "Page", "PageVersion", "Run", "Summary"),
     "sitemap": (
         "Alternate",
         "Image",
@@ -78,11 +82,13 @@ _HOMES = {
         "Video",
         "entries",
     ),
+    "api.history": ("history", "runs"),
     "api.querying": ("changes", "export", "search"),
 }
 
 if TYPE_CHECKING:
     from sitecomb.api.crawling import AsyncAudit, Audit, aaudit, acrawl, audit, aurls, crawl, urls
+    from sitecomb.api.history import history, runs
     from sitecomb.api.iterators import AsyncStream, Stream
     from sitecomb.api.querying import changes, export, search
     from sitecomb.auditor.findings import AuditSummary, Finding
@@ -100,7 +106,7 @@ if TYPE_CHECKING:
         StoreError,
     )
     from sitecomb.core.problems import Problem
-    from sitecomb.core.records import Difference, Hit, Page, Summary
+    from sitecomb.core.records import Difference, Hit, Page, PageVersion, Run, Summary
     from sitecomb.sitemap import (
         Alternate,
         Image,

@@ -1,13 +1,11 @@
 import csv
 import json
-import os
-import pty
 import re
 from pathlib import Path
 
 import pytest
 
-from tests.support.running import launch, read_jsonl, run
+from tests.support.running import read_jsonl, run, run_on_terminal
 from tests.support.stores import on_both_databases
 
 pytestmark = [on_both_databases, pytest.mark.usefixtures("db")]
@@ -43,11 +41,7 @@ def test_changes_as_records_and_as_text(site):
 def test_a_terminal_shows_the_changed_words_inverted(site, nightly):
     site.page("/tea", "Steep \x1b[2J gyokuro.")
     nightly(data="name=css:h1")
-    screen, terminal = pty.openpty()
-    launch("changes", "--diff", stdout=terminal).communicate()
-    shown = os.read(screen, 9999).decode()
-    os.close(screen)
-    os.close(terminal)
+    shown = run_on_terminal("changes", "--diff")
     assert re.findall(r"\x1b\[(\d+)m\x1b\[7m(\w+)", shown) == [("31", "sencha"), ("32", "gyokuro")]
     assert "\x1b[2J" not in shown
 

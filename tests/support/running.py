@@ -1,6 +1,8 @@
 """Running sitecomb as a user would, and reading what comes out."""
 
 import json
+import os
+import pty
 import subprocess
 import sys
 import time
@@ -23,6 +25,18 @@ def run(*arguments, input="", limits=None):
 def launch(*arguments, **how):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
     return subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes | how)
+
+
+def run_on_terminal(*arguments):
+    """What a command prints there, which must fit in the terminal's buffer."""
+    screen, terminal = pty.openpty()
+    try:
+        assert "Traceback" not in launch(*arguments, stdout=terminal).communicate()[1]
+        os.set_blocking(screen, False)
+        return os.read(screen, 2**16).decode()
+    finally:
+        os.close(screen)
+        os.close(terminal)
 
 
 def wait_until(condition):

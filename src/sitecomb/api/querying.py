@@ -4,6 +4,7 @@ import contextlib
 import os
 import sys
 from collections.abc import Iterator
+from datetime import date, datetime
 from typing import Any
 
 from sitecomb.core.diffs import page_diff
@@ -11,7 +12,7 @@ from sitecomb.core.errors import OptionsError
 from sitecomb.core.records import Difference, Hit, Page
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.content import ContentOptions
-from sitecomb.options.runs import DEFAULT_DB, ChangesOptions, SearchOptions
+from sitecomb.options.runs import DEFAULT_DB, ChangesOptions, SearchOptions, since_timestamp
 from sitecomb.store import changes as history
 from sitecomb.store import fulltext
 from sitecomb.store.connect import open_store
@@ -19,6 +20,7 @@ from sitecomb.store.database import Connection
 from sitecomb.store.export import export_rows, stored_options
 from sitecomb.store.pages import input_headings
 from sitecomb.store.sites import find_site
+from sitecomb.store.versions import past_data_names
 
 Db = str | os.PathLike[str]
 
@@ -29,16 +31,19 @@ def changes(
     site: str | None = None,
     run: int | None = None,
     after_run: int | None = None,
+    since: datetime | date | str | None = None,
     keep_undone: bool | None = None,
     diff: bool = False,
 ) -> Iterator[Page]:
     """The pages that each site's latest run, or `run`, added, changed or removed.
 
     `after_run` gives the net change of each page since that run instead, with the pages whose
-    changes cancel out, unless `keep_undone` is false. With `diff`, each page has a `diff`: its
-    change as a unified diff.
+    changes cancel out, unless `keep_undone` is false. `since` gives the net change since a date,
+    or an age such as `7d`. With `diff`, each page has a `diff`: its change as a unified diff.
     """
-    options = ChangesOptions(run=run, after_run=after_run, keep_undone=keep_undone, diff=diff)
+    options = ChangesOptions(
+        run=run, after_run=after_run, since=since, keep_undone=keep_undone, diff=diff
+    )
     return _changes(db, site, options)
 
 
@@ -62,36 +67,49 @@ def search(
     limit = SearchOptions(limit=limit).limit
     if not isinstance(query, str) or not (terms := fulltext.terms_of(query)):
         raise OptionsError(f"the query must contain a word, and {query!r} has none")
-    with _reading(db, site) as (connection, site_id):
+    with reading(db, site) as (connection, site_id):
         return fulltext.find(connection, terms, site_id, limit)
 
 
-def data_columns(db: Db, site: str | None) -> list[str]:
-    """The names that stored pages have in their `data`, for a table's header."""
-    with _reading(db, site) as (connection, site_id):
+def data_columns(db: Db, site: str | None, *, past: ChangesOptions | bool = False) -> list[str]:
+    """The names that stored pages have in their `data`, for a table's header.
+
+    `past` adds those of the earlier versions: of all, or of the changes that it selects.
+    """
+    with reading(db, site) as (connection, site_id):
         stored = stored_options(connection, site_id).values()
-    return list({name: None for each in stored for name in each.data_names})
+        names = [name for each in stored for name in each.data_names]
+        if past:
+            runs = None if past is True else _runs(connection, site_id, past)
+            names += past_data_names(connection, site_id, runs)
+    return list(dict.fromkeys(names))
 
 
 def input_columns(db: Db, site: str | None) -> list[str]:
     """The headings that stored pages have in their `input`."""
-    with _reading(db, site) as (connection, site_id):
+    with reading(db, site) as (connection, site_id):
         return input_headings(connection, site_id)
 
 
 @contextlib.contextmanager
-def _reading(db: Db, site: str | None) -> Iterator[tuple[Connection, int | None]]:
+def reading(db: Db, site: str | None) -> Iterator[tuple[Connection, int | None]]:
     with open_store(db, create=False) as store, store.reading() as connection:
         yield connection, find_site(connection, SeedUrl.parse(site).origin) if site else None
 
 
+def _runs(connection: Connection, site_id: int | None, options: ChangesOptions) -> history.RunIds:
+    if options.run is not None:
+        return history.numbered_run(connection, options.run, site_id)
+    if options.after_run is not None:
+        return history.runs_after(connection, options.after_run, site_id)
+    if options.since:
+        return history.runs_since(since_timestamp(options.since), site_id)
+    return history.latest_runs(site_id)
+
+
 def _changes(db: Db, site: str | None, options: ChangesOptions) -> Iterator[Page]:
-    with _reading(db, site) as (connection, site_id):
-        runs: history.RunIds = history.latest_runs(site_id)
-        if options.run is not None:
-            runs = history.numbered_run(connection, options.run, site_id)
-        if options.after_run is not None:
-            runs = history.runs_after(connection, options.after_run, site_id)
+    with reading(db, site) as (connection, site_id):
+        runs = _runs(connection, site_id, options)
         is_catching_up = options.after_run is not None
         keep_undone = is_catching_up if options.keep_undone is None else options.keep_undone
         seen = sys.maxsize if keep_undone else options.after_run or 0
@@ -108,7 +126,7 @@ def _diff(change: history.NetChange) -> str:
 
 def _export(db: Db, site: str | None, removed: bool, given: dict[str, Any]) -> Iterator[Page]:
     with (
-        _reading(db, site) as (connection, site_id),
+        reading(db, site) as (connection, site_id),
         # The query is closed before the store, however the reading ends.
         contextlib.closing(export_rows(connection, site_id, removed=removed)) as rows,
     ):

@@ -17,6 +17,8 @@ _MODULES = {
     "parse": "parse",
     "watch": "watch",
     "changes": "query",
+    "history": "history",
+    "runs": "history",
     "export": "query",
     "search": "query",
     "copy": "copy",

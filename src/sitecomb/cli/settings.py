@@ -17,9 +17,17 @@ class Settings:
     """A command's settings. Flags and the environment override the config file."""
 
     def __init__(
-        self, flags: Mapping[str, Any], *, own_output: bool = False, **defaults: Any
+        self,
+        flags: Mapping[str, Any],
+        *,
+        own_output: bool = False,
+        only_store: bool = False,
+        **defaults: Any,
     ) -> None:
-        """With `own_output`, ignore the config file's output paths, which are for `crawl`."""
+        """With `own_output`, ignore the config file's output paths, which are for `crawl`.
+
+        With `only_store`, ignore all of the file but `db`.
+        """
         self._flags = given_flags(flags)
         config = read_config(flags["config"]) if flags.get("config") else Config()
         self.configured_sites = [(SeedUrl.parse(url), settings) for url, settings in config.sites]
@@ -27,6 +35,8 @@ class Settings:
         self._general = defaults | config.settings
         if self._flags.keys() & {"every", "cron"}:
             self._general |= {"every": None, "cron": None}
+        if only_store:
+            self._general = {"db": self._general["db"]}
         if own_output:
             self._general |= vars(OutputOptions()) | vars(SummaryOptions())
 

@@ -1,7 +1,7 @@
 """What a run hands to its caller."""
 
-from datetime import datetime
-from typing import Any, Literal
+from datetime import date, datetime
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -92,6 +92,57 @@ class Difference(Page, kw_only=True):
     """A page that was added, changed or removed, with the change as a unified diff."""
 
     diff: str
+
+
+class PageVersion(msgspec.Struct, kw_only=True):
+    """A page as one of its changes left it."""
+
+    site: str
+    url: str
+    run: int
+    at: datetime
+    """When that run ended."""
+    change: Change
+    reason: str | None = None
+    """Why it was removed."""
+    title: str | None = None
+    data: dict[str, Any] = {}
+    changed_fields: list[str] = []
+    input: dict[str, str] = {}
+
+    def as_record(self) -> dict[str, Any]:
+        return msgspec.structs.asdict(self)
+
+
+class Timeline(NamedTuple):
+    """A page's data on each date on which it is known."""
+
+    url: str
+    title: str | None
+    input: dict[str, str]
+    data: dict[date, dict[str, Any]]
+
+
+class Run(msgspec.Struct, kw_only=True):
+    """One crawl of one site. A count is None if the store does not know it."""
+
+    run: int
+    site: str
+    started_at: datetime
+    finished_at: datetime | None
+    """None while it goes on, and if it was interrupted or failed."""
+    complete: bool | None = None
+    pages: int | None = None
+    added: int | None = None
+    changed: int | None = None
+    unchanged: int | None = None
+    removed: int | None = None
+    failed: int | None = None
+    skipped: int | None = None
+    requests: int | None = None
+
+    def as_record(self) -> dict[str, Any]:
+        return msgspec.structs.asdict(self)
 
 
 class Hit(msgspec.Struct):

@@ -83,6 +83,10 @@ class RunStats:
             self._count_column(name, 1, value is not None)
 
     @property
+    def is_lossy(self) -> bool:
+        return self._lossy
+
+    @property
     def progress(self) -> Progress:
         summary = self.summary
         return Progress(summary.urls, summary.failed, summary.requests, self.expected)

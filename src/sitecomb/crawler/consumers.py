@@ -146,8 +146,8 @@ class Consumers:
             if each.comparison != position.comparison
         )
 
-    def run_end(self) -> RunEnd:
-        end = RunEnd(self._run, [], [])
+    def run_end(self, counts: dict[str, int]) -> RunEnd:
+        end = RunEnd(self._run, [], [], counts)
         for subscription in self._subscriptions:
             if subscription.served is not None:
                 end.dropped.append(subscription.unfinished)

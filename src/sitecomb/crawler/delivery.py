@@ -21,6 +21,7 @@ from sitecomb.store.changes import prune
 from sitecomb.store.database import Store
 from sitecomb.store.positions import Position, RunEnd
 from sitecomb.store.rows import PageState
+from sitecomb.store.runs import count_changes
 from sitecomb.store.sites import record_options
 
 
@@ -135,7 +136,21 @@ class SiteDelivery:
             self._clear_waiting_posts(served)
         if keep_runs := self.sections[0].job.options.keep_runs:
             prune(self._store, self._recorder.run.site_id, keep_runs)
-        return self._consumers.run_end()
+        return self._consumers.run_end(self._counts())
+
+    def _counts(self) -> dict[str, int]:
+        """The changes are the store's, as a summary counts those of its job's consumer."""
+        jobs = [section.job for section in self.sections]
+        counts = count_changes(self._store, self._recorder.run.id)
+        for name in ("failed", "skipped"):
+            counts[name] = sum(getattr(job.stats.summary, name) for job in jobs)
+        pages = max(sum(job.stats.summary.urls for job in jobs), sum(counts.values()))
+        return counts | {
+            "pages": pages,
+            "unchanged": pages - sum(counts.values()),
+            "requests": sum(job.stats.summary.requests for job in jobs),
+            "complete": not any(job.failure or job.stats.is_lossy for job in jobs),
+        }
 
     def _clear_waiting_posts(self, served: list[Backlog]) -> None:
         """Those that release 0.1.0 left wait until a webhook whose scope has them is served."""

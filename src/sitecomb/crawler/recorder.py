@@ -17,6 +17,7 @@ from sitecomb.crawler.backlog import Backlog, PageChange
 from sitecomb.crawler.consumers import Marks
 from sitecomb.crawler.mirror import is_restored
 from sitecomb.store.database import Store
+from sitecomb.store.failures import SiteFailures
 from sitecomb.store.pages import Outcome, SitePages
 from sitecomb.store.positions import SiteHistory
 from sitecomb.store.rows import Extracted, PageState, ReplacedBody, StoredPage
@@ -34,6 +35,7 @@ class Recorder:
         self.run = run
         self.pages = SitePages(store, run)
         self.history = SiteHistory(store, run)
+        self.failures = SiteFailures(store, run)
         self._store = store
         self._delivered = KeySet(scratch, "delivered")
         self._mirrored = KeySet(scratch, "mirrored")
@@ -154,6 +156,7 @@ class Recorder:
             if outcome.replaced or body != outcome.body:
                 state = outcome.before.state
                 outcome.replaced_body = ReplacedBody(state.final_url or state.url, body)
+        self.failures.record(outcomes)
         self.pages.save(outcomes)
 
     async def _net_changes(

@@ -46,6 +46,12 @@ def parse_since(value: object) -> datetime | None:
     return parse_date(value.isoformat() if isinstance(value, date) else str(value))
 
 
+def since_timestamp(value: object) -> float:
+    """`since` in seconds since the epoch, which is 0 if it is not given."""
+    moment = parse_since(value) if value else None
+    return moment.timestamp() if moment else 0
+
+
 def _since(value: object) -> object:
     # Left as given, so that `7d` is counted back from each run of a schedule.
     if parse_since(value) is None:
@@ -357,7 +363,7 @@ class AuditOptions(CheckOptions, ReachOptions, UrlsOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class QueryOptions(StoreOptions):
-    """The store and the site that `changes`, `export` and `search` read."""
+    """The store and the site that a command reads."""
 
     heading = "Store"
 
@@ -376,6 +382,9 @@ class ChangesOptions(Options):
     after_run: int | None = option(
         None, whole_number(0), "Show each page's net change since this run.", metavar="N"
     )
+    since: datetime | date | str | None = option(
+        None, _since, "Show each page's net change since this date or age: 7d.", metavar="DATE"
+    )
     keep_undone: bool | None = option(
         None, switch, "Also show pages whose changes cancel out. Default: on with --after-run."
     )
@@ -385,6 +394,21 @@ class ChangesOptions(Options):
         super().__post_init__()
         if self.run is not None and self.after_run is not None:
             raise InvalidOption("after_run", Message("cannot be combined with {run}"))
+        if self.since and (self.run, self.after_run) != (None, None):
+            raise InvalidOption("since", Message("cannot be combined with {run} or {after_run}"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class HistoryOptions(Options):
+    """Which versions `history` gives."""
+
+    heading = "History"
+
+    include: Sequence[str] = _globs("Show only the pages that match this glob.")
+    exclude: Sequence[str] = _globs("Leave out the pages that match this glob.")
+    since: datetime | date | str | None = option(
+        None, _since, "Start at this date or age: 2026-05-12, 7d.", metavar="DATE"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,14 +2,14 @@
 
 import difflib
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
-from sitecomb.core.records import Page
+from sitecomb.core.records import Change, Page, PageVersion, Run
 from sitecomb.options.fields import InvalidOption
 from sitecomb.sitemap import News
 
 Record = dict[str, Any]
-Kind = Literal["url", "page", "hit"]
+Kind = Literal["url", "page", "hit", "version", "run"]
 ColumnType = Literal["text", "integer", "number", "time", "nested", "unknown"]
 
 _FIELDS: dict[Kind, Sequence[str]] = {
@@ -19,11 +19,14 @@ _FIELDS: dict[Kind, Sequence[str]] = {
     ),
     "page": Page.__struct_fields__,
     "hit": ("site", "url", "title", "snippet", "score"),
+    "version": PageVersion.__struct_fields__,
+    "run": Run.__struct_fields__,
 }
 _NOT_TEXT: dict[ColumnType, Sequence[str]] = {
-    "integer": ("run", "status"),
+    "integer": ("run", "status", "pages", *get_args(Change), "requests"),
+    "unknown": ("complete",),
     "number": ("priority", "score"),
-    "time": ("lastmod", "fetched_at", "checked_at"),
+    "time": ("lastmod", "fetched_at", "checked_at", "at", "started_at", "finished_at"),
     "nested": (
         "images",
         "videos",
@@ -127,6 +130,9 @@ class AvailableColumns:
                 name, "text", "metadata", ("open_graph", name.removeprefix(_OPEN_GRAPH))
             )
         raise InvalidOption("fields", f"has an unknown column {name!r}; {self._suggestion(name)}")
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._by_name or name.startswith(_OPEN_GRAPH)
 
     def _suggestion(self, name: str) -> str:
         close = [known for known in self._by_name if known.endswith(f".{name}")]

@@ -4,12 +4,14 @@ import contextlib
 import os
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from sitecomb.core.errors import OptionsError, install_line
 from sitecomb.core.messages import Message
+from sitecomb.core.records import Timeline
 from sitecomb.options.output import FILE_TYPES, OutputOptions
 from sitecomb.output.columns import AvailableColumns, Kind, OutputColumn
 from sitecomb.output.csv import CsvWriter
@@ -24,7 +26,13 @@ _PLAIN_WRITERS: dict[str, type[JsonLinesWriter | JsonArrayWriter | TextWriter]] 
     "json": JsonArrayWriter,
     "txt": TextWriter,
 }
-_SHEET_TITLES = {"url": "URLs", "page": "Pages", "hit": "Results"}
+_SHEET_TITLES = {
+    "url": "URLs",
+    "page": "Pages",
+    "hit": "Results",
+    "version": "Versions",
+    "run": "Runs",
+}
 
 
 class Output:
@@ -59,6 +67,17 @@ class Output:
                 count += 1
             self._flush()
         return count
+
+    def write_by_date(
+        self, dates: Callable[[], Sequence[date]], read: Callable[[], Iterable[Timeline]]
+    ) -> None:
+        """If it is a workbook, add a sheet of pages by date for each data column."""
+        from sitecomb.output.by_date import add_sheets_by_date
+        from sitecomb.output.xlsx import ExcelWriter
+
+        if isinstance(self._writer, ExcelWriter):
+            with writing_to(self._name):
+                add_sheets_by_date(self._writer.book, self._writer.columns, dates(), read)
 
     def commit(self) -> None:
         """Make the file appear. Without this, an earlier file of that name stays as it was."""

@@ -10,7 +10,7 @@ from sitecomb.sitemap import UrlEntry
 
 
 class Item(Protocol):
-    """Anything that can be written: a sitemap entry, a page or a search hit."""
+    """Anything that can be written: a sitemap entry, a page, a version, a run or a search hit."""
 
     def as_record(self) -> Record: ...
 
@@ -77,7 +77,7 @@ class TextWriter(Writer):
             row = row_of(record, self._chosen)
             line = "\t".join("" if is_blank(value) else printable(as_text(value)) for value in row)
         else:
-            line = printable(record["url"])
+            line = printable(record.get("url") or record["site"])
         self._stream.write(line.encode() + b"\n")
 
 

@@ -49,21 +49,21 @@ class ExcelWriter(Writer):
     def __init__(
         self, stream: BinaryIO, columns: Sequence[OutputColumn], *, title: str, beside: Path
     ) -> None:
-        self._columns = columns
-        self._book = Workbook(stream, beside)
-        self._book.add_table(title, [(column.name, _width(column)) for column in columns])
+        self.columns = columns
+        self.book = Workbook(stream, beside)
+        self.book.add_table(title, [(column.name, column_width(column)) for column in columns])
 
     def write(self, record: Record) -> None:
-        self._book.add_row(row_of(record, self._columns))
+        self.book.add_row(row_of(record, self.columns))
 
     def finish(self) -> None:
-        self._book.finish()
+        self.book.finish()
 
     def close(self) -> None:
-        self._book.close()
+        self.book.close()
 
 
-def _width(column: OutputColumn) -> int:
+def column_width(column: OutputColumn) -> int:
     if column.name in _WIDE:
         return 50
     return max(20 if column.type in ("time", "unknown") else 12, len(column.name) + 4)
@@ -88,11 +88,15 @@ class Workbook:
         self._sheet: Any = None
         self._columns: Sequence[tuple[str, int]] = ()
         self._title, self._sheets, self._row = "", 0, 0
+        self._frozen_columns = 0
 
-    def add_table(self, title: str, columns: Sequence[tuple[str, int]]) -> None:
+    def add_table(
+        self, title: str, columns: Sequence[tuple[str, int]], *, frozen_columns: int = 0
+    ) -> None:
         """`columns` are headings and widths. The URLs under the heading `url` become links."""
         self._end_sheet()
         self._title, self._columns, self._sheets = title, columns, 0
+        self._frozen_columns = frozen_columns
         self._begin_sheet()
 
     def add_row(self, values: Sequence[Any]) -> None:
@@ -126,7 +130,7 @@ class Workbook:
         self._sheets += 1
         name = self._title if self._sheets == 1 else f"{self._title} {self._sheets}"
         self._sheet, self._row = self._book.add_worksheet(name), 0
-        self._sheet.freeze_panes(1, 0)
+        self._sheet.freeze_panes(1, self._frozen_columns)
         for index, (heading, width) in enumerate(self._columns):
             self._sheet.set_column(index, index, width)
             self._sheet.write_string(0, index, heading, self._heading)

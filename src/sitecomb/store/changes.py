@@ -12,7 +12,16 @@ from sitecomb.store.database import Store, retrying, stream
 from sitecomb.store.pages import HAS_CONTENT, STATE, VERSION, stored_page
 from sitecomb.store.positions import is_needed
 from sitecomb.store.rows import Extracted
-from sitecomb.store.schema import IS_VISIBLE, changes, contents, pages, runs, sitemaps, sites
+from sitecomb.store.schema import (
+    IS_VISIBLE,
+    changes,
+    contents,
+    failures,
+    pages,
+    runs,
+    sitemaps,
+    sites,
+)
 
 Columns = TypeVarTuple("Columns")
 RunIds = Sequence[int] | sa.Select[int]
@@ -57,6 +66,12 @@ def runs_after(connection: sa.Connection, number: int, site_id: int | None) -> s
     return _of_site(sa.select(runs.c.id), site_id).where(runs.c.finished_at.is_not(None), unseen)
 
 
+def runs_since(moment: float, site_id: int | None) -> sa.Select[int]:
+    """The runs that ended at that time or later, or have yet to end."""
+    is_later = (runs.c.finished_at >= moment) | runs.c.finished_at.is_(None)
+    return _of_site(sa.select(runs.c.id), site_id).where(is_later)
+
+
 def net_changes(
     connection: sa.Connection, run_ids: RunIds, *, seen_up_to: int = 0
 ) -> Iterator[NetChange]:
@@ -70,20 +85,9 @@ def net_changes(
         .group_by(changes.c.site_id, changes.c.key)
         .subquery()
     )
-    first, last, following = (changes.alias(name) for name in ("first", "last", "following"))
+    first, last = changes.alias("first"), changes.alias("last")
     first_run, last_run = runs.alias("first_run"), runs.alias("last_run")
-    next_id = sa.select(sa.func.min(changes.c.id)).where(
-        changes.c.site_id == last.c.site_id,
-        changes.c.key == last.c.key,
-        changes.c.id > last.c.id,
-        IS_VISIBLE,
-    )
-    # The id is enough, but by it alone PostgreSQL may hash the whole store's changes.
-    is_following = sa.and_(
-        following.c.site_id == last.c.site_id,
-        following.c.key == last.c.key,
-        following.c.id == next_id.correlate(last).scalar_subquery(),
-    )
+    following, is_following = following_change(last)
     query = (
         sa.select(
             *STATE,
@@ -118,6 +122,23 @@ def net_changes(
             yield NetChange(
                 row.id, page.record(row.site, row.number, change, before=before), before
             )
+
+
+def following_change(change: sa.FromClause) -> tuple[sa.FromClause, sa.ColumnElement[bool]]:
+    """An alias for the same page's next change, and the condition that joins it."""
+    following, later = changes.alias("following"), changes.alias("later")
+    next_id = sa.select(sa.func.min(later.c.id)).where(
+        later.c.site_id == change.c.site_id,
+        later.c.key == change.c.key,
+        later.c.id > change.c.id,
+        later.c.change.in_(DIFFERENCES),
+    )
+    # The id is enough, but by it alone PostgreSQL may hash the whole store's changes.
+    return following, sa.and_(
+        following.c.site_id == change.c.site_id,
+        following.c.key == change.c.key,
+        following.c.id == next_id.correlate(change).scalar_subquery(),
+    )
 
 
 def _of_site(query: sa.Select[*Columns], site_id: int | None) -> sa.Select[*Columns]:
@@ -162,6 +183,7 @@ def prune(store: Store, site_id: int, keep_runs: int) -> None:
         has_history = sa.exists().where(changes.c.site_id == site_id, changes.c.key == pages.c.key)
         is_forgotten = sa.and_(pages.c.checked_at < oldest.started_at, ~has_history)
         is_unused = sitemaps.c.used_at < oldest.started_at
+        has_page = sa.exists().where(pages.c.site_id == site_id, pages.c.key == failures.c.key)
         for statement in (
             changes.delete().where(is_old, is_superseded, ~is_needed()),
             changes.update()
@@ -169,6 +191,9 @@ def prune(store: Store, site_id: int, keep_runs: int) -> None:
             .values(before=None, body=None),
             runs.update().where(of_site, runs.c.id < oldest.id, ~runs.c.pruned).values(pruned=True),
             pages.delete().where(pages.c.site_id == site_id, is_forgotten),
+            failures.delete().where(
+                failures.c.site_id == site_id, (failures.c.ended_run < oldest.id) | ~has_page
+            ),
             sitemaps.delete().where(sitemaps.c.site_id == site_id, is_unused),
         ):
             connection.execute(statement)

@@ -255,4 +255,5 @@ class SitePages:
             "reason": outcome.page.state.reason,
             "before": outcome.replaced.pack() if outcome.replaced else None,
             "body": outcome.replaced_body.pack() if outcome.replaced_body else None,
+            "data": outcome.page.version.data if outcome.page.version else None,
         }

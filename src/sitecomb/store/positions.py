@@ -231,6 +231,7 @@ class RunEnd(NamedTuple):
     run: StoredRun
     moved: list[Position]
     dropped: list[Position]
+    counts: dict[str, int]
 
 
 @retrying
@@ -241,8 +242,8 @@ def finish_runs(store: Store, ends: Sequence[RunEnd]) -> None:
         # Readers catch up by the order of finishing, and the clocks of machines differ.
         last = connection.scalar(sa.select(sa.func.max(runs.c.finished_at))) or 0
         finish = runs.update().where(*this_run).values(finished_at=max(time.time(), last + 0.001))
-        for run, moved, dropped in ends:
-            if not connection.execute(finish, {"run": run.number}).rowcount:
+        for run, moved, dropped, counts in ends:
+            if not connection.execute(finish, {"run": run.number, "counts": counts}).rowcount:
                 continue
             for position in moved:
                 connection.execute(store.upsert(positions), asdict(position))

@@ -2,7 +2,7 @@
 
 import hashlib
 from datetime import UTC, datetime, timedelta
-from typing import Any, Self
+from typing import Any, Self, overload
 
 import msgspec
 import zstandard
@@ -171,11 +171,11 @@ class StoredPage(msgspec.Struct):
             reason=state.reason if change in ("removed", "failed", "skipped") else None,
             error=error,
             sitemap=state.sitemap if state.listed else None,
-            lastmod=_to_datetime(state.lastmod),
+            lastmod=to_datetime(state.lastmod),
             priority=state.priority,
             alternates=state.alternates,
-            fetched_at=_to_datetime(state.fetched_at),
-            checked_at=_to_datetime(state.checked_at),
+            fetched_at=to_datetime(state.fetched_at),
+            checked_at=to_datetime(state.checked_at),
             engine=state.engine,
             duplicate_of=state.duplicate_of,
             previous=before.as_previous() if before and change in ("changed", "removed") else None,
@@ -199,6 +199,10 @@ def unpack_links(packed: bytes) -> list[str]:
     return zstandard.decompress(packed).decode().split("\n") if packed else []
 
 
-def _to_datetime(seconds: float | None) -> datetime | None:
+@overload
+def to_datetime(seconds: float) -> datetime: ...
+@overload
+def to_datetime(seconds: None) -> None: ...
+def to_datetime(seconds: float | None) -> datetime | None:
     # Not fromtimestamp, which Windows refuses before 1970.
     return None if seconds is None else _EPOCH + timedelta(seconds=seconds)

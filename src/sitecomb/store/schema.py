@@ -86,6 +86,7 @@ runs = Table(
     # Set by release 0.1.0 while changes wait for a webhook, with the last one that it accepted.
     Column("webhook_token", Text),
     Column("posted_up_to", Integer, nullable=False, default=0),
+    Column("counts", JSON(none_as_null=True)),
 )
 
 # These columns change at every check, so they are kept apart from the large `contents`.
@@ -159,6 +160,8 @@ changes = Table(
     Column("before", LargeBinary),
     # Set while a consumer's position needs it.
     Column("body", LargeBinary),
+    # Of the new version, which a crawl without those columns may extract again.
+    Column("data", JSON(none_as_null=True)),
     Index("ix_changes_page", "site_id", "key", "id"),
     Index("ix_changes_site", "site_id", "id"),
     Index("ix_changes_body", "site_id", sqlite_where=_HAS_BODY, postgresql_where=_HAS_BODY),
@@ -166,6 +169,20 @@ changes = Table(
 
 IS_VISIBLE = changes.c.change.in_(DIFFERENCES)
 """The other rows record a new body that was no change to its run, but may be one to a consumer."""
+
+# A row for each series of runs in which a page failed. They are given by their ids.
+failures = Table(
+    "failures",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    *_page_key(primary_key=False),
+    Column("first_run", Integer, nullable=False),
+    Column("last_run", Integer, nullable=False),
+    Column("ended_run", Integer),
+    Column("reason", Text),
+    Column("error", Text),
+    Index("ix_failures_page", "site_id", "key"),
+)
 
 positions = Table(
     "positions",

@@ -3,7 +3,8 @@
 import collections
 import dataclasses
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import click
@@ -18,7 +19,8 @@ from sitecomb.options.commands import ConfigOptions
 from sitecomb.options.content import ContentOptions
 from sitecomb.options.output import OutputOptions
 from sitecomb.options.runs import DEFAULT_DB, ChangesOptions, QueryOptions, SearchOptions
-from sitecomb.output import open_output, printable
+from sitecomb.output import Output, open_output, printable
+from sitecomb.output.columns import AvailableColumns
 
 
 @command(OutputOptions, ChangesOptions, QueryOptions, ConfigOptions)
@@ -26,21 +28,14 @@ def changes(**flags: Any) -> ExitStatus:
     """List the pages that a run added, changed or removed."""
     from sitecomb.api import querying
 
-    settings, db, site = _read_settings(flags)
+    settings, db, site = read_settings(flags)
     options, (destination, _) = settings.options(ChangesOptions), settings.destinations()
     pages = querying.changes(db, site=site, **dataclasses.asdict(options))
     if destination == OutputOptions() and (options.diff or sys.stdout.isatty()):
         count = show_changes(pages)
     else:
-        columns, extra = querying.data_columns(db, site), ["diff"] if options.diff else []
-        with open_output(
-            destination,
-            default_type="jsonl",
-            kind="page",
-            data_columns=columns,
-            input_columns=querying.input_columns(db, site),
-            extra_fields=extra,
-        ) as output:
+        columns, extra = querying.data_columns(db, site, past=options), ["diff"] * options.diff
+        with _open_for_pages(destination, db, site, columns, extra) as output:
             count = output.write(pages)
             output.commit()
     echo_err(counted(count, "change"))
@@ -56,15 +51,15 @@ def export(**flags: Any) -> ExitStatus:
     """
     from sitecomb.api import querying
 
-    settings, db, site = _read_settings(flags)
+    settings, db, site = read_settings(flags)
     names = {field.name for field in dataclasses.fields(ContentOptions)}
     content = {name: value for name, value in given_flags(flags).items() if name in names}
+    destination, _ = settings.destinations()
     columns = (
         ContentOptions(**content).data_columns
         if "data" in content
         else querying.data_columns(db, site)
     )
-    destination, _ = settings.destinations()
     tally = collections.Counter[str]()
 
     def tallied(pages: Iterable[Page]) -> Iterator[Page]:
@@ -74,13 +69,7 @@ def export(**flags: Any) -> ExitStatus:
                 echo_err(f"problem: {page.url}: {page.error} [{page.reason}]")
             yield page
 
-    with open_output(
-        destination,
-        default_type="jsonl",
-        kind="page",
-        data_columns=columns,
-        input_columns=querying.input_columns(db, site),
-    ) as output:
+    with _open_for_pages(destination, db, site, columns) as output:
         output.write(tallied(querying.export(db, site=site, removed=bool(output.tree), **content)))
         output.commit()
     echo_err(counted(tally.total() - tally["removed"], "page"))
@@ -93,7 +82,7 @@ def search(query: tuple[str, ...], **flags: Any) -> ExitStatus:
     """Search the stored pages for words and "quoted phrases"."""
     from sitecomb.api import querying
 
-    settings, db, site = _read_settings(flags)
+    settings, db, site = read_settings(flags)
     destination, _ = settings.destinations()
     hits = querying.search(
         " ".join(query), db, site=site, limit=settings.options(SearchOptions).limit
@@ -127,7 +116,32 @@ def show_changes(pages: Iterable[Page]) -> int:
     return count
 
 
-def _read_settings(flags: dict[str, Any]) -> tuple[Settings, str, str | None]:
-    settings = Settings(flags, own_output=True, db=DEFAULT_DB)
+def _open_for_pages(
+    destination: OutputOptions,
+    db: str,
+    site: str | None,
+    data_columns: Sequence[str],
+    extra_fields: Sequence[str] = (),
+) -> AbstractContextManager[Output]:
+    from sitecomb.api import querying
+
+    input_columns = querying.input_columns(db, site)
+    available = AvailableColumns("page", data_columns, extra_fields, input_columns)
+    # The whole history is searched only for a field that is not found otherwise.
+    if not all(name in available for name in destination.fields):
+        data_columns = [*data_columns, *querying.data_columns(db, site, past=True)]
+    return open_output(
+        destination,
+        default_type="jsonl",
+        kind="page",
+        data_columns=data_columns,
+        input_columns=input_columns,
+        extra_fields=extra_fields,
+    )
+
+
+def read_settings(flags: dict[str, Any]) -> tuple[Settings, str, str | None]:
+    """The settings of a command that reads the store, with its store and its site."""
+    settings = Settings(flags, only_store=True, db=DEFAULT_DB)
     options = settings.options(QueryOptions)
     return settings, str(options.db), options.site

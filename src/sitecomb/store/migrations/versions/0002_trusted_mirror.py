@@ -49,6 +49,7 @@ def upgrade() -> None:
     op.create_index("ix_contents_identity", "contents", ["site_id", "identity"])
     _add_consumers()
     _add_chunk_consumers()
+    _add_history()
 
 
 def _add_consumers() -> None:
@@ -100,6 +101,32 @@ def _add_chunk_consumers() -> None:
         sa.Column("offered_by", _TEXT),
         sa.Column("offered", sa.LargeBinary),
         sa.Column("held", sa.LargeBinary, nullable=False),
+    )
+
+
+def _add_history() -> None:
+    op.add_column("runs", sa.Column("counts", sa.JSON))
+    op.add_column("changes", sa.Column("data", sa.JSON))
+    op.create_table(
+        "failures",
+        sa.Column("id", _INTEGER, primary_key=True),
+        sa.Column("site_id", _INTEGER, sa.ForeignKey("sites.id"), nullable=False),
+        sa.Column("key", sa.LargeBinary, nullable=False),
+        sa.Column("first_run", _INTEGER, nullable=False),
+        sa.Column("last_run", _INTEGER, nullable=False),
+        sa.Column("ended_run", _INTEGER),
+        sa.Column("reason", _TEXT),
+        sa.Column("error", _TEXT),
+    )
+    op.create_index("ix_failures_page", "failures", ["site_id", "key"])
+    # The other reasons are those of pages that were skipped or removed.
+    op.execute(
+        """INSERT INTO failures (site_id, key, first_run, last_run, reason)
+        SELECT site_id, key, run, run, reason
+        FROM pages JOIN (SELECT site_id, max(id) AS run FROM runs GROUP BY site_id) AS latest
+        USING (site_id)
+        WHERE reason NOT IN ('gone', 'robots', 'redirect', 'unlisted', 'excluded', 'other-site',
+            'not-text', 'bad-url')"""
     )
 
 
