@@ -1,6 +1,8 @@
 """The package as it is installed, away from the checkout. No index is asked for anything."""
 
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -43,3 +45,10 @@ def test_an_installed_copy_crawls(way, site, tmp_path):
     assert home.startswith(str(target))
     assert (target / "sitecomb/py.typed").exists()
     assert "All about Page /a." in call(target / "bin/sitecomb", "crawl", site.url, env=environment)
+
+    # With the source gone, pip can still follow the line that names a missing extra.
+    shutil.rmtree(source)
+    script = "from sitecomb.core.extras import install_line; print(install_line('ray'))"
+    line = shlex.split(call(sys.executable, "-c", script, env=environment))
+    found = re.findall(r"already satisfied: (\w+)", call(*line, "--dry-run", *offline))
+    assert sorted(found) == ["psycopg", "ray"]

@@ -1,4 +1,5 @@
 import contextlib
+import sqlite3
 from datetime import datetime
 from pathlib import Path
 
@@ -31,11 +32,11 @@ def changes_in_files():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("schedule", [("--every", "0.5s"), ("--cron", "* * * * * *")])
-def test_it_survives_a_failed_run_and_gives_each_run_its_file(site, schedule):
+def test_it_survives_a_failed_run_and_gives_each_run_its_file(site):
     site.publish(["/a"])
     site.routes["/robots.txt"] = [Reply(status=500), Reply(status=404)]
-    with watching(site.url, *schedule, "--changed-only", "-o", "run-{date}.jsonl") as process:
+    flags = "--every", "0.5s", "--changed-only", "-o", "run-{date}.jsonl"
+    with watching(site.url, *flags) as process:
         wait_for_line(process, "sitecomb: nothing may be fetched")
         wait_for_line(process, "Run ")
         site.page("/a", "Other words.")
@@ -95,9 +96,40 @@ def test_bad_usage_is_refused_before_any_waiting(site, flags):
     assert run("watch", site.url, *flags).returncode == 2
 
 
-def test_cron_is_in_local_time():
+@pytest.mark.parametrize(
+    ("cron", "cause"),
+    [
+        (
+            "0 5 * * * *",
+            "takes five fields (minute, hour, day, month, weekday), not '0 5 * * * *';",
+        ),
+        ("0 0 5 * * ? 2027", "for seconds, use --every"),
+        ("0 0 */2 * 1", "is ambiguous"),
+    ],
+)
+def test_a_cron_expression_that_programs_read_differently_is_refused(site, cron, cause):
+    result = run("watch", site.url, "--cron", cron)
+    assert result.returncode == 2
+    assert cause in result.stderr
+
+
+@pytest.mark.slow
+def test_cron_waits_and_a_restart_makes_up_a_missed_run(site):
+    site.publish(["/a"])
+    flags = site.url, "--cron", "0 0 29 2 *", "-o", "out.jsonl"
+    with watching(*flags) as process:
+        wait_for_line(process, "Next run at")
+    assert not site.requests
+    with contextlib.closing(sqlite3.connect("sitecomb.db")) as store, store:
+        store.execute("UPDATE watches SET ran_at = ran_at - 5 * 366 * 86400")
+    with watching(*flags) as process:
+        wait_for_line(process, "Run 1 complete")
+
+
+@pytest.mark.parametrize("cron", ["30 2 * * mon", "30 2-2 * * 1-1", "30 2 */17 * *"])
+def test_cron_is_in_local_time(cron):
     friday = datetime(2026, 5, 15, 12).astimezone().timestamp()
-    due = ScheduleOptions(cron="30 2 * * mon").next_after(friday)
+    due = ScheduleOptions(cron=cron).next_after(friday)
     assert due == datetime(2026, 5, 18, 2, 30).astimezone().timestamp()
 
 

@@ -131,7 +131,7 @@ def test_a_missing_extra_gives_the_install_line():
     script = "import sys; sys.modules['mcp'] = None; from sitecomb.cli import main; main()"
     done = subprocess.run([sys.executable, "-c", script, "mcp"], capture_output=True, text=True)
     assert done.returncode == 2
-    assert 'pip install ".[mcp]"' in done.stderr
+    assert all(word in done.stderr for word in ("pip install", "mcp>=", "playwright>="))
 
 
 @pytest.mark.browser

@@ -50,6 +50,14 @@ def test_cookies_last_for_a_run_and_no_longer(site, function):
         )
 
 
+def test_a_redirect_that_sets_a_json_cookie_is_passed(site):
+    cookie = 'consent={"ads":false,"at":"1 May"}'
+    again = Reply(status=302, headers={"Location": "/a", "Set-Cookie": f"{cookie}; Path=/"})
+    site.sitemap(["/a"])
+    site.routes["/a"] = lambda h: Reply(html("A")) if h.headers["Cookie"] == cookie else again
+    assert outcomes(crawl(site.url)[0]) == {"/a": "added"}
+
+
 def test_a_cookie_keeps_to_its_path_and_is_replaced_and_deleted(site):
     paths = ["/shop/1", "/shop/2", "/shopping", "/shop/3", "/shop/4"]
     site.publish(paths)

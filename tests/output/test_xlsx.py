@@ -33,7 +33,7 @@ def test_times_are_real_and_in_utc_unless_excel_has_none_so_early():
 
 
 def test_text_is_never_a_formula_or_markup():
-    texts = ["=1+1", "{=SUM(A1)}", "#N/A", "<r><t>x</t></r>", " a & b\n"]
+    texts = ["=1+1", "{=SUM(A1)}", "#N/A", "<r><t>x</t></r>", "<r>a & b</r>", " a & b\n"]
     texts += ["_x000D_", "a_x0041_x0042_ <b> ", "=_x005F_"]
     path = export("out.xlsx", [page(title=text) for text in texts], fields="title")
     cells = openpyxl.load_workbook(path).active["A"][1:]

@@ -16,7 +16,7 @@ from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.commands import ClusterOptions, ScheduleOptions, SitesOptions
 from sitecomb.options.fields import Options, spec_of
 from sitecomb.options.network import ChromeOptions
-from sitecomb.options.output import OutputOptions, SummaryOptions
+from sitecomb.options.output import OutputOptions, QuietOptions, SummaryOptions
 from sitecomb.options.runs import CrawlOptions, is_postgres
 
 OptionValues = dict[str, Any]
@@ -40,7 +40,13 @@ def _key(written: str) -> str:
 
 
 _ALL = _fields(
-    CrawlOptions, OutputOptions, SummaryOptions, SitesOptions, ScheduleOptions, ClusterOptions
+    CrawlOptions,
+    OutputOptions,
+    QuietOptions,
+    SummaryOptions,
+    SitesOptions,
+    ScheduleOptions,
+    ClusterOptions,
 )
 _PER_SITE = _fields(CrawlOptions).keys() - _fields(ChromeOptions).keys() - {"db", "urls"}
 

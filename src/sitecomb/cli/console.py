@@ -28,10 +28,19 @@ _MAX_NOTES_SHOWN = 2
 _REFRESH_SECONDS = 0.1
 _STORE_PASSWORD = re.compile(r"(postgres[\w+]*:/+[^\s:@]*:)\S*(?=@)|((?<=[?&])password=)[^\s&]*")
 
+is_quiet = threading.Event()
+"""Set by `--quiet` for the whole process."""
+
 
 def echo_err(line: str) -> None:
     # A database URL given in the wrong place is quoted by errors that do not expect a password.
     click.echo(printable(_STORE_PASSWORD.sub(r"\1\2***", line)), err=True)
+
+
+def echo_note(line: str) -> None:
+    """A line that says nothing is wrong."""
+    if not is_quiet.is_set():
+        echo_err(line)
 
 
 def print_error(error: str | SitecombError) -> None:
@@ -42,7 +51,7 @@ class NoteHandler(logging.Handler):
     """Prints log records as notes."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        echo_err(f"note: {record.getMessage()}")
+        echo_note(f"note: {record.getMessage()}")
 
 
 @contextlib.contextmanager
@@ -51,8 +60,11 @@ def report_run(options: SummaryOptions, noun: str) -> Iterator[RunStats]:
     stats, started = RunStats(Front.CLI), time.monotonic()
     with summary_file(options, stats):
         yield stats
-    for line in _summary_lines(stats.summary, noun, time.monotonic() - started):
-        echo_err(line)
+    _echo_problems(stats.summary)
+    for line in _notes(stats.summary):
+        echo_note(line)
+    echo = echo_note if stats.summary.complete else echo_err
+    echo(_verdict(stats.summary, noun, time.monotonic() - started))
 
 
 @contextlib.contextmanager
@@ -82,15 +94,20 @@ def _write_summary(summary: Summary, file: AtomicFile) -> None:
     file.commit()
 
 
-def _summary_lines(summary: Summary, noun: str, seconds: float) -> Iterator[str]:
+def _echo_problems(summary: Summary) -> None:
     for code, count in summary.problem_counts.items():
         problems = [problem for problem in summary.problems if problem.code == code]
         lossy = any(problem.lossy for problem in problems)
         shown = problems[: _MAX_PROBLEMS_SHOWN if lossy else _MAX_NOTES_SHOWN]
-        for problem in shown:
-            yield f"{'problem' if problem.lossy else 'note'}: {problem} [{code}]"
+        lines = [(problem.lossy, str(problem)) for problem in shown]
         if count > len(shown):
-            yield f"{'problem' if lossy else 'note'}: and {count - len(shown):,} more [{code}]"
+            lines.append((lossy, f"and {count - len(shown):,} more"))
+        for is_problem, line in lines:
+            echo, label = (echo_err, "problem") if is_problem else (echo_note, "note")
+            echo(f"{label}: {line} [{code}]")
+
+
+def _notes(summary: Summary) -> Iterator[str]:
     for cause, count in summary.left_out.items():
         if cause == "section":
             urls = counted(count, "URL")
@@ -108,6 +125,8 @@ def _summary_lines(summary: Summary, noun: str, seconds: float) -> Iterator[str]
     for name, rate in summary.fill_rates.items():
         yield f"data: {name} has a value on {rate:.1%} of the pages"
 
+
+def _verdict(summary: Summary, noun: str, seconds: float) -> str:
     changes = [f"{n:,} {change}" for change in get_args(Change) if (n := getattr(summary, change))]
     figures = [counted(summary.urls, noun) + (f" ({', '.join(changes)})" if changes else "")]
     if summary.sites:
@@ -116,13 +135,13 @@ def _summary_lines(summary: Summary, noun: str, seconds: float) -> Iterator[str]
         figures += [counted(summary.sitemaps, "sitemap"), counted(summary.requests, "request")]
     verdict = "complete" if summary.complete else "partial"
     opening = f"Run {summary.run} {verdict}" if summary.run else verdict.capitalize()
-    yield f"{opening}: {', '.join(figures)}, {seconds:.1f} s"
+    return f"{opening}: {', '.join(figures)}, {seconds:.1f} s"
 
 
 @contextlib.contextmanager
 def progress_bar(stats: RunStats, *, data_to_stdout: bool) -> Iterator[None]:
     """Show progress on a terminal, unless the data is going to that terminal too."""
-    if not sys.stderr.isatty() or (data_to_stdout and sys.stdout.isatty()):
+    if is_quiet.is_set() or not sys.stderr.isatty() or (data_to_stdout and sys.stdout.isatty()):
         yield
         return
     from rich import console, progress

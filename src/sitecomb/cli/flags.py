@@ -6,8 +6,10 @@ from typing import Any, TypeVar
 
 import click
 
+from sitecomb.cli.console import is_quiet
 from sitecomb.core.messages import flag_of
 from sitecomb.options.fields import Options, spec_of, switch
+from sitecomb.options.output import QuietOptions
 
 Group = TypeVar("Group", bound=Options)
 
@@ -77,6 +79,11 @@ class Command(click.Command):
                 ctx.fail(f"No such option {error.option_name!r}. Did you mean {meant!r}?")
             raise
 
+    def invoke(self, ctx: click.Context) -> Any:
+        if ctx.params.pop("quiet"):
+            is_quiet.set()
+        return super().invoke(ctx)
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}
         for parameter in self.get_params(ctx):
@@ -89,7 +96,8 @@ class Command(click.Command):
 
 def command(*groups: type[Options]) -> Callable[[Callable[..., Any]], click.Command]:
     """Decorate a function that takes its positional arguments, and then `**flags`."""
-    return click.command(cls=Command, params=[flag for group in groups for flag in _flags(group)])
+    flags = [flag for group in (*groups, QuietOptions) for flag in _flags(group)]
+    return click.command(cls=Command, params=list(flags))
 
 
 def given_flags(flags: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sitecomb.cli.config import Config, read_config
+from sitecomb.cli.console import is_quiet
 from sitecomb.cli.flags import Group, build_options, given_flags
 from sitecomb.core.errors import OptionsError
 from sitecomb.discovery.seed import SeedUrl
@@ -35,6 +36,8 @@ class Settings:
         self._general = defaults | config.settings
         if self._flags.keys() & {"every", "cron"}:
             self._general |= {"every": None, "cron": None}
+        if self._general.get("quiet"):
+            is_quiet.set()
         if only_store:
             self._general = {"db": self._general["db"]}
         if own_output:

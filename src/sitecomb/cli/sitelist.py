@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from sitecomb.cli.console import echo_err
+from sitecomb.cli.console import echo_note
 from sitecomb.core.errors import OptionsError
 from sitecomb.core.problems import Problem
 from sitecomb.core.textfile import open_text
@@ -37,7 +37,7 @@ def note_sections(path: str, sites: Sequence[tuple[SeedUrl, CrawlOptions]]) -> N
             sections[f"{whole} {start.origin}{section}"] = None
     if shown := list(sections)[:_SECTIONS_SHOWN]:
         more = f" and {len(sections) - len(shown):,} more" if len(sections) > len(shown) else ""
-        echo_err(
+        echo_note(
             f"note: about to crawl {', '.join(shown)}{more};"
             f" to fetch only the listed pages, use --urls {shlex.quote(path)}"
         )

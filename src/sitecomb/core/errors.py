@@ -83,9 +83,3 @@ class SitemapWarning(UserWarning):
 
 def unusable_temporary_folder(cause: object) -> StoreError:
     return StoreError(f"cannot use the temporary folder (TMPDIR): {cause}")
-
-
-def install_line(extra: str) -> str:
-    """How to install an optional part."""
-    # In any other folder, the same line fails or installs some other project.
-    return f"""pip install ".[{extra}]" in sitecomb's source folder"""

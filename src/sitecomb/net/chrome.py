@@ -11,7 +11,8 @@ from collections.abc import AsyncIterator, Awaitable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from sitecomb.core.errors import FetchError, install_line
+from sitecomb.core.errors import FetchError
+from sitecomb.core.extras import install_line
 from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
 from sitecomb.options.network import ChromeOptions

@@ -52,7 +52,25 @@ def _every(value: object) -> object:
     return value
 
 
+_CRON_FIELDS = 5
+
+
 def _cron(value: object) -> object:
+    fields = text(value).split()
+    if len(fields) > _CRON_FIELDS:  # Some programs put seconds first, and others last.
+        raise ValueError(
+            Message(
+                "takes five fields (minute, hour, day, month, weekday), not {!r};"
+                " for seconds, use {every}",
+                value,
+            )
+        )
+    days = fields[2::2]
+    if any(each.startswith("*/") for each in days) and not {"*", "?"} & set(days):
+        # Most programs take a day that matches either field, but crontab one that matches both.
+        raise ValueError(
+            f"is ambiguous, with */ in one of two day fields; list the days in {value!r}"
+        )
     try:
         _next_match(text(value), time.time())
     except ValueError:
@@ -63,6 +81,8 @@ def _cron(value: object) -> object:
 def _next_match(expression: str, after: float) -> float:
     from croniter import croniter
 
+    # croniter reads a range such as 5-5 as a whole cycle.
+    expression = re.sub(r"\b(\w+)-\1\b(?:/\d+)?", r"\1", expression)
     # In naive local time, which follows daylight saving changes.
     moment: datetime = croniter(expression, datetime.fromtimestamp(after)).get_next(datetime)  # noqa: DTZ006
     return moment.timestamp() if moment.timestamp() > after else moment.replace(fold=1).timestamp()
@@ -77,7 +97,9 @@ class ScheduleOptions(Options):
     every: str | None = option(
         None, _every, "Interval between the starts of runs: 15m, 6h.", metavar="SPAN"
     )
-    cron: str | None = option(None, _cron, "A cron expression, in local time.", metavar="EXPR")
+    cron: str | None = option(
+        None, _cron, "A cron expression of five fields, in local time.", metavar="EXPR"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

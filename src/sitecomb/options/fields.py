@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Concatenate, ParamSpec, Protocol, Self, TypeVar, cast
 
 from sitecomb.core.errors import OptionsError
+from sitecomb.core.messages import Message
 
 T = TypeVar("T")
 
@@ -74,7 +75,8 @@ class Options:
             try:
                 value = field.default if value is None else spec_of(field).read(value)
             except ValueError as error:
-                raise InvalidOption(field.name, str(error)) from None
+                detail = next((a for a in error.args if isinstance(a, Message)), str(error))
+                raise InvalidOption(field.name, detail) from None
             object.__setattr__(self, field.name, value)
 
     @classmethod

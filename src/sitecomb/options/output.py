@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import cast
 
-from sitecomb.options.fields import Options, one_of, option, path, several, text
+from sitecomb.options.fields import Options, one_of, option, path, several, switch, text
 
 FILE_TYPES = ("jsonl", "json", "csv", "xlsx", "parquet", "txt")
 """Each is also the file suffix that selects it."""
@@ -50,3 +50,12 @@ class SummaryOptions(Options):
     summary: str | None = option(
         None, path, "Write the run's summary to this JSON file.", metavar="FILE"
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuietOptions(Options):
+    """How much a command says on standard error."""
+
+    heading = "Other"
+
+    quiet: bool = option(False, switch, "Print only problems and errors, as for cron.")

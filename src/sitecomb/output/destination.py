@@ -9,7 +9,8 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from sitecomb.core.errors import OptionsError, install_line
+from sitecomb.core.errors import OptionsError
+from sitecomb.core.extras import install_line
 from sitecomb.core.messages import Message
 from sitecomb.core.records import Timeline
 from sitecomb.options.output import FILE_TYPES, OutputOptions

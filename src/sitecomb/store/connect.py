@@ -9,10 +9,12 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.engine.interfaces import ReflectedColumn
 
-from sitecomb.core.errors import OptionsError, install_line
+from sitecomb.core.errors import OptionsError
+from sitecomb.core.extras import install_line
 from sitecomb.options.runs import LEASE_SECONDS, is_postgres
 from sitecomb.store import schema
 from sitecomb.store.database import Store, stream
+from sitecomb.store.scratch.database import require_sqlite
 from sitecomb.store.sqlite import SqliteStore, is_writable, read_only_store, store_file
 
 _log = logging.getLogger("sitecomb.store")
@@ -27,6 +29,7 @@ def open_store(
     Without `create` it is opened for a reader, who needs no write access. PostgreSQL releases the
     locks of a process that has been unresponsive for `lease` seconds.
     """
+    require_sqlite()
     with contextlib.ExitStack() as stack:
         if is_postgres(db):
             store = _postgres_store(str(db), lease)

@@ -235,9 +235,10 @@ class SitePages:
         states = [(o, asdict(o.page.state)) for o in outcomes if o.has_new_state]
         write(self._upserts[pages], states)
         delete(contents, [o for o in versions if o.before.version])
-        # RETURNING makes it one statement, for which SQLite's search index is flushed once.
+        # RETURNING, from SQLite 3.35, makes it one statement, so the search index is flushed once.
+        insert = contents.insert()
         write(
-            contents.insert().returning(contents.c.id),
+            insert.returning(contents.c.id) if connection.dialect.insert_returning else insert,
             [(o, asdict(o.page.version)) for o in versions if o.page.version],
         )
         delete(bodies, [o for o in versions if not o.page.version])

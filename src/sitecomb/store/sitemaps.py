@@ -28,8 +28,10 @@ class SitemapCopies:
     def reuse(self, url: str) -> tuple[str | None, bytes]:
         """The charset that the copy was served with, and its body, compressed."""
         used = sitemaps.update().where(self._is(url)).values(used_at=time.time())
+        copy = sa.select(sitemaps.c.charset, sitemaps.c.packed).where(self._is(url))
         with self._store.writing() as connection:
-            row = connection.execute(used.returning(sitemaps.c.charset, sitemaps.c.packed)).one()
+            connection.execute(used)
+            row = connection.execute(copy).one()
         return row.charset, row.packed
 
     @retrying

@@ -28,12 +28,11 @@ class StoredRun:
 
 @retrying
 def register_site(store: Store, origin: Origin) -> int:
+    named = sa.select(sites.c.id).where(sites.c.name == origin.site)
     with store.writing(serialized=True) as connection:
-        site_id = connection.scalar(sa.select(sites.c.id).where(sites.c.name == origin.site))
-        if site_id is None:
-            insert = sites.insert().values(name=origin.site, url=str(origin))
-            site_id = connection.scalar(insert.returning(sites.c.id))
-    return int(site_id)
+        if connection.scalar(named) is None:
+            connection.execute(sites.insert().values(name=origin.site, url=str(origin)))
+        return int(connection.execute(named).scalar_one())
 
 
 @retrying
@@ -59,7 +58,8 @@ def begin_run(store: Store, site_id: int, purpose: str) -> StoredRun:
             if interrupted
             else runs.insert().values(site_id=site_id)
         )
-        run = connection.execute(write.values(values).returning(runs)).one()
+        connection.execute(write.values(values))
+        run = connection.execute(sa.select(runs).where(runs.c.number == number)).one()
         site = connection.execute(sa.select(sites).where(sites.c.id == site_id)).one()
     return StoredRun(
         run.id, number, site_id, site.url, bool(interrupted), run.started_at, site.lastmod_stale_at

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from sitecomb.auditor.findings import CODES, AuditSummary, Finding
-from sitecomb.cli.console import echo_err, progress_bar, summary_file
+from sitecomb.cli.console import echo_err, echo_note, progress_bar, summary_file
 from sitecomb.cli.flags import build_options, command
 from sitecomb.cli.settings import Settings
 from sitecomb.cli.status import ExitStatus
@@ -51,14 +51,14 @@ def audit(url: str, **flags: Any) -> ExitStatus:
         contextlib.closing(Batches(run.batches())) as batches,
     ):
         examples = _examples(batches)
-    echo = echo_err if has_report else lambda line: click.echo(printable(line))
+    failing = SEVERITIES[: SEVERITIES.index(fail_on) + 1] if fail_on else ()
+    is_failed = any(summary.severities[severity] for severity in failing)
+    echo_status = echo_err if is_failed or not summary.complete else echo_note
+    echo = echo_status if has_report else lambda line: click.echo(printable(line))
     for line in _lines(summary, examples, brief=has_report):
         echo(line)
     figures = f"{counted(summary.requests, 'request')}, {time.monotonic() - started:.1f} s"
-    echo_err(f"{'Complete' if summary.complete else 'Partial'}: {figures}")
-
-    failing = SEVERITIES[: SEVERITIES.index(fail_on) + 1] if fail_on else ()
-    is_failed = any(summary.severities[severity] for severity in failing)
+    echo_status(f"{'Complete' if summary.complete else 'Partial'}: {figures}")
     return ExitStatus.FINDINGS if is_failed else ExitStatus.from_summary(summary)
 
 

@@ -2,7 +2,7 @@
 
 import click
 
-from sitecomb.cli.console import echo_err, progress_bar
+from sitecomb.cli.console import echo_note, progress_bar
 from sitecomb.cli.flags import command
 from sitecomb.cli.status import ExitStatus
 from sitecomb.core.messages import counted
@@ -33,5 +33,5 @@ def copy(source: str, target: str) -> ExitStatus:
         rows = copy_store(old, new, on_rows)
     nouns = {"sites": "site", "runs": "run", "contents": "page", "changes": "change"}
     figures = ", ".join(counted(rows[table], noun) for table, noun in nouns.items())
-    echo_err(f"Copied {figures} to {new.name}")
+    echo_note(f"Copied {figures} to {new.name}")
     return ExitStatus.COMPLETE

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sitecomb.cli.console import echo_err, progress_bar, report_run
+from sitecomb.cli.console import echo_note, progress_bar, report_run
 from sitecomb.cli.flags import command
 from sitecomb.cli.settings import Settings
 from sitecomb.cli.sitelist import note_sections, read_sites
 from sitecomb.cli.status import ExitStatus
-from sitecomb.core.errors import OptionsError, SitecombError, install_line
+from sitecomb.core.errors import OptionsError, SitecombError
+from sitecomb.core.extras import install_line
 from sitecomb.core.problems import Problem
 from sitecomb.core.records import Page
 from sitecomb.core.stats import RunStats
@@ -160,7 +161,7 @@ class CrawlCommand:
                     output.write(batch if is_wanted else ())
             stats.close()
         if not is_wanted:
-            echo_err(
+            echo_note(
                 "The pages are in the store; use `sitecomb export -o pages.jsonl` to export them."
             )
         return (

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from sitecomb.cli.commands.query import read_settings
-from sitecomb.cli.console import echo_err
+from sitecomb.cli.console import echo_note
 from sitecomb.cli.flags import command
 from sitecomb.cli.status import ExitStatus
 from sitecomb.core.messages import counted
@@ -47,7 +47,7 @@ def history(**flags: Any) -> ExitStatus:
             count = output.write(reader.versions())
             output.write_by_date(reader.dates, reader.timelines)
             output.commit()
-    echo_err(counted(count, "version"))
+    echo_note(counted(count, "version"))
     return ExitStatus.COMPLETE
 
 

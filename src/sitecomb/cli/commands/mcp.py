@@ -4,7 +4,8 @@ from importlib.util import find_spec
 from typing import Any
 
 from sitecomb.cli.flags import build_options, command
-from sitecomb.core.errors import OptionsError, install_line
+from sitecomb.core.errors import OptionsError
+from sitecomb.core.extras import install_line
 from sitecomb.options.commands import McpOptions
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from sitecomb.cli.console import echo_err
+from sitecomb.cli.console import echo_err, echo_note
 from sitecomb.cli.flags import command, given_flags
 from sitecomb.cli.settings import Settings
 from sitecomb.cli.status import ExitStatus
@@ -38,7 +38,7 @@ def changes(**flags: Any) -> ExitStatus:
         with _open_for_pages(destination, db, site, columns, extra) as output:
             count = output.write(pages)
             output.commit()
-    echo_err(counted(count, "change"))
+    echo_note(counted(count, "change"))
     return ExitStatus.COMPLETE
 
 
@@ -72,7 +72,7 @@ def export(**flags: Any) -> ExitStatus:
     with _open_for_pages(destination, db, site, columns) as output:
         output.write(tallied(querying.export(db, site=site, removed=bool(output.tree), **content)))
         output.commit()
-    echo_err(counted(tally.total() - tally["removed"], "page"))
+    echo_note(counted(tally.total() - tally["removed"], "page"))
     return ExitStatus.PARTIAL if tally["failed"] else ExitStatus.COMPLETE
 
 
@@ -96,7 +96,7 @@ def search(query: tuple[str, ...], **flags: Any) -> ExitStatus:
             output.write(hits)
             output.commit()
     if not hits:
-        echo_err("No stored page matches.")
+        echo_note("No stored page matches.")
     return ExitStatus.COMPLETE
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from sitecomb.cli.commands.crawl import CRAWL_FLAGS, CrawlCommand
-from sitecomb.cli.console import echo_err, print_error
+from sitecomb.cli.console import echo_note, print_error
 from sitecomb.cli.flags import command
 from sitecomb.cli.settings import Settings
 from sitecomb.cli.status import ExitStatus, Terminated
@@ -32,7 +32,7 @@ def watch(url: str | None, **flags: Any) -> ExitStatus:
     try:
         _watch(CrawlCommand.from_settings(url, settings), settings.options(ScheduleOptions))
     except Terminated:
-        echo_err("Stopped.")
+        echo_note("Stopped.")
     return ExitStatus.COMPLETE
 
 
@@ -71,6 +71,6 @@ def _attempt(crawl: CrawlCommand) -> None:
 
 def _sleep_until(due: float) -> None:
     if due > time.time():
-        echo_err(f"Next run at {datetime.fromtimestamp(due).astimezone():%Y-%m-%d %H:%M:%S %Z}")
+        echo_note(f"Next run at {datetime.fromtimestamp(due).astimezone():%Y-%m-%d %H:%M:%S %Z}")
     while (wait := due - time.time()) > 0:
         time.sleep(min(wait, _MAX_SLEEP_SECONDS))

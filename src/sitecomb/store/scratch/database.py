@@ -7,17 +7,28 @@ from typing import TypeVar
 
 import msgspec
 
-from sitecomb.core.errors import unusable_temporary_folder
+from sitecomb.core.errors import StoreError, unusable_temporary_folder
 from sitecomb.core.urls import url_key
 
 T = TypeVar("T")
 
 # For the tables that each site of a crawl has. Beside a page's fetch, a cache miss is nothing.
 SMALL_CACHE = "PRAGMA cache_size = -256"
+_OLDEST_SQLITE = (3, 26)
+
+
+def require_sqlite() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        needed = ".".join(map(str, _OLDEST_SQLITE))
+        raise StoreError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and {needed} or later is needed;"
+            " the Pythons of python.org, uv and conda have it"
+        )
 
 
 @contextlib.contextmanager
 def scratch_database() -> Iterator[sqlite3.Connection]:
+    require_sqlite()
     # The empty name gives a file that spills to disk, and vanishes even if we are killed.
     with contextlib.closing(sqlite3.connect("")) as connection:
         connection.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -16000")

@@ -148,6 +148,7 @@ class Frontier:
 
     def add_listed(self, root: str, pages: Iterable[tuple[str, Listing, Stage]]) -> None:
         """A page that is listed twice keeps the newer listing, and every root."""
+        is_newer = "excluded.lastmod > ifnull(lastmod, -1e18)"
         self._scratch.executemany(
             f"""
             INSERT INTO frontier
@@ -156,9 +157,10 @@ class Frontier:
             ON CONFLICT (key) DO UPDATE SET
                 stage = min(stage, excluded.stage),
                 priority = max(priority, excluded.priority),
-                listing = iif(excluded.lastmod > ifnull(lastmod, -1e18), excluded.listing, listing),
-                lastmod = iif(excluded.lastmod > ifnull(lastmod, -1e18), excluded.lastmod, lastmod),
-                roots = iif(instr(roots, excluded.roots), roots, roots || ' ' || excluded.roots)
+                listing = CASE WHEN {is_newer} THEN excluded.listing ELSE listing END,
+                lastmod = CASE WHEN {is_newer} THEN excluded.lastmod ELSE lastmod END,
+                roots = CASE WHEN instr(roots, excluded.roots) THEN roots
+                    ELSE roots || ' ' || excluded.roots END
             """,
             (
                 (*self._admit(url), stage, a.priority, a.lastmod, msgspec.msgpack.encode(a), root)
