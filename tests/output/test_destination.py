@@ -184,7 +184,7 @@ def test_what_cannot_be_written_is_refused_at_once(path, how, error, cause):
 def test_parquet_without_its_extra_gives_the_install_line(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     monkeypatch.delitem(sys.modules, "sitecomb.output.parquet")
-    with pytest.raises(OptionsError, match="pip install .*pyarrow>="), opened("out.parquet"):
+    with pytest.raises(OptionsError, match=r"pip install .*pyarrow>="), opened("out.parquet"):
         pass
     assert list(Path().iterdir()) == []
 

@@ -319,7 +319,7 @@ def test_urls_keeps_its_sitemaps_there_too(db, site):
 def test_a_missing_extra_is_named(site, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
     monkeypatch.delitem(sys.modules, "sitecomb.store.postgres", raising=False)
-    with pytest.raises(sitecomb.OptionsError, match="pip install .*psycopg"):
+    with pytest.raises(sitecomb.OptionsError, match=r"pip install .*psycopg"):
         crawl(site.url, db="postgresql:///crawls")
 
 
