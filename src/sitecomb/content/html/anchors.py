@@ -62,7 +62,9 @@ def _names_in(node: LexborNode, *, only_markers: bool = False) -> Iterator[str]:
     """An icon has ids for its own use, and an empty <div> is more often a slot for a script."""
     for target in node.css(_TARGETS):
         is_marker = target.tag in ("a", "span") or "anchor" in (target.attrs.get("class") or "")
-        if (is_marker or (target == node and not only_markers)) and (name := _name_of(target)):
+        if (is_marker or (target.mem_id == node.mem_id and not only_markers)) and (
+            name := _name_of(target)
+        ):
             yield name
 
 

@@ -15,6 +15,8 @@ STRUCK: Final = 4
 CODE: Final = 8
 MATHS: Final = 16
 IMAGE: Final = 32
+PLAYER: Final = 64
+"""With IMAGE: an embedded film or recording, which is written as a link."""
 
 
 class TextRun(Struct, gc=False):

@@ -1,8 +1,14 @@
-"""Edits to the tree before it is segmented: `select` and `drop`, and the labels of tabs."""
+"""Edits to the tree before it is segmented: `select` and `drop`, and those of `prepare`."""
 
 from collections.abc import Sequence
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from sitecomb.content.html.code_layout import rebuild_code
+from sitecomb.content.html.images import adopt_noscript_images
+from sitecomb.content.html.inline import SELECTED, drop_tooltips
+from sitecomb.content.html.maths import mark_formulas
+from sitecomb.content.html.tabs import label_panes
 
 _HIDING = ("hidden", "aria-hidden", "style")
 
@@ -41,6 +47,7 @@ def _keep_only(tree: LexborHTMLParser, selected: list[LexborNode]) -> None:
             for name in child.attributes.keys() & _HIDING:
                 del child.attrs[name]
             if child.mem_id in whole:
+                child.attrs[SELECTED] = ""
                 child.insert_after(tree.create_node("div"))  # Or two <span>s would run together.
             else:
                 ancestors.append(child)
@@ -56,47 +63,10 @@ def _with_ancestors(nodes: list[LexborNode]) -> set[int]:
     return found
 
 
-_TABS_AND_PANES = (
-    "[role=tab], [role=tabpanel], .tabbed-labels > label, .tabbed-content > .tabbed-block"
-)
-
-
 def prepare(tree: LexborHTMLParser) -> None:
     """Rewrite what a browser shows in another way than the markup says."""
-    _label_panes(tree)
-
-
-def _label_panes(tree: LexborHTMLParser) -> None:
-    """Move each label from the row of tabs to the top of its pane."""
-    html = tree.raw_html
-    if b"tabpanel" not in html and b"tabbed-block" not in html:
-        return
-    # A row of n tabs owns the next n panes, not counting those of a row inside one of them.
-    rows: list[tuple[list[LexborNode], list[LexborNode]]] = []
-    pairs: list[tuple[LexborNode, LexborNode]] = []
-    in_row = False
-    for node in tree.css(_TABS_AND_PANES):
-        is_tab = node.tag == "label" or node.attrs.get("role") == "tab"
-        if is_tab:
-            if not in_row:
-                rows.append(([], []))
-            rows[-1][0].append(node)
-        elif rows:
-            tabs, panes = rows[-1]
-            panes.append(node)
-            if len(panes) == len(tabs):
-                rows.pop()
-                if len(tabs) > 1:  # One tab and one pane are an accordion, and in order.
-                    pairs += zip(tabs, panes, strict=True)
-        in_row = is_tab
-
-    budget = len(html)  # Nested tabs would otherwise multiply the page's text.
-    for tab, pane in pairs:
-        if budget > 0 and pane.first_child is not None and tab.css_first("[role=tabpanel]") is None:
-            text = tab.text(separator=" ")
-            budget -= len(text)
-            label = tree.create_node("p")
-            label.attrs["class"] = "tabbed-label"
-            label.insert_child(text)
-            pane.first_child.insert_before(label)
-            tab.attrs["class"] = "tabbed-moved"
+    label_panes(tree)
+    rebuild_code(tree)
+    mark_formulas(tree)
+    drop_tooltips(tree)
+    adopt_noscript_images(tree)

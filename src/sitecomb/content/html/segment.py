@@ -4,6 +4,7 @@ This is the hot loop of a crawl. It keeps its own stack, so a deep page needs no
 """
 
 from collections.abc import Callable
+from functools import cache, partial
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -12,6 +13,7 @@ from sitecomb.content.html.blocks import (
     EMPHASIS,
     IMAGE,
     MATHS,
+    PLAYER,
     STRONG,
     STRUCK,
     Attributes,
@@ -30,7 +32,23 @@ from sitecomb.content.html.class_hints import (
     names,
     role_of,
 )
-from sitecomb.content.html.verbatim import code_of, formula_of, language_of
+from sitecomb.content.html.code import code_of, language_of
+from sitecomb.content.html.icons import is_verdict, name_of_icon
+from sitecomb.content.html.images import PLAYER_TAGS, emoji_of, image_source, player_source
+from sitecomb.content.html.inline import (
+    CURRENCY_SIGNS,
+    around_superscript,
+    is_note_link,
+    separator,
+    shown_for_mask,
+)
+from sitecomb.content.html.maths import (
+    Formula,
+    formula_in_picture,
+    formula_of,
+    has_typesetter,
+    with_raw_tex,
+)
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BOXES = names(
@@ -39,8 +57,8 @@ _BOXES = names(
     section summary table tbody td tfoot th thead tr ul"""
 ).union(_HEADINGS)
 _SKIPPED = names(
-    """-comment audio canvas datalist embed iframe link meta noembed noframes rp rt select source
-    style svg template textarea title video"""
+    """-comment canvas datalist link meta noembed noframes rp rt select source style template
+    textarea title"""
 )
 _STYLES = {
     **dict.fromkeys(("b", "strong", "dt", "summary"), STRONG),
@@ -52,17 +70,18 @@ _BOILERPLATE_TAGS = names("nav header footer")
 _MAX_BOILERPLATE_CHECKS = 40  # Each searches a whole subtree, and subtrees may nest.
 # These, and elements with a role, are searched whole too. That is quadratic when they nest, so
 # below _MAX_SEARCH_DEPTH they are read as plain text.
-_READ_WHOLE = names("button code math mjx-container noscript")
+_READ_WHOLE = names("button code math mjx-container noscript sub sup")
 _MAX_SEARCH_DEPTH = 128
 _PLAIN_BOXES = _BOXES.difference(_HEADINGS, _STYLES, _BOILERPLATE_TAGS, ("noscript", "dialog"))
 _ROLE_STYLES = {Role.TITLE: STRONG, Role.SIGNATURE: CODE}
-_LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
+_CELL_ROLES = ("cell", "gridcell")
+_SOFT_HYPHEN = "\xad"
 
 
 def segment(tree: LexborHTMLParser, *, keep_boilerplate: bool = True) -> SegmentedPage:
     """`keep_boilerplate=False` skips the site's navigation, banner and footer."""
     body = tree.body
-    segmenter = _Segmenter(body.attributes if body else {}, keep_boilerplate)
+    segmenter = _Segmenter(tree, keep_boilerplate)
     if body is not None:
         segmenter.walk(body)
     return segmenter.page
@@ -71,9 +90,10 @@ def segment(tree: LexborHTMLParser, *, keep_boilerplate: bool = True) -> Segment
 class _Segmenter:
     """Walks the tree, and collects its text into runs, lines and blocks."""
 
-    def __init__(self, body: Attributes, keep_boilerplate: bool) -> None:
+    def __init__(self, tree: LexborHTMLParser, keep_boilerplate: bool) -> None:
+        self.is_typeset = cache(partial(has_typesetter, tree))
         self.boilerplate_checks = 0 if keep_boilerplate else _MAX_BOILERPLATE_CHECKS
-        self.box = Box("body", body, None, 0, 0)
+        self.box = Box("body", tree.body.attributes if tree.body else {}, None, 0, 0)
         self.page = SegmentedPage([], [self.box])
         # The block being gathered: its finished lines, the runs of its last line, and the text
         # nodes of the last run, with their style and link.
@@ -97,6 +117,8 @@ class _Segmenter:
                 if (box := self.box) is not outer:
                     if texts or runs or lines:
                         self.end_block()
+                    if box.tag in ("td", "th") or box.attributes.get("role") in _CELL_ROLES:
+                        self.end_cell(node)
                     box.end, box.after, self.box = len(blocks), len(boxes), outer
                 if href is not self.href or style != self.style:
                     if texts:
@@ -104,7 +126,13 @@ class _Segmenter:
                         texts.clear()
                     self.style, self.href = style, href
             elif (text := node.text_content) is not None:
-                if texts or runs or not text.isspace():
+                if _SOFT_HYPHEN in text:
+                    text = text.replace(_SOFT_HYPHEN, "")
+                if texts or runs:
+                    if (first := text[:1]).isalnum() or first in CURRENCY_SIGNS:
+                        self.keep_apart(node)
+                    texts.append(text)
+                elif text and not text.isspace():
                     texts.append(text)
             elif (tag := node.tag) and tag not in _SKIPPED:
                 box, attributes = self.box, node.attributes
@@ -121,7 +149,7 @@ class _Segmenter:
                         tag, attributes, box, len(boxes), len(blocks), box.hidden, box.heading
                     )
                     boxes.append(self.box)
-                elif role is None and tag == "span":
+                elif role is None and tag == "span" and "data-cfemail" not in attributes:
                     pass
                 elif not self.enter(node, tag, attributes, role):
                     node = node.next
@@ -135,8 +163,11 @@ class _Segmenter:
     def enter(self, node: LexborNode, tag: str, attributes: Attributes, role: Role | None) -> bool:
         """Begin an element, and return whether its children still have to be read."""
         style = _STYLES.get(tag, 0)
+        if "data-cfemail" in attributes and (text := shown_for_mask(node)):
+            self.texts.append(text)
+            return False
         if role is not None:
-            if role is Role.MATHS and self.add_formula(node):
+            if role is Role.MATHS and self.add_formula(formula_of(node)):
                 return False
             if is_decoration(node, role):
                 return False
@@ -195,6 +226,43 @@ class _Segmenter:
     def has_text(self) -> bool:
         return bool(self.texts or self.runs)
 
+    def last_text(self) -> str:
+        """The end of the line so far, if that is text."""
+        if self.texts:
+            return "".join(self.texts[-4:])
+        return self.runs[-1].text if self.runs and not self.runs[-1].style & (IMAGE | MATHS) else ""
+
+    def keep_apart(self, text_node: LexborNode) -> None:
+        """Text that touches the text before it may be another word or number."""
+        last = (self.texts[-1] if self.texts else self.runs[-1].text)[-1:]
+        if (last.isalnum() or last in ".,:!?%)€") and not self.style & CODE:  # noqa: SIM102
+            if (before := self.last_text()) and (between := separator(before, text_node)):
+                self.texts.append(between)
+
+    def end_cell(self, cell: LexborNode) -> None:
+        """A cell that shows only an icon gets the icon's name."""
+        box, blocks = self.box, self.page.blocks
+        if len(blocks) > box.start and blocks[-1].text and not blocks[-1].box.hidden:
+            return
+        shown = [block for block in blocks[box.start : box.start + 3] if not block.box.hidden]
+        runs = [
+            run
+            for block in shown
+            for line in block.lines
+            for run in line
+            if run.text.strip() or run.src
+        ]
+        if any(block.text for block in shown) or not all(
+            run.src and is_verdict(run.text, run.src) for run in runs
+        ):
+            return
+        if not box.hidden and (name := name_of_icon(cell)):
+            link = cell.css_first("a[href]:not([href^='#'])")
+            line = [TextRun(name, 0, link.attrs.sget("href") if link else "")]
+            for block in shown:  # Other boxes count on its place.
+                block.lines = []
+            blocks.append(Block("paragraph", box, name, 0, [line]))
+
     def restyle(self, style: int, href: str) -> None:
         if self.texts:
             self.end_run()
@@ -230,14 +298,23 @@ class _Segmenter:
             self.lines.clear()
             text, link_length = _text_and_link_length(lines)
         kind: Kind = "heading" if text and self.box.heading else "paragraph"
-        self.page.blocks.append(Block(kind, self.box, text, link_length, lines))
+        if "\\" in text or ("$" in text and text.count("$") > 1):
+            self.add_with_raw_tex(kind, lines)
+        else:
+            self.page.blocks.append(Block(kind, self.box, text, link_length, lines))
+
+    def add_with_raw_tex(self, kind: Kind, lines: list[Line]) -> None:
+        for part in with_raw_tex(lines, self.is_typeset):
+            if isinstance(part, Formula):
+                self.page.blocks.append(Block("maths", self.box, part.tex))
+            elif part:
+                self.page.blocks.append(Block(kind, self.box, *_text_and_link_length(part), part))
 
     def add_block(self, kind: Kind, text: str, language: str = "") -> None:
         self.end_block()
         self.page.blocks.append(Block(kind, self.box, text, language=language))
 
-    def add_formula(self, node: LexborNode) -> bool:
-        formula = formula_of(node)
+    def add_formula(self, formula: Formula | None) -> bool:
         if formula is None:
             return False
         if formula.display:
@@ -246,6 +323,15 @@ class _Segmenter:
             self.end_run()
             self.runs.append(TextRun(formula.tex, self.style & ~CODE | MATHS, self.href))
         return True
+
+    def add_mark(self, text: str, href: str) -> None:
+        self.end_run()
+        self.runs.append(TextRun(text, self.style, href))
+
+    def add_picture(self, text: str, source: str, style: int, href: str) -> None:
+        if source:
+            self.end_run()
+            self.runs.append(TextRun(text, self.style & ~CODE | style, href, source))
 
     # Handlers of particular tags. Each returns whether the children still have to be read.
 
@@ -259,21 +345,32 @@ class _Segmenter:
                 return False
             if href == "#" or (self.box.heading and href.startswith("#")):
                 return True  # A button for a script, or a heading that links to itself.
+            if is_note_link(node):
+                self.add_mark(f"[{node.text().strip()}]", href)
+                return False
         if self.runs and not self.texts and self.runs[-1].href not in ("", href):
             self.runs.append(TextRun(" ", self.style))  # Only a style sheet keeps such links apart.
         self.restyle(self.style, href)
         return True
 
     def image(self, node: LexborNode, attributes: Attributes) -> bool:
-        if attributes.get("width") in ("0", "1") or attributes.get("height") in ("0", "1"):
-            return False
-        for name in _LAZY_SOURCES:
-            src = attributes.get(name)
-            if src and not src.startswith("data:"):
-                self.end_run()
-                style = self.style & ~CODE | IMAGE
-                self.runs.append(TextRun(attributes.get("alt") or "", style, self.href, src))
-                break
+        if emoji := emoji_of(attributes):
+            self.texts.append(emoji)
+        elif not self.add_formula(formula_in_picture(node, attributes)):
+            alt = (attributes.get("alt") or "").replace(_SOFT_HYPHEN, "")
+            self.add_picture(alt, image_source(node, attributes), IMAGE, self.href)
+        return False
+
+    def player(self, node: LexborNode, attributes: Attributes) -> bool:
+        names = map(attributes.get, ("title", "aria-label", "videotitle", "playlabel"))
+        kind = {"audio": "audio", "iframe": "embed", "embed": "embed"}.get(node.tag or "", "video")
+        title = next(filter(None, names), kind)
+        self.add_picture(title, player_source(node, attributes), IMAGE | PLAYER, "")
+        return False
+
+    def drawing(self, node: LexborNode, attributes: Attributes) -> bool:
+        if not self.href:
+            self.add_formula(formula_in_picture(node, attributes))
         return False
 
     def line_break(self, node: LexborNode, attributes: Attributes) -> bool:
@@ -289,22 +386,23 @@ class _Segmenter:
 
     def script(self, node: LexborNode, attributes: Attributes) -> bool:
         if (attributes.get("type") or "").startswith("math/tex"):
-            self.add_formula(node)
+            self.add_formula(formula_of(node))
         return False
 
     def maths(self, node: LexborNode, attributes: Attributes) -> bool:
-        return not self.add_formula(node)
+        return not self.add_formula(formula_of(node))
 
     def preformatted(self, node: LexborNode, attributes: Attributes) -> bool:
         self.open_box("pre", attributes)
-        if code := code_of(node):
-            self.add_block("code", code, language_of(node, self.box))
+        code, is_diff = code_of(node)
+        if code:
+            self.add_block("code", code, "diff" if is_diff else language_of(node, self.box))
         self.close_box()
         return False
 
     def code(self, node: LexborNode, attributes: Attributes) -> bool:
         """A <code> of several lines that stands alone is a block, though it lacks its <pre>."""
-        if self.has_text() or self.style & CODE or "\n" not in code_of(node):
+        if self.has_text() or self.style & CODE or "\n" not in code_of(node).text:
             return True
         following = node.next
         if following is not None and (following.text_content or "").strip():
@@ -325,11 +423,21 @@ class _Segmenter:
         return False
 
     def superscript(self, node: LexborNode, attributes: Attributes) -> bool:
-        """Markdown has no superscripts, and 10<sup>6</sup> must not come out as 106."""
-        if self.texts and self.texts[-1][-1:].isdigit():
-            start = node.text(deep=False)[:1]
-            if start.isdigit() or start in ("-", "−", "n"):
-                self.texts.append("^")
+        opening, closing = around_superscript(self.last_text(), node)
+        if not closing:
+            self.texts += filter(None, [opening])
+            return True
+        links = node.css("a[href]")
+        for link in links if len(links) > 1 else ():
+            self.add_mark(f"[{link.text().strip()}]", link.attrs.sget("href"))
+        if len(links) < 2:
+            href = links[0].attrs.sget("href") if links else self.href
+            self.add_mark(f"{opening}{node.text().strip()}{closing}", href)
+        return False
+
+    def subscript(self, node: LexborNode, attributes: Attributes) -> bool:
+        if self.last_text()[-1:].isdigit() and node.text()[:1].isdigit():
+            self.texts.append("_")
         return True
 
 
@@ -342,7 +450,10 @@ _HANDLERS: dict[str, Callable[[_Segmenter, LexborNode, Attributes], bool]] = {
     "img": _Segmenter.image,
     "input": _Segmenter.checkbox,
     "script": _Segmenter.script,
+    "sub": _Segmenter.subscript,
     "sup": _Segmenter.superscript,
+    "svg": _Segmenter.drawing,
+    **dict.fromkeys(PLAYER_TAGS, _Segmenter.player),
     **dict.fromkeys(("math", "mjx-container"), _Segmenter.maths),
     **dict.fromkeys(("pre", "listing", "xmp", "plaintext"), _Segmenter.preformatted),
 }

@@ -5,6 +5,7 @@ import re
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
+from sitecomb.content.html.assembly import assemble
 from sitecomb.content.html.parse_guard import VOID, check_tags
 
 _SELF_CLOSED = re.compile(
@@ -22,7 +23,9 @@ def parse(page: bytes, *, xhtml: bool = False) -> LexborHTMLParser:
         page = _SELF_CLOSED.sub(_with_end_tag, page)
     check_tags(page)
     # Lexbor's mutation events take quadratic time over the options of a <select>.
-    return LexborHTMLParser(page, options=LexborDocumentOptions.WO_EVENTS)
+    tree = LexborHTMLParser(page, options=LexborDocumentOptions.WO_EVENTS)
+    assemble(tree)
+    return tree
 
 
 def _with_end_tag(match: re.Match[bytes]) -> bytes:

@@ -8,6 +8,7 @@ from sitecomb.content.html.blocks import (
     EMPHASIS,
     IMAGE,
     MATHS,
+    PLAYER,
     STRONG,
     STRUCK,
     Block,
@@ -114,6 +115,8 @@ def _line(runs: Line, applied: int) -> str:
 
 
 def _run(run: TextRun) -> str:
+    if run.style & PLAYER:
+        return f'<a href="{escape(run.src)}">{escape(run.text, False)}</a>'
     if run.style & IMAGE:
         return f'<img src="{escape(run.src)}" alt="{escape(run.text)}">'
     text = escape(run.text, False)

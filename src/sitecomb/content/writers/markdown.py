@@ -10,6 +10,7 @@ from sitecomb.content.html.blocks import (
     EMPHASIS,
     IMAGE,
     MATHS,
+    PLAYER,
     STRONG,
     STRUCK,
     Block,
@@ -80,7 +81,7 @@ class MarkdownWriter:
         if len(block.lines) == 1 and len(block.lines[0]) == 1:
             run = block.lines[0][0]
             if not (run.style & ~applied or run.href):  # Plain text, normalised already.
-                return [escape(block.text)] if block.text else []
+                return [_prose(block.text)] if block.text else []
         tidied = [tidy(line, self._resolver, self._links) for line in block.lines]
         return [write_line(runs, applied) for runs in tidied if runs]
 
@@ -158,6 +159,12 @@ _BLOCK_START = re.compile(
     r"\d{1,9}(?=[.)](?: |$))|(?=>|#{1,6}(?: |$)|[-+](?: |$)|=+$|[-|: ]+$|\$\$)"
 )
 _UNSAFE_IN_URL = re.compile(r"[\x00-\x20\x7f<>|`()\\&](?:(?<!&)|(?=#?\w+;))")
+# It has only brackets that pair, and does not end in the punctuation of its sentence.
+_IN_URL = r"[^\s<>()\[\]`\\|\x00-\x1f\u2018-\u201f\u3000-\u303f\uff00-\uffef]"
+_BARE_URL = re.compile(
+    rf"((?:(?<![a-zA-Z])(?:https?|ftp)://|(?<![^\s(])www\.)(?=\w)"
+    rf"(?:{_IN_URL}|\({_IN_URL}*+\)|\[{_IN_URL}*+\])+(?<![?!.,:;*_~'\"]))"
+)
 _BACKTICKS = re.compile(r"`+")
 
 
@@ -216,14 +223,28 @@ def _backslashed(match: re.Match[str]) -> str:
 
 def _run(run: TextRun) -> str:
     if run.style & IMAGE:
-        return f"![{escape(run.text)}]({_destination(run.src)})"
+        return f"{'' if run.style & PLAYER else '!'}[{escape(run.text)}]({_destination(run.src)})"
     if run.style & MATHS:
         return f"${run.text}$"
     if run.style & CODE and run.text != " ":
         ticks = backticks_around(run.text, 1)
         padding = " " if len(ticks) > 1 else ""
         return _wrap(ticks + padding, run.text, padding + ticks)
-    return escape(run.text)
+    return escape(run.text) if run.href else _prose(run.text)
+
+
+def _prose(text: str) -> str:
+    """GitHub makes a link of a bare URL with any backslash in it, so such a URL is marked."""
+    escaped = escape(text)
+    if len(escaped) == len(text) or not ("://" in text or "www." in text):
+        return escaped
+    pieces = _BARE_URL.split(text)
+    for at in range(1, len(pieces), 2):
+        url, after = pieces[at], pieces[at + 1].partition(" ")[0]
+        if escape(url + after) != url + after:
+            pieces[at] = _link(escape(url), f"http://{url}") if url[0] == "w" else f"<{url}>"
+    pieces[::2] = map(escape, pieces[::2])
+    return "".join(pieces)
 
 
 def _link(text: str, url: str) -> str:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from sitecomb.content.html.blocks import EMPHASIS, IMAGE, MATHS, STRONG, STRUCK, Line, TextRun
 from sitecomb.core.resolver import Resolver
 
-LINK: Final = 64
+LINK: Final = 128
 _NESTING = (LINK, STRUCK, STRONG, EMPHASIS)
 EMPHASES: Final = STRUCK | STRONG | EMPHASIS
 

@@ -1,0 +1,207 @@
+"""Inline markup that only a style sheet or a script makes readable.
+
+That is raised text, elements that touch, tooltips, and the addresses that Cloudflare masks.
+"""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from sitecomb.content.html.class_hints import names
+from sitecomb.content.html.nodes import ancestors_of, class_of, find, remove, words_in
+
+CURRENCY_SIGNS = "$€£¥₹₽₩₺"
+
+# Elements that touch.
+
+_MAX_WRAPPERS = 6
+_FIELDS = names("span time data small label button output slot")
+_STACKED = re.compile(r"(?:^|\s)(?:d-)?(?:block|flex)(?:\s|$)|display:\s*(?:block|flex)")
+_SPACED = re.compile(r"(?:^|\s)(?:flex-col(?:umn)?|grid|gap-\S+|space-[xy]-\S+)(?:\s|$)")
+_CENTS = names("cent cents decimal decimals fraction fractional pence penny minor")
+_WHOLE_NUMBER = re.compile(rf"([{CURRENCY_SIGNS}] ?)?(?<![\d.,])\d+(?:([.,])\d{{3}})*$")
+_TWO_DIGITS = re.compile(r"\d\d(?!\d|[.,]\d)")
+_FIRST_SPACELESS_SCRIPT = "\u0e00"  # Thai. Chinese and Japanese come later.
+
+
+def separator(before: str, text_node: LexborNode) -> str:
+    """What belongs between a text and the one that it touches: a space, a point, or nothing."""
+    right = text_node
+    for _ in range(_MAX_WRAPPERS):
+        if (left := _shown_before(right)) is not None or right.parent is None:
+            break
+        right = right.parent
+    if left is None or right.tag in ("sup", "sub") or left.tag == "sub":
+        return ""
+    after = text_node.text_content or ""
+    looks = [_look_of(left), _look_of(right)]
+    if any(map(_STACKED.search, looks)) and not _are_cents(before, right):
+        return " "
+    if before[-1].isdigit() and after[0].isdigit():
+        return _between_digits(before, left, right)
+    if left.tag not in _FIELDS or right.tag not in _FIELDS:
+        return ""
+    if len(left.text()) < 2 or len(right.text()) < 2:  # A drop cap, or letters that move.
+        return ""
+    if right.parent is not None and _SPACED.search(class_of(right.parent)):
+        return " "
+    last, first = before[-1], after[0]
+    if max(last, first) >= _FIRST_SPACELESS_SCRIPT and first not in CURRENCY_SIGNS:
+        return ""
+    if last in ".,:" and first.isdigit():
+        return "" if before[-2:-1].isdigit() else " "
+    is_one_word = first.islower() or (last.isupper() and first.isalnum() and _is_split(left, right))
+    return "" if is_one_word else " "
+
+
+def _shown_before(node: LexborNode) -> LexborNode | None:
+    sibling = node.prev
+    while sibling is not None and sibling.is_comment_node:
+        sibling = sibling.prev
+    return sibling
+
+
+def _look_of(node: LexborNode) -> str:
+    return f"{class_of(node)} {node.attrs.sget('style')}" if node.is_element_node else ""
+
+
+def _between_digits(before: str, left: LexborNode, right: LexborNode) -> str:
+    if _are_cents(before, right):
+        return decimal_point(before)
+    if left.is_text_node or right.is_text_node:
+        other = right if left.is_text_node else left
+        is_field = other.tag == "sup" or (other.tag in _FIELDS and other.attrs.get("class"))
+        return " " if is_field or other.tag == "time" else ""
+    is_counter = class_of(left)[:3] == class_of(right)[:3] and len(left.text() + right.text()) == 2
+    return "" if is_counter or _is_split(left, right) else " "
+
+
+def _is_split(left: LexborNode, right: LexborNode) -> bool:
+    """Word processors cut a paragraph into styled pieces anywhere, even inside a word."""
+    in_paragraph = any(outer.tag == "p" for outer in ancestors_of(right, 3))
+    return in_paragraph and not any(
+        re.search(r"[a-z]{3}", class_of(node)) or node.tag == "time" for node in (left, right)
+    )
+
+
+def _are_cents(before: str, node: LexborNode) -> bool:
+    if not node.is_element_node or not _TWO_DIGITS.match(node.text().strip()):
+        return False
+    whole = _WHOLE_NUMBER.search(before[-24:])
+    if whole is None:
+        return False
+    if not _CENTS.isdisjoint(words_in(class_of(node))):
+        return True
+    is_raised = node.tag in ("sup", "small") or re.search(r"align|sup", _look_of(node))
+    following = node.text().strip()[2:] or (node.next.text() if node.next else "")
+    is_money = whole[1] or following.strip()[:1] in tuple(CURRENCY_SIGNS)
+    return bool(is_raised and is_money)
+
+
+def decimal_point(before: str) -> str:
+    """A comma if the number has points between its thousands."""
+    return "," if re.search(r"\.\d{3}$", before) else "."
+
+
+# Raised text.
+
+_NOTE_CLASS = re.compile(r"foot-?note|\b(?:fn|ref|cite|citation)|note-?ref|reference", re.I)
+_NOTE_MARK = re.compile(r"\d{1,3}(?: ?[,–-] ?\d{1,3})*|[a-z]|[ivx]+")
+_EXPONENT = re.compile(r"[-−+]?\d+(?:[.,]\d+)?[-−+]?|[-−]?[nkxi]")
+_SUM = re.compile(r"[\d(nkxi][\w.()]*(?: ?[-−+*/] ?[\w.()]+)+")
+
+
+def around_superscript(before: str, sup: LexborNode) -> tuple[str, str]:
+    """Markdown has no superscripts, and 10<sup>6</sup> must not come out as 106."""
+    text, last = sup.text().strip(), before[-1:]
+    if _NOTE_MARK.fullmatch(text) and _is_note(sup):
+        return "[", "]"
+    if not text or not last.strip():
+        return "", ""
+    if last.isdigit() and _are_cents(before, sup):
+        return decimal_point(before), ""
+    if sup.next is not None and sup.next.text()[:1] in ("/", "⁄") and last.isdigit():
+        return " ", ""  # The fraction of 1 1/2.
+    if last in '.,;:!?"”’»。，' and text[0].isdigit():
+        is_price = re.search(rf"[{CURRENCY_SIGNS}] ?[\d.,]+$", before) and len(text) == 2
+        return ("", "") if is_price else ("[", "]")
+    if _EXPONENT.fullmatch(text):
+        return "^", ""
+    return ("^(", ")") if _SUM.fullmatch(text) else ("", "")
+
+
+def is_note_link(link: LexborNode) -> bool:
+    """Whether it is the bare number of a footnote, with no <sup> to bracket it."""
+    attributes = link.attributes
+    return bool(
+        (attributes.get("role") == "doc-noteref" or "footnote" in (attributes.get("class") or ""))
+        and link.text().strip().isdigit()
+        and not link.css_matches("sup")
+        and not any(outer.tag == "sup" for outer in ancestors_of(link, 2))
+    )
+
+
+def _is_note(sup: LexborNode) -> bool:
+    in_link = sup.parent is not None and sup.parent.tag == "a" and sup.prev is None
+    return in_link or bool(_NOTE_CLASS.search(class_of(sup))) or sup.css_matches("a[href]")
+
+
+# Tooltips.
+
+SELECTED = "data-sitecomb-selected"
+"""Marks what the user chose with `select`, which no edit may remove."""
+
+_TOOLTIPS = "[role=tooltip], span:is([class*=tooltip i], [class*=popover i], [popover])"
+_TOOLTIP_BODY = re.compile(
+    r"(?:tool-?tip|pop-?over|pop-?up|hover-?card)[-_]*"
+    r"(?:text|content|body|inner|bubble|box|panel|popup|message|desc|definition)",
+    re.I,
+)
+_TOOLTIP = re.compile(r"(?:^|[\s_-])(?:tooltip|popover|popup)(?:\s|$)", re.I)
+_TRIGGER = re.compile(r"tooltip|popover|hover|term|glossary|group|relative|token", re.I)
+
+
+def is_tooltip(node: LexborNode) -> bool:
+    """Whether it shows only on hover. A class such as `tooltip` is as often on the term."""
+    classes, parent = class_of(node), node.parent
+    if node.attrs.get("role") == "tooltip" or "popover" in node.attrs:
+        return not any(map(_TOOLTIP_BODY.search, map(class_of, node.css("[class]")[1:4]))) or not (
+            node.text(deep=False).strip()
+        )
+    if parent is None or parent.text().strip() == node.text().strip():
+        return False
+    if _TOOLTIP_BODY.search(classes):
+        return True
+    is_on_a_term = parent.tag in ("abbr", "dfn") or (
+        parent.tag in ("span", "a", "button")
+        and ("aria-describedby" in parent.attrs or bool(_TRIGGER.search(class_of(parent))))
+    )
+    return is_on_a_term and bool(_TOOLTIP.search(classes))
+
+
+def drop_tooltips(tree: LexborHTMLParser) -> None:
+    for node in find(tree, _TOOLTIPS):
+        if is_tooltip(node) and not node.css_matches(f"[{SELECTED}]"):
+            remove(node)
+
+
+# Cloudflare's masks.
+
+_MAIL_ADDRESS = re.compile(r"[^@\s]+@(?:[\w-]+\.)+[^\W\d_]{2,}")
+_CODE_TAGS = ("code", "kbd", "samp", "tt")
+
+
+def unmasked(mask: LexborNode) -> str:
+    """What Cloudflare took for a mail address. Each byte is XORed with the first."""
+    try:
+        key, *rest = bytes.fromhex(mask.attrs.sget("data-cfemail"))
+        return bytes(byte ^ key for byte in rest).decode()
+    except ValueError:
+        return mask.text()
+
+
+def shown_for_mask(mask: LexborNode) -> str | None:
+    """The real text in code, and where it is no address. A site's address stays hidden in prose."""
+    text = unmasked(mask)
+    in_code = any(outer.tag in _CODE_TAGS for outer in ancestors_of(mask, _MAX_WRAPPERS))
+    return text if in_code or ("@" in text and not _MAIL_ADDRESS.search(text)) else None
