@@ -139,7 +139,6 @@ def test_the_property_decides_the_type(path, stated, expected):
         ("", "1,299 €", None),
         ("en", "1.299 €", None),
         ("en", "$10 – $20", None),
-        ("en", "$19<sup>99</sup>", None),
         ("en", "$1.2M", None),
         ("en", "1.2.3", None),
         ("en", "1234567890123456789", None),

@@ -17,6 +17,7 @@ def test_reads_the_head():
     <meta name=robots content="NoIndex, max-snippet:5"><meta property=og:type content=article>"""
     assert extract(html, "https://e.com/b").metadata == {
         "title": "A title",
+        "headline": "A title",
         "description": "About it",
         "language": "en-GB",
         "canonical": "https://e.com/a",

@@ -9,10 +9,11 @@ from typing import Any
 from sitecomb.content.html.anchors import mark_anchors
 from sitecomb.content.html.blocks import Block, SegmentedPage
 from sitecomb.content.html.charset import clean
-from sitecomb.content.html.metadata import language_of, metadata_of, read_head
+from sitecomb.content.html.metadata import language_of, read_head
 from sitecomb.content.html.preprocess import narrow, prepare
 from sitecomb.content.html.tree import parse
 from sitecomb.content.main_content import BlockSelection, main_part, whole_page
+from sitecomb.content.metadata import read_metadata
 from sitecomb.content.sections import Written, join_parts
 from sitecomb.content.writers import write
 from sitecomb.content.writers.markdown import MarkdownWriter
@@ -57,7 +58,9 @@ class Conversion:
         tree, head = source.tree, source.head
         self._source, self._options = source, options
         self._reports: dict[str, Any] = {}
+        # Both are read from the whole page, so before anything prunes it.
         self.data = self._read_data() if options.data else {}
+        metadata = read_metadata(tree, head, source.resolver)
         if options.select or options.drop:
             selected = narrow(tree, options.select, options.drop)
             if options.select:
@@ -69,7 +72,7 @@ class Conversion:
         chosen = self._chosen = main if options.main_content or options.select else whole_page(tree)
         is_filtered = options.content_filter != "none"
         self.content, self.sections = self._filter(chosen) if is_filtered else self._write(*chosen)
-        self.metadata = metadata_of(head, self.title, source.resolver) | self._reports
+        self.metadata = ({"title": self.title} if self.title else {}) | metadata | self._reports
 
     @property
     def main_text(self) -> str:

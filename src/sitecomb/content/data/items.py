@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -133,7 +133,9 @@ def _scope_around(
 
 _INLINE = names("a abbr b bdi bdo code data em font i ins kbd mark small span strong sub sup u")
 _SKIPPED = names("script style template")
-_STRUCK = names("del s strike")
+STRUCK = names("del s strike")
+_SPACES = re.compile(r"\s+")
+_BETWEEN_DIGITS = re.compile(r"(?<=\d)\0+(?=\d)")
 _VALUE_ATTRIBUTES = {
     **dict.fromkeys(("audio", "embed", "iframe", "img", "source", "video"), "src"),
     **dict.fromkeys(("data", "input", "meter"), "value"),
@@ -151,29 +153,38 @@ def value_attribute(node: LexborNode) -> str:
 
 
 def text_of(element: LexborNode, *, as_number: bool = False) -> str:
-    """The text on one line. A number leaves out the old price that is struck through beside it."""
-    pieces = [" "]
-    pending: list[LexborNode | str] = [*_children_backwards(element)]
+    """The text on one line. A number leaves out the old one that is struck through beside it."""
+    if not as_number:
+        return " ".join(marked_text(children_of(element), space_around).split())
+    text = marked_text(
+        children_of(element),
+        lambda node: None if node.tag in STRUCK else space_around(node) or "\0",
+    )
+    # 4<sup>2</sup> is not 42.
+    return " ".join(_BETWEEN_DIGITS.sub(" ", text).replace("\0", "").split())
+
+
+def marked_text(
+    nodes: list[LexborNode], edge_of: Callable[[LexborNode], str | None], left_out: str = " "
+) -> str:
+    """The nodes' text, with a mark at both ends of each element. One with no mark is left out."""
+    pieces = []
+    pending: list[LexborNode | str] = [*reversed(nodes)]
     while pending:
         node = pending.pop()
         if isinstance(node, str):
             pieces.append(node)
         elif text := node.text_content:
-            # 19<sup>99</sup> is not 1999.
-            apart = as_number and text[0].isdigit() and pieces[-1][-1].isdigit()
-            pieces.append(f" {text}" if apart else text)
+            pieces.append(_SPACES.sub(" ", text))
         elif node.is_element_node and node.tag not in _SKIPPED:
-            if as_number and (node.tag in _STRUCK or _is_for_screen_readers(node)):
-                continue
-            edge = [] if node.tag in _INLINE else [" "]
-            pending += [*edge, *_children_backwards(node), *edge]
-    return " ".join("".join(pieces).split())
+            edge = edge_of(node)
+            pending += [left_out] if edge is None else [edge, *reversed(children_of(node)), edge]
+    return "".join(pieces)
 
 
-def _children_backwards(node: LexborNode) -> list[LexborNode]:
-    return list(node.iter(include_text=True))[::-1]
+def space_around(node: LexborNode) -> str:
+    return "" if node.tag in _INLINE else " "
 
 
-def _is_for_screen_readers(node: LexborNode) -> bool:
-    """WooCommerce repeats both the old price and the new for screen readers."""
-    return "screen-reader-text" in (node.attrs.get("class") or "")
+def children_of(node: LexborNode) -> list[LexborNode]:
+    return list(node.iter(include_text=True))

@@ -7,7 +7,7 @@ from sitecomb.content.html.class_hints import names
 
 _MAX_DIGITS = 15
 """A double, and so a spreadsheet, holds no more."""
-_NUMBER = re.compile(r"(?:(?<![\w.,])[.,])?\d++(?:[.,']\d++| \d{3}(?!\d))*+")
+NUMBER = re.compile(r"(?:(?<![\w.,])[.,])?\d++(?:[.,']\d++| \d{3}(?!\d))*+")
 _PLAIN = re.compile(r"(\d*)(?:[.,](\d+))?")
 # Groups of two are India's lakhs and crores.
 _GROUPED = re.compile(r"([1-9]\d{0,2}([.,' ])(?:\d{2,3}\2)*\d{3})(?:(?!\2)[.,](\d+))?")
@@ -18,7 +18,12 @@ _MULTIPLIER = re.compile(
 )
 _SCALE_OR_PERCENT = re.compile(r"\bout of \d+|(?<![\d.,])\d[\d.,]*+ ?%")
 _MINUS = re.compile(r"-[$£€¥₹]?|[$£€¥₹]-")
-_CURRENCY = re.compile(r"[$£¥\u20a0-\u20bf円元]|\b(?:USD|EUR|GBP|kr|zł|Kč)\b")
+CURRENCY = (
+    r"(?:(?<![^\W\d])[A-Z]{1,2})?[$£¥฿\u20a0-\u20bf円元원]|(?<![^\W\d])(?:USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY"
+    r"|CNY|INR|SEK|NOK|DKK|PLN|CZK|HUF|RON|RUB|UAH|BRL|MXN|ZAR|AED|SAR|SGD|HKD|[Ee]uros?|zł|Kč|Ft|lei|TL"
+    r"|RM|(?:[Kk]r|Fr|Rs|Rp|руб|грн|лв)\.?)(?![^\W\d])"
+)
+_CURRENCY = re.compile(CURRENCY)
 _POINT_CURRENCY = re.compile(r"(?:[$£¥₹₩]|USD|GBP) ?\d|\d ?[円元원]")
 
 _POINT_LANGUAGES = names("en he hi ja ko ms th tl zh")
@@ -36,15 +41,20 @@ def decimal_mark(language: str) -> str:
     return "," if code in _COMMA_LANGUAGES else ""
 
 
+def plain(text: str) -> str:
+    """With one form of each digit, space and mark."""
+    return unicodedata.normalize("NFKC", text).translate(_MARKS)
+
+
 def read_number(text: str, mark: str) -> float | None:
     """The one number in a text. None if it has several, or none, or could be read in two ways.
 
     `mark` is the decimal mark to expect, which matters only to the likes of 1,299 and 1.299.
     """
-    text = " ".join(unicodedata.normalize("NFKC", text).translate(_MARKS).split())
-    if _NUMBER.search(bare := _SCALE_OR_PERCENT.sub("", text)):
+    text = " ".join(plain(text).split())
+    if NUMBER.search(bare := _SCALE_OR_PERCENT.sub("", text)):
         text = bare  # 4.5 out of 5; 19,99 € with 19% tax.
-    matches = list(_NUMBER.finditer(text))
+    matches = list(NUMBER.finditer(text))
     if len({match[0] for match in matches}) != 1 or _MULTIPLIER.match(text, matches[0].end()):
         return None
     digits = _normalized(matches[0][0], text, mark)

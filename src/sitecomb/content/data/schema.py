@@ -16,9 +16,11 @@ from sitecomb.content.data.items import (
     text_of,
     value_attribute,
 )
+from sitecomb.content.data.numbers import read_number
 from sitecomb.content.html.class_hints import names
 from sitecomb.content.html.metadata import PageHead
 from sitecomb.core.resolver import Resolver
+from sitecomb.core.urls import without_tracking
 
 _BUSINESSES = names(
     """localbusiness store restaurant foodestablishment bakery cafeorcoffeeshop barorpub hotel
@@ -55,7 +57,11 @@ FALLBACKS = {
 NAME_PROPERTIES = ("@value", "value", "name", "url", "contenturl")
 """The properties that stand for a whole item, as a brand's name does for the brand."""
 URLS = names("url contenturl embedurl image logo photo sameas thumbnailurl mainentityofpage")
-LIST_PRICES = names("listprice strikethroughprice msrp srp regularprice invoiceprice")
+NOT_CHARGED = names(
+    """listprice strikethroughprice msrp srp invoiceprice deliverychargespecification
+    paymentchargespecification installment downpayment activationfee cleaningfee distancefee"""
+)
+"""Types of a price, of its specification or of its component that are never the item's price."""
 NUMBERS = names(
     "ratingvalue bestrating worstrating latitude longitude value minvalue maxvalue amount"
 )
@@ -71,6 +77,8 @@ def is_a(types: list[str], wanted: str) -> bool:
 
 Path = tuple[str, ...]
 
+_CONDITIONS = names("validformembertier referencequantity billingduration billingincrement")
+_FINANCING = re.compile(r"instal+ment|financ|finanz|raten|cuota|parcela|mensualit", re.I)
 _LISTING = 3
 """A page with this many products, and none that matches its title or URL, is a listing."""
 # Only whole entities, since `&copy=1` in a URL is not one. Templates may escape them twice.
@@ -117,9 +125,14 @@ class SchemaReader:
             return
         name, rest = path[0], path[1:]
         variants = item.get("hasvariant")
-        if "?" in self._url:
-            yield from ((variant, path) for variant in variants if self._has_page_url(variant))
-        yield from ((value, rest) for value in self._ranked(item.get(name)))
+        offers = item.get("offers") if "aggregateoffer" in item.types else []
+        yield from ((own, path) for own in self._at_page_url(variants or offers))
+        if name == "price" and _states_list_price(item):
+            yield item, ("pricespecification", *path)
+        values = self._ranked(item.get(name))
+        if goal.endswith("price"):
+            values = [value for value in values if not NOT_CHARGED & _price_types(value)]
+        yield from ((value, rest) for value in values)
         for fallback in FALLBACKS.get(name, ()):
             yield item, (*fallback.split("."), *rest)
         related = [*self._ranked(variants), *item.get("isvariantof")]
@@ -127,24 +140,28 @@ class SchemaReader:
             related += self._ranked(item.get("offers"))
         yield from ((other, path) for other in related if isinstance(other, SchemaItem))
 
+    def _at_page_url(self, choices: list[Value]) -> list[Value]:
+        """The variants or offers that the page's URL picks out. It picks none if all have it."""
+        own = [choice for choice in choices if self._has_page_url(choice)]
+        return own if "?" in self._url or len(own) < len(choices) else []
+
     def _ranked(self, values: list[Value]) -> list[Value]:
-        """The page's order, but with the offer at this very URL first and list prices last."""
-        return sorted(
-            values, key=lambda value: (_is_list_price(value), not self._has_page_url(value))
-        )
+        """The page's order, but with the offer at this very URL first and special prices last."""
+        return sorted(values, key=lambda value: (_rank(value), not self._has_page_url(value)))
 
     def _has_page_url(self, value: Value) -> bool:
         if not (self._url and isinstance(value, SchemaItem)):
             return False
-        items = (item for item in (value, *value.get("offers")) if isinstance(item, SchemaItem))
-        return any(self._address(_first(item, "url")) == self._url for item in items)
+        items = (value, *value.get("offers"), *value.get("itemoffered"))
+        urls = (_first(item, "url") for item in items if isinstance(item, SchemaItem))
+        return any(self._address(url) == self._url for url in urls)
 
     def _main_items(self, wanted: str) -> list[SchemaItem]:
         """Every description of the item of this type that the page is about."""
         items = sorted(self._of_type(wanted), key=self._evidence, reverse=True)
         if not items:
             return []
-        has_no_evidence = wanted == "product" and not any(self._evidence(items[0]))
+        has_no_evidence = wanted == "product" and not any(self._evidence(items[0])[:3])
         if has_no_evidence and len({_name(item) for item in items}) >= _LISTING:
             return []
         # A theme and a plug-in for reviews will each describe the product, and each in part.
@@ -176,18 +193,20 @@ class SchemaReader:
                 if name not in closed:
                     pending += (value for value in values if isinstance(value, SchemaItem))
 
-    def _evidence(self, item: SchemaItem) -> tuple[bool, bool, bool]:
+    def _evidence(self, item: SchemaItem) -> tuple[bool, ...]:
         """The signs that the page is about this item, the strongest first."""
         name = _name(item)
         return (
             self._address(_first(item, "url")) in self._urls,
             bool(name) and name in map(_unqualified, self._titles),
             bool(name) and any(name in title for title in self._titles),
+            self._has_page_url(item),
         )
 
     def _address(self, reference: str) -> str:
         url = self._resolver.absolute(reference) if reference else None
-        return (url or "").partition("#")[0].partition("//")[2].removeprefix("www.").rstrip("/")
+        url = without_tracking(url.partition("#")[0]) if url else ""
+        return url.partition("//")[2].removeprefix("www.").rstrip("/")
 
 
 def as_text(value: RawValue, name: str, *, as_number: bool = False) -> str:
@@ -221,7 +240,43 @@ def _names_no_other_page(item: SchemaItem) -> bool:
     return not (item.in_microdata or _first(item, "url"))
 
 
-def _is_list_price(value: Value) -> bool:
-    return isinstance(value, SchemaItem) and (
-        term(_first(value, "pricetype")) in LIST_PRICES or "validformembertier" in value.properties
+def _price_types(value: Value) -> set[str]:
+    """Each may be given as a text, a link or a reference."""
+    if not isinstance(value, SchemaItem):
+        return set()
+    stated = (*value.get("pricetype"), *value.get("pricecomponenttype"))
+    texts = (
+        _first(one, "@id") or _first(one, "name") or _first(one, "@type")
+        if isinstance(one, SchemaItem)
+        else as_text(one, "pricetype")
+        for one in stated
     )
+    types = {*value.types, *(term(text).replace(" ", "") for text in texts)}
+    if is_a(value.types, "pricespecification") and _FINANCING.search(_first(value, "name")):
+        types.add("installment")
+    return types
+
+
+def _rank(value: Value) -> int:
+    """A price for everyone comes before one for members, for a month, in bulk or by the kilo."""
+    if not isinstance(value, SchemaItem):
+        return 1
+    types = _price_types(value)
+    if NOT_CHARGED & types:
+        return 3
+    quantities = (one for one in value.get("eligiblequantity") if isinstance(one, SchemaItem))
+    if (
+        not _CONDITIONS.isdisjoint(value.properties)
+        or types & {"regularprice", "subscription", "minimumadvertisedprice"}
+        or any(_first(one, "minvalue") not in ("", "0", "1") for one in quantities)
+    ):
+        return 2
+    return 0 if "saleprice" in types else 1
+
+
+def _states_list_price(offer: SchemaItem) -> bool:
+    """Whether its own `price` is one that its specifications call a list price, or mark down."""
+    specifications = [one for one in offer.get("pricespecification") if isinstance(one, SchemaItem)]
+    prices = {_rank(one): read_number(_first(one, "price"), ".") for one in specifications}
+    own = read_number(_first(offer, "price"), ".")
+    return 0 in prices or (1 in prices and own is not None and prices.get(3) == own)
