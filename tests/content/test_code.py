@@ -92,3 +92,123 @@ def test_the_language_is_found_beyond_a_table_of_line_numbers():
 
 def test_a_gutter_that_holds_more_than_line_numbers_is_text():
     assert markdown("<div class=gutter>19.99</div><p>Each") == "19.99\n\nEach"
+
+
+def stacked(line, around="{}", between="\n  "):
+    lines = (line.format(n=n, code=code) for n, code in enumerate(["a:", "", "  b"], 1))
+    return around.format(between + between.join(lines) + between)
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        stacked("<span data-line>{code}</span>", "<pre><code>{}</code></pre>", ""),
+        stacked("<span class=sh__line>{code}</span>", "<pre><code>{}</code></pre>", ""),
+        stacked("<span>{code}</span>", "<pre><code style='display: grid'>{}</code></pre>", ""),
+        stacked("<span class=block>{code}</span>", "<pre>{}</pre>", ""),
+        stacked("<div class=cm-line>{code}</div>", "<div class=cm-content>{}</div>"),
+        stacked("<div class=line>{code}</div>", "<div class=fragment>{}</div>"),
+        stacked("<span class=code-line>{code}</span>", "<div class=CodeBlock_x1>{}</div>"),
+        stacked("<li class=line>{code}</li>", "<ol class=code>{}</ol>"),
+        stacked("<div>{code}</div>", "<div class=code-block>{}</div>"),
+        stacked("<div>{code}</div>", "<div style='font-family:Menlo;white-space:pre'>{}</div>", ""),
+        stacked(
+            "<div><div class=CodeMirror-linenumber>{n}</div><pre class=CodeMirror-line>{code}</pre>"
+            "</div>",
+            "<div class=CodeMirror-code>{}</div>",
+        ),
+        stacked(
+            "<tr>\n <td class=blob-num data-line-number={n}>\n <td class=blob-code>{code}</td>",
+            "<table class=highlight>{}</table>",
+        ),
+        stacked("<tr><td class=ln>{n}<td>{code}</td>", "<div class=code><table>{}</table></div>"),
+        "<div class=syntaxhighlighter><table><tr><td class=gutter>"
+        + stacked("<div class='line number{n}'>{n}</div>")
+        + stacked(
+            "<div class='line number{n}'><code>{code}</code></div>", "<td class=code><div>{}"
+        ),
+        "<div class=w3-code>\n  a:<br>\n  <br>\n  &nbsp;&nbsp;b\n</div>",
+        "<div class='font-mono whitespace-pre'>a:\n\n  b</div>",
+        "<pre>\t<code>\n\t<xmp>a:\n\n  b</xmp>\n\t</code>\n</pre>",
+    ],
+)
+def test_code_is_found_however_its_lines_are_laid_out(html):
+    assert markdown(html, main_content=False) == "```\na:\n\n  b\n```"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<div class=poem><div class=line>a</div><div class=line>b</div></div>",
+        "<div class=code-block><p>An advert<br>in two lines</p></div>",
+        "<div class=post-code>AB1<br>2CD</div>",
+        "<div class=highlight>a<br>b</div>",
+        "<div class=language-en>a<br>b</div>",
+        "<div style='white-space: pre-wrap'>a\nb</div>",
+        "<table class=highlight><tr><td>1<td>Ann<tr><td>2<td>Bob</table>",
+        "<div class=vscode-body><p class=code-line data-line=1>a<p class=code-line data-line=3>b",
+    ],
+)
+def test_prose_in_lines_is_not_code(html):
+    assert fences(html) == []
+
+
+@pytest.mark.parametrize(
+    ("removed", "added"),
+    [
+        ("class='line diff remove'", "class='line diff add'"),
+        ("class='ec-line highlight del'", "class='ec-line highlight ins'"),
+        ("class='token-line diff-remove-line'", "class='token-line diff-add-line'"),
+        ("data-line data-diff=-", "data-line data-diff=+"),
+    ],
+)
+def test_lines_that_are_styled_as_a_diff_get_their_signs(removed, added):
+    lines = f"<span class=line>a</span>\n<span {removed}>b</span>\n<span {added}>c</span>"
+    assert fences(f"<pre class=language-js>{lines}</pre>") == [("diff", " a\n-b\n+c")]
+
+
+def test_a_diff_with_signs_of_its_own_gets_no_more():
+    html = "<pre><span class='line deleted'>-a</span>\n<span class='line inserted'>+b</span></pre>"
+    assert fences(html) == [("", "-a\n+b")]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "let <span class=twoslash-hover><span class=twoslash-popup-container>a: T</span>a</span>",
+        "let <span class=v-popper><span>a</span><div class=v-popper__popper>a: T</div></span>",
+        "let <span>a<span role=tooltip>a: T</span></span>",
+        "let <span class=tooltip>a<span class=tooltip-text>a: T</span></span>",
+        "let a<div class='twoslash-meta-line twoslash-error-line'>Not a T</div>",
+    ],
+)
+def test_hover_hints_are_not_code(code):
+    assert fences(f"<pre>{code}</pre>") == [("", "let a")]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<div class=language-go><button></button><span class=lang>go</span><pre>x</pre></div>",
+        "<div><div><span>Go</span><button>Copy</button></div><div><pre>x</pre></div></div>",
+        "<div><pre><code class=language-go>x</code></pre><span class=badge>Golang</span></div>",
+        "<pre><div class=head>go<button>Copy code</button></div><code>x</code></pre>",
+        "<pre><div><div>go</div><div><code class=language-go>x</code></div></div></pre>",
+    ],
+)
+def test_a_badge_becomes_the_language(html):
+    assert markdown(html, main_content=False) == "```go\nx\n```"
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("<h3>Go</h3><pre>x</pre>", "### Go\n\n```\nx\n```"),
+        ("<div><div>main.go</div><pre>x</pre></div>", "main.go\n\n```\nx\n```"),
+        ("<pre><span>python</span> <code>x</code></pre>", "```\npython x\n```"),
+        ("<pre><div>python</div><div>x</div></pre>", "```\npython\nx\n```"),
+        ("<pre class=mermaid>x</pre>", "```mermaid\nx\n```"),
+    ],
+)
+def test_titles_and_commands_are_no_badges(html, expected):
+    assert markdown(html) == expected

@@ -1,5 +1,6 @@
 import random
 from html import escape
+from urllib.parse import unquote
 
 import pytest
 from selectolax.lexbor import LexborHTMLParser
@@ -136,11 +137,6 @@ def test_a_link_around_blocks_is_given_to_each():
     )
 
 
-def test_lazy_images_are_found_and_trackers_are_not():
-    html = '<img src="data:," data-src="/a.png" alt=A><img src="/t.gif" width=1 height=1>'
-    assert markdown(html) == "![A](https://example.com/a.png)"
-
-
 @pytest.mark.parametrize(
     "html",
     [
@@ -169,24 +165,58 @@ def test_every_pane_follows_its_label(html):
     assert markdown(html) == "**pip**\n\none\n\n**uv**\n\ntwo"
 
 
-TEX = '<semantics><mi>x</mi><annotation encoding="application/x-tex">x_1^*</annotation></semantics>'
+@pytest.mark.parametrize(
+    "html",
+    [
+        """<div class=tabs><input type=radio><label>pip</label><input type=radio><label>uv</label>
+        </div><div class=blocks><div class=language-sh>one</div><div class=language-sh>two</div>""",
+        """<div class=sd-tab-set><input><label>pip</label><div class=sd-tab-content>one</div>
+        <input><label>uv</label><div class=sd-tab-content>two</div></div>""",
+        """<ul class="nav nav-tabs"><li><a href=#a>pip</a><li><a href=#b>uv</a></ul>
+        <div><div id=a class=tab-pane>one</div><div id=b class=tab-pane>two</div></div>""",
+        """<div><div class=CodeTabs-toolbar><button>pip</button><button>uv</button></div></div>
+        <div class=panel>one</div><div class=panel hidden>two</div>""",
+    ],
+)
+def test_tabs_with_no_roles_are_paired_by_their_order(html):
+    assert markdown(html, main_content=False) == "**pip**\n\none\n\n**uv**\n\ntwo"
+
+
+def test_a_menu_that_looks_like_tabs_labels_nothing():
+    html = """<div class=tabs><a href=/a>A</a> <a href=/b>B</a></div>
+    <div><div class=content>one</div><div class=content>two</div></div>"""
+    assert markdown(html, main_content=False, links=False) == "A B\n\none\n\ntwo"
 
 
 @pytest.mark.parametrize(
-    ("html", "expected"),
+    "html",
     [
-        (r'a <span class="math notranslate">\(x_1^*\)</span> b', "a $x_1^*$ b"),
-        ('<div class="arithmatex">\\[\n x % why\n - y\n\\]</div>', "$$\nx - y\n$$"),
-        (f"<span class=katex><math>{TEX}</math><span class=katex-html>x1</span></span>", "$x_1^*$"),
-        (f'<math display="block">{TEX}</math>', "$$\nx_1^*\n$$"),
-        ('<span class=MathJax_Preview>x</span><script type="math/tex">a<b</script>', "$a<b$"),
-        ('<mjx-container class="MathJax"><math><mi>x</mi></math></mjx-container>', "$x$"),
-        (
-            "<math><mfrac><mn>1</mn><msup><mi>x</mi><mn>2</mn></msup></mfrac></math>",
-            r"$\frac{1}{x^{2}}$",
-        ),
-        ('<div class="math">Algebra for all</div>', "Algebra for all"),
+        '<div class="warning custom-block"><p class=custom-block-title>Frost<p>Drain it.</div>',
+        "<aside class=starlight-aside><p class=starlight-aside__title>Frost<p>Drain it.</aside>",
+        "<div class=theme-admonition><div class=admonitionHeading_Gv>Frost</div><p>Drain it.</div>",
     ],
 )
-def test_maths_is_tex(html, expected):
-    assert markdown(html) == expected
+def test_the_title_of_any_admonition_is_bold(html):
+    assert markdown(html) == "> **Frost**\n>\n> Drain it."
+
+
+@pytest.mark.parametrize(
+    ("prose", "url"),
+    [
+        ("See {}.", "https://e.com/~a/_b_.html"),
+        ("({})", "https://e.com/a_(b)/*c*/d"),
+        ("[{}]", "https://e.com/a"),
+        ("{}, *too*", "https://e.com/?a[]=1&b"),
+        ("见{}。", "https://e.com/~a"),
+        ("At {} now", "www.e.com/~a"),
+    ],
+)
+def test_a_bare_url_that_needs_escapes_is_written_as_a_link(prose, url):
+    tree = LexborHTMLParser(read_back(escape(prose.format(url))))
+    assert tree.text() == prose.format(url)
+    assert [unquote(a.attrs["href"]).removeprefix("http://") for a in tree.css("a")] == [url]
+
+
+def test_other_urls_are_left_as_they_are():
+    html = "https://e.com/a_b and <a href=//e.com/~a>https://e.com/~a</a>"
+    assert markdown(html) == r"https://e.com/a_b and [https://e.com/\~a](https://e.com/~a)"

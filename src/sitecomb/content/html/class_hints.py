@@ -37,7 +37,7 @@ _CLASSES = {
         btn-clipboard md-clipboard clipboard-button copy-to-clipboard-button
         material-icons material-icons-outlined material-symbols-outlined material-symbols-rounded
         MathJax_Preview MathJax MathJax_Display MathJax_SVG MathJax_CHTML mw-editsection
-        tabbed-moved
+        tabbed-moved viewcode-link viewcode-back sd-hide-link-text
         """,
     Role.HIDDEN: "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only",
     Role.MATHS: "math arithmatex katex katex-display mwe-math-element",

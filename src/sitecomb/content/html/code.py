@@ -17,7 +17,7 @@ _LINE_TAGS = names("div p li tr pre")
 _LINE_CLASSES = names("line code-line token-line cm-line ec-line highlight-line")
 _OWN_LINE = re.compile(r"display:\s*(?:block|flex|table-row)")
 # What Twoslash shows between the lines: types, errors and completions.
-_HINT_CLASS = re.compile(r"twoslash-(?:\w+-line|popup|completion-list)")
+_HINT_CLASS = re.compile(r"twoslash-(?:\w+-line|popup|completion-list)|popper__popper")
 _SIGNS = {
     **dict.fromkeys(names("add added addition ins insert inserted insertion plus"), "+"),
     **dict.fromkeys(names("remove removed removal del delete deleted deletion minus"), "-"),
@@ -32,6 +32,14 @@ _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,32}")
 _NO_LANGUAGE = names("default none plaintext undefined auto")
 # Parts of a highlighter, and the languages of prose.
 _NOT_A_LANGUAGE = names("rouge wrapper container code block line lines en en-us de es fr ja ru zh")
+LANGUAGES = names(
+    """bash bat c c# c++ clojure cmd console cpp cs csharp css dart diff docker dockerfile elixir go
+    golang graphql groovy haskell hcl html http ini java javascript js json jsonc jsx julia kotlin
+    less lua makefile markdown md mdx mermaid nginx objective-c perl php plaintext powershell py
+    python r ruby rust scala scss sh shell sql svelte swift text toml ts tsx txt typescript vue xml
+    yaml yml zsh"""
+)
+"""Names that are taken for a language with nothing else to say so."""
 _LANGUAGE_REACH = 8  # Ancestors to search. Sphinx needs 8 when a table holds the line numbers.
 
 
@@ -95,7 +103,7 @@ def _is_code(node: LexborNode, attributes: Attributes) -> bool:
 
 @lru_cache(maxsize=1024)
 def _may_be_hint(classes: str) -> bool:
-    return bool(re.search("twoslash|tooltip|popup|popover|hover", classes, re.I))
+    return bool(re.search("twoslash|tooltip|popup|popover|popper|hover", classes, re.I))
 
 
 def _is_line(node: LexborNode, attributes: Attributes, has_newlines: bool) -> bool:
@@ -141,9 +149,13 @@ def _as_diff(pieces: list[str], signs: dict[int, str]) -> str | None:
 
 def language_of(element: LexborNode, box: Box) -> str:
     """The language that a code block, the <code> inside it or a near ancestor names."""
-    inner = [child.attributes for child in element.iter() if child.tag == "code"]
+    inner = [code.attributes] if (code := element.css_first("code")) else []
     outer = [ancestor.attributes for ancestor in islice(box.chain(), _LANGUAGE_REACH)]
-    language = next(filter(None, map(named_language, inner[:1] + outer)), "")
+    language = next(filter(None, map(named_language, inner + outer)), "")
+    if not language:  # As in <pre class="python"> and <pre lang="python">.
+        bare = (f"{each.get('class')} {each.get('lang')}".split() for each in inner + outer[:1])
+        known = (name for listed in bare for name in listed if name in LANGUAGES and len(name) > 2)
+        language = next(known, "")
     return "" if language in _NO_LANGUAGE else language
 
 

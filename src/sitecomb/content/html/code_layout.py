@@ -5,7 +5,7 @@ import re
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitecomb.content.html.class_hints import names
-from sitecomb.content.html.code import named_language
+from sitecomb.content.html.code import LANGUAGES, named_language
 from sitecomb.content.html.nodes import (
     ancestors_of,
     children_of,
@@ -18,9 +18,9 @@ from sitecomb.content.html.nodes import (
 )
 
 _CANDIDATES = (
-    ":is(div, table, figure, ol, p):is([class*=code i], [class*=highlight], [class*=lang],"
-    " [class*=terminal], [class*=mono], .hljs, .shiki, .fragment, .cm-content, .view-lines,"
-    " .ace_text-layer, .crayon-pre, [style*=white-space])"
+    ":is(div, table, figure, ol, p):is([class*=code i], [class*=highlight], [class*=language-],"
+    " [class*=whitespace-pre], [style*=white-space], .terminal, .hljs, .shiki, .fragment,"
+    " .cm-content, .view-lines, .ace_text-layer, .crayon-pre)"
 )
 _CODE_WORDS = names(
     """code codeblock codebox sourcecode codehilite highlight highlighter syntaxhighlighter terminal
@@ -38,20 +38,15 @@ _LINES = (
     ":is(div, span, li, pre, code):is(.line, [data-line], [class*=-line], [class*=_line],"
     " [class*=Line])"
 )
+_NOT_A_LINE = names("number numbers has with no multi command container")
 _PROSE = "h1, h2, h3, h4, h5, h6, img, iframe, ins, script, input, select, ul, dl, blockquote, th"
 _NUMBER = re.compile(r"\s*\d*\.?\s*")
 _NUMBER_CELL = re.compile(r"num|line|gutter|\bln|blob", re.I)
+_MAX_LINE_DEPTH = 3
 _SOURCE_NEWLINE = re.compile(r"[ \t]*\n[ \t\n]*")
 
-_LANGUAGES = names(
-    """bash bat c c# c++ clojure cmd console cpp cs csharp css dart diff docker dockerfile elixir go
-    golang graphql groovy haskell hcl html http ini java javascript js json jsonc jsx julia kotlin
-    less lua makefile markdown md mdx nginx objective-c perl php plaintext powershell py python r
-    ruby rust scala scss sh shell sql svelte swift text toml ts tsx txt typescript vue xml yaml yml
-    zsh"""
-)
 _BADGE_TAGS = ("span", "div", "header", "figcaption", "small")
-_BADGE_REACH = 4  # Wrappers between a block and its toolbar.
+_BADGE_REACH = 5  # Wrappers between a block and its toolbar.
 _MAX_TOOLBAR_LENGTH = 60
 
 
@@ -59,7 +54,7 @@ def rebuild_code(tree: LexborHTMLParser) -> None:
     for box in reversed(find(tree, _CANDIDATES)):  # The innermost first.
         if box.parent is not None and _may_be_code(box):
             _rebuild(box)
-    for pre in find(tree, "pre"):
+    for pre in tree.tags("pre"):
         _absorb_badge(pre)
 
 
@@ -70,15 +65,17 @@ def _may_be_code(box: LexborNode) -> bool:
         words_in(classes)
     ):
         return False
+    if _is_line(box):
+        return False
     pre = box.css_first("pre")
-    if pre is not None and not _is_line(pre):
+    if pre is not None and "CodeMirror-line" not in class_of(pre):
         return False
     return not any(outer.tag in ("pre", "code") for outer in ancestors_of(box, _BADGE_REACH))
 
 
 def _is_named_code(box: LexborNode) -> bool:
     classes = class_of(box)
-    return bool(_CODE_BOX.search(classes)) or named_language({"class": classes}) in _LANGUAGES
+    return bool(_CODE_BOX.search(classes)) or named_language({"class": classes}) in LANGUAGES
 
 
 def _is_styled_as_code(box: LexborNode) -> bool:
@@ -89,7 +86,9 @@ def _is_styled_as_code(box: LexborNode) -> bool:
 def _is_line(node: LexborNode) -> bool:
     # `line number1` and `ace_line_group` are lines, and `line-number` and `line-clamp-2` are not.
     return "data-line" in node.attrs or any(
-        "line" in (words := words_in(name)) and (words[0] != "line" or len(words) == 1)
+        "line" in (words := words_in(name))
+        and (words[0] != "line" or len(words) == 1)
+        and _NOT_A_LINE.isdisjoint(words)
         for name in class_of(node).split()
     )
 
@@ -130,21 +129,18 @@ def _has_a_row_for_each_line(table: LexborNode) -> bool:
 
 def _stack_of_lines(box: LexborNode) -> LexborNode | None:
     """The element whose children are the lines. A gutter has lines too, but only of numbers."""
-    for line in box.css(_LINES):
-        if line.mem_id == box.mem_id or not _is_line(line) or _NUMBER.fullmatch(line.text()):
-            continue
-        for stack in ancestors_of(line, 2):  # An editor may wrap each line, with its number.
-            lines = children_of(stack)
-            if (
-                len(lines) > 1
-                or stack.mem_id == box.mem_id
-                or (stack.parent and not element_after(stack))
-            ):
-                is_all_lines = 2 * sum(each.css_matches(_LINES) for each in lines) > len(lines)
-                is_code = is_all_lines and stack.css_first(f"{_PROSE}, p") is None
-                return stack if is_code and not stack.text(deep=False).strip() else None
-        break
-    return None
+    lines = [line for line in box.css(_LINES) if _is_line(line)]
+    written = [line for line in lines if not _NUMBER.fullmatch(line.text())]
+    if not written:
+        return None
+    # An editor may wrap each line together with its number.
+    around_last = {outer.mem_id for outer in ancestors_of(written[-1], _MAX_LINE_DEPTH)}
+    around_first = ancestors_of(written[0], _MAX_LINE_DEPTH)
+    stack = next((outer for outer in around_first if outer.mem_id in around_last), None)
+    if stack is None or stack.text(deep=False).strip() or stack.css_matches(f"{_PROSE}, p"):
+        return None
+    children = children_of(stack)
+    return stack if 2 * sum(each.css_matches(_LINES) for each in children) > len(children) else None
 
 
 def _is_plain_listing(box: LexborNode) -> bool:
@@ -165,7 +161,9 @@ def _ignore_source_newlines(box: LexborNode) -> None:
     if box.css_matches("br") or len(box.css("div")) > 1:
         for node in list(box.traverse(include_text=True)):
             if "\n" in (text := node.text_content or ""):
-                node.replace_with(_SOURCE_NEWLINE.sub("", text))
+                if kept := _SOURCE_NEWLINE.sub("", text):
+                    node.insert_before(kept)
+                remove(node)
 
 
 def _drop_blanks(node: LexborNode) -> None:
@@ -180,7 +178,7 @@ def _make_pre(node: LexborNode) -> None:
         pre.attrs["data-language"] = language
     for child in list(node.iter(include_text=True)):
         pre.insert_child(child, move=True)
-    if node.tag == "table":
+    if node.tag in ("table", "ol"):
         node.replace_with(pre, move=True)
     else:
         node.insert_child(pre, move=True)
@@ -188,15 +186,15 @@ def _make_pre(node: LexborNode) -> None:
 
 def _absorb_badge(pre: LexborNode) -> None:
     """A language's name, shown on a block's frame, becomes the language of the block."""
-    code = pre.last_child
-    inside = [code] if code is not None and code.tag in ("code", "div") and code.prev else []
-    for node in (*inside, pre, *ancestors_of(pre, _BADGE_REACH)):
-        before, after = element_before(node), element_after(node)
-        for toolbar in filter(None, (before, after)):
+    code = pre.css_first("code") or pre
+    is_in_pre = True
+    for node in (code, *ancestors_of(code, _BADGE_REACH)):
+        is_in_pre &= node.tag != "pre"
+        for toolbar in filter(None, (element_before(node), element_after(node))):
             if toolbar.tag not in (*_BADGE_TAGS, "button"):
                 return  # This is the article, and no longer the frame.
-            if (badge := _badge_in(toolbar, is_in_pre=node is code)) is not None:
-                if not any(map(named_language, (n.attributes for n in (pre, *pre.css("code"))))):
+            if (badge := _badge_in(toolbar, is_in_pre=is_in_pre)) is not None:
+                if not (named_language(pre.attributes) or named_language(code.attributes)):
                     pre.attrs["data-language"] = badge.text().strip()
                 remove(badge)
                 return
@@ -214,6 +212,6 @@ def _badge_in(toolbar: LexborNode, *, is_in_pre: bool) -> LexborNode | None:
             # Inside a <pre>, any other <span> is a token, such as the command `python`.
             if is_named and " " not in text:
                 return node
-            if text in _LANGUAGES and not (is_in_pre and toolbar.tag == "span"):
+            if text in LANGUAGES and not (is_in_pre and toolbar.tag == "span"):
                 return node
     return None

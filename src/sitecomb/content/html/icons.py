@@ -104,7 +104,7 @@ def _own_name(node: LexborNode) -> str:
     matches = map(_ICON_CLASS.fullmatch, class_of(node).split())
     stated += [match[1] or match[2] for match in matches if match]
     source = attributes.get("src") or ""
-    stated.append("" if source.startswith("data:") else _file_name(source))
+    stated.append(_file_name(source) if is_verdict("", source) else "")
     return next(filter(None, map(_plain, stated)), "")
 
 

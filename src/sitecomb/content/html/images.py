@@ -5,17 +5,19 @@ import re
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitecomb.content.html.blocks import Attributes
-from sitecomb.content.html.nodes import element_after, element_before, find
+from sitecomb.content.html.class_hints import names
+from sitecomb.content.html.nodes import element_after, element_before
 
+_ORDINARY = names(
+    "src srcset sizes alt title class id style width height loading decoding fetchpriority"
+)
 _USUAL_LAZY = ("data-src", "data-lazy-src", "data-original")
 _LAZY = re.compile(r"lazy|actual|delay|defer|echo|real|orig(?:inal)?-?src|(?:cf|cmp|cli|ez)-?src")
 _OTHER_SOURCE = re.compile(r"src|url|image|img|file|original|full|large")
 _NOT_A_SOURCE = re.compile(r"srcset|placeholder|blur|fallback|error|hover|pin-|title|caption|meta")
 _ADDRESS = re.compile(r"(?:https?:|\.{0,2}/)[^\s{}<>]+|[^\s{}<>:]+\.[a-z]{3,4}(?:\?\S*)?")
 _PLACEHOLDER = re.compile(
-    r"(?:^|[/_.-])(?:blank|spacer|placeholder|pixel|gr[ae]y|trans(?:parent)?|loading|loader|lazy\w*"
-    r"|empty|none|1x1)[^/]{0,20}\.(?:gif|png|svg)(?:\?|$)|placeholder",
-    re.I,
+    r"(?:blank|spacer|pixel|gr[ae]y|trans|load(?:ing|er)|lazy|empty|none|1x1).*\.(?:gif|png|svg)$"
 )
 # A candidate's URL may hold commas, but does not end with one.
 _CANDIDATE = re.compile(r"([^\s,]\S*?)(?:,(?=\s|$)|$|\s+(?:(\d+(?:\.\d+)?)[wx])?[^,]*)")
@@ -23,7 +25,9 @@ _PHOTO = re.compile(r"\.(?:jpe?g|png|webp|avif|svg)\b", re.I)
 _FOR_DARK_THEME = re.compile(r"#(?:only-dark|gh-dark-mode-only)$|only-dark|--dark|dark-only")
 
 _PLAYER = re.compile(r"/embed\b|\b(?:player|video|youtube|vimeo|wistia|loom|bilibili)", re.I)
-_NOT_A_PLAYER = re.compile(r"doubleclick|syndication|imasdk|adsystem|/ads?/|/widgets?\b|/comments")
+_NOT_A_PLAYER = re.compile(
+    r"doubleclick|syndication|imasdk|adsystem|/ads?/|widget|/comments|/plugins/(?!video)"
+)
 _PLAYER_ELEMENTS = {
     "lite-youtube": "https://www.youtube.com/watch?v={}",
     "amp-youtube": "https://www.youtube.com/watch?v={}",
@@ -37,12 +41,18 @@ def image_source(image: LexborNode, attributes: Attributes) -> str:
     if _is_pixel(attributes):
         return ""
     source = _lazy_source(attributes) or _usable(attributes.get("src"))
-    if not source or _PLACEHOLDER.search(source):
+    if not source or _is_placeholder(source):
         source = _from_srcset(image, attributes) or _named(attributes, _OTHER_SOURCE) or source
-    is_twin = _FOR_DARK_THEME.search(source[-20:]) or _FOR_DARK_THEME.search(
-        attributes.get("class") or ""
-    )
-    return "" if is_twin and (element_before(image) or element_after(image)) else source
+    look = f"{attributes.get('class')} {source[-20:]}"
+    if "dark" in look and _FOR_DARK_THEME.search(look):
+        neighbours = filter(None, (element_before(image), element_after(image)))
+        return "" if any(neighbour.tag == "img" for neighbour in neighbours) else source
+    return source
+
+
+def _is_placeholder(source: str) -> bool:
+    name = source.partition("?")[0].rpartition("/")[2].lower()
+    return "placeholder" in source or (len(name) < 50 and bool(_PLACEHOLDER.search(name)))
 
 
 def _is_pixel(attributes: Attributes) -> bool:
@@ -54,17 +64,17 @@ def _usable(address: str | None) -> str:
 
 
 def _lazy_source(attributes: Attributes) -> str:
-    for name in _USUAL_LAZY:
-        if source := _usable(attributes.get(name)):
-            return source
-    return _named(attributes, _LAZY)
+    if attributes.keys() <= _ORDINARY:
+        return ""
+    usual = filter(None, map(_usable, map(attributes.get, _USUAL_LAZY)))
+    return next(usual, "") or _named(attributes, _LAZY)
 
 
 def _named(attributes: Attributes, pattern: re.Pattern[str]) -> str:
     for name, value in attributes.items():
-        if value and name != "src" and pattern.search(name) and not _NOT_A_SOURCE.search(name):  # noqa: SIM102
-            if _ADDRESS.fullmatch(value.strip()):
-                return value
+        is_named = name not in _ORDINARY and pattern.search(name) and not _NOT_A_SOURCE.search(name)
+        if is_named and value and _ADDRESS.fullmatch(value.strip()):
+            return value
     return ""
 
 
@@ -80,14 +90,14 @@ def _from_srcset(image: LexborNode, attributes: Attributes) -> str:
             sizes: dict[str, float] = {
                 url: float(size or 1) for url, size in listed if _usable(url)
             }
-            if sizes and not _PLACEHOLDER.search(best := max(sizes, key=sizes.__getitem__)):
+            if sizes and not _is_placeholder(best := max(sizes, key=sizes.__getitem__)):
                 return best
     return ""
 
 
 def adopt_noscript_images(tree: LexborHTMLParser) -> None:
     """Show the image that a page offers to those with no scripts, once, in place of its twin."""
-    for noscript in find(tree, "noscript"):
+    for noscript in tree.tags("noscript"):
         image = noscript.css_first("img")
         if image is None or noscript.text(strip=True)[:1].isalnum():
             continue

@@ -8,14 +8,22 @@ import re
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitecomb.content.html.class_hints import names
-from sitecomb.content.html.nodes import ancestors_of, class_of, find, remove, words_in
+from sitecomb.content.html.nodes import (
+    ancestors_of,
+    children_of,
+    class_of,
+    element_after,
+    find,
+    remove,
+    words_in,
+)
 
 CURRENCY_SIGNS = "$€£¥₹₽₩₺"
 
 # Elements that touch.
 
 _MAX_WRAPPERS = 6
-_FIELDS = names("span time data small label button output slot")
+_FIELDS = names("span a time data small label button output slot")
 _STACKED = re.compile(r"(?:^|\s)(?:d-)?(?:block|flex)(?:\s|$)|display:\s*(?:block|flex)")
 _SPACED = re.compile(r"(?:^|\s)(?:flex-col(?:umn)?|grid|gap-\S+|space-[xy]-\S+)(?:\s|$)")
 _CENTS = names("cent cents decimal decimals fraction fractional pence penny minor")
@@ -141,6 +149,22 @@ def is_note_link(link: LexborNode) -> bool:
     )
 
 
+def is_back_link(link: LexborNode) -> bool:
+    """Whether it is the arrow that leads from a footnote back to its mark."""
+    first = link.first_child
+    return first is not None and (first.text_content or "").lstrip().startswith("↩")
+
+
+def join_note_labels(tree: LexborHTMLParser) -> None:
+    """Docutils sets a footnote's label beside its first paragraph, where it would be lost."""
+    for label in find(tree, "span.label:first-child"):
+        note, text = label.parent, element_after(label)
+        is_note = note is not None and note.attrs.sget("role").startswith("doc-")
+        if is_note and text is not None and text.tag == "p" and text.first_child is not None:
+            text.first_child.insert_before(f"{label.text().strip()} ")
+            remove(label)
+
+
 def _is_note(sup: LexborNode) -> bool:
     in_link = sup.parent is not None and sup.parent.tag == "a" and sup.prev is None
     return in_link or bool(_NOTE_CLASS.search(class_of(sup))) or sup.css_matches("a[href]")
@@ -151,7 +175,11 @@ def _is_note(sup: LexborNode) -> bool:
 SELECTED = "data-sitecomb-selected"
 """Marks what the user chose with `select`, which no edit may remove."""
 
-_TOOLTIPS = "[role=tooltip], span:is([class*=tooltip i], [class*=popover i], [popover])"
+_TOOLTIPS = (
+    "[role=tooltip], span:is([class*=tooltip i], [class*=popover i], [popover], .sidenote,"
+    " .marginnote)"
+)
+_SIDE_NOTE = re.compile(r"footnote|(?:^|\s)(?:side|margin)note(?:\s|$)")
 _TOOLTIP_BODY = re.compile(
     r"(?:tool-?tip|pop-?over|pop-?up|hover-?card)[-_]*"
     r"(?:text|content|body|inner|bubble|box|panel|popup|message|desc|definition)",
@@ -165,9 +193,9 @@ def is_tooltip(node: LexborNode) -> bool:
     """Whether it shows only on hover. A class such as `tooltip` is as often on the term."""
     classes, parent = class_of(node), node.parent
     if node.attrs.get("role") == "tooltip" or "popover" in node.attrs:
-        return not any(map(_TOOLTIP_BODY.search, map(class_of, node.css("[class]")[1:4]))) or not (
-            node.text(deep=False).strip()
-        )
+        # Some pages put the role on the term, with the tip inside it.
+        inner = map(class_of, children_of(node))
+        return not (node.text(deep=False).strip() and any(map(_TOOLTIP_BODY.search, inner)))
     if parent is None or parent.text().strip() == node.text().strip():
         return False
     if _TOOLTIP_BODY.search(classes):
@@ -180,8 +208,12 @@ def is_tooltip(node: LexborNode) -> bool:
 
 
 def drop_tooltips(tree: LexborHTMLParser) -> None:
+    """An author's note, shown on hover or in the margin, stays in its sentence, in brackets."""
     for node in find(tree, _TOOLTIPS):
-        if is_tooltip(node) and not node.css_matches(f"[{SELECTED}]"):
+        if node.tag == "span" and _SIDE_NOTE.search(class_of(node)) and len(node.text()) > 3:
+            node.insert_before(" (")
+            node.insert_after(")")
+        elif is_tooltip(node) and not node.css_matches(f"[{SELECTED}]"):
             remove(node)
 
 

@@ -32,11 +32,21 @@ _SEQUENCES = {
     "mtable": (r"\begin{matrix}", r" \\ ", r"\end{matrix}"),
     "mtr": ("", " & ", ""),
 }
+_FUNCTIONS = ("sin", "cos", "tan", "log", "ln", "exp", "lim", "max", "min", "det")
+_ACCENTS = {"¯": "bar", "‾": "bar", "^": "hat", "ˆ": "hat", "~": "tilde", "→": "vec", "˙": "dot"}
+_SYMBOLS = str.maketrans(
+    {"−": "-", "∑": r"\sum ", "∏": r"\prod ", "∫": r"\int "}
+    | dict.fromkeys("\u2061\u2062\u2063", "")  # Operators that are not shown.
+)
 # MathJax's SVG draws a superscript before the subscript.
 _DRAWN_ORDER = {"msubsup": (0, 2, 1)}
 _CODE_POINT = re.compile(r"(?!D[89A-F]..$)1?[\dA-F]{2,4}")
 
 _TEX_ATTRIBUTES = ("data-formula", "data-tex", "data-latex", "data-math", "data-equation")
+_DRAWINGS = ", ".join(
+    (*map("[{}]".format, _TEX_ATTRIBUTES), "[role=math]", "svg[aria-label]", "svg > title")
+)
+_TEX_COMMAND = re.compile(r"(?<![\w:])\\[a-z]{2,}(?:[{_^ ]|$)|\\[a-z]{2,}[{_^]")
 _LOOKS_LIKE_TEX = re.compile(r"\\[a-zA-Z]{2}|[_^][{\\]|\w\^\w|(?<![^\W\d_])[a-zA-Z]_\w\b")
 _FORMULA_IMAGE = re.compile(r"(?:^|[\s_-])(?:latex|tex|math|formula|equation|eqn?)(?:[\s_-]|$)")
 _FORMULA_SERVICE = re.compile(r"(?:codecogs\.com/[\w.]+\?|[?&](?:latex|tex|math)=)([^&]+)")
@@ -77,24 +87,25 @@ def formula_of(node: LexborNode) -> Formula | None:
         return _formula(drawing.attrs.get("data-latex") or _tex(drawing, _MAX_NESTING), display)
     text = node.text(deep=False).strip()
     if _DELIMITED.fullmatch(text):
-        return _undelimited(text)
+        formula, number = _undelimited(text), node.css_first(".eqno")  # Sphinx's, such as (1).
+        if formula and number and (tag := re.match(r"\(([\w.]+)\)", number.text())):
+            return formula._replace(tex=rf"{formula.tex} \tag{{{tag[1]}}}")
+        return formula
     picture = node.css_first("svg, img")
     if picture is not None and not text and not node.css_matches("p, div, li, h2, h3"):
         return _undelimited(node.attrs.get("aria-label") or _label_of(picture), display)
     return None
 
 
-def formula_in_picture(picture: LexborNode, attributes: Attributes) -> Formula | None:
-    """For an <img> or <svg> with nothing around it to say that it is a formula."""
-    classes = attributes.get("class") or ""
-    if service := _FORMULA_SERVICE.search(attributes.get("src") or ""):
-        return _undelimited(attributes.get("alt") or unquote(service[1]))
-    label = _label_of(picture)
-    is_named = bool(label and _FORMULA_IMAGE.search(classes)) and not label.istitle()
-    if (is_named and re.search(r"[=^\\+<]|^\w$", label)) or re.search(r"\\[a-z]{2,}[{_^ ]", label):
-        return _undelimited(label, "display" in classes)
-    if picture.tag == "svg" and _LOOKS_LIKE_TEX.search(label) and re.search(r"[=^{]", label):
-        return _undelimited(label)
+def formula_in_image(image: Attributes) -> Formula | None:
+    """For an <img> with nothing around it to say that it is a formula."""
+    alt, source, classes = image.get("alt") or "", image.get("src") or "", image.get("class") or ""
+    if "?" in source and (service := _FORMULA_SERVICE.search(source)):
+        return _undelimited(alt or unquote(service[1]))
+    if "\\" in alt and _TEX_COMMAND.search(alt):
+        return _undelimited(alt, "display" in classes)
+    if classes and (len(alt) == 1 or "=" in alt or "^" in alt) and _FORMULA_IMAGE.search(classes):
+        return _undelimited(alt, "display" in classes)
     return None
 
 
@@ -106,17 +117,31 @@ def _label_of(picture: LexborNode) -> str:
 
 
 def mark_formulas(tree: LexborHTMLParser) -> None:
-    """Replace each drawing that has its TeX in an attribute by that TeX, as MathJax reads it."""
-    selector = ", ".join(f"[{name}]" for name in _TEX_ATTRIBUTES)
-    for node in find(tree, f":is({selector}, [role=math]):not(g, [data-mml-node], mjx-math *)"):
-        tex = next(filter(None, map(node.attrs.get, _TEX_ATTRIBUTES)), "")
-        # A calculator has its formula in such an attribute too, and shows the result.
-        is_drawing = node.css_matches("svg, img, .katex, math") or _LOOKS_LIKE_TEX.search(tex)
-        is_block = node.tag in ("div", "section", "p", "figure") or "display" in class_of(node)
-        formula = _undelimited(tex, is_block) if tex not in ("", "true") else formula_of(node)
-        if formula and is_drawing and not node.css_matches("input, :is(p, li) ~ *, mjx-math"):
+    """Replace each drawing that has its TeX in an attribute or a title by that TeX."""
+    for node in find(tree, _DRAWINGS):
+        drawing = node.parent if node.tag == "title" else node
+        if drawing is not None and (formula := _formula_of_drawing(drawing)):
             kind = "math/tex; mode=display" if formula.display else "math/tex"
-            node.replace_with(new_element(node, "script", formula.tex, {"type": kind}), move=True)
+            script = new_element(drawing, "script", formula.tex, {"type": kind})
+            drawing.replace_with(script, move=True)
+
+
+def _formula_of_drawing(node: LexborNode) -> Formula | None:
+    attributes = node.attributes
+    if node.tag == "g" or (node.tag or "").startswith("mjx-") or node.css_matches("input, li"):
+        return None  # MathJax notes the TeX of each part, and `formula_of` reads the whole.
+    is_block = node.tag in ("div", "section", "p", "figure") or "display" in class_of(node)
+    tex = next(filter(None, map(attributes.get, _TEX_ATTRIBUTES)), "")
+    if tex not in ("", "true"):
+        # A calculator has its formula in such an attribute too, and shows the result.
+        is_drawn = node.css_matches("svg, img, .katex, math") or _LOOKS_LIKE_TEX.search(tex)
+        return _undelimited(tex, is_block) if is_drawn else None
+    if node.tag == "svg" and attributes.get("role") != "math":
+        label = _label_of(node)
+        is_tex = _TEX_COMMAND.search(label) or ("=" in label and _LOOKS_LIKE_TEX.search(label))
+        is_typeset = "MathJax" in (attributes.get("aria-labelledby") or "")
+        return _undelimited(label) if is_tex or is_typeset else None
+    return formula_of(node)
 
 
 def has_typesetter(tree: LexborHTMLParser) -> bool:
@@ -203,10 +228,16 @@ def _tex(node: LexborNode, levels_left: int) -> str:
     if not children or levels_left == 0:
         text = _drawn_text(node) if is_drawn else node.text().strip()
         text = re.sub(r"[{}%#&$_]", r"\\\g<0>", text)
-        return rf"\text{{{text}}}" if tag == "mtext" else text
+        if tag == "mtext":
+            return rf"\text{{{text}}}"
+        return f"\\{text} " if text in _FUNCTIONS else text.translate(_SYMBOLS)
     parts = [_tex(child, levels_left - 1) for child in children]
+    if tag == "mover" and len(parts) == 2 and parts[1] in _ACCENTS:
+        return rf"\{_ACCENTS[parts[1]]}{{{parts[0]}}}"
+    if tag == "munder" and parts[0].strip("\\ ") in ("sum", "prod", "lim", "max", "min"):
+        tag = "msub"
     if layout := _LAYOUTS.get((tag, len(parts))):
-        return layout.format(*parts)
+        return layout.format(*map(str.strip, parts))
     before, between, after = _SEQUENCES.get(tag, ("", "", ""))
     return before + between.join(parts) + after
 

@@ -38,13 +38,14 @@ from sitecomb.content.html.images import PLAYER_TAGS, emoji_of, image_source, pl
 from sitecomb.content.html.inline import (
     CURRENCY_SIGNS,
     around_superscript,
+    is_back_link,
     is_note_link,
     separator,
     shown_for_mask,
 )
 from sitecomb.content.html.maths import (
     Formula,
-    formula_in_picture,
+    formula_in_image,
     formula_of,
     has_typesetter,
     with_raw_tex,
@@ -57,7 +58,7 @@ _BOXES = names(
     section summary table tbody td tfoot th thead tr ul"""
 ).union(_HEADINGS)
 _SKIPPED = names(
-    """-comment canvas datalist link meta noembed noframes rp rt select source style template
+    """-comment canvas datalist link meta noembed noframes rp rt select source style svg template
     textarea title"""
 )
 _STYLES = {
@@ -117,7 +118,7 @@ class _Segmenter:
                 if (box := self.box) is not outer:
                     if texts or runs or lines:
                         self.end_block()
-                    if box.tag in ("td", "th") or box.attributes.get("role") in _CELL_ROLES:
+                    if box.tag in ("td", "th") or "role" in box.attributes:
                         self.end_cell(node)
                     box.end, box.after, self.box = len(blocks), len(boxes), outer
                 if href is not self.href or style != self.style:
@@ -244,6 +245,8 @@ class _Segmenter:
         box, blocks = self.box, self.page.blocks
         if len(blocks) > box.start and blocks[-1].text and not blocks[-1].box.hidden:
             return
+        if box.tag not in ("td", "th") and box.get("role") not in _CELL_ROLES:
+            return
         shown = [block for block in blocks[box.start : box.start + 3] if not block.box.hidden]
         runs = [
             run
@@ -345,6 +348,8 @@ class _Segmenter:
                 return False
             if href == "#" or (self.box.heading and href.startswith("#")):
                 return True  # A button for a script, or a heading that links to itself.
+            if is_back_link(node):
+                return False
             if is_note_link(node):
                 self.add_mark(f"[{node.text().strip()}]", href)
                 return False
@@ -356,7 +361,7 @@ class _Segmenter:
     def image(self, node: LexborNode, attributes: Attributes) -> bool:
         if emoji := emoji_of(attributes):
             self.texts.append(emoji)
-        elif not self.add_formula(formula_in_picture(node, attributes)):
+        elif not self.add_formula(formula_in_image(attributes)):
             alt = (attributes.get("alt") or "").replace(_SOFT_HYPHEN, "")
             self.add_picture(alt, image_source(node, attributes), IMAGE, self.href)
         return False
@@ -366,11 +371,6 @@ class _Segmenter:
         kind = {"audio": "audio", "iframe": "embed", "embed": "embed"}.get(node.tag or "", "video")
         title = next(filter(None, names), kind)
         self.add_picture(title, player_source(node, attributes), IMAGE | PLAYER, "")
-        return False
-
-    def drawing(self, node: LexborNode, attributes: Attributes) -> bool:
-        if not self.href:
-            self.add_formula(formula_in_picture(node, attributes))
         return False
 
     def line_break(self, node: LexborNode, attributes: Attributes) -> bool:
@@ -394,7 +394,7 @@ class _Segmenter:
 
     def preformatted(self, node: LexborNode, attributes: Attributes) -> bool:
         self.open_box("pre", attributes)
-        code, is_diff = code_of(node)
+        code, is_diff = code_of(node.css_first("code > xmp") or node)
         if code:
             self.add_block("code", code, "diff" if is_diff else language_of(node, self.box))
         self.close_box()
@@ -452,7 +452,6 @@ _HANDLERS: dict[str, Callable[[_Segmenter, LexborNode, Attributes], bool]] = {
     "script": _Segmenter.script,
     "sub": _Segmenter.subscript,
     "sup": _Segmenter.superscript,
-    "svg": _Segmenter.drawing,
     **dict.fromkeys(PLAYER_TAGS, _Segmenter.player),
     **dict.fromkeys(("math", "mjx-container"), _Segmenter.maths),
     **dict.fromkeys(("pre", "listing", "xmp", "plaintext"), _Segmenter.preformatted),

@@ -17,7 +17,7 @@ from sitecomb.content.html.nodes import (
 
 _Pairs = Iterator[tuple[LexborNode, LexborNode]]
 
-_ROWS = ":is(div, ul, nav):is([class*=tab], [class*=Tab], [role=tablist]):not([class*=table])"
+_ROWS = "[class*=tab i]:not([class*=table i], [class*=editable], a, li), [role=tablist]"
 _ROW_WORDS = frozenset({"tabs", "tab", "tabbed", "tablist", "tabset", "tabbar"})
 _LABEL_TAGS = ("label", "button", "a", "li", "span", "div")
 _PANE_CLASS = re.compile(r"tab|pane|block|code|language|content", re.I)
@@ -26,7 +26,7 @@ _MAX_TABS = 30
 
 
 def label_panes(tree: LexborHTMLParser) -> None:
-    pairs = list(_by_role(tree))
+    pairs = list(_by_role(tree.css("[role^=tab]")))
     taken = {node.mem_id for pair in pairs for node in pair}
     for row in find(tree, _ROWS):
         if row.attrs.get("role") == "tablist" or not _ROW_WORDS.isdisjoint(words_in(class_of(row))):
@@ -48,12 +48,14 @@ def label_panes(tree: LexborHTMLParser) -> None:
                 del pane.attrs[hiding]
 
 
-def _by_role(tree: LexborHTMLParser) -> _Pairs:
+def _by_role(nodes: list[LexborNode]) -> _Pairs:
     """A row of n tabs owns the next n panes, not counting those of a row inside one of them."""
     rows: list[tuple[list[LexborNode], list[LexborNode]]] = []
     in_row = False
-    for node in tree.css("[role=tab], [role=tabpanel]"):
-        is_tab = node.attrs.get("role") == "tab"
+    for node in nodes:
+        if (role := node.attrs["role"]) not in ("tab", "tabpanel"):
+            continue
+        is_tab = role == "tab"
         if is_tab:
             if not in_row:
                 rows.append(([], []))

@@ -1,12 +1,14 @@
 """Puts the chosen blocks back into their lists, quotes and tables, for a writer to render."""
 
+import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from sitecomb.content.html.blocks import Block, Box, SegmentedPage
+from sitecomb.content.html.blocks import STRONG, Block, Box, SegmentedPage
 from sitecomb.content.html.class_hints import is_admonition
 
 _MAX_DATA_CELL_LENGTH = 1000  # A cell of several blocks with more text is layout.
@@ -108,6 +110,7 @@ _SHAPES: dict[str, Shape] = {
     "dt": "term",
     "dd": "definition",
 }
+_TITLE_CLASS = re.compile(r"(?<!sub)title|heading|header", re.I)
 _TABLE_PARTS = ("tr", "tbody", "thead", "tfoot")
 
 
@@ -140,8 +143,20 @@ Part = Block | BlockGroup | TableGroup
 def outline(page: SegmentedPage, chosen: Iterable[Block]) -> BlockGroup:
     builder = _OutlineBuilder(page)
     for block in chosen:
-        builder.group_of(block.box).parts.append(block)
+        group = builder.group_of(block.box)
+        is_title = group.shape == "quote" and not group.parts and _is_title(block.box, group.box)
+        group.parts.append(_in_bold(block) if is_title else block)
     return builder.root
+
+
+def _is_title(box: Box, admonition: Box) -> bool:
+    inside = takewhile(lambda outer: outer is not admonition, box.chain())
+    return any(_TITLE_CLASS.search(outer.get("class")) for outer in inside)
+
+
+def _in_bold(block: Block) -> Block:
+    lines = [[replace(run, style=run.style | STRONG) for run in line] for line in block.lines]
+    return replace(block, lines=lines)
 
 
 def blocks_in(group: BlockGroup) -> Iterator[Block]:
