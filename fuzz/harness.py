@@ -1,4 +1,4 @@
-"""What the two fuzzers share: a corpus outside the repository, and libFuzzer's settings."""
+"""What the fuzzers share: a corpus outside the repository, and libFuzzer's settings."""
 
 import sys
 import tempfile

@@ -2,8 +2,12 @@
 
 Any bytes give entries or a SitecombError. They give the same in pieces of any size, gzipped, and
 without the fast path. Every field of every entry can be read and written as JSON.
+
+Some inputs also pick a sitemap of real size. It must give exactly the entries that were written.
+Cut short, or with the input spliced into it, it must still give those before the damage.
 """
 
+import bisect
 import gzip
 import importlib
 import pickle
@@ -12,12 +16,14 @@ import zlib
 from collections.abc import Iterable
 from functools import cache
 from itertools import pairwise
+from random import Random
 from types import ModuleType
 from typing import Any
 
 import atheris
 import harness
 import msgspec
+from written import SITE, Known, Writer, in_transit
 
 
 def fresh_parser() -> ModuleType:
@@ -32,9 +38,9 @@ GENERAL.xml.fastpath.DEPTH = float("inf")
 with atheris.instrument_imports(include=["sitecomb"]):
     WATCHED = fresh_parser()
 
-# An input's time grows with its length, and the fuzzer uses all the length it is allowed.
-MAX_LENGTH = 256
-SITE = "https://e.com"
+# Instrumented code is too slow for a long input, so those are made from short ones.
+MAX_LENGTH = 1024
+REAL_SIZE_SHARE = 16
 NAMESPACES = {name: f"google.com/schemas/sitemap-{name}" for name in ("image", "video", "news")}
 NAMESPACES["xhtml"] = "w3.org/1999/xhtml"
 LOC = f"<loc>{SITE}/a?b&amp;c</loc>"
@@ -143,8 +149,48 @@ def use(entry: Any) -> None:
     assert pickle.loads(pickle.dumps(entry)) == entry
 
 
+def known_entries(sitemap: ModuleType, pieces: list[bytes]) -> tuple[list[Known], bool]:
+    """What a copy of the parser finds, and whether it says that something may be lost."""
+    problems = []
+    parser = sitemap.SitemapParser(on_problem=problems.append)
+    found = [*(entry for piece in pieces for entry in parser.feed(piece)), *parser.close()]
+    known = [
+        Known(
+            entry.loc,
+            entry.lastmod,
+            entry.priority,
+            tuple(image.loc for image in entry.images),
+            tuple(alternate.href for alternate in entry.alternates),
+        )
+        if entry.kind == "url"
+        else Known(entry.loc, entry.lastmod)
+        for entry in found
+    ]
+    return known, any(problem.lossy for problem in problems)
+
+
+def check_at_real_size(data: bytes, dice: Random) -> None:
+    written, sitemap = Writer(dice).document(), dice.choice([PLAIN, PLAIN, GENERAL])
+    way, at = dice.randrange(3), dice.randrange(written.ends[0], len(written.data))
+    before = written.entries[: bisect.bisect(written.ends, at)]
+    if way == 0 or not written.is_xml:
+        assert known_entries(sitemap, in_transit(written.data, dice)) == (written.entries, False)
+    elif way == 1:
+        found, is_lossy = known_entries(sitemap, in_transit(written.data[:at], dice))
+        assert found[: len(before)] == before
+        # The entry that was cut may come too, but never a part of its URL.
+        assert [each.loc for each in found] == [each.loc for each in written.entries[: len(found)]]
+        assert is_lossy or len(found) == len(written.entries)
+    else:
+        damaged = written.data[:at] + data + written.data[at:]
+        assert known_entries(PLAIN, [damaged])[0][: len(before)] == before
+        assert read(PLAIN, [damaged]) == read(sitemap, in_transit(damaged, dice))
+
+
 def check(data: bytes) -> None:
     """The input's checksum picks how it is read again, so that a finding can be replayed."""
+    if zlib.adler32(data) % REAL_SIZE_SHARE == 0:
+        check_at_real_size(data, Random(data))
     dice, way = divmod(zlib.crc32(data), 64)
     dice, is_long = dice // 32, dice % 32 == 0
     if is_long:  # Past the sample that decides the encoding, and the problems that are shown.
