@@ -80,6 +80,11 @@ def test_rows_with_no_url_are_kept():
     ]
 
 
+def test_a_late_cell_that_reads_as_a_heading_is_no_header():
+    rows = read(f"Artikel,Seite,Art\n1,{A},a\n2,{A}0,b\n3,,Link\n")
+    assert [cells["Artikel"] for _, cells in rows] == ["1", "2", "3"]
+
+
 @pytest.mark.parametrize("save", [str.encode, lambda text: gzip.compress(text.encode())])
 def test_a_sitemap(site, save):
     assert read(save(site.urlset([A, B]))) == [(A, {}), (B, {})]

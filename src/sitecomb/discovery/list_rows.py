@@ -137,7 +137,9 @@ def _rows(lines: Iterable[str], table: TableReader) -> Iterator[TableRow]:
     for line in lines:
         if row := table.read(line, may_be_header=may_be_header):
             yield row
-            if may_be_header and not row.is_comment and _has_url(_without_notes(row)):
+            if not may_be_header or row.is_comment:
+                continue
+            if "://" in row.text or _has_url(_without_notes(row)):
                 # One line of title above the header may name a host or a file.
                 rows_with_urls += 1
                 may_be_header = not table.header and rows_with_urls == 1
