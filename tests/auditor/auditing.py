@@ -1,5 +1,7 @@
 """Auditing a loopback site, and reading the findings."""
 
+from datetime import UTC, datetime
+
 import sitecomb
 from tests.support.running import QUICK
 from tests.support.server import NAMESPACE
@@ -10,9 +12,10 @@ PREFIXES = (
     ' xmlns:video="http://www.google.com/schemas/sitemap-video/1.1"'
     ' xmlns:news="http://www.google.com/schemas/sitemap-news/0.9"'
 )
+TODAY = datetime.now(UTC).date().isoformat()
 NEWS = (
     "<news:news><news:publication><news:name>Leaf</news:name><news:language>en</news:language>"
-    "</news:publication><news:publication_date>2026-03-02</news:publication_date>"
+    f"</news:publication><news:publication_date>{TODAY}</news:publication_date>"
     "<news:title>Tea</news:title></news:news>"
 )
 

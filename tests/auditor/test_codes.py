@@ -8,7 +8,7 @@ import pytest
 
 from sitecomb.auditor.findings import CODES
 from sitecomb.core.messages import Front, spell
-from tests.auditor.auditing import alternates, announce, audit, brief, serve_urlset
+from tests.auditor.auditing import NEWS, TODAY, alternates, announce, audit, brief, serve_urlset
 from tests.support.server import Reply
 
 MAP = "/sitemap.xml"
@@ -97,6 +97,21 @@ CASES = {
     ),
     "disallowed": (lambda site: announce(site, "Disallow: /a"), {}, "/a", "'/a'"),
     "page-error": (route("/a", Reply(status=500)), PAGES, "/a", "500"),
+    "soft-404": (page(title="Page not found"), PAGES, "/a", "'Page not found'"),
+    "broken-link": (page(links=["/b"]), LINKS, "/b", "/a'"),
+    "old-news": (entry(NEWS.replace(TODAY, "2020-05-12")), {}, "/a", "'2020-05-12'"),
+    "no-self-alternate": (
+        lambda site: entry(alternates(site, de="https://de.test/"))(site),
+        {},
+        "/a",
+        "/a'",
+    ),
+    "canonical-conflict": (
+        page(head='<link rel="canonical" href="/a"><link rel="canonical" href="/b">'),
+        PAGES,
+        "/a",
+        "/b'",
+    ),
     "noindex": (page(head='<meta name="ROBOTS" content="NoIndex">'), PAGES, "/a", "NoIndex"),
     "unread-sitemap": (lambda site: None, {"max_sitemap_entries": 1}, MAP, "`max_sitemap_entries`"),
     "not-in-robots": (lambda site: site.robots(), {}, MAP, "Sitemap: http"),
@@ -144,7 +159,12 @@ CASES = {
         "/a",
         "'english'",
     ),
-    "one-way-alternate": (lambda site: entry(alternates(site, de="/"))(site), {}, "/a", "'de'"),
+    "one-way-alternate": (
+        lambda site: entry(alternates(site, en="/a", de="/"))(site),
+        {},
+        "/a",
+        "'de'",
+    ),
     "redirect-chain": (chain, PAGES, "/a", "/b' -> 'http"),
     "redirect": (lambda site: site.redirect("/a", "/?from=a"), PAGES, "/a", "/?from=a'"),
     "canonical-elsewhere": (page(head='<link rel="canonical" href="/b">'), PAGES, "/a", "/b'"),

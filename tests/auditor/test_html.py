@@ -73,6 +73,23 @@ def test_the_verdict_the_tree_the_charts_and_the_filters(site, report):
     assert page.locator(f"{ROWS} a").all_inner_texts() == ["/dead.xml"]
 
 
+def test_at_phone_width_a_finding_shows_all_of_its_fields(site, report):
+    announce(site)
+    site.sitemap({"/" + "long" * 40: "soon"})
+    page = report(site.url)
+    page.set_viewport_size({"width": 360, "height": 700})
+    cells = page.locator(f"{ROWS} td:visible").all_inner_texts()
+    assert [*cells[:2], cells[3]] == ["warning", "invalid-lastmod", "/sitemap.xml"]
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_lists_report_says_nothing_of_sitemaps(site, report):
+    site.page("/a")
+    page = report(None, urls=[f"{site.url}/a", f"{site.url}/b"])
+    assert chart(page, "statuses") == {"HTTP 200": "1", "HTTP 404": "1"}
+    assert "sitemap" not in page.inner_text("body").lower()
+
+
 def test_a_sites_text_stays_text(report):
     markup = '"></script></td><img src=x onerror=alert(1)><script>alert(1)</script>{{7*7}}'
     locs = ["javascript:alert(1)", f"https://shop.test/{markup}/a", "data:text/html,x"]

@@ -180,7 +180,11 @@ def linked(site):
 @pytest.mark.slow
 def test_links_show_only_pages_that_belong_in_a_sitemap_and_true_orphans(linked):
     findings, summary = audit(linked.url, follow_links=True)
-    assert brief(linked, findings) == [("unlisted-page", "/hub"), ("orphan-page", "/orphan")]
+    assert brief(linked, findings) == [
+        ("broken-link", "/broken"),
+        ("unlisted-page", "/hub"),
+        ("orphan-page", "/orphan"),
+    ]
     assert summary.unlisted_links == 1
     assert not {"/private", "/logo.png"} & set(linked.requested)
 
@@ -191,11 +195,10 @@ def test_links_show_only_pages_that_belong_in_a_sitemap_and_true_orphans(linked)
         ({"sample": 6}, None),
         ({"max_depth": 0}, None),
         ({"exclude": "/hub"}, None),
-        ({}, Reply(status=500)),
         ({}, Reply('<div id="root"></div><script src="/app.js"></script>')),
     ],
 )
-def test_no_page_is_called_an_orphan_unless_every_link_was_seen(linked, options, hub):
+def test_no_page_is_called_an_orphan_if_links_were_left_out(linked, options, hub):
     if hub:
         linked.routes["/hub"] = hub
     summary = audit(linked.url, follow_links=True, **options)[1]
@@ -222,6 +225,79 @@ def test_the_later_pages_of_a_listed_archive_need_no_entry(site):
     site.sitemap(listed)
     site.page("*", links=[*listed, *later_pages, *missed])
     assert set(faults(site, follow_links=True)) == {("unlisted-page", path) for path in missed}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("answer", [Reply(status=500), lambda handler: None])
+def test_a_page_that_fails_does_not_end_the_search_for_orphans(linked, answer):
+    linked.routes["/deep"] = answer
+    findings, summary = audit(linked.url, follow_links=True)
+    [orphan] = [finding for finding in findings if finding.code == "orphan-page"]
+    assert orphan.message.endswith("/orphan', unless one of those that could not be read does")
+    assert "the links on 1 page that could not be read" in summary.not_checked
+
+
+def test_orphans_are_not_told_if_most_pages_fail(site):
+    announce(site)
+    site.publish(["/", "/a", "/b", "/c", "/d"])
+    site.routes |= dict.fromkeys(["/b", "/c", "/d"], Reply(status=500))
+    assert "orphan-page" not in audit(site.url, follow_links=True)[1].codes
+
+
+@pytest.mark.slow
+def test_a_broken_link_is_reported_once_with_the_pages_that_hold_it(site, elsewhere):
+    announce(site, "Disallow: /private")
+    site.sitemap(["/", "/deleted", *MANY])
+    fine = ["/admin", "/private", "/cdn-cgi/l/email-protection#a1", elsewhere.url, "/to-0"]
+    broken = ["/deleted", "/old", "/crash", "/loop", "/manual.pdf", "/soft"]
+    site.page("/", links=[*MANY, *fine, *broken])
+    for path in MANY:
+        site.page(path, links=["/menu", "/menu#top", "/menu?utm_source=a"])
+    site.page("/soft", title="Not found", links=["/never"])
+    site.routes |= {"/admin": Reply(status=401), "/crash": Reply(status=500)}
+    for path, to in {"/old": "/gone", "/loop": "/loop", "/to-0": "/0"}.items():
+        site.redirect(path, to)
+
+    findings = audit(site.url, follow_links=True)[0]
+    said = {f.url.removeprefix(site.url): f.message for f in findings if f.code == "broken-link"}
+    assert (sorted(said), len(findings)) == (sorted(["/menu", *broken]), len(said) + 1)
+    assert said["/deleted"] == f"HTTP 404 Not Found; linked from 1 page: '{site.url}/'"
+    assert f"it redirects to '{site.url}/gone', which fails" in said["/old"]
+    assert "linked from 12 pages: " in said["/menu"]
+    assert said["/menu"].endswith("' and 2 more")
+    assert ("/never" in site.requested, elsewhere.requested) == (False, [])
+
+
+def test_only_the_head_and_the_headers_give_a_canonical_url(site):
+    announce(site)
+    pixel = '<noscript><img src="/pixel.gif"></noscript>'
+    site.page("/in-body", footer=canonical("/other"))
+    site.page("/in-both", head=canonical("/in-both"), footer=canonical("/other"))
+    site.page("/after-div", head=f"<div></div>{canonical('/other')}")
+    site.page("/twice", head=canonical("/twice") + canonical(f"{site.url}/twice"))
+    site.page("/after-pixel", head=pixel + canonical("/other"), footer=canonical("/third"))
+    site.serve("/header", html("A", head=canonical("/header")), Link="</other>; rel=canonical")
+    site.sitemap([path for path in site.routes if path != "/robots.txt"])
+    assert faults(site, check_pages=True) == [
+        ("canonical-conflict", "/header"),
+        ("canonical-elsewhere", "/after-pixel"),
+    ]
+
+
+def test_the_alternates_in_a_pages_html_are_checked_too(site):
+    def head(**paths):
+        return "".join(f'<link rel=alternate hreflang={c} href="{to}">' for c, to in paths.items())
+
+    announce(site)
+    site.page("/en", head=head(en="/en", de="/de"))
+    site.page("/de", head=head(en="/en"))
+    site.page("/us", head=head(en_US="/us"))
+    site.page("/feed", head='<link rel=alternate hreflang=en type="application/rss+xml" href=/f>')
+    site.sitemap(["/en", "/de", "/us", "/feed"])
+    assert faults(site, check_pages=True) == [
+        ("invalid-alternate", "/us"),
+        ("no-self-alternate", "/de"),
+    ]
 
 
 def test_an_endless_calendar_ends(site):

@@ -44,6 +44,49 @@ def test_every_format_holds_the_same_findings(flawed):
     assert list(book["Findings"].values) == [tuple(FIELDS), *(tuple(r.values()) for r in records)]
 
 
+@pytest.mark.slow
+def test_the_workbook_has_every_url_and_every_broken_link(site):
+    announce(site, "Disallow: /private")
+    site.publish(["/", "/a", "/old", "/hidden", "/copy", "/private", "/dead"])
+    site.page("/", title="=Home", links=["/a", "/a#top", "/old", "/dead", "/new"])
+    site.page("/a", links=["/", "/a", "/dead"], head='<link rel="canonical" href="/a">')
+    site.page("/hidden", head='<meta name="robots" content="noindex">')
+    site.page("/copy", head='<link rel="canonical" href="/a">')
+    site.page("/new")
+    site.redirect("/old", "/a", 302)
+    del site.routes["/dead"]
+
+    def sheets(**options):
+        audit(site.url, output="report.xlsx", **options)
+        book = openpyxl.load_workbook("report.xlsx")
+        return {
+            sheet.title: [
+                tuple(c.replace(site.url, "") if isinstance(c, str) else c for c in row)
+                for row in sheet.values
+            ]
+            for sheet in book
+        }
+
+    book, listed = sheets(follow_links=True), "/sitemap.xml"
+    assert book["Pages"] == [
+        (
+            *("url", "status", "redirect", "final_status", "indexable", "reason"),
+            *("canonical", "title", "links_in", "sitemap"),
+        ),
+        ("/", 200, None, None, True, None, None, "=Home", 1, listed),
+        ("/a", 200, None, None, True, None, "/a", "Page /a", 1, listed),
+        ("/old", 302, "/a", 200, False, "redirect", None, None, 1, listed),
+        ("/hidden", 200, None, None, False, "noindex", None, "Page /hidden", 0, listed),
+        ("/copy", 200, None, None, False, "canonical-elsewhere", "/a", "Page /copy", 0, listed),
+        ("/private", None, None, None, False, "disallowed", None, None, 0, listed),
+        ("/dead", 404, None, None, False, "page-error", None, None, 2, listed),
+        ("/new", 200, None, None, True, None, None, "Page /new", 1, None),
+    ]
+    assert [row[:2] for row in book["Broken links"][1:]] == [("/", "/dead"), ("/a", "/dead")]
+    assert sheets(check_pages=True)["Pages"] == book["Pages"][:-1]
+    assert [row[5] for row in sheets(sample=2)["Pages"]].count("not-requested") == 4
+
+
 def test_among_several_reports_a_named_type_is_for_those_with_no_suffix(flawed):
     audit(flawed.url, output=["report.html", "findings"], output_type="jsonl")
     assert Path("report.html").read_text().lstrip().startswith("<!DOCTYPE html>")

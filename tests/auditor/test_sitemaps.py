@@ -7,7 +7,16 @@ import pytest
 import trustme
 
 import sitecomb
-from tests.auditor.auditing import NEWS, alternates, announce, audit, brief, faults, serve_urlset
+from tests.auditor.auditing import (
+    NEWS,
+    TODAY,
+    alternates,
+    announce,
+    audit,
+    brief,
+    faults,
+    serve_urlset,
+)
 from tests.support.server import Reply, Site, breaks_off
 from tests.support.stores import on_both_databases
 
@@ -290,7 +299,11 @@ def test_a_child_that_is_no_url_is_one_finding(site):
 @pytest.mark.parametrize(
     ("codes", "said"),
     [
-        (["en-GB", "zh-Hant-TW", "es-419", "fil", "iw", "x-default"], None),
+        (["en-GB", "zh-Hant-TW", "sr-Latn", "iw", "x-default"], None),
+        (["es-419"], "hreflang 'es-419' does not end in a region of ISO 3166-1"),
+        (["fil"], "hreflang 'fil' does not start with a language of ISO 639-1"),
+        (["eng-GB"], "hreflang 'eng-GB' does not start with a language of ISO 639-1"),
+        (["zh-Simp"], "hreflang 'zh-Simp' does not have a script of ISO 15924"),
         (["en-UK"], "hreflang 'en-UK' does not end in a region of ISO 3166-1"),
         (["jp"], "hreflang 'jp' does not start with a language of ISO 639-1"),
         (["de", "DE"], "hreflang 'DE' names both 'https://a.test/0' and 'https://a.test/1'"),
@@ -299,14 +312,14 @@ def test_a_child_that_is_no_url_is_one_finding(site):
 def test_an_hreflang_must_mean_one_real_language(site, codes, said):
     announce(site)
     links = {code: f"https://a.test/{n}" for n, code in enumerate(codes)}
-    serve_urlset(site, {"/a": alternates(site, **links)})
+    serve_urlset(site, {"/a": alternates(site, fr="/a", **links)})
     assert [finding.message for finding in audit(site.url)[0]] == ([said] if said else [])
 
 
 @pytest.mark.parametrize(
     ("markup", "said"),
     [
-        (NEWS.replace("2026", "2999"), "publication_date '2999-03-02' is in the future"),
+        (NEWS.replace(TODAY, "2999-03-02"), "publication_date '2999-03-02' is in the future"),
         ("<lastmod>2020-05-12T09:30:00</lastmod>", "is not a W3C date: a time needs a time zone"),
         ("<lastmod>2020-13-01</lastmod>", "is not a W3C date"),
         ("<image:image/>" * 3, "image loc is missing (the first of 3 with faults)"),
@@ -389,6 +402,58 @@ def test_a_search_engines_own_rules_count_too(site):
     [finding], summary = audit(site.url, check_pages=True)
     assert (finding.code, summary.pages_checked) == ("site-disallowed", len(MANY))
     assert "the whole site for Googlebot" in finding.message
+
+
+ENGINES_ONLY = ("Disallow: /", "User-agent: Googlebot", "User-agent: Bingbot", "Allow: /")
+
+
+@pytest.mark.slow
+def test_a_site_that_is_closed_only_to_other_bots_has_no_fault(site):
+    site.publish(MANY)
+    announce(site, *ENGINES_ONLY)
+    assert faults(site) == faults(site, user_agent="Mine/1") == []
+    findings, summary = audit(site.url, check_pages=True)
+    assert (findings, summary.verdict, summary.complete) == ([], "No page was checked", False)
+    assert "`ignore_robots`" in summary.not_checked[0]
+    assert audit(site.url, check_pages=True, ignore_robots=True)[1].verdict == "No faults found"
+
+    site.robots(*ENGINES_ONLY)
+    assert faults(site) == [("unread-sitemap", "/sitemap.xml")]
+    announce(site, "Allow: /", "User-agent: sitecomb", "Disallow: /1")
+    assert faults(site) == []
+
+
+@pytest.mark.slow
+def test_an_engine_with_no_rules_of_its_own_has_those_for_all_bots(site):
+    site.publish(MANY)
+    announce(site, "Disallow: /", "User-agent: Googlebot", "Allow: /")
+    [finding] = audit(site.url)[0]
+    assert "the whole site for Bingbot" in finding.message
+
+    announce(site, "Allow: /", "User-agent: YandexBot", "Disallow: /2$")
+    [finding] = audit(site.url, user_agent="YandexBot")[0]
+    assert finding.message == "robots.txt disallows '/2' for YandexBot"
+
+
+@pytest.mark.parametrize(
+    ("engines", "code"), [("Allow: /", "unread-sitemap"), ("Disallow: /b", "dead-sitemap")]
+)
+def test_a_child_that_only_we_may_not_read_is_not_dead(site, engines, code):
+    announce(site, "Disallow: /b.xml", *ENGINES_ONLY[1:3], engines)
+    site.index(["/a.xml", "/b.xml"])
+    site.sitemap(["/a"], at="/a.xml")
+    [finding] = audit(site.url)[0]
+    assert (finding.code, finding.sitemap) == (code, site.url + "/sitemap.xml")
+
+
+def test_news_is_old_after_two_days_and_a_date_stands_for_its_whole_day(site):
+    def ago(hours):
+        return (datetime.now(UTC) - timedelta(hours=hours)).isoformat(timespec="seconds")
+
+    dates = {"/47": ago(47), "/49": ago(49), "/two-days": ago(48)[:10], "/three": ago(72)[:10]}
+    announce(site)
+    serve_urlset(site, {path: NEWS.replace(TODAY, date) for path, date in dates.items()})
+    assert faults(site) == [("old-news", "/49"), ("old-news", "/three")]
 
 
 def test_a_staging_site_is_told_of_map_host_and_production_is_left_alone(site, elsewhere):

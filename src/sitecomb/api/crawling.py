@@ -69,16 +69,17 @@ def acrawl(url: str | None = None, **options: Any) -> AsyncStream[Page]:
 
 
 @keywords_of(AuditOptions)
-def audit(url: str | PathLike[str], **options: Any) -> Audit:
+def audit(url: str | PathLike[str] | None = None, **options: Any) -> Audit:
     """What is wrong with a site's sitemaps, the most severe first, once all has been checked.
 
-    `url` is a site, a section of a site, a sitemap, or a local file.
+    `url` is a site, a section of a site, a sitemap, or a local file. In its place, `urls` names
+    exactly the pages to check, as for `crawl`.
     """
     return Audit(*_audit(url, options))
 
 
 @keywords_of(AuditOptions)
-def aaudit(url: str | PathLike[str], **options: Any) -> AsyncAudit:
+def aaudit(url: str | PathLike[str] | None = None, **options: Any) -> AsyncAudit:
     """`audit`, for `async for`."""
     return AsyncAudit(*_audit(url, options))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sitecomb.auditor.findings import CODES, AuditSummary, Finding
+from sitecomb.auditor.findings import CODES, NO_FAULTS, NO_PAGES, AuditSummary, Finding
 from sitecomb.core.messages import Front, clipped, counted, spell
 from sitecomb.options.runs import SEVERITIES
 from sitecomb.output.text import encodable
@@ -58,14 +58,14 @@ class FindingCollector:
         message = f"{every} {noun_phrase}, such as {clipped(group.url)}: {group.message}"
         self.add(code, url, group.sitemap, message)
 
-    def summarize(self, summary: AuditSummary) -> None:
+    def summarize(self, summary: AuditSummary, *, has_checked: bool) -> None:
         for code, kind in CODES.items():
             if count := self.rows.count(code):
                 summary.codes[code] = count
                 summary.severities[kind.severity] += count
         nouns = dict(zip(SEVERITIES, ("error", "warning", "note"), strict=True))
         counts = [counted(n, nouns[severity]) for severity, n in summary.severities.items() if n]
-        summary.verdict = ", ".join(counts) or "No faults found"
+        summary.verdict = ", ".join(counts) or (NO_FAULTS if has_checked else NO_PAGES)
 
     def batches(self, *codes: str) -> Iterator[list[Finding]]:
         """The findings of `codes`, or all: the most severe first, then in the order found."""

@@ -36,6 +36,10 @@ class Fault(NamedTuple):
     """Equal for faults that one template would produce, so that they can be grouped."""
 
 
+NO_FAULTS = "No faults found"
+NO_PAGES = "No page was checked"
+
+
 class AuditSummary(Summary, kw_only=True):
     """The totals of an audit. They are final before the first finding is given."""
 
@@ -83,6 +87,8 @@ CODES = {
     ),
     "disallowed": FindingKind("error", "Allow the page in robots.txt, or leave it out."),
     "page-error": FindingKind("error", "Fix the page, or leave it out."),
+    "soft-404": FindingKind("error", "Restore the page, or return 404 and leave it out."),
+    "broken-link": FindingKind("error", "Fix the link on the pages named, or redirect its URL."),
     "noindex": FindingKind("error", "Remove the rule, or leave the page out."),
     "unread-sitemap": FindingKind("warning", "Run again with the option that the message names."),
     "not-in-robots": FindingKind("warning", "Add a Sitemap line with its full URL to robots.txt."),
@@ -107,12 +113,15 @@ CODES = {
     "invalid-image": FindingKind("warning", "Fix the fields that the message names."),
     "invalid-video": FindingKind("warning", "Fix the fields that the message names."),
     "invalid-news": FindingKind("warning", "Fix the fields that the message names."),
+    "old-news": FindingKind("warning", "Remove the news tags, or the entry, after two days."),
     "invalid-alternate": FindingKind("warning", "Give a full href, and an hreflang such as en-GB."),
+    "no-self-alternate": FindingKind("warning", "Add the page itself to its alternates."),
     "one-way-alternate": FindingKind(
         "warning", "Give every version of a page the same alternates."
     ),
     "redirect-chain": FindingKind("warning", "List the final URL, and redirect to it in one step."),
     "redirect": FindingKind("warning", "List the URL that it redirects to."),
+    "canonical-conflict": FindingKind("warning", "Give the page one canonical URL."),
     "canonical-elsewhere": FindingKind(
         "warning", "List the canonical URL, or fix the page's canonical link."
     ),

@@ -195,7 +195,7 @@ class ListOptions(Options):
 
 _NOT_FOR_A_LIST = (
     *("sitemap_url", "sitemap_include", "sitemap_exclude", "since"),
-    *("follow_links", "documents", "remove_excluded"),
+    *("follow_links", "documents", "remove_excluded", "base_url"),
 )
 
 
@@ -310,7 +310,7 @@ class CheckOptions(Options):
     follow_links: bool = option(
         False,
         switch,
-        "Also follow links, to find orphan pages and pages missing from the sitemaps.",
+        "Also follow links, to find broken ones, orphan pages and unlisted pages.",
     )
     sample: int | None = option(
         None, whole_number(1), "Request a repeatable sample of this many pages.", metavar="N"
@@ -348,12 +348,13 @@ class FailOnOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditOptions(CheckOptions, ReachOptions, UrlsOptions):
+class AuditOptions(CheckOptions, ListOptions, ReachOptions, UrlsOptions):
     """The options of `audit`."""
 
     @property
     def requests_pages(self) -> bool:
-        return self.check_pages or self.follow_links or self.sample is not None
+        has_pages = self.sample is not None or self.urls is not None
+        return self.check_pages or self.follow_links or has_pages
 
     @property
     def may_request(self) -> bool:

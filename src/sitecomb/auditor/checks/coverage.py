@@ -1,10 +1,16 @@
 """The sitemaps and entries that an audit did not find or did not read."""
 
+import contextlib
+
 from sitecomb.auditor.checks.observer import SitemapChecker
 from sitecomb.auditor.checks.scope import report_site_disallowed
+from sitecomb.auditor.checks.search_engines import EngineRules
 from sitecomb.auditor.context import AuditContext
+from sitecomb.auditor.findings import failure_cause, quoted
+from sitecomb.core.errors import FetchError
 from sitecomb.core.messages import Message, counted
 from sitecomb.core.reasons import Reason
+from sitecomb.core.urls import Origin, origin_of
 
 _TRAVERSAL_LIMITS = {Reason.INDEX_TOO_DEEP, Reason.ENDLESS_INDEX, Reason.TOO_MANY_SITEMAPS}
 
@@ -15,8 +21,8 @@ async def report_missing_sitemaps(context: AuditContext) -> None:
         is_disallowed = problem.code == Reason.SEARCH_DISALLOWED and not context.summary.sitemaps
         if problem.code == Reason.NO_SITEMAP:
             context.findings.add("no-sitemap", context.url, None, problem.message)
-        elif is_disallowed and not await context.fetcher.allows(f"{origin}/~any~page"):
-            report_site_disallowed(context, origin, "no sitemap could be looked for")
+        elif is_disallowed and (whom := await _site_disallowed_for(context)) is not None:
+            report_site_disallowed(context, origin, "no sitemap could be looked for", whom)
         elif is_disallowed or problem.code in _TRAVERSAL_LIMITS:
             context.findings.add(
                 "unread-sitemap", problem.url or context.url, None, problem.message
@@ -25,6 +31,30 @@ async def report_missing_sitemaps(context: AuditContext) -> None:
             context.note_unchecked(
                 Message("the sitemaps", hint="; use {ignore_robots} to look for them")
             )
+
+
+async def _site_disallowed_for(context: AuditContext) -> str | None:
+    rules = EngineRules(await context.fetcher.robots(context.origin))
+    return rules.site_disallowed_for(context.origin)
+
+
+async def report_disallowed_sitemaps(context: AuditContext) -> None:
+    """A sitemap that robots.txt forbids only to us is unread, and not dead."""
+    rules: dict[Origin, EngineRules] = {}
+    for url, parent in context.listings.sitemaps_that_failed(Reason.ROBOTS):
+        whom = None
+        if origin := origin_of(url):
+            with contextlib.suppress(FetchError):
+                if origin not in rules:
+                    rules[origin] = EngineRules(await context.fetcher.robots(origin))
+                whom = rules[origin].disallowed_for(url)
+        said = "{} cannot be read: robots.txt disallows it{}"
+        if whom is None:
+            hint = "; {ignore_robots} overrides that"
+            code, message = "unread-sitemap", Message(said, quoted(url), " for us", hint=hint)
+        else:
+            code, message = "dead-sitemap", Message(said, quoted(url), whom)
+        context.findings.add(code, url, parent, message, failure_cause(Reason.ROBOTS))
 
 
 def note_coverage_gaps(context: AuditContext, checker: SitemapChecker, absent: int) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import time
 
 from sitecomb.auditor.findings import Fault, quoted
 from sitecomb.core.urls import origin_of
@@ -11,6 +12,8 @@ from sitecomb.sitemap.fields import Extension
 from sitecomb.sitemap.limits import MAX_URL_LENGTH
 
 _HOUR = 3600
+_DAY = 24 * _HOUR
+_MAX_NEWS_AGE = 2 * _DAY
 # A date with no time zone is in the future only if it is so at UTC+14, the earliest zone.
 _MAX_UTC_OFFSET = 14 * _HOUR
 _ZONED_TIME = re.compile(r":\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)$")
@@ -47,11 +50,18 @@ def check_lastmod(entry: AnyEntry, now: float) -> tuple[int | None, list[Fault]]
 
 
 def news_date_fault(news: News, now: float) -> Fault | None:
-    moment = news.publication_date
-    if moment is None or moment.timestamp() <= now + _MAX_UTC_OFFSET:
+    if (moment := news.publication_date) is None:
         return None
-    message = f"news publication_date {quoted(moment.date().isoformat())} is in the future"
-    return Fault("invalid-news", message, "future")
+    said, age = (
+        f"news publication_date {quoted(moment.date().isoformat())}",
+        now - moment.timestamp(),
+    )
+    if age < -_MAX_UTC_OFFSET:
+        return Fault("invalid-news", f"{said} is in the future", "future")
+    # A date with no time stands for its whole day.
+    if age > _MAX_NEWS_AGE + (_DAY if moment.time() == time.min else 0):
+        return Fault("old-news", f"{said} is over two days ago")
+    return None
 
 
 def hint_faults(entry: UrlEntry) -> Iterator[Fault]:

@@ -2,7 +2,8 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
 from sitecomb.auditor.context import AuditContext
 from sitecomb.auditor.findings import Fault, quoted
@@ -12,6 +13,7 @@ from sitecomb.sitemap import Alternate
 from sitecomb.store.scratch.audit import audit_key
 
 _MAX_QUOTED_ALTERNATES = 3
+_CODE = re.compile(r"([a-z]+)(?:-([a-z]{4}))?(?:-([a-z]{2}|\d{3}))?")
 
 # ISO 639-1, with the former codes of Hebrew, Indonesian and Yiddish, which are still understood.
 _LANGUAGES = """
@@ -21,6 +23,12 @@ ia id ie ig ii ik in io is it iu iw ja ji jv ka kg ki kj kk kl km kn ko kr ks ku
 lg li ln lo lt lu lv mg mh mi mk ml mn mr ms mt my na nb nd ne ng nl nn no nr nv ny oc oj om or
 os pa pi pl ps pt qu rm rn ro ru rw sa sc sd se sg si sk sl sm sn so sq sr ss st su sv sw ta te
 tg th ti tk tl tn to tr ts tt tw ty ug uk ur uz ve vi vo wa wo xh yi yo za zh zu
+"""
+# Those of ISO 15924 in which these languages are written.
+_SCRIPTS = """
+adlm arab aran armn beng bopo brai cans cyrl cyrs deva dsrt ethi geok geor glag grek gujr guru
+hanb hang hani hans hant hebr hira hrkt java jpan kana khmr knda kore laoo latf latg latn mlym
+mong mymr nkoo orya osma shaw sinh sund syrc taml telu tfng tglg thaa thai tibt yiii
 """
 # ISO 3166-1, with the unofficial code of Kosovo.
 _REGIONS = """
@@ -35,8 +43,18 @@ tr tt tv tw tz ua ug um us uy uz va vc ve vg vi vn vu wf ws xk ye yt za zm zw
 """
 
 
-def language_fault(alternates: Sequence[Alternate]) -> Fault | None:
-    """The first fault among one entry's alternates."""
+def alternate_faults(url: str, alternates: Sequence[Alternate]) -> Iterator[Fault]:
+    """Of one page's alternates, in a sitemap or in its HTML."""
+    if fault := _language_fault(alternates):
+        yield fault
+    hrefs = [each.href or "" for each in alternates if each.hreflang]
+    # One that is not valid has its own finding, and may have been meant for this page.
+    may_omit = hrefs and url not in hrefs and all(each.valid for each in alternates)
+    if may_omit and audit_key(url) not in map(audit_key, hrefs):
+        yield Fault("no-self-alternate", f"{quoted(url)} is not among its own hreflang alternates")
+
+
+def _language_fault(alternates: Sequence[Alternate]) -> Fault | None:
     hrefs: dict[tuple[str, str | None], str] = {}
     for alternate in alternates:
         code, href = alternate.hreflang, alternate.href
@@ -53,10 +71,17 @@ def language_fault(alternates: Sequence[Alternate]) -> Fault | None:
 
 @functools.lru_cache(1024)
 def _language_error(code: str) -> str | None:
-    language, *rest = code.split("-")
-    if len(language) == 2 and language not in _LANGUAGES.split():
+    """Google takes fewer codes than BCP 47 has: not `fil`, `eng` or `es-419`."""
+    if code == "x-default":
+        return None
+    if not (parts := _CODE.fullmatch(code)):
+        return "is not a language with an optional script and region, such as en-GB"
+    language, script, region = parts.groups()
+    if language not in _LANGUAGES.split():
         return "does not start with a language of ISO 639-1"
-    if rest and len(rest[-1]) == 2 and rest[-1] not in _REGIONS.split():
+    if script and script not in _SCRIPTS.split():
+        return "does not have a script of ISO 15924"
+    if region and region not in _REGIONS.split():
         return "does not end in a region of ISO 3166-1"
     return None
 

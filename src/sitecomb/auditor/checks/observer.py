@@ -24,7 +24,8 @@ _FEED, _IMAGES, _VIDEOS, _NEWS = 1, 2, 4, 8
 _DATE_CODES = ("invalid-lastmod", "future-lastmod")
 _ENTRY_CODES = (
     *("url-too-long", "invalid-url", "invalid-changefreq", "invalid-priority"),
-    *("invalid-image", "invalid-video", "invalid-news", "invalid-alternate"),
+    *("invalid-image", "invalid-video", "invalid-news", "old-news"),
+    *("invalid-alternate", "no-self-alternate"),
 )
 
 
@@ -196,7 +197,7 @@ class SitemapChecker(Observer):
                     self._add(state, page, fault)
         if news and (fault := entries.news_date_fault(news, state.began)):
             self._add(state, page, fault)
-        if fault := hreflang.language_fault(page.alternates):
+        for fault in hreflang.alternate_faults(page.loc, page.alternates):
             self._add(state, page, fault)
         state.news += news is not None
         self._record_alternates(state, page, key, is_included=True)
@@ -246,7 +247,9 @@ class SitemapChecker(Observer):
             self._failed += not row.pages
             row.error = result.error.code
         # A child whose loc is not a URL already has a finding for that.
-        if result.error and (origin_of(row.url) or not sitemap.parent or result.format):
+        has_url = origin_of(row.url) or not sitemap.parent or result.format
+        # `report_disallowed_sitemaps` knows whether search engines are disallowed too.
+        if result.error and has_url and result.error.reason != Reason.ROBOTS:
             code, message, cause = sitemaps.fetch_fault(row.url, result.error)
             add(code, row.url, sitemap.parent, message, cause)
         if not result.format:

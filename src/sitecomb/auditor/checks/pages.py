@@ -1,29 +1,29 @@
-"""Requests the listed pages, and checks each for errors, redirects, noindex and canonical URLs."""
+"""Requests the pages that a site's sitemaps list, and those that their links lead to."""
 
 import functools
 import itertools
 from collections import Counter
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from contextlib import aclosing, closing
+from dataclasses import replace
 
-from sitecomb.auditor.checks.links import LinkChecker, may_hide_page, refresh_target
+from sitecomb.auditor.checks.links import LinkChecker
+from sitecomb.auditor.checks.page_log import PageLog
 from sitecomb.auditor.checks.scope import ListedHost
+from sitecomb.auditor.checks.soft404 import AuditLoader
 from sitecomb.auditor.context import AuditContext
-from sitecomb.auditor.findings import Fault, failure_cause, quoted
-from sitecomb.content.document import Document, Extra
 from sitecomb.core.errors import FetchError
 from sitecomb.core.messages import Message, counted
 from sitecomb.core.reasons import Reason
-from sitecomb.core.urls import Origin, origin_of, split
+from sitecomb.core.urls import Origin, origin_of
 from sitecomb.net.hosts import is_retryable
 from sitecomb.pages.bounded_map import bounded_map
-from sitecomb.pages.loader import Failure, Loaded, PageLoader
+from sitecomb.pages.loader import Failure, Loaded
 from sitecomb.pages.workers import Workers
-from sitecomb.store.scratch.audit import LinkGraph, ListedUrl, audit_key
+from sitecomb.store.scratch.audit import ListedUrl, audit_key
 from sitecomb.store.scratch.frontier import Candidate, Frontier, Listing, Stage
 
-_REDIRECT_CODES = ("redirect-chain", "redirect")
-_PAGE_CODES = ("page-error", "noindex", *_REDIRECT_CODES, "canonical-elsewhere")
+_EXAMPLES = 4
 
 _ON_OTHER_SITES = Message("on other sites", hint="; {allow_host} includes another site")
 _DISALLOWED = Message("that robots.txt disallows", hint="; {ignore_robots} overrides that")
@@ -33,25 +33,16 @@ class PageChecker:
     """Loads each page of the frontier as it is served, and turns the result into findings."""
 
     def __init__(
-        self,
-        context: AuditContext,
-        hosts: dict[Origin, ListedHost],
-        frontier: Frontier,
-        graph: LinkGraph,
+        self, context: AuditContext, hosts: dict[Origin, ListedHost], frontier: Frontier
     ) -> None:
-        self.statuses = Counter[str]()
-        """How many listed pages had each status."""
         self._context = context
         self._hosts = hosts
         self._frontier = frontier
         follows_links = context.options.follow_links
-        self._links = LinkChecker(context, hosts, frontier, graph) if follows_links else None
+        self._links = LinkChecker(context, hosts, frontier) if follows_links else None
         self._skipped = Counter[str]()
-        self._unread = Counter[Reason]()
+        self._log = PageLog(context.state)
         self._hosts_down: set[Origin | None] = set()
-        self._served = 0
-        """How many listed pages had no error and no redirect."""
-        self._is_home_valid = False
         self._last_before_failures = 0
         """The id of the last finding before the current series of transient failures."""
 
@@ -62,10 +53,17 @@ class PageChecker:
         context.stats.expected, context.summary.urls = queued, 0  # For the progress bar.
         if self._links:
             self._links.queue_home_page()
-        extras = Extra.ALL_LINKS | Extra.BODY_TEXT if self._links else Extra.NONE
-        # One worker is enough, as no content is converted.
+        listed = (page.url for page in context.listings.included(by_key=True))
+        examples = [context.site.start_url, *itertools.islice(listed, _EXAMPLES)]
+        # One worker is enough, as hardly any content is converted.
         with closing(Workers(1)) as workers:
-            loader = PageLoader(context.fetcher, workers, None, None, extras)
+            loader = AuditLoader(
+                context.fetcher,
+                workers,
+                probes=True,
+                on_redirect=self._require_on_site,
+                examples=list(filter(self._is_on_site, examples)),
+            )
             # The last pages of one round may link to more.
             while self._frontier.min_depth() is not None:
                 results = bounded_map(self._jobs(loader), context.options.concurrency)
@@ -104,17 +102,17 @@ class PageChecker:
         return False
 
     async def _jobs(
-        self, loader: PageLoader
+        self, loader: AuditLoader
     ) -> AsyncGenerator[Callable[[], Awaitable[tuple[Candidate, Loaded]]]]:
         async def load(candidate: Candidate) -> tuple[Candidate, Loaded]:
-            return candidate, await loader.load(candidate.url, on_redirect=self._require_on_site)
+            return candidate, await loader.load(candidate.url)
 
         while (depth := self._frontier.min_depth()) is not None:
             [candidate] = self._frontier.take(Stage.WAITING, depth, 1)
             if origin_of(candidate.url) not in self._hosts_down:
                 yield functools.partial(load, candidate)
             elif candidate.listing:
-                self._unread[Reason.HOST_DOWN] += 1
+                self._log.unread[Reason.HOST_DOWN] += 1
 
     def _is_on_site(self, url: str) -> bool:
         origin = origin_of(url)
@@ -126,65 +124,33 @@ class PageChecker:
             raise FetchError(Reason.OTHER_SITE, "it is on another site")
 
     def _record(self, candidate: Candidate, loaded: Loaded) -> None:
+        context, failure = self._context, loaded.failure
         if self._links:
             self._links.record(candidate, loaded)
-        if loaded.failure and loaded.failure.reason == Reason.HOST_DOWN and candidate.listing:
-            self._report_outage(loaded.url, loaded.failure)
-        elif candidate.listing and candidate.listing.sitemap:
-            self._check_listed(loaded, candidate.listing.sitemap)
-
-    def _check_listed(self, loaded: Loaded, sitemap: str) -> None:
-        context, url, failure = self._context, loaded.url, loaded.failure
-        context.summary.urls = context.summary.pages_checked = context.summary.pages_checked + 1
-        faults = list(self._faults(loaded))
-        for code, message, cause in faults:
-            context.findings.add(code, url, sitemap, message, cause)
-        if not failure or not is_retryable(failure.as_error()):
-            self._last_before_failures = context.findings.rows.last
-        is_redirect = any(fault.code in _REDIRECT_CODES for fault in faults)
-        if failure:
-            is_disallowed = failure.reason == Reason.ROBOTS and not loaded.redirects
-            if is_disallowed or may_hide_page(failure):
-                self._unread[failure.reason] += 1
-            is_redirect |= failure.reason == Reason.REDIRECT_LOOP
-        elif not faults:
-            self._is_home_valid |= split(url)[1] in ("", "/")
-            if self._links:
-                self._links.record_valid(url, sitemap)
-        self._served += not (failure or is_redirect)
-        status = last.status if (last := failure or loaded.response) else None
-        self.statuses["Redirect" if is_redirect else str(status or "No response")] += 1
-
-    def _faults(self, loaded: Loaded) -> Iterator[Fault]:
-        key, page, failure = audit_key(loaded.url), loaded.document or Document(), loaded.failure
-        refresh = refresh_target(page)
-        hops = [*loaded.redirects, refresh] if refresh else loaded.redirects
-        if failure and _is_page_error(failure.reason):
-            message = failure.message
-            if failure.reason == Reason.REDIRECT_LOOP:
-                message = f"{quoted(loaded.url)} redirects in a loop: {_route(hops[:3])} -> …"
-            elif hops:
-                message = Message("it redirects to {}, which fails: {}", _route(hops), message)
-            yield Fault("page-error", message, failure_cause(failure.reason, failure.status))
-        elif hops and audit_key(hops[-1]) != key:  # Some redirect to themselves, to set a cookie.
-            if len(hops) > 1:
-                yield Fault("redirect-chain", f"it redirects {len(hops)} times: {_route(hops)}")
-            else:
-                how = "refreshes" if refresh else "redirects"
-                yield Fault("redirect", f"it {how} to {_route(hops)}")
+        if not candidate.listing:
+            self._record_linked(loaded)
+        elif failure and failure.reason == Reason.HOST_DOWN:
+            self._report_outage(loaded.url, failure)
         else:
-            if page.robots.noindex:
-                yield Fault("noindex", f"it says {quoted(page.robots.noindex)}")
-            as_requested = self._context.fetcher.host_map.as_requested
-            for canonical in page.robots.canonicals:
-                if audit_key(as_requested(canonical, loaded.url)) != key:
-                    yield Fault("canonical-elsewhere", f"its canonical URL is {quoted(canonical)}")
-                    break
+            self._log.record(loaded, candidate.listing.sitemap, context.fetcher.host_map)
+            if not failure or not is_retryable(failure.as_error()):
+                self._last_before_failures = context.findings.rows.last
+
+    def _record_linked(self, loaded: Loaded) -> None:
+        context, url = self._context, loaded.final_url
+        pages = [loaded]
+        if loaded.redirects and loaded.document and not context.listings.has(audit_key(url)):
+            pages.append(replace(loaded, url=url, redirects=[], redirect_status=None))
+        for page in pages:
+            self._log.record(page, None, context.fetcher.host_map)
+            host = self._hosts.get(origin) if (origin := origin_of(page.url)) else None
+            if host and host.disallowed_for(page.url) is not None:
+                context.state.pages.mark_disallowed(audit_key(page.url))
 
     def _report_outage(self, url: str, failure: Failure) -> None:
         """Replace the failures that led up to an outage with one finding for the host."""
         origin, findings = origin_of(url), self._context.findings
-        self._unread[Reason.HOST_DOWN] += 1
+        self._log.unread[Reason.HOST_DOWN] += 1
         if origin not in self._hosts_down:
             self._hosts_down.add(origin)
             failed = findings.rows.discard("page-error", after=self._last_before_failures)
@@ -194,26 +160,8 @@ class PageChecker:
             findings.add("page-error", f"{origin}/", None, message)
             self._last_before_failures = findings.rows.last
 
-    def _group_findings(self) -> None:
-        context, group = self._context, self._context.findings.group
-        checked = context.summary.pages_checked
-        is_whole_site = checked == context.listings.count()
-        for code in _PAGE_CODES:
-            group(
-                code, checked, "pages that were requested", context.url, is_whole_site=is_whole_site
-            )
-        # A page that fails or redirects cannot show what the site's template says.
-        for code in ("noindex", "canonical-elsewhere"):
-            group(code, self._served, "pages that were served", context.url)
-        # A missing slash, or one canonical URL for all pages, does not affect the home page.
-        if self._is_home_valid:
-            others = "pages besides the home page"
-            group("redirect", checked - 1, f"requested {others}", context.url)
-            group("canonical-elsewhere", self._served - 1, f"served {others}", context.url)
-
     def _finish(self, *, is_sample: bool) -> None:
         context = self._context
-        self._group_findings()
         if is_sample:
             context.note_unchecked(f"the pages outside a sample of {context.options.sample:,}")
         else:
@@ -222,17 +170,6 @@ class PageChecker:
                 context.note_unchecked(
                     Message("{} {}", counted(count, "page"), why), problem=problem
                 )
-        for reason, count in self._unread.items():
-            what = f"{counted(count, 'page')} that could not be read ({reason})"
-            context.note_unchecked(what, problem=reason)
+        self._log.finish()
         if self._links:
             self._links.finish(is_sample=is_sample)
-
-
-def _is_page_error(reason: Reason) -> bool:
-    """A redirect that we may not follow can still lead to a valid page."""
-    return not reason.is_local and reason not in (Reason.OTHER_SITE, Reason.ROBOTS)
-
-
-def _route(hops: list[str]) -> str:
-    return " -> ".join(map(quoted, hops))

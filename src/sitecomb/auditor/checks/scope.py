@@ -4,26 +4,24 @@ import asyncio
 import functools
 import itertools
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from sitecomb.auditor.checks.robots import names_root
+from sitecomb.auditor.checks.search_engines import EngineRules, disallow_message
 from sitecomb.auditor.context import AuditContext
 from sitecomb.auditor.findings import is_our_refusal, quoted
 from sitecomb.core.errors import FetchError
 from sitecomb.core.messages import Message, counted
 from sitecomb.core.reasons import Reason
-from sitecomb.core.urls import Origin, normalize_escapes, origin_of, path_of, split
+from sitecomb.core.urls import Origin, normalize_escapes, origin_of, path_of
 from sitecomb.net.robots import Robots
-from sitecomb.options.network import SEARCH_ENGINES
-from sitecomb.store.scratch.audit import SitemapRow
+from sitecomb.store.scratch.audit import SitemapRow, audit_key
 
 # Each host costs a request for its robots.txt. URLs on the rest are reported as not checked.
 _MAX_HOSTS = 200
 _MAX_OTHER_HOSTS = 20  # Of those, hosts that are not the site's.
 # How often a long check lets the event loop run.
 _URLS_PER_YIELD = 5000
-
-_OUR_AGENT = ""
 
 
 @dataclass
@@ -39,23 +37,21 @@ class ListedHost:
     error: FetchError | None = None
     is_in_scope: bool = False
     """Whether some sitemap that lists it is allowed to."""
-    rules: dict[str, Robots] = field(default_factory=dict)
-    """By agent: ours, and each search engine that has its own rules."""
+    robots: Robots | None = None
+    """The rules for us."""
+    engines: EngineRules | None = None
 
-    @property
-    def robots(self) -> Robots | None:
-        return self.rules.get(_OUR_AGENT)
+    def disallowed_for(self, url: str) -> str | None:
+        return self.engines.disallowed_for(url) if self.engines else None
 
-    def disallowed_agent(self, url: str) -> str | None:
-        """The first agent for which robots.txt disallows `url`."""
-        for agent, rules in self.rules.items():
-            if not rules.allows(url):
-                return agent
-        return None
+    def disallows_us(self, url: str, whom: str | None) -> bool:
+        """`whom` is the result of `disallowed_for`, which is ours too if all share one group."""
+        if self.engines and self.engines.are_ours:
+            return whom is not None
+        return self.robots is not None and not self.robots.allows(url)
 
-    def disallows_all(self, agent: str) -> bool:
-        """Whether robots.txt disallows every path that it has no rule for."""
-        return not self.rules[agent].allows(f"{self.origin}/~any~page")
+    def is_site_disallowed_for(self, whom: str) -> bool:
+        return self.engines is not None and self.engines.site_disallowed_for(self.origin) == whom
 
 
 def listed_hosts(context: AuditContext) -> dict[Origin, ListedHost]:
@@ -99,12 +95,11 @@ async def fetch_robots(context: AuditContext, hosts: dict[Origin, ListedHost]) -
 
     async def fetch(host: ListedHost) -> None:
         try:
-            ours = await context.fetcher.robots(host.origin)
+            host.robots = await context.fetcher.robots(host.origin)
         except FetchError as error:
             host.error = error
         else:
-            theirs = map(ours.for_agent, SEARCH_ENGINES)
-            host.rules = {_OUR_AGENT: ours} | {r.agent: r for r in theirs if r.agent != "*"}
+            host.engines = EngineRules(host.robots)
 
     others = [host for host in hosts.values() if not host.is_on_site][:_MAX_OTHER_HOSTS]
     own = [host for host in hosts.values() if host.is_on_site]
@@ -129,16 +124,14 @@ class ScopeChecker:
     def __init__(
         self, context: AuditContext, hosts: dict[Origin, ListedHost], undeclared: set[str]
     ) -> None:
+        self.disallowed_count = 0
+        """How many listed URLs we may not request."""
         self._disallowed = Counter[tuple[Origin, str]]()
         self._unchecked = 0
         self._context = context
         self._hosts = hosts
         self._undeclared = undeclared
         self._roots = {row.url: row for row in context.listings.roots()}
-
-    @property
-    def disallowed_count(self) -> int:
-        return sum(count for (_, agent), count in self._disallowed.items() if agent == _OUR_AGENT)
 
     async def check(self) -> None:
         context, done = self._context, 0
@@ -157,12 +150,12 @@ class ScopeChecker:
             context.note_unchecked(
                 f"the scope and the robots.txt rules of {urls}, on too many hosts"
             )
-        for (origin, agent), count in self._disallowed.items():
+        for (origin, whom), count in self._disallowed.items():
             host = self._hosts[origin]
-            if host.disallows_all(agent) and 2 * count > host.entries:
-                context.findings.rows.discard("disallowed", cause=f"{origin} {agent}")
+            if host.is_site_disallowed_for(whom) and 2 * count > host.entries:
+                context.findings.rows.discard("disallowed", cause=f"{origin}{whom}")
                 report_site_disallowed(
-                    context, origin, f"{count:,} of {host.entries:,} listed URLs", agent
+                    context, origin, f"{count:,} of {host.entries:,} listed URLs", whom
                 )
         for code in ("out-of-scope", "disallowed"):
             context.findings.group_entries(code, context.entries, context.url)
@@ -181,10 +174,12 @@ class ScopeChecker:
             self._unchecked += 1
         elif host:
             host.is_in_scope = True
-            if (agent := host.disallowed_agent(url)) is not None:
-                self._disallowed[origin, agent] += 1
-                message = _disallow_message(url, agent)
-                add("disallowed", url, sitemap.url, message, f"{origin} {agent}")
+            whom = host.disallowed_for(url)
+            self.disallowed_count += host.disallows_us(url, whom)
+            if whom is not None:
+                self._disallowed[origin, whom] += 1
+                self._context.state.pages.mark_disallowed(audit_key(url))
+                add("disallowed", url, sitemap.url, disallow_message(url, whom), f"{origin}{whom}")
 
     def _reject_reason(self, sitemap: SitemapRow, origin: Origin) -> str | None:
         """Why `sitemap` may not list the URLs of `origin`, if it may not."""
@@ -223,10 +218,10 @@ class ScopeChecker:
             host = self._hosts.get(origin) if origin and root.format else None
             if (
                 host
-                and (agent := host.disallowed_agent(url)) is not None
-                and not host.disallows_all(agent)
+                and (whom := host.disallowed_for(url)) is not None
+                and not host.is_site_disallowed_for(whom)
             ):
-                message = f"{_disallow_message(url, agent)}, the sitemap itself"
+                message = f"{disallow_message(url, whom)}, the sitemap itself"
                 self._context.findings.add("disallowed", url, url, message)
 
     def _check_children(self) -> None:
@@ -245,19 +240,9 @@ class ScopeChecker:
                 )
 
 
-def report_site_disallowed(
-    context: AuditContext, origin: Origin, effect: str, agent: str = _OUR_AGENT
-) -> None:
-    message = f"robots.txt disallows the whole site{_to(agent)}, as 'Disallow: /' does: {effect}"
+def report_site_disallowed(context: AuditContext, origin: Origin, effect: str, whom: str) -> None:
+    message = f"robots.txt disallows the whole site{whom}, as 'Disallow: /' does: {effect}"
     context.findings.add("site-disallowed", f"{origin}/robots.txt", None, message)
-
-
-def _disallow_message(url: str, agent: str) -> str:
-    return f"robots.txt disallows {quoted(split(url)[1])}{_to(agent)}"
-
-
-def _to(agent: str) -> str:
-    return "" if agent == _OUR_AGENT else f" for {agent}"
 
 
 def _serves(host: ListedHost, variant: Origin) -> bool:

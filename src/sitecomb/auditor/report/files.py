@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import cast
 
-from sitecomb.auditor.context import AuditResults
+from sitecomb.auditor.context import AuditState
 from sitecomb.auditor.report.html import write_html
 from sitecomb.auditor.report.tables import write_csv, write_json, write_jsonl, write_xlsx
 from sitecomb.core.errors import OptionsError
@@ -28,7 +28,7 @@ _WRITERS = {
 class ReportFiles:
     """The reports of one audit. Entering opens the files, so that a bad path fails early."""
 
-    def __init__(self, options: AuditOptions, audited: Path | None) -> None:
+    def __init__(self, options: AuditOptions, audited: str | Path | None) -> None:
         paths = cast("tuple[str, ...]", options.output) or ("-",) * bool(options.output_type)
         named = options.output_type
         self._types = {path: _type_of(path, named, is_alone=len(paths) == 1) for path in paths}
@@ -47,13 +47,13 @@ class ReportFiles:
     def __exit__(self, *exception: object) -> None:
         self._opened.close()
 
-    async def write(self, results: AuditResults) -> None:
+    async def write(self, state: AuditState) -> None:
         for path, report_type in self._types.items():
             file = self._files.get(path)
             stream = file.stream if file else sys.stdout.buffer
             with (
                 writing_to(path if file else "to standard output"),
-                contextlib.closing(_WRITERS[report_type](stream, results)) as steps,
+                contextlib.closing(_WRITERS[report_type](stream, state)) as steps,
             ):
                 for _ in steps:
                     await asyncio.sleep(0)

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from typing import BinaryIO, NamedTuple
 from urllib.parse import unquote
 
-from sitecomb.auditor.context import AuditResults
-from sitecomb.auditor.findings import CODES, Finding
+from sitecomb.auditor.context import AuditState
+from sitecomb.auditor.findings import CODES, NO_FAULTS, Finding
 from sitecomb.core.messages import Message, clipped, spell
 from sitecomb.core.urls import origin_of
 from sitecomb.options.runs import SEVERITIES
@@ -37,23 +37,25 @@ _MAX_BARS = 8
 _MAX_SECTIONS = 10_000  # Bounds memory where each URL has its own folder.
 
 
-def write_html(stream: BinaryIO, results: AuditResults) -> Generator[None]:
-    summary = results.summary
-    freshness, sections = _freshness_and_sections(results)
+def write_html(stream: BinaryIO, state: AuditState) -> Generator[None]:
+    summary = state.summary
+    freshness, sections = _freshness_and_sections(state)
     yield
     shares = _shares(summary.codes)
     values = {
         "summary": summary,
         "kinds": CODES,
+        "is_list": state.url_list is not None,
+        "is_clean": summary.verdict == NO_FAULTS,
         "shares": shares,
-        "findings": _first_findings(results, shares),
+        "findings": _first_findings(state, shares),
         "freshness": freshness,
         "sections": sections,
-        "statuses": _status_bars(results),
+        "statuses": _status_bars(state),
         "no_statuses": Message("Use {check_pages} to request the pages"),
-        "tree": _sitemap_tree(results),
+        "tree": _sitemap_tree(state),
     }
-    filters = {"spelled": lambda message: spell(message, results.front)}
+    filters = {"spelled": lambda message: spell(message, state.stats.front)}
     write_report(stream, __package__, values, home=origin_of(summary.url or ""), filters=filters)
 
 
@@ -66,9 +68,9 @@ def _shares(counts: dict[str, int]) -> dict[str, int]:
     return shares
 
 
-def _first_findings(results: AuditResults, shares: dict[str, int]) -> Iterator[Finding]:
-    for code in results.summary.codes:
-        findings = itertools.chain.from_iterable(results.findings.batches(code))
+def _first_findings(state: AuditState, shares: dict[str, int]) -> Iterator[Finding]:
+    for code in state.summary.codes:
+        findings = itertools.chain.from_iterable(state.findings.batches(code))
         yield from itertools.islice(findings, shares[code])
 
 
@@ -80,10 +82,10 @@ class ChartBar(NamedTuple):
     tone: str = ""
 
 
-def _freshness_and_sections(results: AuditResults) -> tuple[list[ChartBar], list[ChartBar]]:
+def _freshness_and_sections(state: AuditState) -> tuple[list[ChartBar], list[ChartBar]]:
     now, bounds, labels = time.time(), list(_AGES.values()), [*_AGES, "Older", "No date"]
     ages, sections = [0] * len(labels), Counter[str]()
-    for url, lastmod in results.listings.urls_and_dates():
+    for url, lastmod in state.listings.urls_and_dates():
         ages[-1 if lastmod is None else bisect.bisect(bounds, now - lastmod)] += 1
         section = found[1] if (found := _SECTION.match(url)) else "/"
         if len(sections) < _MAX_SECTIONS or section in sections:
@@ -93,15 +95,15 @@ def _freshness_and_sections(results: AuditResults) -> tuple[list[ChartBar], list
         ChartBar(label, n, tones.get(label, "")) for label, n in zip(labels, ages, strict=True)
     ]
     largest = [ChartBar(clipped(unquote(s), 80), n) for s, n in sections.most_common(_MAX_BARS - 1)]
-    return freshness, _with_rest(largest, results.summary.urls, "Others")
+    return freshness, _with_rest(largest, state.summary.urls, "Others")
 
 
-def _status_bars(results: AuditResults) -> list[ChartBar]:
-    most_common = sorted(results.statuses.most_common(_MAX_BARS - 1))
+def _status_bars(state: AuditState) -> list[ChartBar]:
+    most_common = sorted(state.statuses.most_common(_MAX_BARS - 1))
     bars = [ChartBar(f"HTTP {s}" if s.isdecimal() else s, n, _tone(s)) for s, n in most_common]
-    if len(results.statuses) > len(bars):
-        bars = _with_rest(bars, results.statuses.total(), "Others")
-    return _with_rest(bars, results.summary.urls, "Not requested")
+    if len(state.statuses) > len(bars):
+        bars = _with_rest(bars, state.statuses.total(), "Others")
+    return _with_rest(bars, state.summary.urls, "Not requested")
 
 
 def _with_rest(bars: list[ChartBar], total: int, label: str) -> list[ChartBar]:
@@ -125,10 +127,10 @@ class SitemapNode:
     """How many more children were read."""
 
 
-def _sitemap_tree(results: AuditResults) -> SitemapNode:
+def _sitemap_tree(state: AuditState) -> SitemapNode:
     """The site's node. If not all sitemaps fit, indexes are kept first, then those with faults."""
     findings: dict[str, dict[str, int]] = {}
-    for sitemap, code, count in results.findings.rows.count_by_sitemap():
+    for sitemap, code, count in state.findings.rows.count_by_sitemap():
         counts = findings.setdefault(sitemap, dict.fromkeys(SEVERITIES, 0))
         counts[CODES[code].severity] += count
 
@@ -137,9 +139,9 @@ def _sitemap_tree(results: AuditResults) -> SitemapNode:
         return 0 if row.children else 1 if row.error or row.url in findings else 2, row.id
 
     site = SitemapNode(SitemapRow(0, "", "", None, ""), {})
-    shown = heapq.nsmallest(MAX_SITEMAPS, results.listings.sitemaps(), key=rank)
+    shown = heapq.nsmallest(MAX_SITEMAPS, state.listings.sitemaps(), key=rank)
     nodes = {None: site} | {row.id: SitemapNode(row, findings.get(row.url, {})) for row in shown}
-    for row in results.listings.sitemaps():
+    for row in state.listings.sitemaps():
         if parent := nodes.get(row.parent):
             if row.id in nodes:
                 parent.children.append(nodes[row.id])

@@ -24,16 +24,19 @@ _MAX_EXAMPLES = 3
 
 
 @command(FailOnOptions, AuditOptions, SummaryOptions, ConfigOptions)
-@click.argument("url")
-def audit(url: str, **flags: Any) -> ExitStatus:
+@click.argument("url", required=False)
+def audit(url: str | None, **flags: Any) -> ExitStatus:
     """Check a site's sitemaps, and say how to fix them.
 
-    URL is a site, a section, a sitemap, a local file, or - for standard input.
+    URL is a site, a section, a sitemap, a local file, or - for standard input. In its place,
+    --urls lists single pages.
     """
     from sitecomb.api.iterators import Batches
     from sitecomb.auditor.run import AuditRun
 
     settings, site_settings = Settings(flags, own_output=True), {}
+    if url is not None:
+        settings.ignore("urls")
     with contextlib.suppress(OptionsError):  # A local file has no per-site settings.
         site_settings = settings.for_site(SeedUrl.parse(url))
     options, fail_on = (
@@ -43,7 +46,11 @@ def audit(url: str, **flags: Any) -> ExitStatus:
     summary_options = build_options(SummaryOptions, flags)
     if summary_options.summary in flags["output"]:
         raise OptionsError("the report and the summary must be different files")
-    run, started = AuditRun(url, options, Front.CLI), time.monotonic()
+
+    def options_for(site: SeedUrl) -> AuditOptions:
+        return settings.options(AuditOptions, settings.for_site(site))
+
+    run, started = AuditRun(url, options, Front.CLI, options_for), time.monotonic()
     summary, has_report = run.summary, bool(options.output or options.output_type)
     with (
         summary_file(summary_options, run.stats),
@@ -72,7 +79,9 @@ def _examples(batches: Iterable[list[Finding]]) -> dict[str, list[Finding]]:
 def _lines(
     summary: AuditSummary, examples: dict[str, list[Finding]], *, brief: bool
 ) -> Iterator[str]:
-    seen = f"{counted(summary.urls, 'URL')} in {counted(summary.sitemaps, 'sitemap')}"
+    seen = counted(summary.urls, "URL")
+    if summary.sitemaps or not summary.urls:
+        seen += f" in {counted(summary.sitemaps, 'sitemap')}"
     if summary.pages_checked:
         seen += f", {summary.pages_checked:,} requested"
     yield f"{summary.verdict}: {summary.url} ({seen})"

@@ -8,16 +8,21 @@ from sitecomb.store.scratch.audit.listings import (
     Listings,
     SitemapRow,
     audit_key,
+    link_key,
 )
+from sitecomb.store.scratch.audit.pages import CheckedPage, PageTable
 
 __all__ = [
     "CHILD_CAUSE",
+    "CheckedPage",
     "FindingGroup",
     "FindingTable",
     "LinkGraph",
     "ListedUrl",
     "ListingRow",
     "Listings",
+    "PageTable",
     "SitemapRow",
     "audit_key",
+    "link_key",
 ]

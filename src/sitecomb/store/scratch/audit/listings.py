@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from sitecomb.core.urls import url_key
+from sitecomb.core.urls import url_key, without_tracking
 
 ListingRow = tuple[int, str, int, int | None, int, bool]
 """Key, URL, sitemap id, lastmod in seconds, kind, and whether it passed the filters."""
@@ -122,6 +122,14 @@ class Listings:
     def sitemaps(self) -> Iterator[SitemapRow]:
         return (SitemapRow(*row) for row in self._scratch.execute("SELECT * FROM sitemaps"))
 
+    def sitemaps_that_failed(self, error: str) -> Iterator[tuple[str, str | None]]:
+        """The URL of each, and of its index."""
+        query = """
+            SELECT s.url, p.url FROM sitemaps s LEFT JOIN sitemaps p ON p.id = s.parent
+            WHERE s.error = ?
+            """
+        return self._scratch.execute(query, (error,))
+
     def roots(self) -> list[SitemapRow]:
         rows = self._scratch.execute("SELECT * FROM sitemaps WHERE parent IS NULL")
         return [SitemapRow(*row) for row in rows]
@@ -192,3 +200,8 @@ def audit_key(url: str) -> int:
     """A hash of the URL that is the same in every run, as samples are chosen by it."""
     digest = blake2b(url_key(url).encode(errors="replace"), digest_size=8).digest()
     return int.from_bytes(digest, signed=True)
+
+
+def link_key(url: str) -> int:
+    """The key of the page that a link leads to, whatever tracking parameters it has."""
+    return audit_key(without_tracking(url))
