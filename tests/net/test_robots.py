@@ -1,7 +1,7 @@
 import pytest
 
 import sitecomb
-from sitecomb.net.robots import Robots
+from sitecomb.net.robots import MAX_BYTES, Robots
 from tests.support.running import crawl, outcomes
 from tests.support.server import Reply
 
@@ -42,6 +42,142 @@ Allow: /tie
 def test_rules(path, allowed):
     robots = Robots("https://example.com/robots.txt", "sitecomb", RULES)
     assert robots.allows("https://example.com" + path) == allowed
+
+
+def parsed(text, agent="sitecomb"):
+    body = text if isinstance(text, bytes) else text.encode()
+    return Robots("https://example.com/robots.txt", agent, body)
+
+
+@pytest.mark.parametrize(
+    ("rules", "path", "allowed"),
+    [
+        ("Disallow: /members/\nAllow: /*?page=", "/members/list?page=2", False),
+        ("Allow: /members/\nDisallow: /*?page=", "/members/list?page=2", True),
+        ("Allow: /abcdef\nDisallow: /*é", "/abcdefé", False),
+        ("Allow: /page\nDisallow: /*.htm", "/page.htm", False),
+        ("Allow: /$\nDisallow: /", "/", True),
+        ("Allow: /$\nDisallow: /", "/?a", False),
+        ("Disallow: /*?", "/faq/what-is-x%3F", True),
+        ("Disallow: /*?", "/faq?", False),
+        ("Disallow: /*%3f", "/faq?a", True),
+        ("Disallow: /a/b", "/a%2Fb", True),
+        ("Disallow: /a%2fb", "/a%2Fb", False),
+        ("Disallow: /*?a=b", "/?a%3Db", True),
+        ("Disallow: /a+b", "/a%2Bb", True),
+        ("Disallow: /%7Eann", "/~ann", False),
+        ("Disallow: /a b", "/a%20b", False),
+        ("Disallow: /a;b", "/a;b", False),
+        ("Disallow: /a%2A", "/a*", False),
+        ("Disallow: /a%2A", "/ab", True),
+        ("Disallow: /a%24", "/a$", False),
+        ("Disallow: /a$b", "/a$b", False),
+        ("Disallow: /a?u=https%3A%2F%2Fb", "/a?u=https://b", False),
+        ("Disallow: /a*a$", "/a", True),
+        ("Disallow: *.pdf$", "/a.pdf.pdf#top", False),
+        ("Disallow: //a", "/a", True),
+        ("Disallow: //a", "//a", False),
+        ("Disallow: /x", "/a/%2e%2E/x", False),
+        ("Disallow: x", "/x", True),
+        ("Disallow:", "/x", True),
+        ("Disallow: /", "/robots.txt", True),
+        ("Disallow: /\nAllow: /a/index.html", "/a/", True),
+        ("Disallow: /\nAllow: /a/index.html", "/a/b", False),
+        ("Disallow: /" + "*a" * 500 + "b", "/" + "a" * 2000, True),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_paths_are_matched_by_the_rfc(rules, path, allowed):
+    assert parsed(f"User-agent: *\n{rules}").allows("https://example.com" + path) == allowed
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "User-agent: sitecomb\nContent-Signal: ai-train=no\nUser-agent: OtherBot\nDisallow: /x",
+        "User-agent: sitecomb\nCrawl-delay: 1\n\nSitemap: /s\nHost: a\nUser-agent: b\nDisallow: /x",
+        "User-agent: *\nUnknown: line\n\n# A comment\nDisallow: /x # and another",
+        "User-agent: * all robots\nDisallow: /x",
+        "User-agent: SiteComb/1.0 (+https://a.example)\nDisallow: /x\nUser-agent: *\nAllow: /x",
+        "User-agent: *\nDisallow: /x\nUser-agent: sitecombo\nUser-agent: site\nAllow: /x",
+        "User-agent: *\nDisallow: /a\nUser-agent: b\nAllow: /\nUser-agent: *\nDisallow: /x",
+        "User-agent *\nDisallow /x",
+        "useragent : *\n\tDISSALOW\t:/x",
+        "User agent: *\rDisallow: /x\r",
+        "User-agent:\xa0*\r\nDisallow:\xa0/x\xa0\r\n",
+        "\ufeffUser-agent: *\nDisallow: /x",
+        "User-agent: *\nDisallow: /x".encode("utf-16"),
+        b"\xef\xbbUser-agent: *\n# caf\xe9\nDisallow: /x",
+    ],
+)
+def test_files_that_disallow(text):
+    assert not parsed(text).allows("https://example.com/x")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "User-agent: sitecomb\nDisallow:\nUser-agent: *\nDisallow: /x",
+        "User-agent: *\nDisallow: /x\nUser-agent: sitecomb",
+        "User-agent: *bot\nDisallow: /x",
+        "User-agent: *\nDisallow /x please",
+        "User-agent: *\n# A comment\x85Disallow: /x",
+        b"User-agent: *\n#" + b"." * (MAX_BYTES - 28) + b"\nDisallow: /x",
+    ],
+    ids=range(6),
+)
+def test_files_that_allow(text):
+    assert parsed(text).allows("https://example.com/x")
+
+
+def test_a_byte_that_is_not_utf8_stands_for_its_escape():
+    assert not parsed(b"User-agent: *\nDisallow: /caf\xe9").allows("https://example.com/caf%E9")
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [
+        ("User-agent: *\nDisallow: /x\nCrawl-delay: 0,5 seconds", 0.5),
+        ("User-agent: sitecomb\nUser-agent: b\nCrawl-delay: 2", 2),
+        ("User-agent: sitecomb\nCrawl-delay: 2\nUser-agent: b\nCrawl-delay: 900", 2),
+        ("User-agent: b\nCrawl-delay: 900\nUser-agent: *\nDisallow: /x", 0),
+        *((f"User-agent: *\nCrawl-delay: {bad}", 0) for bad in ("nan", "-1", "", "9" * 400)),
+    ],
+    ids=range(8),
+)
+def test_a_delay_is_for_the_agents_right_above_it(text, seconds):
+    assert parsed(text).crawl_delay == seconds
+
+
+@pytest.mark.parametrize(
+    ("text", "usage"),
+    [
+        (
+            "User-agent: *\nContent-Signal: search=yes,AI-Train=No\nAllow: /",
+            {"content_signal": {"search": "yes", "ai-train": "no"}},
+        ),
+        ("Content-Usage: train-ai=n", {"content_usage": {"train-ai": "n"}}),
+        (
+            "User-agent: *\nContent-Usage: train-ai=n\nContent-Usage: /open/ train-ai=y\n"
+            "Content-Usage: /open/other search=n",
+            {"content_usage": {"train-ai": "y"}},
+        ),
+        (
+            "User-agent: *\nContent-Signal: ai-train=no\nUser-agent: sitecomb\nDisallow:",
+            {"content_signal": {"ai-train": "no"}},
+        ),
+        (
+            "User-agent: *\nContent-Signal: ai-train=no\n"
+            "User-agent: sitecomb\nContent-Signal: ai-train=yes",
+            {"content_signal": {"ai-train": "yes"}},
+        ),
+        ("User-agent: b\nContent-Signal: ai-train=no\nLicense: /b.xml", {}),
+        ("User-agent: b\nAllow: /\n\nLicense: /l.xml", {"license": ["https://example.com/l.xml"]}),
+        ("# Content-Signal: ai-train=no\nLicense:", {}),
+    ],
+)
+def test_what_it_says_about_reuse(text, usage):
+    assert parsed(text).usage("https://example.com/open/page") == usage
 
 
 @pytest.mark.slow

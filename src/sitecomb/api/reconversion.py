@@ -77,7 +77,7 @@ def _record(row: ExportRow, conversion: _Reconversion | None) -> Page:
     page = row.page
     if conversion and (earlier := page.version):
         try:
-            page.version = conversion.converter.extracted(conversion.document.result())
+            page.version = conversion.converter.extracted(conversion.document.result(), earlier)
         except ExtractError as error:
             page.state.reason = Reason.CONVERSION.value
             return page.record(row.site, row.run, "failed", str(error))

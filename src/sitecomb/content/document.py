@@ -27,6 +27,7 @@ from sitecomb.content.main_content import main_part
 from sitecomb.content.media import media_of
 from sitecomb.content.robots import RobotsSignals, signals_of_headers
 from sitecomb.content.sections import Section, sections_of_markdown
+from sitecomb.core.usage import add_usage
 from sitecomb.options.content import ContentOptions
 
 _MARKDOWN_TITLE = re.compile(r"\s*(?:---\n.*?\n---\s+)?# +([^\n]+)", re.S)
@@ -166,6 +167,7 @@ def _add_digests(document: Document, markdown: str, rest: str = "") -> None:
     title, metadata, data = document.title, document.metadata, document.data
     if rules := document.robots.header_rules:
         metadata["robots"] = list(dict.fromkeys([*metadata.get("robots", ()), *rules]))
+    add_usage(metadata, document.robots.usage)
     document.fingerprint = fingerprint(title, markdown, metadata, data)
     document.identity = identity(title, markdown and markdown + rest, data)
 

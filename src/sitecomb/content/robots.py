@@ -8,6 +8,7 @@ from msgspec import Struct
 from sitecomb.content.html.charset import clean
 from sitecomb.content.html.metadata import PageHead
 from sitecomb.core.resolver import Resolver, resolve
+from sitecomb.core.usage import Usage, rule_usage, tdm_usage
 from sitecomb.options.network import SEARCH_ENGINES
 
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")
@@ -29,10 +30,15 @@ class RobotsSignals(Struct):
     """Those of `canonicals` that a Link header gives."""
     header_rules: list[str] = []
     """Those of X-Robots-Tag that apply to all bots, or to ours."""
+    usage: Usage = {}
+    """What those and our own <meta> say about AI."""
 
     def add_head(self, head: PageHead, resolver: Resolver, agent: str) -> None:
         ours = [*head.meta.get("robots", ()), *head.meta.get(agent.lower(), ())]
         self.nofollow |= _find_rule("nofollow", ours, [agent]) is not None
+        self.usage |= rule_usage(
+            rule for value in ours for rule in _rules_for(value, agent.lower())
+        )
         bots = (agent, *SEARCH_ENGINES)
         for name in ("robots", *map(str.lower, bots)):
             if not self.noindex and (value := _find_rule("noindex", head.meta.get(name, ()), bots)):
@@ -48,15 +54,22 @@ def signals_of_headers(
     links = (link for header in link_headers for link in _LINK.findall(header))
     targets = (resolve(clean(to), clean(url)) for to, rest in links if _CANONICAL.search(rest))
     canonicals = list(filter(None, targets))
+    rules = [rule for value in robots_headers for rule in _rules_for(value, agent.lower())]
     return RobotsSignals(
         nofollow=_find_rule("nofollow", robots_headers, [agent]) is not None,
         noindex=noindex and f"X-Robots-Tag: {noindex}",
         canonicals=canonicals,
         header_canonicals=canonicals.copy(),
-        header_rules=[
-            rule for value in robots_headers for rule in _rules_for(value, agent.lower())
-        ],
+        header_rules=rules,
+        usage=rule_usage(rules),
     )
+
+
+def usage_of_head(head: PageHead) -> Usage:
+    """What the page's <meta> elements say to all bots."""
+    rules = (rule for value in head.meta.get("robots", ()) for rule in _rules_for(value, "*"))
+    tdm = {name: head.first(name) for name in ("tdm-reservation", "tdm-policy")}
+    return tdm_usage(tdm) | rule_usage(rules)
 
 
 def _find_rule(rule: str, values: Iterable[str], bots: Sequence[str]) -> str | None:

@@ -86,7 +86,7 @@ class Backlog:
         if self.has_own_options(page.version):
             return page
         url, body = page.state.final_url or page.state.url, self._pages.body(page.state.key)
-        return replace(page, version=await self._convert(url, body) or page.version)
+        return replace(page, version=await self._convert(url, body, page.version))
 
     def has_own_options(self, version: Extracted | None) -> bool:
         return version is None or version.options_hash == self._converter.options_hash
@@ -106,11 +106,13 @@ class Backlog:
     async def _replaced_by(self, change: PastChange) -> Extracted | None:
         if change.body is None or (change.before and self.has_own_options(change.before)):
             return change.before
-        return await self._convert(change.body.url, change.body.body) or change.before
+        return await self._convert(change.body.url, change.body.body, change.before)
 
-    async def _convert(self, url: str, body: StoredBody) -> Extracted | None:
+    async def _convert(
+        self, url: str, body: StoredBody, earlier: Extracted | None
+    ) -> Extracted | None:
         try:
             document = await asyncio.wrap_future(self._converter.convert_again(url, body))
         except ExtractError:
-            return None
-        return self._converter.extracted(document)
+            return earlier
+        return self._converter.extracted(document, earlier)

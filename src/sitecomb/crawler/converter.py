@@ -10,6 +10,7 @@ import zstandard
 from sitecomb.content import EXTRACTOR_VERSION
 from sitecomb.content.document import Document, Extra, parse_document
 from sitecomb.content.sections import pack_sections
+from sitecomb.core.usage import add_usage
 from sitecomb.options.content import ContentOptions
 from sitecomb.pages.workers import Share, Workers
 from sitecomb.store.rows import Extracted, StoredBody
@@ -26,7 +27,9 @@ class Converter:
         self.options_hash = hash_of(self.options)
         """Content with another hash must be converted again before it is compared."""
 
-    def extracted(self, document: Document) -> Extracted:
+    def extracted(self, document: Document, earlier: Extracted | None = None) -> Extracted:
+        """`earlier` is what its stored HTML gave before, with what robots.txt and headers said."""
+        add_usage(document.metadata, earlier.metadata.get("usage", {}) if earlier else {})
         return Extracted(
             document.fingerprint,
             self.options_hash,

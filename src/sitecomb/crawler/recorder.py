@@ -13,6 +13,7 @@ from sitecomb.core.reasons import Reason
 from sitecomb.core.records import DIFFERENCES, Change, Page
 from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import url_digest
+from sitecomb.core.usage import reservation_note
 from sitecomb.crawler.backlog import Backlog, PageChange
 from sitecomb.crawler.consumers import Marks
 from sitecomb.crawler.mirror import is_restored
@@ -42,7 +43,7 @@ class Recorder:
         """The pages whose records gave a mirror their content or their removal."""
         self._behind = KeySet(scratch, "behind")
         """The pages that have changes from before their section began."""
-        self._is_any_behind = False
+        self._is_any_behind = self._is_reserved = False
 
     def begin_section(self, backlog: Backlog, served: int, others: Marks) -> None:
         """`others` are the consumers that may see a change where this run sees none."""
@@ -191,7 +192,13 @@ class Recorder:
         setattr(summary, change, getattr(summary, change) + len(records))
         if page.version:
             _count_content(page.state.url, page.version, stats)
+            self._note_reservation(page.version, stats)
         return records
+
+    def _note_reservation(self, version: Extracted, stats: RunStats) -> None:
+        if not self._is_reserved and (note := reservation_note(version.metadata.get("usage", {}))):
+            self._is_reserved = True
+            stats.info("ai-reserved", note, self.run.site_url)
 
 
 def _count_content(url: str, version: Extracted, stats: RunStats) -> None:

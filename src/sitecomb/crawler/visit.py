@@ -9,12 +9,14 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from sitecomb.content.document import Document
+from sitecomb.content.robots import signals_of_headers
 from sitecomb.core.conditional import ConditionalHeaders
 from sitecomb.core.errors import ExtractError, FetchError
 from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
 from sitecomb.core.records import Change
 from sitecomb.core.urls import origin_of, path_of, url_key, without_tracking
+from sitecomb.core.usage import Usage, header_usage, with_robots_txt
 from sitecomb.crawler import freshness
 from sitecomb.crawler.converter import Converter
 from sitecomb.crawler.evidence import Evidence, PageText, Wording, is_replaced
@@ -117,11 +119,14 @@ class Visitor:
             return visit
         if state.final_url and state.final_url != state.url:
             self._frontier.add_alias(state.final_url, candidate.depth)
+        self._renew_usage(visit)
         self._check_noindex(visit)
         return visit
 
     async def fetch(self, candidate: Candidate, stored: StoredPage) -> Visit:
         loaded = await self._load(candidate, stored)
+        if self._has_new_usage(loaded, stored):
+            loaded = await self._load(candidate, stored, is_conditional=False)
         visit = _unchanged(candidate, stored)
         visit.was_requested, visit.is_permanent = True, loaded.is_permanent
         visit.is_redirected = _is_newly_redirected(loaded, stored)
@@ -140,6 +145,7 @@ class Visitor:
             if failure.reason.removes_page:
                 visit.checked.final_url = loaded.final_url
             await self._fail(visit, failure)
+        self._renew_usage(visit)
         return visit
 
     async def check_unlisted(self, stored: PageState) -> tuple[PageState, bool]:
@@ -179,10 +185,12 @@ class Visitor:
         )
         return state, is_redirect and loaded.is_permanent and failure != Reason.OTHER_SITE
 
-    async def _load(self, candidate: Candidate, stored: StoredPage) -> Loaded:
+    async def _load(
+        self, candidate: Candidate, stored: StoredPage, *, is_conditional: bool = True
+    ) -> Loaded:
         is_start_page = url_key(candidate.request_url) == url_key(self._site.start_url)
         # A shell can stay the same while what its scripts render changes.
-        is_comparable = stored.version and stored.state.engine == "static"
+        is_comparable = is_conditional and stored.version and stored.state.engine == "static"
         return await self._loader.load(
             candidate.request_url,
             stored.state.validators if is_comparable else None,
@@ -279,6 +287,24 @@ class Visitor:
         evidence = Evidence.from_new_page(url, new) if stored.state.suspect else None
         return evidence if evidence and evidence.text.exact == stored.state.suspect else None
 
+    def _has_new_usage(self, loaded: Loaded, stored: StoredPage) -> bool:
+        """Whether a 304 has headers about reuse that the stored page lacks."""
+        if not (stored.version and loaded.response and loaded.response.status == 304):
+            return False
+        response, agent = loaded.response, self._fetcher.options.product_token
+        rules = signals_of_headers(response.url, response.robots_headers, (), agent)
+        known: Usage = stored.version.metadata.get("usage", {})
+        return known | rules.usage | header_usage(response.headers) != known
+
+    def _renew_usage(self, visit: Visit) -> None:
+        """robots.txt can change while the page does not."""
+        page = visit.outcome.page
+        stated = self._fetcher.stated_usage(page.state.final_url or page.state.url)
+        if page.version and stated is not None:
+            metadata = with_robots_txt(page.version.metadata, stated)
+            if metadata != page.version.metadata:
+                page.version = replace(page.version, metadata=metadata)
+
     def _check_noindex(self, visit: Visit) -> None:
         page = visit.outcome.page
         rules = page.version.metadata.get("robots", ()) if page.version else ()
@@ -290,7 +316,7 @@ class Visitor:
         """The stored content, as today's options and extractor would have made it."""
         if stored.version is None or stored.version.options_hash == self._converter.options_hash:
             return stored.version
-        return self._converter.extracted(await self._convert_again(stored))
+        return self._converter.extracted(await self._convert_again(stored), stored.version)
 
     async def _convert_again(self, stored: StoredPage) -> Document:
         url, body = stored.state.final_url or stored.state.url, self._pages.body(stored.state.key)

@@ -16,6 +16,7 @@ from sitecomb.core.reasons import Reason
 from sitecomb.core.records import Summary
 from sitecomb.core.resolver import resolve
 from sitecomb.core.urls import Origin, escape, origin_of, without_credentials
+from sitecomb.core.usage import Usage
 from sitecomb.net import robots
 from sitecomb.net.client import Client, Request, wire_url
 from sitecomb.net.cookies import CookieChain, CookieJar
@@ -188,10 +189,20 @@ class Fetcher:
             self._hosts.throttle_of(real).keep_gap(rules.crawl_delay)
         return rules
 
-    def _probe_url(self, origin: Origin) -> str:
+    def stated_usage(self, url: str) -> Usage | None:
+        """What robots.txt says about the use of a page. None if it has not been read."""
+        origin = origin_of(url)
+        rules = origin and self._loaded_robots(self.host_map.real(origin))
+        return rules.usage(url) if rules else None
+
+    def _loaded_robots(self, origin: Origin) -> Robots | None:
         known = self._robots.get(origin)
         rules = known.loading.result() if known and known.loading.done() else None
-        is_open = isinstance(rules, Robots) and rules.allows(f"{origin}/")
+        return rules if isinstance(rules, Robots) else None
+
+    def _probe_url(self, origin: Origin) -> str:
+        rules = self._loaded_robots(origin)
+        is_open = rules and rules.allows(f"{origin}/")
         return f"{origin}/" if is_open else f"{origin}/robots.txt"
 
 

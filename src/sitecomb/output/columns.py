@@ -43,7 +43,7 @@ _TYPES = {name: column_type for column_type, names in _NOT_TEXT.items() for name
 _NESTED_KEYS = {
     "metadata": (
         *("title", "description", "language", "canonical", "author", "published", "modified"),
-        *("headline", "robots", "open_graph", "json_ld"),
+        *("headline", "robots", "usage", "open_graph", "json_ld"),
     ),
     "previous": ("title", "description", "canonical", "robots"),
     "news": tuple(name for name in News.__struct_fields__ if name != "faults"),

@@ -22,6 +22,7 @@ from sitecomb.core.urls import (
     url_key,
     without_credentials,
 )
+from sitecomb.core.usage import add_usage, header_usage
 from sitecomb.net.challenges import refuse_challenge
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.hosts import is_retryable
@@ -255,7 +256,11 @@ class PageLoader:
             extras=self._extras if options is self._options else Extra.NONE,
             is_rendered=is_rendered,
         )
-        return await asyncio.wrap_future(self._workers.submit(task, self._share))
+        document = await asyncio.wrap_future(self._workers.submit(task, self._share))
+        if options:
+            stated = self._fetcher.stated_usage(response.url) or {}
+            add_usage(document.metadata, stated | header_usage(response.headers))
+        return document
 
     async def _render(self, response: Response, shell: ScriptSignals) -> "Rendered":
         chrome = self._fetcher.session.chrome

@@ -11,6 +11,7 @@ from sitecomb.content.metadata.dates import to_iso
 from sitecomb.content.metadata.headline import find_headline
 from sitecomb.content.metadata.published import as_written, find_published
 from sitecomb.content.metadata.stated import Statements
+from sitecomb.content.robots import usage_of_head
 from sitecomb.core.resolver import Resolver
 
 __all__ = ["read_metadata"]
@@ -43,6 +44,7 @@ def read_metadata(tree: LexborHTMLParser, head: PageHead, resolver: Resolver) ->
         "published": published,
         "modified": modified or as_written(updates),
         "robots": list(dict.fromkeys(filter(None, map(str.strip, robots)))),
+        "usage": usage_of_head(head),
         "open_graph": {
             name[3:]: values[0] for name, values in head.meta.items() if name.startswith("og:")
         },

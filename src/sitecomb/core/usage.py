@@ -1,0 +1,77 @@
+"""`metadata["usage"]`: what a site says about how its text may be used."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+Usage = dict[str, Any]
+
+_PREFERENCE_KEYS = {"Content-Signal": "content_signal", "Content-Usage": "content_usage"}
+_FROM_ROBOTS_TXT = ("content_signal", "content_usage", "license")
+_PREFERENCE = re.compile(r"(?<![\w-])([a-z][\w-]{0,39}) *= *\"?([\w-]{1,40})", re.ASCII)
+_MAX_PREFERENCES = 20
+_REFUSALS = ("no", "n")
+# `ai-train`, `ai-input`, `train-genai`, and the categories that take in every automated use.
+_AI_USE = re.compile(r"(?:^|-)(?:gen)?ai(?:-|$)|^(?:tdm|bots|all)$")
+
+
+def read_preferences(lines: Iterable[str]) -> dict[str, str]:
+    """From lines such as `search=yes, ai-train=no`. Where they disagree, a refusal counts."""
+    preferences: dict[str, str] = {}
+    for line in lines:
+        for use, answer in _PREFERENCE.findall(line.lower()):
+            if preferences.get(use) not in _REFUSALS and len(preferences) < _MAX_PREFERENCES:
+                preferences[use] = answer
+    return preferences
+
+
+def tdm_usage(values: Mapping[str, str]) -> Usage:
+    """From headers or <meta> elements, to which the TDM Reservation Protocol gives one form."""
+    usage: Usage = {}
+    if (reservation := values.get("tdm-reservation", "").strip()) in ("0", "1"):
+        usage["tdm_reservation"] = reservation == "1"
+    if (policy := values.get("tdm-policy", "").strip()) and policy.isprintable():
+        usage["tdm_policy"] = policy
+    return usage
+
+
+def rule_usage(rules: Iterable[str]) -> Usage:
+    """From the rules of a robots tag or header."""
+    return {rule: True for rule in rules if rule in ("noai", "noimageai")}
+
+
+def header_usage(headers: Mapping[str, str]) -> Usage:
+    """From a response's headers, whose names are in any case, other than X-Robots-Tag."""
+    usage = tdm_usage(headers)
+    for name, key in _PREFERENCE_KEYS.items():
+        lines = (value for each, value in headers.items() if each.lower() == name.lower())
+        if preferences := read_preferences(lines):
+            usage[f"{key}_header"] = preferences
+    return usage
+
+
+def add_usage(metadata: dict[str, Any], usage: Usage) -> None:
+    """What is there already stays, as a page's own tags overrule its headers."""
+    if usage:
+        metadata["usage"] = usage | metadata.get("usage", {})
+
+
+def with_robots_txt(metadata: dict[str, Any], stated: Usage) -> dict[str, Any]:
+    """The metadata, with what robots.txt says today in place of what it said."""
+    own = {k: v for k, v in metadata.get("usage", {}).items() if k not in _FROM_ROBOTS_TXT}
+    others = {key: value for key, value in metadata.items() if key != "usage"}
+    return others | {"usage": stated | own} if stated or own else others
+
+
+def reservation_note(usage: Usage) -> str:
+    """A sentence with the statements that reserve the text against AI use, if there are any."""
+    found = [
+        f"{name}: {use}={answer}"
+        for name, key in _PREFERENCE_KEYS.items()
+        for use, answer in (*usage.get(key, {}).items(), *usage.get(f"{key}_header", {}).items())
+        if answer in _REFUSALS and _AI_USE.search(use)
+    ]
+    flags = {"tdm_reservation": "TDM-Reservation: 1", "noai": "noai"}
+    found += (text for key, text in flags.items() if usage.get(key))
+    statements = "; ".join(dict.fromkeys(found))
+    return statements and f"the site reserves its text against AI use ({statements})"
