@@ -1,6 +1,7 @@
 """The public functions that read a store, with no network."""
 
 import contextlib
+import dataclasses
 import os
 import sys
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from typing import Any
 
 from sitecomb.core.diffs import page_diff
 from sitecomb.core.errors import OptionsError
-from sitecomb.core.records import Difference, Hit, Page
+from sitecomb.core.records import Difference, Hit, Page, Period
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.content import ContentOptions
 from sitecomb.options.runs import DEFAULT_DB, ChangesOptions, SearchOptions, since_timestamp
@@ -18,7 +19,9 @@ from sitecomb.store import fulltext
 from sitecomb.store.connect import open_store
 from sitecomb.store.database import Connection
 from sitecomb.store.export import export_rows, stored_options
+from sitecomb.store.failures import failing_pages
 from sitecomb.store.pages import input_headings
+from sitecomb.store.runs import period_of
 from sitecomb.store.sites import find_site
 from sitecomb.store.versions import past_data_names
 
@@ -92,6 +95,17 @@ def input_columns(db: Db, site: str | None) -> list[str]:
 
 
 @contextlib.contextmanager
+def report_parts(
+    db: Db, site: str | None, options: ChangesOptions
+) -> Iterator[tuple[Iterator[Page], Iterator[Page], Period]]:
+    """From one snapshot: the changes with their diffs, the failing pages, and the runs' span."""
+    with reading(db, site) as (connection, site_id):
+        runs = _runs(connection, site_id, options)
+        changed = _net_changes(connection, runs, dataclasses.replace(options, diff=True))
+        yield changed, failing_pages(connection, runs), period_of(connection, runs)
+
+
+@contextlib.contextmanager
 def reading(db: Db, site: str | None) -> Iterator[tuple[Connection, int | None]]:
     with open_store(db, create=False) as store, store.reading() as connection:
         yield connection, find_site(connection, SeedUrl.parse(site).origin) if site else None
@@ -109,15 +123,20 @@ def _runs(connection: Connection, site_id: int | None, options: ChangesOptions) 
 
 def _changes(db: Db, site: str | None, options: ChangesOptions) -> Iterator[Page]:
     with reading(db, site) as (connection, site_id):
-        runs = _runs(connection, site_id, options)
-        is_catching_up = options.after_run is not None
-        keep_undone = is_catching_up if options.keep_undone is None else options.keep_undone
-        seen = sys.maxsize if keep_undone else options.after_run or 0
-        for change in history.net_changes(connection, runs, seen_up_to=seen):
-            page = change.page
-            if change.before and page.change == "removed":
-                page.title = change.before.title
-            yield Difference(**page.as_record(), diff=_diff(change)) if options.diff else page
+        yield from _net_changes(connection, _runs(connection, site_id, options), options)
+
+
+def _net_changes(
+    connection: Connection, runs: history.RunIds, options: ChangesOptions
+) -> Iterator[Page]:
+    is_catching_up = options.after_run is not None
+    keep_undone = is_catching_up if options.keep_undone is None else options.keep_undone
+    seen = sys.maxsize if keep_undone else options.after_run or 0
+    for change in history.net_changes(connection, runs, seen_up_to=seen):
+        page = change.page
+        if change.before and page.change == "removed":
+            page.title = change.before.title
+        yield Difference(**page.as_record(), diff=_diff(change)) if options.diff else page
 
 
 def _diff(change: history.NetChange) -> str:

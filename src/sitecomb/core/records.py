@@ -145,6 +145,18 @@ class Run(msgspec.Struct, kw_only=True):
         return msgspec.structs.asdict(self)
 
 
+class Period(NamedTuple):
+    """The runs that a report covers. With no sites there are none, and the rest means nothing."""
+
+    sites: int
+    site: str
+    first_run: int
+    last_run: int
+    start: datetime
+    end: datetime
+    unfinished: int
+
+
 class Hit(msgspec.Struct):
     """A stored page that matches a search. A higher `score` is a better match."""
 

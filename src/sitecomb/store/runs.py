@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import sqlalchemy as sa
 
-from sitecomb.core.records import DIFFERENCES, Run
+from sitecomb.core.records import DIFFERENCES, Period, Run
+from sitecomb.store.changes import RunIds
 from sitecomb.store.database import Store, fetch, stream
 from sitecomb.store.rows import to_datetime
 from sitecomb.store.schema import changes, runs, sites
@@ -23,6 +24,21 @@ _CHANGE_COUNTS = [
 def count_changes(store: Store, run_id: int) -> dict[str, int]:
     (counts,) = fetch(store, sa.select(*_CHANGE_COUNTS, runs.c.id).where(runs.c.id == run_id))
     return dict(zip(DIFFERENCES, counts, strict=False))
+
+
+def period_of(connection: sa.Connection, run_ids: RunIds) -> Period:
+    query = sa.select(
+        sa.func.count(runs.c.site_id.distinct()),
+        sa.func.min(sites.c.url),
+        sa.func.min(runs.c.number),
+        sa.func.max(runs.c.number),
+        sa.func.min(RUN_TIME),
+        sa.func.max(RUN_TIME),
+        sa.func.count() - sa.func.count(runs.c.finished_at),
+    )
+    query = query.join_from(runs, sites).where(runs.c.id.in_(run_ids))
+    count, site, first, last, start, end, unfinished = connection.execute(query).one()
+    return Period(count, site, first, last, to_datetime(start), to_datetime(end), unfinished)
 
 
 def list_runs(connection: sa.Connection, site_id: int | None) -> Iterator[Run]:

@@ -4,7 +4,7 @@ import collections
 import dataclasses
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from typing import Any
 
 import click
@@ -13,19 +13,24 @@ from sitecomb.cli.console import echo_err, echo_note
 from sitecomb.cli.flags import command, given_flags
 from sitecomb.cli.settings import Settings
 from sitecomb.cli.status import ExitStatus
+from sitecomb.core.errors import OptionsError
 from sitecomb.core.messages import counted
 from sitecomb.core.records import Difference, Page
 from sitecomb.options.commands import ConfigOptions
 from sitecomb.options.content import ContentOptions
 from sitecomb.options.output import OutputOptions
 from sitecomb.options.runs import DEFAULT_DB, ChangesOptions, QueryOptions, SearchOptions
-from sitecomb.output import Output, open_output, printable
+from sitecomb.output import AtomicFile, Output, open_output, printable
 from sitecomb.output.columns import AvailableColumns
+from sitecomb.output.files import writing_to
 
 
 @command(OutputOptions, ChangesOptions, QueryOptions, ConfigOptions)
 def changes(**flags: Any) -> ExitStatus:
-    """List the pages that a run added, changed or removed."""
+    """List the pages that a run added, changed or removed.
+
+    -o report.html writes a page for people, with the prices that moved and each page's diff.
+    """
     from sitecomb.api import querying
 
     settings, db, site = read_settings(flags)
@@ -33,6 +38,10 @@ def changes(**flags: Any) -> ExitStatus:
     pages = querying.changes(db, site=site, **dataclasses.asdict(options))
     if destination == OutputOptions() and (options.diff or sys.stdout.isatty()):
         count = show_changes(pages)
+    elif not destination.output_type and str(destination.output).lower().endswith(
+        (".html", ".htm")
+    ):
+        count = _write_report(db, site, options, destination)
     else:
         columns, extra = querying.data_columns(db, site, past=options), ["diff"] * options.diff
         with _open_for_pages(destination, db, site, columns, extra) as output:
@@ -113,6 +122,19 @@ def show_changes(pages: Iterable[Page]) -> int:
         )
         if isinstance(page, Difference):
             echo_diff(page.diff)
+    return count
+
+
+def _write_report(db: str, site: str | None, options: ChangesOptions, to: OutputOptions) -> int:
+    from sitecomb.api import querying
+    from sitecomb.output.report import write_changes_report
+
+    if to.fields:
+        raise OptionsError("an HTML report has no columns for --fields to choose")
+    with closing(AtomicFile(str(to.output))) as file:
+        with querying.report_parts(db, site, options) as parts, writing_to(file.path):
+            count = write_changes_report(file.stream, *parts)
+        file.commit()
     return count
 
 
