@@ -4,6 +4,7 @@ import contextlib
 import functools
 from collections.abc import AsyncGenerator
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from sitecomb.api.iterators import AsyncStream, Stream
@@ -100,7 +101,10 @@ def _crawl(url: str | None, given: dict[str, Any], stats: RunStats) -> AsyncGene
 
     options = CrawlOptions.from_mapping(given)
     if (source := options.urls) is None:
-        return crawl_sites([Job(SeedUrl.parse(url), options, stats)])
+        start = SeedUrl.parse(url)
+        return _notifying(
+            crawl_sites([Job(start, options, stats)]), start.origin.site, options, stats
+        )
     if url is not None:
         raise OptionsError("give a site as `url` or its pages as `urls`, not both")
     read = functools.partial(UrlList, source, name=options.consumer, limit=options.max_pages)
@@ -115,4 +119,16 @@ def _crawl(url: str | None, given: dict[str, Any], stats: RunStats) -> AsyncGene
                 yield batch
         stats.close()
 
-    return pages()
+    return _notifying(pages(), listed.name if listed else Path(str(source)).name, options, stats)
+
+
+async def _notifying(
+    batches: AsyncGenerator[list[Page]], subject: str, options: CrawlOptions, stats: RunStats
+) -> AsyncGenerator[list[Page]]:
+    from sitecomb.crawler.notices import reporting_failure
+
+    warn = functools.partial(stats.warning, "notify")
+    with reporting_failure(options.notify, subject, stats.front, warn):
+        async with contextlib.aclosing(batches):
+            async for batch in batches:
+                yield batch

@@ -20,6 +20,7 @@ from sitecomb.core.messages import Message
 from sitecomb.core.records import Page
 from sitecomb.core.stats import Progress
 from sitecomb.crawler.job import Job
+from sitecomb.crawler.notices import send_notices
 from sitecomb.crawler.run import by_site, settle
 from sitecomb.options.commands import ClusterOptions
 from sitecomb.options.runs import CrawlOptions
@@ -61,8 +62,10 @@ async def crawl_on_cluster(
             await asyncio.gather(*(worker.stop() for worker in workers))
         for _, sections in waiting:
             _fail(sections, "every worker has failed")
+        ends = [end for worker in workers for end in worker.ends]
+        await send_notices(jobs, ends)
         if any(job.has_results for job in jobs):
-            finish_runs(store, [end for worker in workers for end in worker.ends])
+            finish_runs(store, ends)
     settle(jobs)
     yield []
 
@@ -101,9 +104,9 @@ class WorkerHandle:
             else:
                 if isinstance(result, SitecombError):
                     raise ClusterError(Message("on a worker, {}", result))
-                for job, (stats, failure) in zip(jobs, result.sections, strict=True):
+                for job, (stats, failure, notices) in zip(jobs, result.sections, strict=True):
                     job.stats.take_over(stats)
-                    job.failure = failure
+                    job.failure, job.notices = failure, notices
                 self.ends += filter(None, [result.end])
             finally:
                 del self._crawling[number]

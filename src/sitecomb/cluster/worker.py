@@ -12,6 +12,7 @@ from sitecomb.core.eventloop import enlarge_thread_pool
 from sitecomb.core.messages import Front
 from sitecomb.core.stats import Progress, RunStats
 from sitecomb.crawler.job import Job
+from sitecomb.crawler.news import PendingNotice
 from sitecomb.crawler.run import Resources, SiteRun
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.net.chrome import Chrome
@@ -31,7 +32,7 @@ class SiteResult(NamedTuple):
     """What a worker returns for one site. The driver finishes its run."""
 
     end: RunEnd | None
-    sections: list[tuple[RunStats, SitecombError | None]]
+    sections: list[tuple[RunStats, SitecombError | None, dict[str, PendingNotice]]]
 
 
 class Worker:
@@ -87,7 +88,7 @@ class Worker:
             async for _ in batches:
                 pass
         await site.conclude()
-        return SiteResult(site.end, [(job.stats, job.failure) for job in jobs])
+        return SiteResult(site.end, [(job.stats, job.failure, job.notices) for job in jobs])
 
     def _open(self) -> tuple[Resources, LockOwner]:
         if self._version != __version__:

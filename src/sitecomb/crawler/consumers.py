@@ -40,12 +40,14 @@ class Subscription:
     unfinished: Position
     """It lasts only until then, so that a rerun with no consumer finds this run's changes."""
     webhook: Position | None
+    notices: dict[str, Position]
+    """By the receiver's URL."""
     served: int | None = None
     """The end of the history when the last record was yielded."""
 
     @property
     def positions(self) -> list[Position]:
-        return [*self.moved, self.unfinished, *filter(None, [self.webhook])]
+        return [*self.moved, self.unfinished, *filter(None, [self.webhook]), *self.notices.values()]
 
 
 class Consumers:
@@ -106,7 +108,11 @@ class Consumers:
         webhook = named("webhook", url_key(options.webhook)) if options.webhook else None
         if webhook and not webhook.token:
             self._start_webhook(webhook)
-        subscription = Subscription(moved[0] if moved else unfinished, moved, unfinished, webhook)
+        notices = {url: named("notify", url) for url in options.notify}
+        for position in notices.values():
+            position.in_doubt = False  # People apply no changes, so undone ones are no news.
+        records = moved[0] if moved else unfinished
+        subscription = Subscription(records, moved, unfinished, webhook, notices)
         self._history.save(*subscription.positions)
         self._subscriptions.append(subscription)
         return subscription

@@ -1,4 +1,4 @@
-"""Serving a run's consumers: the caller or its output, and the webhook."""
+"""Serving a run's consumers: the caller or its output, the webhook, and receivers of notices."""
 
 import contextlib
 import dataclasses
@@ -11,6 +11,7 @@ from sitecomb.crawler.consumers import Consumers
 from sitecomb.crawler.converter import Converter
 from sitecomb.crawler.job import Job
 from sitecomb.crawler.mirror import restore
+from sitecomb.crawler.news import gather_news
 from sitecomb.crawler.recorder import Recorder
 from sitecomb.crawler.selection import Selection
 from sitecomb.crawler.webhook import Webhook
@@ -100,6 +101,12 @@ class JobDelivery:
         )
         return backlog if position.offered == position.served else None
 
+    async def gather_news(self) -> None:
+        if self._backlog:
+            for receiver, position in self._subscription.notices.items():
+                backlog = self._backlog_of(position)
+                self.job.notices[receiver] = await gather_news(self._recorder, position, backlog)
+
     def _backlog_of(self, position: Position) -> Backlog:
         return Backlog(
             self._recorder.history,
@@ -131,7 +138,9 @@ class SiteDelivery:
             section.before_output()
 
     async def conclude(self) -> RunEnd:
-        """Post to the webhooks, and prune the history."""
+        """Gather the notices, post to the webhooks, and prune the history."""
+        for section in self.sections:
+            await section.gather_news()
         if served := [backlog for each in self.sections if (backlog := await each.post())]:
             self._clear_waiting_posts(served)
         if keep_runs := self.sections[0].job.options.keep_runs:

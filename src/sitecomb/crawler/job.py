@@ -1,6 +1,6 @@
 """What a caller asks of the crawler."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sitecomb.core.errors import SitecombError
 from sitecomb.core.host_map import HostMap
@@ -8,6 +8,7 @@ from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import Origin
 from sitecomb.crawler.list_run import ListRun
 from sitecomb.crawler.mirror import Mirror
+from sitecomb.crawler.news import PendingNotice
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.runs import CrawlOptions
 
@@ -34,6 +35,8 @@ class Job:
     url_list: ListRun | None = None
     """The list that names its pages. `start` is then only their site."""
     failure: SitecombError | None = None
+    notices: dict[str, PendingNotice] = field(default_factory=dict, repr=False)
+    """By receiver, once its site's run has concluded."""
 
     @property
     def origin(self) -> Origin:

@@ -12,6 +12,7 @@ from sitecomb.core.records import Page
 from sitecomb.crawler.delivery import JobDelivery, SiteDelivery
 from sitecomb.crawler.job import Job
 from sitecomb.crawler.list_crawl import ListCrawl
+from sitecomb.crawler.notices import send_notices
 from sitecomb.crawler.recorder import Recorder
 from sitecomb.crawler.section import SectionCrawl
 from sitecomb.discovery.discover import discover
@@ -73,8 +74,10 @@ async def crawl_sites(
                 on_delivered()
             for site in sites:
                 await site.conclude()
+        ends = [site.end for site in sites if site.end]
+        await send_notices(jobs, ends)
         if is_delivered:
-            finish_runs(store, [site.end for site in sites if site.end])
+            finish_runs(store, ends)
 
     settle(jobs)
 

@@ -1,5 +1,6 @@
 """The options of the library's functions: listing, crawling, auditing and querying a store."""
 
+import functools
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from datetime import UTC, date, datetime, timedelta
 from os import PathLike
 from typing import Literal, get_args
 
+from sitecomb.core.extras import install_line
 from sitecomb.core.messages import Message
 from sitecomb.core.url_secrets import masked
 from sitecomb.core.urls import origin_of
@@ -268,6 +270,40 @@ class WebhookOptions(Options):
     )
 
 
+def _receiver(value: object) -> str:
+    """No message quotes it, as any part of it may be the secret."""
+    if not isinstance(value, str) or not _is_apprise_url(value.strip()):
+        raise ValueError(
+            "must be one Apprise URL, such as slack://TOKEN/CHANNEL or mailtos://USER:PASSWORD@HOST"
+        )
+    return value.strip()
+
+
+@functools.cache  # Each of a thousand sites has the same ones.
+def _is_apprise_url(url: str) -> bool:
+    try:
+        import apprise
+    except ImportError:
+        raise ValueError(f"needs the notify extra: {install_line('notify')}") from None
+    services = apprise.Apprise()
+    return services.add(url) and len(services) == 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoticeOptions(Options):
+    """Where people are told of changes and failures."""
+
+    heading = "Notices"
+
+    notify: Sequence[str] = option(
+        (),
+        several(_receiver),
+        "Send a short message to this Apprise URL when pages change or fail.",
+        metavar="URL",
+        secret=True,
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
 class UrlsOptions(RequestOptions, StoreOptions, SelectionOptions):
     """The options of `urls`."""
@@ -275,6 +311,7 @@ class UrlsOptions(RequestOptions, StoreOptions, SelectionOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class CrawlOptions(
+    NoticeOptions,
     WebhookOptions,
     DeltaOptions,
     ContentOptions,

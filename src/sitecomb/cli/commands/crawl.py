@@ -7,17 +7,19 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from sitecomb.cli.console import echo_note, progress_bar, report_run
+from sitecomb.cli.console import echo_note, print_error, progress_bar, report_run
 from sitecomb.cli.flags import command
 from sitecomb.cli.settings import Settings
 from sitecomb.cli.sitelist import note_sections, read_sites
 from sitecomb.cli.status import ExitStatus
 from sitecomb.core.errors import OptionsError, SitecombError
 from sitecomb.core.extras import install_line
+from sitecomb.core.messages import Front, counted
 from sitecomb.core.problems import Problem
 from sitecomb.core.records import Page
 from sitecomb.core.stats import RunStats
@@ -25,7 +27,7 @@ from sitecomb.discovery.seed import SeedUrl
 from sitecomb.discovery.url_list import UrlList
 from sitecomb.options.commands import ClusterOptions, ConfigOptions, SitesOptions
 from sitecomb.options.output import OutputOptions, SummaryOptions
-from sitecomb.options.runs import DEFAULT_DB, CrawlOptions, ListOptions, is_postgres
+from sitecomb.options.runs import DEFAULT_DB, CrawlOptions, ListOptions, NoticeOptions, is_postgres
 from sitecomb.output import Output, open_output
 
 if TYPE_CHECKING:
@@ -50,7 +52,23 @@ def crawl(url: str | None, **flags: Any) -> ExitStatus:
     single pages. Pages are stored in sitecomb.db, or in --db, and later runs fetch only what has
     changed.
     """
-    return CrawlCommand.from_settings(url, Settings(flags, db=DEFAULT_DB)).run()
+    settings = Settings(flags, db=DEFAULT_DB)
+    with notifying_of_failure(url, settings):
+        return CrawlCommand.from_settings(url, settings).run()
+
+
+def notifying_of_failure(url: str | None, settings: Settings) -> AbstractContextManager[None]:
+    """It covers reading the list and writing the output, which can fail on any night too."""
+    from sitecomb.crawler.notices import reporting_failure
+
+    starts = [SeedUrl.parse(url)] if url else [start for start, _ in settings.configured_sites]
+    tables = [{}, *map(settings.for_site, starts)]
+    receivers = [each for own in tables for each in settings.options(NoticeOptions, own).notify]
+    file = settings.options(ListOptions).urls or settings.options(SitesOptions).sites
+    subject = Path(str(file)).name if file and not url else counted(len(starts), "site")
+    if len(starts) == 1 and (url or not file):
+        subject = starts[0].origin.site
+    return reporting_failure(receivers, subject, Front.CLI, print_error)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from sitecomb.cli.commands.crawl import CRAWL_FLAGS, CrawlCommand
+from sitecomb.cli.commands.crawl import CRAWL_FLAGS, CrawlCommand, notifying_of_failure
 from sitecomb.cli.console import echo_note, print_error
 from sitecomb.cli.flags import command
 from sitecomb.cli.settings import Settings
@@ -30,13 +30,13 @@ def watch(url: str | None, **flags: Any) -> ExitStatus:
     """
     settings = Settings(flags, db=DEFAULT_DB)
     try:
-        _watch(CrawlCommand.from_settings(url, settings), settings.options(ScheduleOptions))
+        _watch(url, CrawlCommand.from_settings(url, settings), settings.options(ScheduleOptions))
     except Terminated:
         echo_note("Stopped.")
     return ExitStatus.COMPLETE
 
 
-def _watch(crawl: CrawlCommand, schedule: ScheduleOptions) -> None:
+def _watch(url: str | None, crawl: CrawlCommand, schedule: ScheduleOptions) -> None:
     from sitecomb.store.connect import open_store
     from sitecomb.store.sites import last_watch_run, record_watch_run
 
@@ -50,7 +50,7 @@ def _watch(crawl: CrawlCommand, schedule: ScheduleOptions) -> None:
             if ran_at is not None:
                 _sleep_until(schedule.next_after(min(ran_at, time.time())))
             ran_at = time.time()
-            _attempt(crawl)
+            _attempt(url, crawl)
             # Recorded only now, so that an interrupted run is due again at once.
             try:
                 record_watch_run(store, name, ran_at)
@@ -58,9 +58,10 @@ def _watch(crawl: CrawlCommand, schedule: ScheduleOptions) -> None:
                 print_error(error)
 
 
-def _attempt(crawl: CrawlCommand) -> None:
+def _attempt(url: str | None, crawl: CrawlCommand) -> None:
     try:
-        crawl.refreshed().run()
+        with notifying_of_failure(url, crawl.settings):
+            crawl.refreshed().run()
     except (OptionsError, BrokenPipeError):
         raise  # Every later run would fail in the same way.
     except SitecombError as error:
