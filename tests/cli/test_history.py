@@ -187,6 +187,18 @@ def test_an_interrupted_run_is_listed_as_unfinished(site, db):
     assert len(list(sitecomb.changes(db, since="1h"))) == len(list(sitecomb.history(db))) == 1
 
 
+@on_both_databases
+def test_a_day_on_which_the_site_was_down_has_no_values(site, elsewhere, night, db):
+    night({"/kettle": 30})
+    execute(db, f"UPDATE runs SET finished_at = finished_at - {DAY}")
+    site.routes["/robots.txt"] = Reply(status=500)
+    elsewhere.publish(["/pot"])
+    Path("sites.txt").write_text(f"{site.url}\n{elsewhere.url}\n")
+    assert run("crawl", "--sites", "sites.txt", "--retries", 0).returncode == 3
+    run("history", "-o", "prices.xlsx")
+    assert [row[2:] for row in sheets("prices.xlsx")["price"]] == [days(2), [30, None]]
+
+
 def test_any_data_column_gets_a_sheet(night):
     names = ["History", "price/kg [net]", "price_kg _net_", "x" * 40, "x" * 41, "title"]
     night({"/kettle": 30}, data=dict.fromkeys(names, "css:b"))

@@ -18,6 +18,7 @@ import sitecomb
 from tests.support.cluster import Cluster
 from tests.support.pace import is_paced
 from tests.support.postgres import PASSWORD
+from tests.support.receivers import Inbox
 from tests.support.running import launch, read_json, wait_until
 from tests.support.server import Reply, Site
 from tests.support.stores import execute, on_postgres
@@ -201,7 +202,7 @@ def test_watch_shows_progress_and_its_workers_post_the_changes(db, ray, sites, e
 
 
 def test_workers_hold_a_bad_nights_removals_and_keep_a_webhooks_changes(db, ray, sites, elsewhere):
-    broken, edited = sites[:2]
+    (broken, edited), inbox = sites[:2], Inbox(elsewhere)
     for site in sites:
         site.sitemap(PAGES[:10])
     posted = []
@@ -213,7 +214,8 @@ def test_workers_hold_a_bad_nights_removals_and_keep_a_webhooks_changes(db, ray,
 
     def night(*flags):
         posted.clear()
-        with driving(ray, "--webhook", elsewhere.url + "/hook", *flags) as driver:
+        receivers = "--webhook", elsewhere.url + "/hook", "--notify", inbox.url
+        with driving(ray, *receivers, *flags) as driver:
             said = driver.communicate(timeout=120)[1]
         return driver.returncode, said
 
@@ -228,6 +230,7 @@ def test_workers_hold_a_bad_nights_removals_and_keep_a_webhooks_changes(db, ray,
     assert "set --max-removals to 8" in said
     assert night("--max-removals", 8)[0] == 0
     assert sorted(posted) == [(broken.url + path, "removed") for path in PAGES[:8]]
+    assert inbox.titles() == ["40 added", "8 removals held, 1 changed", "8 removed"]
 
 
 def test_a_store_that_the_workers_cannot_open_ends_the_run(db, ray, sites, monkeypatch):

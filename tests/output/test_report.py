@@ -68,6 +68,7 @@ def test_each_kind_of_change_and_the_filters(site, nightly, page):
 
     show(page, "--run", 2)
     assert page.inner_text("h1") == "5 changes"
+    assert page.inner_text("header .tag") == "1 incomplete run"
     assert " ".join(page.inner_text("header dl").split()) == (
         "Changed 2 Moved 1 Removed 1 Failing 1 Added 1"
     )
@@ -94,6 +95,7 @@ def test_each_kind_of_change_and_the_filters(site, nightly, page):
 
     show(page)
     assert (page.inner_text("h1"), page.locator("section").count()) == ("No changes", 0)
+    assert page.locator("header .tag").count() == 0
     show(page, "--since", "2999-01-01")
     assert "There was no run in this period" in page.inner_text("header")
 

@@ -154,7 +154,8 @@ class Period(NamedTuple):
     last_run: int
     start: datetime
     end: datetime
-    unfinished: int
+    incomplete: int
+    """How many of them were partial, or have not finished."""
 
 
 class Hit(msgspec.Struct):

@@ -27,6 +27,7 @@ def count_changes(store: Store, run_id: int) -> dict[str, int]:
 
 
 def period_of(connection: sa.Connection, run_ids: RunIds) -> Period:
+    is_incomplete = runs.c.finished_at.is_(None) | ~runs.c.counts["complete"].as_boolean()
     query = sa.select(
         sa.func.count(runs.c.site_id.distinct()),
         sa.func.min(sites.c.url),
@@ -34,11 +35,11 @@ def period_of(connection: sa.Connection, run_ids: RunIds) -> Period:
         sa.func.max(runs.c.number),
         sa.func.min(RUN_TIME),
         sa.func.max(RUN_TIME),
-        sa.func.count() - sa.func.count(runs.c.finished_at),
+        sa.func.count(sa.case((is_incomplete, 1))),
     )
     query = query.join_from(runs, sites).where(runs.c.id.in_(run_ids))
-    count, site, first, last, start, end, unfinished = connection.execute(query).one()
-    return Period(count, site, first, last, to_datetime(start), to_datetime(end), unfinished)
+    count, site, first, last, start, end, incomplete = connection.execute(query).one()
+    return Period(count, site, first, last, to_datetime(start), to_datetime(end), incomplete)
 
 
 def list_runs(connection: sa.Connection, site_id: int | None) -> Iterator[Run]:

@@ -39,11 +39,15 @@ def versions(connection: sa.Connection, site_id: int | None, since: float) -> It
 
 
 def run_dates(connection: sa.Connection, site_id: int | None, since: float) -> dict[date, int]:
-    """The local dates that had a run, in order, each with the id of its last."""
-    query = sa.select(RUN_TIME, runs.c.id).where(since <= RUN_TIME, ~runs.c.pruned)
+    """The local dates on which a run reached a site, in order, each with the id of the last."""
+    query = sa.select(runs.c.finished_at, runs.c.id).where(
+        runs.c.finished_at >= since,
+        ~runs.c.pruned,
+        sa.func.coalesce(runs.c.counts["pages"].as_integer(), 1) > 0,
+    )
     if site_id is not None:
         query = query.where(runs.c.site_id == site_id)
-    rows = stream(connection, query.order_by(RUN_TIME))
+    rows = stream(connection, query.order_by(runs.c.finished_at))
     return {datetime.fromtimestamp(at).astimezone().date(): run for at, run in rows}
 
 

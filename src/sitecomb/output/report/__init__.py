@@ -15,14 +15,16 @@ from sitecomb.output.html import write_report
 
 # A browser is slow with more. The rest are counted, and the other formats have them all.
 MAX_ROWS = 20_000
-MAX_DIFF_CHARACTERS = {"changed": 10_000_000, "added": 1_000_000}
+MAX_DIFF_CHARACTERS = {"changed": 15_000_000, "added": 1_000_000}
 MAX_DIFF_LINES = {"changed": 200, "added": 10}
 
 _MAX_LINES_IN_A_ROW = 40
 _MAX_LINE_LENGTH = 2000
-_CONTEXT_LENGTH = 120
+_CONTEXT_LENGTH = 80
 _MARKUP_LENGTH = 20
 _MAX_LABELS = 6
+_STEP = 25
+"""How many rows of a section are shown at first."""
 
 
 class ReportedPage(NamedTuple):
@@ -64,7 +66,13 @@ def write_changes_report(
             elif kind == "changed":
                 counts["without diff"] += 1
             rows[kind].append(row)
-    page_values = {"counts": counts, "rows": rows, "values": _largest(values), "period": period}
+    page_values = {
+        "step": _STEP,
+        "counts": counts,
+        "rows": rows,
+        "values": _largest(values),
+        "period": period,
+    }
     home = origin_of(period.site) if period.sites == 1 else None
     write_report(stream, __name__, page_values | {"home": home}, home=home)
     return sum(counts[kind] for kind in ("added", "changed", "moved", "removed"))
@@ -84,7 +92,7 @@ def _row(page: Page) -> ReportedPage:
         clipped(page.title or ""),
         _labels(page.input),
         _labels(data) if page.change in ("added", "removed") else [],
-        page.final_url,
+        page.final_url if page.final_url != page.url else None,
         clipped(remark),
         [],
     )
@@ -114,11 +122,10 @@ def _diff_lines(diff: str, limit: int) -> Iterator[DiffLine]:
 
 def _shortened(line: DiffLine) -> Iterator[str]:
     """Its pieces, with only the ends of a long text that has not changed."""
-    room, is_all_changed = _MAX_LINE_LENGTH, line.sign != " " and len(line.pieces) == 1
+    room = _CONTEXT_LENGTH if line.sign == " " else _MAX_LINE_LENGTH
     for number, piece in enumerate(line.pieces):
-        if number % 2 == 0 and not is_all_changed and len(piece) > 3 * _CONTEXT_LENGTH:
+        if len(line.pieces) > 1 and number % 2 == 0 and len(piece) > 3 * _CONTEXT_LENGTH:
             piece = f"{piece[:_CONTEXT_LENGTH]} … {piece[-_CONTEXT_LENGTH:]}"
         yield clipped(piece, room).expandtabs(4)
-        if (room := room - len(piece)) < 0:
+        if (room := room - len(piece)) <= 0:
             return
-        room = max(room, 1)

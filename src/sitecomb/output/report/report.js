@@ -1,6 +1,6 @@
 "use strict";
-const STEP = 25;
 const byId = (id) => document.getElementById(id);
+const STEP = Number(byId("filters")?.dataset.step);
 const number = (count) => count.toLocaleString("en");
 
 // The rows are in the page already, so that this script never turns a site's text into markup.
@@ -22,7 +22,7 @@ function show() {
     let matches = 0;
     rows.forEach((row, index) => {
       const isMatch = words.every((word) => section.texts[index].includes(word));
-      row.classList.toggle("shown", isMatch && ++matches <= room);
+      row.toggleAttribute("data-shown", isMatch && ++matches <= room);
     });
     element.hidden = !matches || (kind !== "" && kind !== element.id);
     element.querySelector("output").value = words.length ? `${number(matches)} of ${total}` : total;
