@@ -28,7 +28,7 @@ def marked(old, new):
 @pytest.mark.parametrize("new", ["", "abcdefghijklmnop", "Xbcdefghijklmnop", "aXdefghYjklmnopZ"])
 @pytest.mark.parametrize("old", ["", "a", "abcdefghijklmnop"])
 def test_the_format_is_that_of_difflib(old, new):
-    expected = "\n".join(difflib.unified_diff(old, new, "page", "page", lineterm=""))
+    expected = "\n".join(difflib.unified_diff([*old], [*new], "page", "page", lineterm=""))
     assert unified_diff(old, new, "page") == expected
 
 

@@ -125,3 +125,29 @@ def test_a_full_disk_is_named_and_harms_nothing(site, nightly):
     assert result.returncode == 1
     assert "the disk is full" in result.stderr
     assert set(differences(nightly()[0])) == set(paths[5:])
+
+
+def test_a_crawl_needs_no_returning_clause(site, monkeypatch):
+    """SQLite has it from 3.35, and Debian 11 and RHEL 9 have 3.34."""
+    statements, connect = [], sqlite3.dbapi2.connect
+
+    def traced(*arguments, **keywords):
+        connection = connect(*arguments, **keywords)
+        connection.set_trace_callback(statements.append)
+        return connection
+
+    monkeypatch.setattr(sqlite3.dbapi2, "sqlite_version_info", (3, 34, 1))
+    for module in (sqlite3, sqlite3.dbapi2):
+        monkeypatch.setattr(module, "connect", traced)
+    site.publish(["/a", "/b"])
+    assert [crawl(site.url, db="old.db")[1].added for _ in range(2)] == [2, 0]
+    assert any("INSERT INTO contents" in each for each in statements)
+    assert not any("RETURNING" in each for each in statements)
+
+
+def test_an_older_sqlite_is_named_at_the_start(site, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 26, 0))
+    for function in (sitecomb.crawl, sitecomb.urls):
+        with pytest.raises(sitecomb.StoreError, match=r"3\.28 or later is needed"):
+            list(function(site.url))
+    assert not site.requests

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from os import PathLike
 from typing import BinaryIO, NamedTuple
 
-from sitecomb.core.errors import OptionsError
+from sitecomb.core.errors import OptionsError, SitecombError
 from sitecomb.core.workbook import open_list
 
 NOT_UNICODE = "has non-ASCII characters in an unknown encoding; save the file as UTF-8"
@@ -45,8 +45,11 @@ class TextFile(NamedTuple):
 def open_bytes(path: str | PathLike[str]) -> Iterator[BinaryIO]:
     """A copy of the file that can be read twice. `-` is standard input, and a workbook is CSV."""
     with tempfile.TemporaryFile() as copy:
-        with open_list(None if path == "-" else path) as file:
-            shutil.copyfileobj(file, copy)
+        try:
+            with open_list(None if path == "-" else path) as file:
+                shutil.copyfileobj(file, copy)
+        except SitecombError as error:  # Here the file is the value of an option.
+            raise OptionsError(error.message) from error
         copy.seek(0)
         yield copy
 

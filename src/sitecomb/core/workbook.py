@@ -16,7 +16,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from sitecomb.core.errors import OptionsError
+from sitecomb.core.errors import OptionsError, SitecombError
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _ADDRESS = re.compile(
@@ -34,10 +34,10 @@ def open_list(path: str | PathLike[str] | None) -> Iterator[io.BufferedReader]:
         try:
             source = stack.enter_context(Path(path).expanduser().open("rb")) if path else None
         except RuntimeError as error:
-            raise OptionsError(f"cannot read {path}: there is no such home folder") from error
+            raise SitecombError(f"cannot read {path}: there is no such home folder") from error
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
-            raise OptionsError(f"cannot read {path}: {cause}") from error
+            raise SitecombError(f"cannot read {path}: {cause}") from error
         stream: Any = source or sys.stdin.buffer
         if stream.peek(4).startswith((_ZIP, _OLE)):
             book, table = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(2))

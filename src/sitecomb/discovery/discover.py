@@ -25,7 +25,7 @@ from sitecomb.net.session import Session
 from sitecomb.net.ssrf import TrustedHosts
 from sitecomb.options.runs import UrlsOptions
 from sitecomb.sitemap import UrlEntry
-from sitecomb.store.scratch.database import SeenUrls, scratch_database
+from sitecomb.store.scratch.database import SeenUrls, require_sqlite, scratch_database
 
 if TYPE_CHECKING:
     from sitecomb.store.sitemaps import SitemapCopies
@@ -46,6 +46,7 @@ async def discover(
 
     `copies` is for a caller that has the store open already. Otherwise `options.db` is opened.
     """
+    require_sqlite()
     file = source if isinstance(source, LocalFile) else None
     is_listed = isinstance(source, ListedSite)
     seed = source if isinstance(source, SeedUrl) else source.site

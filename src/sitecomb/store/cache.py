@@ -119,7 +119,7 @@ class PageCache:
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
         try:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            cache = sqlite3.connect(self._path, _BUSY_SECONDS, isolation_level=None)
+            cache = sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None)
             with contextlib.closing(cache), cache:
                 cache.executescript(_SCHEMA + begin)
                 yield cache

@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 # For the tables that each site of a crawl has. Beside a page's fetch, a cache miss is nothing.
 SMALL_CACHE = "PRAGMA cache_size = -256"
-_OLDEST_SQLITE = (3, 26)
+_OLDEST_SQLITE = (3, 28)
 
 
 def require_sqlite() -> None:
@@ -28,7 +28,6 @@ def require_sqlite() -> None:
 
 @contextlib.contextmanager
 def scratch_database() -> Iterator[sqlite3.Connection]:
-    require_sqlite()
     # The empty name gives a file that spills to disk, and vanishes even if we are killed.
     with contextlib.closing(sqlite3.connect("")) as connection:
         connection.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -16000")
