@@ -128,6 +128,9 @@ def stacked(line, around="{}", between="\n  "):
             "<div class='line number{n}'><code>{code}</code></div>", "<td class=code><div>{}"
         ),
         "<div class=w3-code>\n  a:<br>\n  <br>\n  &nbsp;&nbsp;b\n</div>",
+        stacked("<div class=line>{code}</div>", "<div class=snippet>{}</div>"),
+        stacked("<div><i aria-hidden=true>{n}</i>{code}</div>", "<pre>{}</pre>", ""),
+        "<div style='font-family: monospace'>a:<br><br>&nbsp;&nbsp;b</div>",
         "<div class='font-mono whitespace-pre'>a:\n\n  b</div>",
         "<pre>\t<code>\n\t<xmp>a:\n\n  b</xmp>\n\t</code>\n</pre>",
     ],
@@ -167,6 +170,11 @@ def test_lines_that_are_styled_as_a_diff_get_their_signs(removed, added):
     assert fences(f"<pre class=language-js>{lines}</pre>") == [("diff", " a\n-b\n+c")]
 
 
+def test_whole_lines_that_are_struck_or_inserted_are_a_diff():
+    assert fences("<pre>a\n<del>b</del>\n<ins>c</ins></pre>") == [("diff", " a\n-b\n+c")]
+    assert fences("<pre><ins>a</ins> b</pre>") == [("", "a b")]
+
+
 def test_a_diff_with_signs_of_its_own_gets_no_more():
     html = "<pre><span class='line deleted'>-a</span>\n<span class='line inserted'>+b</span></pre>"
     assert fences(html) == [("", "-a\n+b")]
@@ -177,6 +185,7 @@ def test_a_diff_with_signs_of_its_own_gets_no_more():
     [
         "let <span class=twoslash-hover><span class=twoslash-popup-container>a: T</span>a</span>",
         "let <span class=v-popper><span>a</span><div class=v-popper__popper>a: T</div></span>",
+        "<span>let <div class='v-popper twoslash-hover'><span>a</span></div></span>",
         "let <span>a<span role=tooltip>a: T</span></span>",
         "let <span class=tooltip>a<span class=tooltip-text>a: T</span></span>",
         "let a<div class='twoslash-meta-line twoslash-error-line'>Not a T</div>",

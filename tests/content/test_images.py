@@ -15,6 +15,8 @@ FALLBACK = "<noscript><img alt=A src=/a.jpg></noscript>"
         "<img alt=A src=/a.jpg data-zoom-src=/huge.jpg srcset='/b.jpg 2x'>",
         "<img alt=A srcset='/b.jpg 480w, /a.jpg 1200w,/c.jpg 800w'>",
         "<img alt=A src=/spacer.png srcset='data:,' data-srcset='/b.jpg, /a.jpg 2x'>",
+        "<img alt=A src=/blurred.jpg data-srcset='/b.jpg 400w, /a.jpg 900w'>",
+        "<amp-img alt=A src=/a.jpg></amp-img>",
         "<picture><source srcset=/a.avif><source srcset=/a.jpg><img alt=A></picture>",
         "<picture><source srcset=/a.jpg><source media=print srcset=/b.jpg><img alt=A></picture>",
         f"<img alt=A data-src=/a.jpg>{FALLBACK}",

@@ -19,6 +19,7 @@ def text(html, **options):
         ("<span>Mug</span><span>$5</span><span>20% off</span>", "Mug $5 20% off"),
         ("<span>in stock</span><span class=block>ships today</span>", "in stock ships today"),
         ("<div class='flex gap-2'><span>red</span><span>green</span></div>", "red green"),
+        ("<li><span class=key>plots</span><span class=value>sixty</span>", "plots sixty"),
         ("<a href=/a>The rules</a><a href=/a>Download</a>", "The rules Download"),
         ("<span>$</span><span>34</span><span class=price__cents>50</span>", "$34.50"),
         ("<span>€1.299</span><span style='vertical-align:top'>95</span>", "€1.299,95"),
@@ -59,6 +60,7 @@ def test_a_word_or_number_in_pieces_stays_whole(html, expected):
         ("in 2016<sup><a href=#n1>1</a>,<a href=#n2>2</a></sup>", "in 2016[1][2]"),
         ("in 2016<a href=#n1><sup>1</sup></a>", "in 2016[1]"),
         ("in 2016<a href=#n1 role=doc-noteref>1</a>", "in 2016[1]"),
+        ("in 2016<a href=#n1>1</a>, 10<span class=sup>3</span>", "in 2016[1], 10^3"),
         ("in 2016<sup class=reference><a href=#n1>[1]</a></sup>", "in 2016[1]"),
         ("<ol><li>A note. <a href=#ref1>↩︎</a></ol>", "A note."),
         ("<aside role=doc-footnote><span class=label>[1]</span><p>A note.", "[1] A note."),
@@ -81,6 +83,7 @@ def test_a_footnote_mark_keeps_its_link():
         "<span class=Term_tooltip__8V><span class=Term_tooltipBubble__mu>Straw</span>mulch</span>",
         "<span class=glossary-term>mulch<span class=tooltip>Straw</span></span>",
         "<button popovertarget=a>mulch</button><span popover id=a>Straw</span>",
+        "<span aria-describedby=a>mulch</span><span id=a>Straw</span>",
         "<span class=tooltip title=Straw>mulch</span>",
         "<span role=tooltip>mulch<span class=tooltip-content>Straw</span></span>",
     ],
@@ -103,6 +106,11 @@ def test_cloudflares_mask_is_lifted_in_code(tag):
     mask = masked("git@example.com", tag)
     assert fences(f"<pre>ssh <span>{mask}</span></pre>") == [("", "ssh git@example.com")]
     assert markdown(f"<p>Run <code>ssh {mask}</code>") == "Run `ssh git@example.com`"
+
+
+def test_code_loses_the_link_around_a_mask():
+    link = f"<a href='/cdn-cgi/l/email-protection#5a'>{masked('hose@4.2.1', 'span')}</a>"
+    assert markdown(f"<p>Run <code>npm i {link}</code>") == "Run `npm i hose@4.2.1`"
 
 
 def test_in_prose_only_an_address_stays_masked():

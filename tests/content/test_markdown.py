@@ -182,6 +182,12 @@ def test_tabs_with_no_roles_are_paired_by_their_order(html):
     assert markdown(html, main_content=False) == "**pip**\n\none\n\n**uv**\n\ntwo"
 
 
+def test_the_only_pane_in_the_page_gets_the_label_of_the_chosen_tab():
+    html = """<div><button role=tab>pip</button><button role=tab aria-selected=true>uv</button>
+    </div><div role=tabpanel>two</div>"""
+    assert markdown(html) == "**uv**\n\ntwo"
+
+
 def test_a_menu_that_looks_like_tabs_labels_nothing():
     html = """<div class=tabs><a href=/a>A</a> <a href=/b>B</a></div>
     <div><div class=content>one</div><div class=content>two</div></div>"""

@@ -39,7 +39,10 @@ _CLASSES = {
         MathJax_Preview MathJax MathJax_Display MathJax_SVG MathJax_CHTML mw-editsection
         tabbed-moved viewcode-link viewcode-back sd-hide-link-text
         """,
-    Role.HIDDEN: "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only",
+    Role.HIDDEN: """
+        sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only a-offscreen
+        show-for-sr is-sr-only u-visually-hidden govuk-visually-hidden v-visible-sr
+        """,
     Role.MATHS: "math arithmatex katex katex-display mwe-math-element",
     Role.TITLE: """
         admonition-title markdown-alert-title callout-title sidebar-title topic-title tabbed-label

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborNode
 from sitecomb.content.html.blocks import Attributes, Box
 from sitecomb.content.html.class_hints import Role, is_decoration, names, role_of
 from sitecomb.content.html.inline import is_tooltip, unmasked
-from sitecomb.content.html.nodes import words_in
+from sitecomb.content.html.nodes import ancestors_of, class_of, words_in
 
 _NOT_CODE = names("-comment button script style svg template clipboard-copy")
 _LINE_TAGS = names("div p li tr pre")
@@ -77,6 +77,10 @@ def code_of(element: LexborNode) -> Code:
             line_is_open, ended_by_element = True, False
         elif tag and tag not in _NOT_CODE and _is_code(node, attributes):
             is_line = tag in _LINE_TAGS or _is_line(node, attributes, has_newlines)
+            if tag == "div" and _is_in_span(node):  # A token that a pop-up hangs on.
+                is_line = False
+            if tag in ("ins", "del") and not line_is_open and _ends_its_line(node):
+                signs[len(pieces)] = _SIGNS[tag]
             if is_line:
                 pieces += ["\n"] * line_is_open
                 line_is_open = ended_by_element = False
@@ -95,7 +99,10 @@ def code_of(element: LexborNode) -> Code:
 def _is_code(node: LexborNode, attributes: Attributes) -> bool:
     if role := role_of(attributes):
         return not (role is Role.HIDDEN or is_decoration(node, role))
-    classes = attributes.get("class") or ""
+    classes, style = attributes.get("class") or "", attributes.get("style") or ""
+    is_uncopied = "aria-hidden" in attributes or "select-none" in classes or "user-select" in style
+    if is_uncopied and node.text().strip().isdigit():  # A line's number.
+        return False
     if "role" in attributes or _may_be_hint(classes):
         return not (_HINT_CLASS.search(classes) or is_tooltip(node))
     return True
@@ -120,6 +127,19 @@ def _is_line(node: LexborNode, attributes: Attributes, has_newlines: bool) -> bo
         or bool(_OWN_LINE.search(attributes.get("style") or ""))
         or any(name == "block" or words_in(name)[-1:] in (("line",), ("row",)) for name in classes)
     )
+
+
+def _is_in_span(node: LexborNode) -> bool:
+    outer = next((each for each in ancestors_of(node, 3) if each.tag != "div"), None)
+    return (
+        outer is not None
+        and outer.tag == "span"
+        and _LINE_CLASSES.isdisjoint(class_of(node).split())
+    )
+
+
+def _ends_its_line(node: LexborNode) -> bool:
+    return node.next is None or node.next.tag == "br" or node.next.text().startswith("\n")
 
 
 def _sign_of(line: Attributes) -> str:

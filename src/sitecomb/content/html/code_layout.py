@@ -19,12 +19,13 @@ from sitecomb.content.html.nodes import (
 
 _CANDIDATES = (
     ":is(div, table, figure, ol, p):is([class*=code i], [class*=highlight], [class*=language-],"
-    " [class*=whitespace-pre], [style*=white-space], .terminal, .hljs, .shiki, .fragment,"
+    " [class*=whitespace-pre], [style*=white-space], [style*=monospace], .terminal,"
+    " .snippet, .diff-table, .hljs, .shiki, .fragment,"
     " .cm-content, .view-lines, .ace_text-layer, .crayon-pre)"
 )
 _CODE_WORDS = names(
     """code codeblock codebox sourcecode codehilite highlight highlighter syntaxhighlighter terminal
-    hljs shiki fragment cm lines ace crayon"""
+    snippet diff hljs shiki fragment cm lines ace crayon"""
 )
 # A box of this name is code even if nothing in it is named as a line.
 _CODE_BOX = re.compile(
@@ -80,7 +81,8 @@ def _is_named_code(box: LexborNode) -> bool:
 
 def _is_styled_as_code(box: LexborNode) -> bool:
     look = f"{class_of(box)} {box.attrs.sget('style')}"
-    return bool(_MONOSPACE.search(look) and _KEEPS_SPACES.search(look))
+    is_indented = "monospace" in look and "\xa0\xa0" in box.text()
+    return bool(_MONOSPACE.search(look) and _KEEPS_SPACES.search(look)) or is_indented
 
 
 def _is_line(node: LexborNode) -> bool:

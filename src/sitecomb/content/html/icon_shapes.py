@@ -26,7 +26,7 @@ _MARKS = {
     "check": [(0.55j, 0.35 + 1j), (0.35 + 1j, 1 + 0j)],
     "cross": [(0j, 1 + 1j), (1j, 1 + 0j)],
 }
-_TOLERANCE = 0.25
+_TOLERANCE = 0.24
 
 
 def shape_of(svg: LexborNode) -> str:
@@ -42,7 +42,7 @@ def shape_of(svg: LexborNode) -> str:
     # The mark may be inside a ring or a box, which has an outer and an inner edge.
     strokes.sort(key=lambda stroke: -abs(_bounds(stroke)[1]))
     for frames in range(min(len(strokes), 4)):
-        if name := _mark_of([point for stroke in strokes[frames:] for point in stroke]):
+        if name := _mark_of(strokes[frames:]):
             return name
         if not _surrounds(strokes[frames], strokes[frames + 1 :]):
             break
@@ -61,7 +61,7 @@ def _strokes(path: str) -> Iterator[Stroke]:
     for command, arguments in _COMMAND.findall(path):
         kind = command.lower()
         if kind not in _ARGUMENTS:
-            at = stroke[0]
+            stroke.append(at := stroke[0])
             continue
         for match in _ARGUMENTS[kind].finditer(arguments):
             *_, x, y = 0.0, *map(float, match.groups())
@@ -92,20 +92,24 @@ def _surrounds(frame: Stroke, strokes: list[Stroke]) -> bool:
     return all(abs(point - middle) <= reach * 1.05 for stroke in strokes for point in stroke)
 
 
-def _mark_of(points: Stroke) -> str:
+def _mark_of(strokes: list[Stroke]) -> str:
+    """The mark that the outline keeps close to, and whose ends it all reaches."""
+    points = [
+        start + (end - start) * share
+        for stroke in strokes
+        for start, end in pairwise(stroke)
+        for share in (0, 0.5, 1)
+    ]
     corner, size = _bounds(points)
-    if not 0 < size.imag / 2 < size.real < 2 * size.imag:
+    if len(strokes) > 2 or not 0 < size.imag * 0.7 < size.real < 2 * size.imag:
         return ""
     moved = (point - corner for point in points)
     unit = [complex(point.real / size.real, point.imag / size.imag) for point in moved]
     for name, lines in _MARKS.items():
         stays_near = all(min(_distance(p, *line) for line in lines) < _TOLERANCE for p in unit)
-        ends = (end for line in lines for end in line)
-        if stays_near and all(min(abs(p - end) for p in unit) < _TOLERANCE for end in ends):
-            # The corners of a box are on the diagonals too, but it has no edge through the middle.
-            middles = [(a + b) / 2 for a, b in pairwise(unit)]
-            if name == "check" or any(abs(p - (0.5 + 0.5j)) < _TOLERANCE for p in unit + middles):
-                return name
+        stops = (stop for start, end in lines for stop in (start, (start + end) / 2, end))
+        if stays_near and all(min(abs(p - stop) for p in unit) < _TOLERANCE for stop in stops):
+            return name
     return ""
 
 

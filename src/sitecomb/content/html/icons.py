@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
+from sitecomb.content.html.blocks import Block
 from sitecomb.content.html.class_hints import Role, names, role_of
 from sitecomb.content.html.icon_shapes import shape_of
 from sitecomb.content.html.nodes import class_of, words_in
 
 _MAX_ELEMENTS = 30  # A cell with more holds a chart or a widget.
 _MAX_NAME_LENGTH = 80
+_SIGN = re.compile(r"\W{0,2}(?:\[\w{1,2}\])?")
 
 _SETS = (
     "fa|bi|mdi|ri|ti|ph|la|bx|bxs|uil|pi|ion|icon|icons|ico|glyphicon|dashicons|octicon|lucide"
@@ -29,6 +31,11 @@ _VERDICT_CLASS = re.compile(
     r"|check(?:mark)?|tick|cross|true|false)$"
 )
 _VERDICT_WORDS = names("check checkmark tick yes no cross x xmark times close true false included")
+_VERDICT_ALT = re.compile(
+    r"(?:not |un|green |red )?(?:yes|no|x|included|available|supported|check(?: ?mark)?|tick|cross)"
+    r"(?: icon)?|ja|nein|oui|non|s[ií]",
+    re.I,
+)
 _NAMING_ATTRIBUTES = ("data-icon", "data-lucide", "data-feather", "icon", "name", "data-testid")
 
 
@@ -44,11 +51,21 @@ def name_of_icon(cell: LexborNode) -> str:
     return ""
 
 
-def is_verdict(alt: str, source: str) -> bool:
+def is_wordless(block: Block) -> bool:
+    """Whether it has no more than a sign, the mark of a footnote, and images of verdicts."""
+    images = (run for line in block.lines for run in line if run.src)
+    return (
+        block.kind == "paragraph"
+        and bool(_SIGN.fullmatch(block.text))
+        and all(_is_verdict(image.text, image.src) for image in images)
+    )
+
+
+def _is_verdict(alt: str, source: str) -> bool:
     """Whether an image is a tick or a cross, and no picture."""
     words = [word for word in words_in(_file_name(source)) if not word.isdigit()]
     is_named = len(words) <= 3 and not _VERDICT_WORDS.isdisjoint(set(words) - {"x", "no"})
-    return is_named or words in (["x"], ["no"]) or alt.strip().lower() in _VERDICT_WORDS
+    return is_named or words in (["x"], ["no"]) or bool(_VERDICT_ALT.fullmatch(alt.strip()))
 
 
 def _shown(cell: LexborNode) -> Iterator[LexborNode]:
@@ -104,7 +121,7 @@ def _own_name(node: LexborNode) -> str:
     matches = map(_ICON_CLASS.fullmatch, class_of(node).split())
     stated += [match[1] or match[2] for match in matches if match]
     source = attributes.get("src") or ""
-    stated.append(_file_name(source) if is_verdict("", source) else "")
+    stated.append(_file_name(source) if _is_verdict("", source) else "")
     return next(filter(None, map(_plain, stated)), "")
 
 

@@ -40,8 +40,9 @@ def image_source(image: LexborNode, attributes: Attributes) -> str:
     """Empty for a tracking pixel, a `data:` image, and the twin for a dark theme."""
     if _is_pixel(attributes):
         return ""
-    source = _lazy_source(attributes) or _usable(attributes.get("src"))
-    if not source or _is_placeholder(source):
+    lazy = _lazy_source(attributes)
+    source = lazy or _usable(attributes.get("src"))
+    if not source or _is_placeholder(source) or (not lazy and "data-srcset" in attributes):
         source = _from_srcset(image, attributes) or _named(attributes, _OTHER_SOURCE) or source
     look = f"{attributes.get('class')} {source[-20:]}"
     if "dark" in look and _FOR_DARK_THEME.search(look):

@@ -13,6 +13,7 @@ from sitecomb.content.html.nodes import (
     children_of,
     class_of,
     element_after,
+    element_before,
     find,
     remove,
     words_in,
@@ -26,6 +27,8 @@ _MAX_WRAPPERS = 6
 _FIELDS = names("span a time data small label button output slot")
 _STACKED = re.compile(r"(?:^|\s)(?:d-)?(?:block|flex)(?:\s|$)|display:\s*(?:block|flex)")
 _SPACED = re.compile(r"(?:^|\s)(?:flex-col(?:umn)?|grid|gap-\S+|space-[xy]-\S+)(?:\s|$)")
+_EDITOR_CLASS = re.compile(r"$|[csT]\d+\b|Mso|\w*TextRun|font\d|Apple-")
+_RAISED = re.compile(r"\bsup(?:er(?:script)?)?\b")
 _CENTS = names("cent cents decimal decimals fraction fractional pence penny minor")
 _WHOLE_NUMBER = re.compile(rf"([{CURRENCY_SIGNS}] ?)?(?<![\d.,])\d+(?:([.,])\d{{3}})*$")
 _TWO_DIGITS = re.compile(r"\d\d(?!\d|[.,]\d)")
@@ -58,8 +61,11 @@ def separator(before: str, text_node: LexborNode) -> str:
         return ""
     if last in ".,:" and first.isdigit():
         return "" if before[-2:-1].isdigit() else " "
-    is_one_word = first.islower() or (last.isupper() and first.isalnum() and _is_split(left, right))
-    return "" if is_one_word else " "
+    if first.islower():
+        roles = {class_of(left), class_of(right)}
+        is_two_fields = len(roles) == 2 and not any(map(_EDITOR_CLASS.match, roles))
+        return " " if is_two_fields and not _in_paragraph(right) else ""
+    return "" if last.isupper() and first.isalnum() and _is_split(left, right) else " "
 
 
 def _shown_before(node: LexborNode) -> LexborNode | None:
@@ -76,6 +82,8 @@ def _look_of(node: LexborNode) -> str:
 def _between_digits(before: str, left: LexborNode, right: LexborNode) -> str:
     if _are_cents(before, right):
         return decimal_point(before)
+    if _RAISED.search(_look_of(right)):
+        return "^"
     if left.is_text_node or right.is_text_node:
         other = right if left.is_text_node else left
         is_field = other.tag == "sup" or (other.tag in _FIELDS and other.attrs.get("class"))
@@ -86,10 +94,13 @@ def _between_digits(before: str, left: LexborNode, right: LexborNode) -> str:
 
 def _is_split(left: LexborNode, right: LexborNode) -> bool:
     """Word processors cut a paragraph into styled pieces anywhere, even inside a word."""
-    in_paragraph = any(outer.tag == "p" for outer in ancestors_of(right, 3))
-    return in_paragraph and not any(
-        re.search(r"[a-z]{3}", class_of(node)) or node.tag == "time" for node in (left, right)
+    return _in_paragraph(right) and all(
+        node.tag != "time" and _EDITOR_CLASS.match(class_of(node)) for node in (left, right)
     )
+
+
+def _in_paragraph(node: LexborNode) -> bool:
+    return any(outer.tag in ("p", "h1", "h2", "h3") for outer in ancestors_of(node, 3))
 
 
 def _are_cents(before: str, node: LexborNode) -> bool:
@@ -114,6 +125,7 @@ def decimal_point(before: str) -> str:
 # Raised text.
 
 _NOTE_CLASS = re.compile(r"foot-?note|\b(?:fn|ref|cite|citation)|note-?ref|reference", re.I)
+_NOTE_LINK = re.compile(r"footnote|noteref|fnref")
 _NOTE_MARK = re.compile(r"\d{1,3}(?: ?[,–-] ?\d{1,3})*|[a-z]|[ivx]+")
 _EXPONENT = re.compile(r"[-−+]?\d+(?:[.,]\d+)?[-−+]?|[-−]?[nkxi]")
 _SUM = re.compile(r"[\d(nkxi][\w.()]*(?: ?[-−+*/] ?[\w.()]+)+")
@@ -125,7 +137,9 @@ def around_superscript(before: str, sup: LexborNode) -> tuple[str, str]:
     if _NOTE_MARK.fullmatch(text) and _is_note(sup):
         return "[", "]"
     if not text or not last.strip():
-        return "", ""
+        is_isotope = sup.next is not None and sup.next.text()[:1].isalpha()
+        is_note = text.isdigit() and len(text) < 3 and not last and not is_isotope
+        return ("[", "]") if is_note else ("", "")
     if last.isdigit() and _are_cents(before, sup):
         return decimal_point(before), ""
     if sup.next is not None and sup.next.text()[:1] in ("/", "⁄") and last.isdigit():
@@ -138,11 +152,13 @@ def around_superscript(before: str, sup: LexborNode) -> tuple[str, str]:
     return ("^(", ")") if _SUM.fullmatch(text) else ("", "")
 
 
-def is_note_link(link: LexborNode) -> bool:
+def is_note_link(link: LexborNode, before: str) -> bool:
     """Whether it is the bare number of a footnote, with no <sup> to bracket it."""
     attributes = link.attributes
+    is_named = _NOTE_LINK.search(f"{attributes.get('role')} {attributes.get('class')}")
+    touches = before[-1:].isdigit() and link.prev is not None and link.prev.is_text_node
     return bool(
-        (attributes.get("role") == "doc-noteref" or "footnote" in (attributes.get("class") or ""))
+        (is_named or touches)
         and link.text().strip().isdigit()
         and not link.css_matches("sup")
         and not any(outer.tag == "sup" for outer in ancestors_of(link, 2))
@@ -176,12 +192,12 @@ SELECTED = "data-sitecomb-selected"
 """Marks what the user chose with `select`, which no edit may remove."""
 
 _TOOLTIPS = (
-    "[role=tooltip], span:is([class*=tooltip i], [class*=popover i], [popover], .sidenote,"
-    " .marginnote)"
+    "[role=tooltip], div[class*=tooltip], span:is([class*=tip i], [class*=pop i], [class*=hint],"
+    " [popover], .sidenote, .marginnote, [aria-describedby] > [id], [aria-describedby] + [id])"
 )
 _SIDE_NOTE = re.compile(r"footnote|(?:^|\s)(?:side|margin)note(?:\s|$)")
 _TOOLTIP_BODY = re.compile(
-    r"(?:tool-?tip|pop-?over|pop-?up|hover-?card)[-_]*"
+    r"(?:tool-?tip|pop-?over|pop-?up|hover-?card|\bhint)[-_]*"
     r"(?:text|content|body|inner|bubble|box|panel|popup|message|desc|definition)",
     re.I,
 )
@@ -196,15 +212,21 @@ def is_tooltip(node: LexborNode) -> bool:
         # Some pages put the role on the term, with the tip inside it.
         inner = map(class_of, children_of(node))
         return not (node.text(deep=False).strip() and any(map(_TOOLTIP_BODY.search, inner)))
-    if parent is None or parent.text().strip() == node.text().strip():
+    if parent is None:
         return False
-    if _TOOLTIP_BODY.search(classes):
+    if node.id and any(_describes(node, term) for term in (parent, element_before(node)) if term):
         return True
     is_on_a_term = parent.tag in ("abbr", "dfn") or (
         parent.tag in ("span", "a", "button")
         and ("aria-describedby" in parent.attrs or bool(_TRIGGER.search(class_of(parent))))
     )
-    return is_on_a_term and bool(_TOOLTIP.search(classes))
+    is_named = _TOOLTIP_BODY.search(classes) or (is_on_a_term and _TOOLTIP.search(classes))
+    return bool(is_named) and parent.text().strip() != node.text().strip()
+
+
+def _describes(node: LexborNode, term: LexborNode) -> bool:
+    is_term = term.tag in ("span", "abbr", "dfn") and term.attrs.get("aria-describedby") == node.id
+    return is_term and term.text().strip() not in ("", node.text().strip())
 
 
 def drop_tooltips(tree: LexborHTMLParser) -> None:

@@ -48,6 +48,7 @@ _DRAWINGS = ", ".join(
 )
 _TEX_COMMAND = re.compile(r"(?<![\w:])\\[a-z]{2,}(?:[{_^ ]|$)|\\[a-z]{2,}[{_^]")
 _LOOKS_LIKE_TEX = re.compile(r"\\[a-zA-Z]{2}|[_^][{\\]|\w\^\w|(?<![^\W\d_])[a-zA-Z]_\w\b")
+_EQUATION = re.compile(r"\w\)? [=<>+] \S|^[f-z]$", re.I)
 _FORMULA_IMAGE = re.compile(r"(?:^|[\s_-])(?:latex|tex|math|formula|equation|eqn?)(?:[\s_-]|$)")
 _FORMULA_SERVICE = re.compile(r"(?:codecogs\.com/[\w.]+\?|[?&](?:latex|tex|math)=)([^&]+)")
 _RAW_TEX = re.compile(
@@ -161,8 +162,11 @@ def with_raw_tex(
         for match in () if run.style & (CODE | MATHS | IMAGE) else _RAW_TEX.finditer(run.text):
             kind = match.lastgroup or ""
             tex = match[kind].replace(_LINE_BREAK, "\n")
-            is_tex = _LOOKS_LIKE_TEX.search(tex) or (
-                re.search(r"[a-zA-Z=+]", tex) and not _is_money(match) and is_typeset()
+            is_equation = kind in ("inline", "display") and _EQUATION.search(tex)
+            is_tex = (
+                is_equation
+                or _LOOKS_LIKE_TEX.search(tex)
+                or (re.search(r"[a-zA-Z=+]", tex) and not _is_money(match) and is_typeset())
             )
             if is_tex and (formula := _formula(tex, kind not in ("inline", "dollar"))):
                 _add_text(done, run, run.text[end : match.start()])

@@ -33,7 +33,7 @@ from sitecomb.content.html.class_hints import (
     role_of,
 )
 from sitecomb.content.html.code import code_of, language_of
-from sitecomb.content.html.icons import is_verdict, name_of_icon
+from sitecomb.content.html.icons import is_wordless, name_of_icon
 from sitecomb.content.html.images import PLAYER_TAGS, emoji_of, image_source, player_source
 from sitecomb.content.html.inline import (
     CURRENCY_SIGNS,
@@ -76,6 +76,7 @@ _MAX_SEARCH_DEPTH = 128
 _PLAIN_BOXES = _BOXES.difference(_HEADINGS, _STYLES, _BOILERPLATE_TAGS, ("noscript", "dialog"))
 _ROLE_STYLES = {Role.TITLE: STRONG, Role.SIGNATURE: CODE}
 _CELL_ROLES = ("cell", "gridcell")
+_MAX_ICON_BLOCKS = 4
 _SOFT_HYPHEN = "\xad"
 
 
@@ -119,7 +120,9 @@ class _Segmenter:
                     if texts or runs or lines:
                         self.end_block()
                     if box.tag in ("td", "th") or "role" in box.attributes:
-                        self.end_cell(node)
+                        last = blocks[-1] if len(blocks) > box.start else None
+                        if last is None or last.box.hidden or not last.text[:1].isalnum():
+                            self.end_cell(node)
                     box.end, box.after, self.box = len(blocks), len(boxes), outer
                 if href is not self.href or style != self.style:
                     if texts:
@@ -241,30 +244,22 @@ class _Segmenter:
                 self.texts.append(between)
 
     def end_cell(self, cell: LexborNode) -> None:
-        """A cell that shows only an icon gets the icon's name."""
+        """A cell that shows only an icon, perhaps with a sign or a note, gets the icon's name."""
         box, blocks = self.box, self.page.blocks
-        if len(blocks) > box.start and blocks[-1].text and not blocks[-1].box.hidden:
+        if box.hidden or (box.tag not in ("td", "th") and box.get("role") not in _CELL_ROLES):
             return
-        if box.tag not in ("td", "th") and box.get("role") not in _CELL_ROLES:
+        inside = blocks[box.start : box.start + _MAX_ICON_BLOCKS]
+        shown = [block for block in inside if not block.box.hidden]
+        if len(inside) == _MAX_ICON_BLOCKS or not all(map(is_wordless, shown)):
             return
-        shown = [block for block in blocks[box.start : box.start + 3] if not block.box.hidden]
-        runs = [
-            run
-            for block in shown
-            for line in block.lines
-            for run in line
-            if run.text.strip() or run.src
-        ]
-        if any(block.text for block in shown) or not all(
-            run.src and is_verdict(run.text, run.src) for run in runs
-        ):
-            return
-        if not box.hidden and (name := name_of_icon(cell)):
+        signs = [run for block in shown for line in block.lines for run in line if not run.src]
+        text = " ".join(filter(None, (block.text for block in shown)))
+        if (name := name_of_icon(cell)) and name != text:
             link = cell.css_first("a[href]:not([href^='#'])")
-            line = [TextRun(name, 0, link.attrs.sget("href") if link else "")]
-            for block in shown:  # Other boxes count on its place.
-                block.lines = []
-            blocks.append(Block("paragraph", box, name, 0, [line]))
+            line = [TextRun(name, 0, link.attrs.sget("href") if link else ""), TextRun(" "), *signs]
+            for block in shown:  # They stay, since boxes count on their places.
+                block.text, block.lines = "", []
+            blocks.append(Block("paragraph", box, f"{name} {text}".strip(), 0, [line]))
 
     def restyle(self, style: int, href: str) -> None:
         if self.texts:
@@ -350,7 +345,9 @@ class _Segmenter:
                 return True  # A button for a script, or a heading that links to itself.
             if is_back_link(node):
                 return False
-            if is_note_link(node):
+            if self.style & CODE and "/cdn-cgi/l/email-protection" in href:
+                return True
+            if is_note_link(node, self.last_text()):
                 self.add_mark(f"[{node.text().strip()}]", href)
                 return False
         if self.runs and not self.texts and self.runs[-1].href not in ("", href):
@@ -444,6 +441,7 @@ class _Segmenter:
 _HANDLERS: dict[str, Callable[[_Segmenter, LexborNode, Attributes], bool]] = {
     "a": _Segmenter.link,
     "br": _Segmenter.line_break,
+    "amp-img": _Segmenter.image,
     "button": _Segmenter.button,
     "code": _Segmenter.code,
     "hr": _Segmenter.rule,

@@ -17,8 +17,8 @@ from sitecomb.content.html.nodes import (
 
 _Pairs = Iterator[tuple[LexborNode, LexborNode]]
 
-_ROWS = "[class*=tab i]:not([class*=table i], [class*=editable], a, li), [role=tablist]"
-_ROW_WORDS = frozenset({"tabs", "tab", "tabbed", "tablist", "tabset", "tabbar"})
+_ROWS = "[class*=tab i]:not([class*=table i], a, li), [role=tablist], [class*=code-group]"
+_ROW_WORDS = frozenset({"tabs", "tab", "tabbed", "tablist", "tabset", "tabbar", "group"})
 _LABEL_TAGS = ("label", "button", "a", "li", "span", "div")
 _PANE_CLASS = re.compile(r"tab|pane|block|code|language|content", re.I)
 _MAX_LABEL_LENGTH = 60
@@ -68,6 +68,10 @@ def _by_role(nodes: list[LexborNode]) -> _Pairs:
                 if len(tabs) > 1:  # One tab and one pane are an accordion, and in order.
                     yield from zip(tabs, panes, strict=True)
         in_row = is_tab
+    for tabs, panes in rows:  # A script makes the other panes when their tabs are chosen.
+        chosen = [tab for tab in tabs if tab.attrs.get("aria-selected") == "true"]
+        if len(chosen) == len(panes) == 1:
+            yield chosen[0], panes[0]
 
 
 def _by_position(row: LexborNode) -> _Pairs:
