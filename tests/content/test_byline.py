@@ -110,6 +110,7 @@ def teaser(day):
         {"top": "<figure><figcaption>By Bo Wu, 14 March 2026</figcaption></figure>"},
         {"top": "<p>Photo by Bo Wu</p><p>By submitting this form you agree.</p>"},
         {"top": "<p>Version 1.12.10</p>", "path": "/item/202603145"},
+        {"top": "<p>complete(<i>text</i>, <i>state</i>)</p><p><i>text</i> <b>Body</b></p>"},
         {"after": teaser(1)},
         {
             "top": "".join(

@@ -48,6 +48,8 @@ def test_the_headline_is_the_pages_own_heading(html):
         ("<h1><b class=kicker>Wetter</b> Frost im Mai</h1>", "Frost im Mai"),
         (f"{SITE}<title>Frost - and worse - Allotment Society</title>", "Frost - and worse"),
         (f"{SITE}<title>Allotment Society</title><h1>Allotment Society</h1>", None),
+        ("<title>The Society</title><h1 class=site-title>The Society</h1>", None),
+        ("<title>re — Patterns — Docs</title><h1><code>re</code> — Patterns</h1>", "re — Patterns"),
         ("<p>Words", None),
     ],
 )

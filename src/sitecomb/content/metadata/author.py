@@ -6,7 +6,7 @@ from itertools import chain, islice, pairwise
 
 from selectolax.lexbor import LexborNode
 
-from sitecomb.content.metadata.byline import Byline
+from sitecomb.content.metadata.byline import MAX_LINE, Byline
 from sitecomb.content.metadata.lines import EDGE, Line, read_lines
 from sitecomb.content.metadata.names import (
     JOB,
@@ -98,7 +98,8 @@ def _in_element(node: LexborNode) -> list[str]:
     named = node.css_first("[itemprop~=name], [class*=name i], .fn") or node
     if content := named.attrs.get("content"):
         return stated_names(content)
-    for text, holder in islice(read_lines(named, inside=True), 3):
+    for line, holder in islice(read_lines(named, inside=True), 3):
+        text = line[: 2 * MAX_LINE]
         rest = EDGE.join(piece for piece in text.split(EDGE) if not is_label(piece))
         rest, labelled = rest.removeprefix("About "), labelled_names(text)
         names = labelled or leading_names(rest)

@@ -1,6 +1,7 @@
 """A page's own heading: the one that its titles agree with, and that is not the site's name."""
 
 import re
+from itertools import accumulate
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -45,7 +46,8 @@ class _Titles:
     def __init__(self, stated: Statements) -> None:
         self.own = [title for each in stated.titles if (title := _without_site(each, stated))]
         self.keys = {key_of(title) for title in (*self.own, *stated.titles)} - {""}
-        self.start = key_of(SEPARATOR.split(stated.head.title[:_MAX_LENGTH])[0])
+        parts = SEPARATOR.split(stated.head.title[:_MAX_LENGTH])
+        self.starts = set(accumulate(map(key_of, parts)))
         self._words = [_words(title) for title in self.own]
 
     def likeness(self, text: str) -> float:
@@ -64,7 +66,7 @@ def _best_h1(
     for node in tree.css("h1")[:_MAX_HEADINGS]:
         key = key_of(text := text_in(node))
         if key and key not in found and len(text) <= _MAX_LENGTH and not stated.is_site(text):
-            likeness = 1 if key == titles.start else titles.likeness(text)
+            likeness = 1 if key in titles.starts else titles.likeness(text)
             if not _is_banner(node, likeness):
                 found[key] = likeness, Headline(text, node)
                 if likeness >= 0.75:
@@ -96,7 +98,7 @@ def _without_site(title: str, stated: Statements) -> str:
     if not kept:
         return ""
     # Most titles start with the page's part, and a site's name may be the longer one.
-    longest = max(kept, key=lambda part: (part[1] - part[0]) * (2 if part == kept[0] else 1))
+    longest = max(kept, key=lambda part: (part[1] - part[0]) * (3 if part == kept[0] else 1))
     # A dash also occurs within a headline, so its short end goes only if no site's name did.
     if len(kept) < len(parts) and not re.search("[|｜»›]|::", title[kept[0][0] : kept[-1][1]]):
         return title[kept[0][0] : kept[-1][1]]
@@ -109,7 +111,8 @@ def _own_part(heading: LexborNode, text: str, titles: set[str], stated: Statemen
         return _without_site(text, stated)
     if key_of(text) in titles:
         return text
-    for part in heading.iter(include_text=True):
+    # `re — Regular expressions` is one heading, in however many elements.
+    for part in () if SEPARATOR.search(text) else heading.iter(include_text=True):
         if key_of(own := text_in(part)) in titles:
             return own
     own = text_in(heading, lambda node: bool(_KICKER.search(node.attrs.get("class") or "")))

@@ -15,17 +15,22 @@ _WRITTEN = (
 )
 _BY = rf"(?:(?:{_WRITTEN})[ \t])?(?:by|von|par|por|di|door|av|af|przez|oleh)"
 _ROLE = (
-    r"author(?:s|\(s\))?|autor(?:in|en|a|es|e|[:*]in|ius|ka)?|auteure?s?|verfasser(?:in)?|text[eo]?"
-    r"|contributors?|teksti?|yazar|penulis|szerző"
-    r"|автор(?:ы|ка|\(ы\)| статьи| материала)?|текст"
-    r"|作者|记者|記者|撰文|撰稿|文|著者|筆者|執筆|작성자|글|الكاتب|بقلم|كتبت?|إعداد|تقرير|מאת|लेखक"
+    r"author(?:s|\(s\))?|autor(?:in|en|a|es|e|[:*]in|ius|ka)?|auteure?s?|verfasser(?:in)?|yazar"
+    r"|penulis|szerző|автор(?:ы|ка|\(ы\)| статьи| материала)?"
+    r"|作者|记者|記者|撰文|撰稿|著者|筆者|執筆|작성자|الكاتب|بقلم|كتبت?|מאת|लेखक"
 )
+# These are a label only before a colon.
+_VAGUE_ROLE = r"text[eo]?|teksti?|текст|contributors?|文|글|إعداد|تقرير"
 _LABEL = re.compile(
     r"(?:^|[\t|·•/—–,（] ?|(?<=\d)\.? |(?<=\d [ap]m) |(?<=uhr) )"
-    rf"(?:{_BY}[ \t:]|(?:{_ROLE})(?: ?[:：/／]|\t)|(?:بقلم|كتبت?|מאת|[本\w]{{0,4}}记者) )[ \t:@-]*",
+    rf"(?:{_BY}[ \t:]|(?:{_ROLE}|{_VAGUE_ROLE})\s?[:：/／]|(?:{_ROLE})\t"
+    r"|(?:بقلم|كتبت?|מאת|\w{0,4}记者) )[ \t:@-]*",
     re.I,
 )
-_BARE_LABEL = re.compile(rf"(?:{_BY}|{_ROLE}|about the author|über den autor|via)\s?[:：]?", re.I)
+_BARE_LABEL = re.compile(
+    rf"(?:{_BY}|{_ROLE}|about the author|über den autor|via)\s?[:：]?|(?:{_VAGUE_ROLE})\s?[:：]",
+    re.I,
+)
 _KOREAN_REPORTER = re.compile(r"(?<![가-힣])([가-힣]{2,4})\s(?:\w\w)?(?:기자|특파원)(?![가-힣])")
 _OTHER_ROLE = re.compile(
     r"(?:review|edit|check|photo|foto|image|bild|illustr|sponsor|power|translat|present)\w*\W*$",

@@ -116,6 +116,8 @@ def _in_element(node: LexborNode, language: str) -> str:
     text = " ".join(node.text(separator=" ").split())
     if len(text) > MAX_LINE or not (node.tag == "time" or _MARK.search(names)):
         return ""
+    if node.tag != "time" and node.css_first("time[datetime]") and "itemprop" not in attributes:
+        return ""  # That element has its own turn.
     label = node.prev.text()[-30:] if node.prev else ""
     if _OTHER_EVENT.search(f"{names} {label}{text[:20]}") and "publish" not in names.lower():
         return ""

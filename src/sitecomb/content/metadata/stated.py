@@ -18,7 +18,10 @@ _SECOND_LEVELS = ("co", "com", "org", "net", "gov", "edu", "ac", "or", "ne", "go
 _ARTICLE = re.compile("Article|Posting|Report|Recipe|Question")
 SEPARATOR = re.compile(r"\s+(?:[-–—|·•»«›/~]|::|--|>>?)\s+|\s*[|｜]\s*|(?<=[^\x00-\u2e7f])[-_]+")
 """Between the parts of a title."""
-_BANNERS = "a[href='/'], a[rel~=home], h1:is(header *, #header *, .header *):not(main *, article *)"
+_BANNERS = (
+    "a[href='/'], a[rel~=home], .site-title,"
+    " h1:is(header *, #header *, .header *):not(main *, article *)"
+)
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
 
@@ -94,10 +97,11 @@ class Statements:
         own = labels[-3:] if len(labels) > 2 and labels[-2] in _SECOND_LEVELS else labels[-2:]
         keys = set(map(key_of, (*names, host, ".".join(own), own[0]))) - {""}
         parts = [key_of(part) for part in SEPARATOR.split(self.head.title[:500])]
-        if len(parts) > 1 and keys.isdisjoint(parts):
+        if keys.isdisjoint(parts):
             # The site goes by another name: the end of the title that its banner repeats.
             for node in self._tree.css(_BANNERS)[:5]:
-                ends = parts[-1:] if node.tag == "h1" else (parts[0], parts[-1])
+                is_plain = node.tag == "h1" and "site-title" not in (node.attrs.get("class") or "")
+                ends = parts[1:][-1:] if is_plain else [parts[0], parts[-1]]
                 if (key := key_of(node.text())) and key in ends:
                     return keys | {key}
         return keys
