@@ -123,7 +123,14 @@ def _runs(connection: Connection, site_id: int | None, options: ChangesOptions) 
 
 def _changes(db: Db, site: str | None, options: ChangesOptions) -> Iterator[Page]:
     with reading(db, site) as (connection, site_id):
-        yield from _net_changes(connection, _runs(connection, site_id, options), options)
+        yield from changes_in(connection, site_id, options)
+
+
+def changes_in(
+    connection: Connection, site_id: int | None, options: ChangesOptions
+) -> Iterator[Page]:
+    """As `changes`, in a store that is already open."""
+    return _net_changes(connection, _runs(connection, site_id, options), options)
 
 
 def _net_changes(

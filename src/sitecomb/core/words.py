@@ -112,19 +112,23 @@ def stem(word: str, language: str) -> str:
     return strip_accents(word)
 
 
+def key_terms(query: str, language: str = "") -> tuple[list[str], list[str]]:
+    """The words and the n-grams of a query, without stop words unless it has nothing else."""
+    query = fold(query)
+    words, grams = spaced_words(query), list(ngrams(query))
+    languages = ("en", "ru", "ar", language)
+    stop_words = {word for code in languages for word in _STOP_WORDS.get(code, "").split()}
+    key_words = [word for word in words if word not in stop_words]
+    key_grams = [gram for gram in grams if not _ALL_HIRAGANA.fullmatch(gram)]
+    return (key_words, key_grams) if key_words or key_grams else (words, grams)
+
+
 class QueryTerms:
-    """The stems and n-grams of a query, without stop words unless it has nothing else."""
+    """The `key_terms` of a query, as stems and n-grams that can be counted in a text."""
 
     def __init__(self, query: str, language: str = "") -> None:
         self._language = re.split("[-_]", language.lower())[0]
-        query = fold(query)
-        words, grams = spaced_words(query), list(ngrams(query))
-        languages = ("en", "ru", "ar", self._language)
-        stop_words = {word for code in languages for word in _STOP_WORDS.get(code, "").split()}
-        key_words = [word for word in words if word not in stop_words]
-        key_grams = [gram for gram in grams if not _ALL_HIRAGANA.fullmatch(gram)]
-        if key_words or key_grams:
-            words, grams = key_words, key_grams
+        words, grams = key_terms(query, self._language)
         self._stems = list(dict.fromkeys(stem(word, self._language) for word in words))
         self._ngrams = list(dict.fromkeys(grams))
 

@@ -50,11 +50,11 @@ def option(
     metavar: str | None = None,
     flag: str | None = None,
     secret: bool = False,
-    from_env: bool = False,
+    from_env: bool | None = None,
 ) -> T:
     """Declare an option. One whose default is a tuple can be repeated on the command line."""
     # Every user of the machine can see a command line, so a secret can come from the environment.
-    spec = OptionSpec(description, read, metavar, flag, from_env or secret)
+    spec = OptionSpec(description, read, metavar, flag, secret if from_env is None else from_env)
     return dataclasses.field(default=default, repr=not secret, metadata={"spec": spec})
 
 

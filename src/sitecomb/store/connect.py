@@ -3,8 +3,9 @@
 import contextlib
 import logging
 import os
-from collections.abc import Iterator
-from typing import Any
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.engine.interfaces import ReflectedColumn
@@ -15,7 +16,15 @@ from sitecomb.options.runs import LEASE_SECONDS, is_postgres
 from sitecomb.store import schema
 from sitecomb.store.database import Store, stream
 from sitecomb.store.scratch.database import require_sqlite
-from sitecomb.store.sqlite import SqliteStore, is_writable, read_only_store, store_file
+from sitecomb.store.sqlite import (
+    SqliteStore,
+    StoreChanged,
+    is_writable,
+    read_only_store,
+    store_file,
+)
+
+T = TypeVar("T")
 
 _log = logging.getLogger("sitecomb.store")
 
@@ -45,6 +54,69 @@ def open_store(
             store = stack.enter_context(_temporary_copy(store, revision))
         if revision != schema.REVISION:
             store.migrate()
+        yield store
+
+
+class ReadOnlyStore:
+    """For a process that outlives the crawls of a store, and writes nothing to it or beside it.
+
+    An upgrade would lock out the older release that crawls into it. So a store in an older format
+    is read from a copy, which is made again after each run.
+    """
+
+    def __init__(self, db: str | os.PathLike[str]) -> None:
+        self._db = db
+        self._lock = threading.Lock()
+        self._copy: tuple[object, Store] | None = None
+        self._copies = contextlib.ExitStack()
+
+    def close(self) -> None:
+        with self._lock:
+            self._copies.close()
+
+    def read(self, query: Callable[[sa.Connection], T]) -> T:
+        with contextlib.suppress(StoreChanged):  # A crawl has begun, and now its log is read too.
+            return self._read(query)
+        return self._read(query)
+
+    def _read(self, query: Callable[[sa.Connection], T]) -> T:
+        with _opened_to_read(self._db) as store, contextlib.ExitStack() as stack:
+            if (revision := store.revision()) and revision != schema.REVISION:
+                stack.enter_context(self._lock)
+                current = self._current_copy(store, revision)
+            else:
+                current = store
+            with current.reading() as connection:
+                return query(connection)
+
+    def _current_copy(self, source: Store, revision: str) -> Store:
+        with source.reading() as connection:
+            state = connection.scalar(sa.select(sa.func.max(schema.runs.c.finished_at)))
+        if self._copy is None or self._copy[0] != state:
+            self._copy = None
+            self._copies.close()
+            copy = self._copies.enter_context(_temporary_copy(source, revision))
+            copy.migrate()
+            self._copy = state, copy
+        return self._copy[1]
+
+
+def check_store(db: str | os.PathLike[str]) -> None:
+    """Raises StoreError unless it is a store that can be read."""
+    with _opened_to_read(db) as store:
+        store.revision()
+
+
+@contextlib.contextmanager
+def _opened_to_read(db: str | os.PathLike[str]) -> Iterator[Store]:
+    require_sqlite()
+    with contextlib.ExitStack() as stack:
+        if is_postgres(db):
+            store = _postgres_store(str(db), LEASE_SECONDS)
+        else:
+            path = stack.enter_context(store_file(db, create=False))
+            store = stack.enter_context(read_only_store(path))
+        stack.callback(store.close)
         yield store
 
 

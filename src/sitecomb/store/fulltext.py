@@ -41,13 +41,34 @@ def terms_of(query: str) -> list[str]:
 
 def find(connection: sa.Connection, terms: list[str], site_id: int | None, limit: int) -> list[Hit]:
     """The best pages that have every term, or if there are none, any term."""
+    wanted = sa.true() if site_id is None else sites.c.id == site_id
+    return _search(connection, terms, wanted, limit, every=True) or _search(
+        connection, terms, wanted, limit, every=False
+    )
+
+
+def best_urls(
+    connection: sa.Connection, terms: list[str], wanted: sa.ColumnElement[bool], limit: int
+) -> list[str]:
+    """Of the `wanted` pages that have any term, best first. Copies of a page are left out."""
+    wanted &= pages.c.duplicate_of.is_(None)
+    return [hit.url for hit in _search(connection, terms[:MAX_TERMS], wanted, limit, every=False)]
+
+
+def _search(
+    connection: sa.Connection,
+    terms: list[str],
+    wanted: sa.ColumnElement[bool],
+    limit: int,
+    *,
+    every: bool,
+) -> list[Hit]:
     found = sa.select(sites.c.url, pages.c.url, contents.c.title).select_from(
         contents.join(pages, HAS_CONTENT).join(sites, sites.c.id == pages.c.site_id)
     )
-    found = (found if site_id is None else found.where(sites.c.id == site_id)).limit(limit)
     look_up = _look_up_in_sqlite if connection.dialect.name == "sqlite" else _look_up_in_postgres
     search = _scan if has_unspaced_script(fold(" ".join(terms))) else look_up
-    return search(connection, found, terms, True) or search(connection, found, terms, False)
+    return search(connection, found.where(wanted).limit(limit), terms, every)
 
 
 def _sqlite_matches(terms: list[str], every: bool) -> sa.ColumnElement[bool]:

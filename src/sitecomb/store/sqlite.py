@@ -33,6 +33,10 @@ _CAUSES = {
 }
 
 
+class StoreChanged(StoreError):
+    """A file that was being read with no lock has been written to."""
+
+
 class SqliteStore(Store):
     """A store in one file, in WAL mode so that it can be read during a crawl."""
 
@@ -188,8 +192,8 @@ def _state_of(path: Path) -> _FileState:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def _changed(path: Path) -> StoreError:
-    return StoreError(f"{path} is read-only here, and changed while it was being read; try again")
+def _changed(path: Path) -> StoreChanged:
+    return StoreChanged(f"{path} is read-only here, and changed while it was being read; try again")
 
 
 def _configure(connection: sqlite3.Connection, record: object) -> None:
