@@ -16,9 +16,10 @@ PARAGRAPH = "Tea is steeped in hot water for some minutes, and then it is poured
 class Agent:
     """Every result that passes through is checked against the size limit."""
 
-    def __init__(self, portal, client):
+    def __init__(self, portal, client, max_bytes):
         self._portal = portal
         self._client = client
+        self._max_bytes = max_bytes
 
     def tools(self):
         return {tool.name: tool for tool in self._portal.call(self._client.list_tools).tools}
@@ -37,6 +38,15 @@ class Agent:
 
     def call(self, tool, **arguments):
         return json.loads(self._text(tool, arguments, is_error=False))
+
+    def parts(self, tool, **arguments):
+        """Every result, by `next_offset`."""
+        results = [self.call(tool, **arguments)]
+        while "next_offset" in results[-1]:
+            assert results[-1]["next_offset"] > arguments.get("offset", 0)
+            arguments["offset"] = results[-1]["next_offset"]
+            results.append(self.call(tool, **arguments))
+        return results
 
     def error(self, tool, **arguments):
         return self._text(tool, arguments, is_error=True)
@@ -57,22 +67,23 @@ class Agent:
         (block,) = result.content
         assert result.is_error == is_error, block.text
         assert result.structured_content is None
-        assert len(block.text.encode("utf-16-le")) // 2 <= 50_000
+        assert len(block.text.encode()) <= self._max_bytes
         return block.text
 
 
 @contextlib.contextmanager
-def connect(server, **how):
+def connect(server, max_bytes=40_000, **how):
     with (
         start_blocking_portal() as portal,
         portal.wrap_async_context_manager(Client(server, **how)) as client,
     ):
-        yield Agent(portal, client)
+        yield Agent(portal, client, max_bytes)
 
 
 def in_process(cache_dir="cache", **options):
     quick = {"allow_private": True, "delay": 0, "retries": 0}
-    return connect(build_server(McpOptions(cache_dir=cache_dir, **quick | options)))
+    chosen = McpOptions(cache_dir=cache_dir, **quick | options)
+    return connect(build_server(chosen), chosen.max_result_bytes)
 
 
 def paths(records):

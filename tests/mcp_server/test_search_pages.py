@@ -22,11 +22,15 @@ def large_site(site, *paths):
 @pytest.mark.slow
 def test_one_call_answers_from_a_large_site(agent, site):
     large_site(site, "/care/kettledescaling.html")
-    site.page("/care/kettledescaling.html", f"{PARAGRAPH}<h2>Scale</h2><p>{ANSWER}", title="Care")
+    site.page(
+        "/care/kettledescaling.html", f"{PARAGRAPH}<h2 id=scale>Scale</h2><p>{ANSWER}", title="Care"
+    )
     result = search(agent, site.url)
     (best,) = result["results"]
     assert best["url"] == site.full("/care/kettledescaling.html")
-    assert best["passages"] == [{"heading": "Scale", "text": ANSWER}]
+    assert best["passages"] == [
+        {"heading": "Scale", "link": best["url"] + "#scale", "text": ANSWER}
+    ]
     assert result["summary"] == {
         "pages_known": 3002,
         "pages_searched": 16,
@@ -174,11 +178,43 @@ def test_with_no_sitemap_it_follows_links_within_the_section(agent, site):
 
 
 @pytest.mark.slow
+def test_passages_have_their_links_after_site_changes_too(agent, site):
+    site.publish(["/", "/1", "/2", "/care"])
+    site.page("/care", f"{PARAGRAPH}<dl><dt id=scale>clean()<dd>{ANSWER}</dl>")
+    agent.call("site_changes", url=site.url)
+    (passage,) = search(agent, site.url, max_pages=1)["results"][0]["passages"]
+    assert passage == {"heading": "clean()", "link": site.full("/care#scale"), "text": ANSWER}
+    assert site.requested.count("/care") == 1
+
+
+def test_only_links_with_a_word_of_the_query_keep_their_url(agent, site):
+    code = "<pre>kettle = [steps](https://e.com/)</pre>"
+    site.page("/", f"Descale <a href=/k>a kettle</a> with <a href=/v>vinegar</a>.{code}")
+    site.sitemap(["/"])
+    (passage,) = search(agent, site.url)["results"][0]["passages"]
+    assert passage["text"] == (
+        f"Descale [a kettle]({site.url}/k) with vinegar.\n\n"
+        "```\nkettle = [steps](https://e.com/)\n```"
+    )
+
+
+@pytest.mark.slow
+def test_long_pages_give_a_short_result(agent, site):
+    listed = [f"/{number}" for number in range(6)]
+    for path in listed:
+        article(site, path, [f"{path} {n} {ANSWER * 30}" for n in range(20)])
+    site.sitemap(listed)
+    results = search(agent, site.url)["results"]
+    assert [bool(result["passages"]) for result in results] == [True] * 5
+    assert sum(len(p["text"]) for result in results for p in result["passages"]) < 7000
+
+
+@pytest.mark.slow
 def test_results_come_in_parts(agent, site):
     listed = [f"/{number}" for number in range(20)]
     for path in listed:
         article(site, path, [f"{path} {ANSWER * 24}"] * 4)
     site.sitemap(listed)
-    first = search(agent, site.url, max_pages=20, limit=20)
+    first = search(agent, site.url, max_pages=20, limit=12)
     rest = search(agent, site.url, max_pages=20, limit=20, offset=first["next_offset"])
     assert sorted(paths(first["results"] + rest["results"])) == sorted(listed)

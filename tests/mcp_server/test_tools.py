@@ -1,4 +1,4 @@
-"""list_urls, crawl and read_page, and what all tools have in common."""
+"""list_urls and crawl, and what all tools have in common."""
 
 import os
 import re
@@ -132,25 +132,6 @@ def test_crawl_gets_past_a_page_that_hangs(site, linked):
     (page,) = result["pages"]
     assert (page["url"], page["depth"], result["next_offset"]) == (site.full("/a"), 1, 2)
     assert "time limit" in page["error"]
-
-
-def test_read_page_gives_parts_that_join_up(agent, site):
-    paragraphs = [f'{number} "🍵" {PARAGRAPH.strip()}' for number in range(500)]
-    article(site, "/long", paragraphs)
-    parts = [agent.call("read_page", url=site.full("/long"))]
-    site.page("/long", "It changes between two calls.")
-    while "next_offset" in parts[-1]:
-        parts += [agent.call("read_page", url=site.full("/long"), offset=parts[-1]["next_offset"])]
-    assert len(parts) == 3
-    assert parts[0]["content"].endswith("cup.\n\n")
-    assert "".join(part["content"] for part in parts) == "\n\n".join(paragraphs)
-    assert "It changes" in agent.call("read_page", url=site.full("/long"))["content"]
-
-
-def test_read_page_says_why_it_cannot(agent, site):
-    site.page("/a")
-    assert agent.error("read_page", url=site.full("/b")) == "read_page error: HTTP 404 Not Found"
-    assert agent.error("read_page", url=site.full("/a"), offset=999).startswith("Error: offset is")
 
 
 @pytest.mark.parametrize(

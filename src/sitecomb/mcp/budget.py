@@ -1,5 +1,9 @@
-"""Keeps a result within the size that clients accept, sharing the room fairly among its texts."""
+"""Keeps a result within the size that clients accept, sharing the room fairly among its texts.
 
+Room is in bytes of UTF-8. Clients limit tokens, which follow bytes far better than characters.
+"""
+
+import bisect
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -8,8 +12,6 @@ from typing import Any
 
 Record = dict[str, Any]
 
-LIMIT = 50_000
-"""OpenChrome's limit. It is in UTF-16 code units, which is how JavaScript clients count."""
 TRUNCATED = "...[truncated]"
 
 # Only page text is cut to fit, so these keep the other fields from filling a result.
@@ -42,7 +44,12 @@ def dump(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2)
 
 
-def length(text: str) -> int:
+def size(text: str) -> int:
+    return len(text.encode(errors="surrogatepass"))
+
+
+def js_length(text: str) -> int:
+    """In UTF-16 code units, as OpenChrome reports lengths."""
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
@@ -50,34 +57,37 @@ def clip(text: str, max_length: int) -> str:
     return text if len(text) <= max_length else text[: max_length - 1] + "…"
 
 
-def room_left(rest: Record) -> int:
-    """The room for a result's list, given the rest of the result."""
-    return LIMIT - _RESERVE - length(dump(rest))
+def room_left(limit: int, rest: Record) -> int:
+    """The room for a result's list or text, given the rest of the result."""
+    return limit - _RESERVE - size(dump(rest))
 
 
 def min_room(record: Record) -> int:
     """The room that a record needs in a list, with each `Text` cut to the shortest useful size."""
     return _fixed_room(record) + sum(
-        min(_cost(text.body[:_MIN_SHARE]), _MIN_SHARE) for text in _texts(record).values()
+        min(cost(text.body[:_MIN_SHARE]), _MIN_SHARE) for text in _texts(record).values()
     )
 
 
 def fit(records: Iterable[Record], room: int) -> list[Record]:
-    """As many records as fit. Each `Text` becomes a string, cut to an equal share of the room."""
+    """As many records as fit. Each `Text` becomes a string, cut to an equal share of the room.
+
+    The first is always taken, as a caller who got none would never get past it.
+    """
     taken: list[Record] = []
     needed = 0
     for record in records:
         needed += min_room(record)
-        if needed > room:
+        if taken and needed > room:
             break
         taken.append(dict(record))
-    room -= sum(map(_fixed_room, taken))
+    room = max(room - sum(map(_fixed_room, taken)), 0)
     texts = [(record, name, text) for record in taken for name, text in _texts(record).items()]
     # The shortest come first, so that the room they do not use goes to the others.
-    texts.sort(key=lambda item: _cost(item[2].body[:LIMIT]))
+    texts.sort(key=lambda item: cost(item[2].body[:room]))
     for done, (record, name, text) in enumerate(texts):
         record[name] = cut(text, room // (len(texts) - done))
-        room -= _cost(record[name]) - _cost(text.warning)
+        room -= cost(record[name]) - cost(text.warning)
     return taken
 
 
@@ -88,21 +98,19 @@ def was_cut(original: Record, fitted: Record) -> bool:
 def cut(text: Text, room: int) -> str:
     """The whole text, or else its first blocks and `TRUNCATED`. The warning takes no `room`."""
     body = text.body
-    if len(body) <= room and _cost(body) <= room:
+    if len(body) <= room and cost(body) <= room:
         return str(text)
     marker, closing = f"\n\n{TRUNCATED}", ""
-    head = body[: part_end(body, room - _cost(marker))]
+    head = body[: part_end(body, room - cost(marker))]
     if fence := _open_fence(head):
-        head = body[: part_end(body, room - _cost(f"\n{fence}{marker}"))]
+        head = body[: part_end(body, room - cost(f"\n{fence}{marker}"))]
         closing = f"\n{fence}" if _open_fence(head) == fence else ""
     return head.rstrip() + closing + text.warning + marker
 
 
 def part_end(text: str, room: int) -> int:
     """Where to end a part of the text: after a block, unless that wastes most of the room."""
-    head = text[: max(room, 0)]
-    while head and (cost := _cost(head)) > room:
-        head = head[: len(head) * room // cost]
+    head = start_of(text, room) or text[:1]
     if head == text:
         return len(text)
     weaker = ((match.end() for match in ends.finditer(head)) for ends in _WEAKER_ENDS)
@@ -110,6 +118,12 @@ def part_end(text: str, room: int) -> int:
         if (end := max(ends, default=0)) > len(head) // 4:
             return end
     return len(head)
+
+
+def start_of(text: str, room: int) -> str:
+    """As many of its first characters as fit."""
+    ends = range(1, min(len(text), room) + 1)
+    return text[: bisect.bisect_right(ends, room, key=lambda end: cost(text[:end]))]
 
 
 def _block_ends(text: str) -> Iterator[int]:
@@ -144,9 +158,9 @@ def _texts(record: Record) -> dict[str, Text]:
 def _fixed_room(record: Record) -> int:
     """The room for the parts of a record that are never cut."""
     fixed = dump(record | {name: text.warning for name, text in _texts(record).items()})
-    return length(fixed) + _LIST_INDENT * (fixed.count("\n") + 1) + len(",\n")
+    return size(fixed) + _LIST_INDENT * (fixed.count("\n") + 1) + len(",\n")
 
 
-def _cost(text: str) -> int:
-    """Its length as a JSON string."""
-    return length(dump(text)) - len('""')
+def cost(text: str) -> int:
+    """Its size as a JSON string."""
+    return size(dump(text)) - len('""')

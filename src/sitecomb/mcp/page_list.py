@@ -8,7 +8,7 @@ from sitecomb.content.filters import filter_markdown
 from sitecomb.core.errors import ExtractError
 from sitecomb.core.messages import Front, spell
 from sitecomb.mcp import budget
-from sitecomb.mcp.budget import MAX_TITLE_LENGTH, Record, Text, clip, length
+from sitecomb.mcp.budget import MAX_TITLE_LENGTH, Record, Text, clip, js_length
 from sitecomb.mcp.pages import PageResult
 from sitecomb.mcp.sanitize import sanitize
 from sitecomb.mcp.service import ToolCall
@@ -70,7 +70,7 @@ class PageList:
 
     @property
     def is_full(self) -> bool:
-        return self._min_room > budget.LIMIT
+        return self._min_room > self._call.max_bytes
 
     async def add(self, page: PageResult, expected: int, **extra: object) -> None:
         """`expected` is the total for the progress report, and `extra` are further keys."""
@@ -94,7 +94,7 @@ class PageList:
     def result(self, about: Record, *, has_more: bool) -> Record:
         """`about` is the tool's own part of the summary."""
         call = self._call
-        pages = budget.fit(self._records, budget.room_left(about | call.notes()))
+        pages = budget.fit(self._records, call.room_left(about))
         truncated = 0
         for original, page in zip(self._records, pages, strict=False):
             self._update_counts(original, page)
@@ -112,7 +112,7 @@ class PageList:
         result: Record = {"summary": summary, "pages": pages}
         if truncated:
             call.note(
-                f"To fit in {budget.LIMIT:,} characters, {truncated} of the pages were cut at"
+                f"To fit in {call.max_bytes:,} bytes, {truncated} of the pages were cut at"
                 f" {budget.TRUNCATED}. read_page gives a whole page; a lower max_pages gives more"
                 " of each."
             )
@@ -163,9 +163,9 @@ class PageList:
 
     async def _append(self, record: Record, expected: int) -> None:
         # These reserve room for the values that `_update_counts` sets after the content is cut.
-        record["content_length"] = length(str(record["content"]))
+        record["content_length"] = js_length(str(record["content"]))
         if self._arguments.include_metrics:
-            record["metrics"] = self._metrics(budget.LIMIT, truncated=False)
+            record["metrics"] = self._metrics(self._call.max_bytes, truncated=False)
         record = {name: value for name, value in record.items() if value is not None}
         self._records.append(record)
         self._min_room += budget.min_room(record)
@@ -180,7 +180,7 @@ class PageList:
         if not is_truncated:
             del page["content_length"]
         if "metrics" in page:
-            page["metrics"] = self._metrics(length(page["content"]), truncated=is_truncated)
+            page["metrics"] = self._metrics(js_length(page["content"]), truncated=is_truncated)
 
     def _metrics(self, characters: int, *, truncated: bool) -> Record:
         return {

@@ -11,11 +11,15 @@ import msgspec
 import zstandard
 
 from sitecomb.content import EXTRACTOR_VERSION
-from sitecomb.content.document import Extra
+from sitecomb.content.document import Document, Extra
+from sitecomb.content.sections import Section
+from sitecomb.core.errors import ExtractError
 from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import origin_of
-from sitecomb.mcp.sanitize import visible
+from sitecomb.mcp.page_text import PageText
+from sitecomb.mcp.sanitize import sanitize, visible, visible_sections
 from sitecomb.mcp.service import ToolCall
+from sitecomb.mcp.stored import HeldPage
 from sitecomb.mcp.tool import FormatArguments, OutputFormat
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.response import Response
@@ -59,6 +63,7 @@ class PageResult(msgspec.Struct):
     final_url: str = ""
     title: str = ""
     content: str = ""
+    sections: list[Section] = []
     language: str = ""
     link_count: int = 0
     link_texts: dict[str, list[str]] | None = None
@@ -66,10 +71,44 @@ class PageResult(msgspec.Struct):
     has_credential_input: bool = False
     engine: str = "static"
     render_reason: Reason | None = None
+    stored_at: float | None = None
+    """When it was last downloaded, if it is from the operator's store."""
+
+    @classmethod
+    def from_document(cls, url: str, document: Document, *, as_html: bool = False) -> Self:
+        as_html &= document.scripts is not None
+        return cls(
+            url,
+            title=document.title,
+            content=document.body_html if as_html else document.content,
+            sections=[] if as_html else document.sections,
+            language=document.language,
+            link_count=document.link_count,
+            link_texts=document.link_texts,
+            has_credential_input=document.has_credential_input,
+        )
+
+    @classmethod
+    def from_store(cls, held: HeldPage, parsed: Self | None = None) -> Self:
+        """`parsed` is what its body gave. The stored markdown comes before that, if it was read."""
+        state, version = held.page.state, held.page.version
+        assert version is not None
+        page = parsed or cls(state.url, language=version.metadata.get("language", ""))
+        if held.markdown:
+            page.title, (page.content, page.sections) = version.title, held.markdown
+        page.final_url, page.engine = state.final_url or state.url, state.engine or "static"
+        page.stored_at = state.fetched_at or 0
+        return page
 
     @classmethod
     def timed_out(cls, url: str) -> Self:
         return cls(url, Failure(Reason.TIMEOUT, "it did not load within the call's time limit"))
+
+    def sanitized(self) -> tuple[PageText, str]:
+        """Its text as a model may see it, and the warning that goes with any part of that."""
+        title, text = sanitize(self.title, self.content)
+        sections = visible_sections(self.content, self.sections)
+        return PageText(self.url, title, text.body, sections), text.warning
 
 
 class PageSource:
@@ -82,6 +121,8 @@ class PageSource:
         spec: ContentSpec,
         engine: Engine,
         on_redirect: OnRedirect | None = None,
+        *,
+        wants_links: bool = True,
     ) -> None:
         """Raises FetchError if the engine is `cdp` and there is no browser."""
         if engine == "cdp":
@@ -90,17 +131,21 @@ class PageSource:
         self._call = call
         self._secrets = fetcher.url_secrets
         self._on_redirect = on_redirect
-        extras = Extra.LINK_TEXTS | Extra.CREDENTIAL_INPUT
+        self._wants_links = wants_links
+        self._extras = Extra.LINK_TEXTS | Extra.CREDENTIAL_INPUT
         if spec.format == "structured":
-            extras |= Extra.BODY_HTML
+            self._extras |= Extra.BODY_HTML
         workers = call.service.workers
-        self._loader = PageLoader(fetcher, workers, engine, spec.content_options(), extras)
+        self._loader = PageLoader(fetcher, workers, engine, spec.content_options(), self._extras)
 
     def with_keys(self, url: str) -> str:
         """For a cache key, so that a caller without the URL's key does not get its page."""
         return self._secrets.reveal(url, origin_of(url))
 
-    async def load(
+    async def load(self, url: str, *, accept_short: bool = True) -> PageResult:
+        return await self._from_store(url) or await self._fetch(url, accept_short=accept_short)
+
+    async def _fetch(
         self, url: str, prefetched: Response | None = None, *, accept_short: bool = True
     ) -> PageResult:
         loaded = await self._loader.load(
@@ -108,28 +153,42 @@ class PageSource:
         )
         if (document := loaded.document) is None:
             return PageResult(url, loaded.failure)
-        wants_html = self.spec.format == "structured" and document.scripts is not None
-        return PageResult(
-            url,
-            final_url=loaded.final_url,
-            title=document.title,
-            content=document.body_html if wants_html else document.content,
-            language=document.language,
-            link_count=document.link_count,
-            link_texts=document.link_texts,
-            has_credential_input=document.has_credential_input,
-            engine=loaded.engine,
-            render_reason=loaded.render_reason,
-        )
+        page = PageResult.from_document(url, document, as_html=self.spec.format == "structured")
+        page.final_url, page.engine = loaded.final_url, loaded.engine
+        page.render_reason = loaded.render_reason
+        return page
+
+    async def _from_store(self, url: str) -> PageResult | None:
+        """By default the content is the crawl's own. Anything else is read from the stored body."""
+        service, is_default = self._call.service, self.spec == ContentSpec()
+        if service.store is None:
+            return None
+        needs_body = self._wants_links or not is_default
+        for held in await service.store.pages([url], markdown=is_default, body=needs_body):
+            self._call.note("Pages that the server's store holds were not requested.")
+            if not needs_body:
+                return PageResult.from_store(held)
+            options = None if is_default else self.spec.content_options()
+            try:
+                document = await service.compute(held.parse, options, self._extras)
+            except ExtractError as error:
+                return PageResult(url, Failure.from_error(error))
+            parsed = PageResult.from_document(
+                url, document, as_html=self.spec.format == "structured"
+            )
+            return PageResult.from_store(held, parsed)
+        return None
 
     async def load_and_cache(
         self, url: str, *, reuse: bool = False, prefetched: Response | None = None
     ) -> PageResult:
         """Cache the page for `search_pages`, and for a call that continues this one to `reuse`."""
+        if stored := await self._from_store(url):
+            return stored
         key = cache_key(self.with_keys(url), self.spec, self.engine)
         if reuse and (cached := await read_cache(self._call, key)):
             return cached[0]
-        page = await self.load(url, prefetched)
+        page = await self._fetch(url, prefetched)
         if not page.failure:
             # A search must find only what it would have got by loading the page itself.
             is_searchable = self.spec == ContentSpec() and _site(url) == _site(page.final_url)

@@ -1,7 +1,9 @@
 """Makes a page's text safer to show to a model. Every tool calls this just before it answers."""
 
+import bisect
 import re
 
+from sitecomb.content.sections import Section
 from sitecomb.mcp.budget import Text
 
 # The two joiners stay, as Persian and emoji need them.
@@ -22,6 +24,21 @@ def sanitize(title: str, content: str) -> tuple[str, Text]:
         findings.append("the page has wording that reads like instructions to a model")
     warning = f"\n\n[Content sanitized: {'; '.join(findings)}]" if findings else ""
     return clean_title, Text(clean_content, warning)
+
+
+def visible_sections(content: str, sections: list[Section]) -> list[Section]:
+    """The sections of `visible(content)`, given those of the content."""
+    removed = [match.start() for match in _INVISIBLE.finditer(content)]
+
+    def moved(offset: int) -> int:
+        return offset - bisect.bisect_left(removed, offset)
+
+    return [
+        Section(
+            moved(each.start), moved(each.body), tuple(map(visible, each.headings)), each.anchors
+        )
+        for each in sections
+    ]
 
 
 def visible(text: str) -> str:

@@ -18,7 +18,10 @@ from sitecomb.core.errors import StoreError
 from sitecomb.core.host_map import HostMap
 from sitecomb.core.messages import Front, spell
 from sitecomb.core.stats import RunStats
+from sitecomb.discovery.seed import SeedUrl
+from sitecomb.mcp import budget
 from sitecomb.mcp.budget import MAX_URL_LENGTH, Record, clip
+from sitecomb.mcp.stored import OperatorStore, StoredSection
 from sitecomb.net.chrome import Chrome
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.session import Session
@@ -36,6 +39,7 @@ ReportProgress = Callable[[float, float | None, str | None], Awaitable[None]]
 
 # Problems and notes take room from the content.
 _MAX_PROBLEMS = 5
+_PROBLEMS_SHARE = 0.15
 _MAX_NOTE_LENGTH = 400
 
 
@@ -47,6 +51,7 @@ class Service:
         self.identity = secrets.token_hex()
         self.network = Session(trusts_named_hosts=False, chrome=Chrome(options))
         self.workers = Workers()
+        self.store = OperatorStore(str(options.db), self.workers) if options.db else None
         folder = Path(options.cache_dir or platformdirs.user_cache_path("sitecomb")).expanduser()
         # Pages from private or mapped hosts must not reach a server that may not fetch them.
         folder /= "private" if options.allow_private else "public"
@@ -60,6 +65,8 @@ class Service:
 
     async def aclose(self) -> None:
         self.workers.close()
+        if self.store:
+            self.store.close()
         await self.network.aclose()
 
     def crawl_options(self, **chosen: Any) -> CrawlOptions:
@@ -83,6 +90,7 @@ class ToolCall:
         self.service = service
         self.client = client
         self.progress = progress
+        self.max_bytes = service.options.max_result_bytes
         self.stats = RunStats(Front.MCP)
         self.is_out_of_time = False
         self._started = time.monotonic()
@@ -117,6 +125,17 @@ class ToolCall:
             self.note(f"Nothing was cached, as {spell(error, Front.MCP)}.")
             return None
 
+    async def stored_section(self, seed: SeedUrl) -> StoredSection | None:
+        """The site or section, if the operator's store holds pages of it."""
+        section = await self.service.store.section(seed) if self.service.store else None
+        if section:
+            self.note(section.note)
+        return section
+
+    def room_left(self, rest: Record) -> int:
+        """The room for a result's list or text, beside the rest of it and the notes."""
+        return budget.room_left(self.max_bytes, rest | self.notes())
+
     def note(self, sentence: str) -> None:
         """Tell the caller something, once."""
         self._notes[clip(sentence, _MAX_NOTE_LENGTH)] = None
@@ -124,15 +143,16 @@ class ToolCall:
     def notes(self) -> Record:
         """The `problems` and `note` keys that end a result, if there are any."""
         losses = [problem for problem in self.stats.summary.problems if problem.lossy]
-        if len(losses) > _MAX_PROBLEMS:
-            self.note(f"Only the first {_MAX_PROBLEMS} problems are shown.")
-        problems = [
+        records = (
             {
                 "code": problem.code,
                 "url": clip(problem.url or "", _MAX_NOTE_LENGTH),
                 "message": clip(problem.message, _MAX_NOTE_LENGTH),
             }
             for problem in losses[:_MAX_PROBLEMS]
-        ]
+        )
+        problems = budget.fit(records, int(_PROBLEMS_SHARE * self.max_bytes))
+        if len(problems) < len(losses):
+            self.note("Only the first problems are shown.")
         notes = {"problems": problems, "note": " ".join(self._notes)}
         return {name: value for name, value in notes.items() if value}

@@ -19,6 +19,7 @@ from sitecomb.core.errors import SitecombError
 from sitecomb.core.urls import Origin
 from sitecomb.mcp.server import build_server
 from sitecomb.options.commands import McpOptions
+from sitecomb.store.connect import check_store
 
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
 _GRACE_SECONDS = 1
@@ -26,6 +27,8 @@ _GRACE_SECONDS = 1
 
 def serve(options: McpOptions) -> None:
     logging.basicConfig(level=logging.ERROR)  # A site's problems are reported to the caller.
+    if options.db:
+        check_store(options.db)
     if options.uses_http:
         _serve_http(options)
     else:

@@ -188,11 +188,24 @@ class McpOptions(ChromeOptions, RequestOptions):
         "Time after which a tool call returns its partial results.",
         metavar="SECONDS",
     )
+    # Codex cuts a result at 10,000 tokens, which it counts as 4 bytes each.
+    max_result_bytes: int = option(
+        40_000, whole_number(2000), "Maximum size of a tool's result, in UTF-8.", metavar="N"
+    )
     # Short, so that a page that hangs fails well within `time_limit`.
     timeout: float = option(10.0, seconds(0.01), "Timeout for one request.", metavar="SECONDS")
     retries: int = option(1, whole_number(0), "Retries after a transient error.", metavar="N")
     concurrency: int = option(
         10, whole_number(1), "Maximum concurrent requests to one host, over all calls.", metavar="N"
+    )
+    # Not from SITECOMB_DB, as every client can read all of it.
+    db: str | PathLike[str] | None = option(
+        None,
+        path,
+        "A store to answer from, read only: a SQLite file, or a postgresql:// URL.",
+        metavar="PATH_OR_URL",
+        secret=True,
+        from_env=False,
     )
     cache_dir: str | PathLike[str] | None = option(
         None,

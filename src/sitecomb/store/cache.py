@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sitecomb.core.errors import StoreError
 from sitecomb.core.words import fold, ngrams, spaced_words, strip_accents
 
-FORMAT = 3
+FORMAT = 4
 """In the file's name, so that servers of different versions can share a folder."""
 
 _SCHEMA = """

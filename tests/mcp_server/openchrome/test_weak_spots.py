@@ -92,12 +92,14 @@ def test_fifty_long_pages_all_have_content(agent, site):
         *blocks, mark = page["content"].split("\n\n")
         assert (set(blocks), mark) == ({PARAGRAPH.strip()}, "...[truncated]")
         assert page["content_length"] > 7000
-    assert sum(len(page["content"]) for page in result["pages"]) > 38_000
+    assert sum(len(page["content"]) for page in result["pages"]) > 28_000
     assert "read_page" in result["note"]
 
-    result = agent.crawl_sitemap(site, **BM25, query="tea", return_raw=True, include_metrics=True)
-    assert len(result["pages"]) == 50
-    for page in result["pages"]:
+    more = {"query": "tea", "return_raw": True, "include_metrics": True, "engine": "static"}
+    parts = agent.parts("crawl_sitemap", url=site.url, **BM25, **more)
+    pages = [page for part in parts for page in part["pages"]]
+    assert len(pages) == 50
+    for page in pages:
         assert page["fit_markdown"] == page["content"]
         assert page["content"][:10] == page["raw_markdown"][:10] == PARAGRAPH[:10]
 
@@ -106,9 +108,9 @@ def test_fifty_long_pages_all_have_content(agent, site):
 def test_a_list_that_cannot_fit_comes_in_parts(agent, site):
     listed = [f"/{number}/{'long' * 200}" for number in range(60)]
     site.publish(listed)
-    first = agent.crawl_sitemap(site, max_pages=10**9)
-    rest = agent.crawl_sitemap(site, max_pages=10**9, offset=first["next_offset"])
-    assert paths(first["pages"] + rest["pages"]) == listed
+    first, *rest = agent.parts("crawl_sitemap", url=site.url, engine="static", max_pages=10**9)
+    assert rest
+    assert paths(page for part in (first, *rest) for page in part["pages"]) == listed
     assert all(page["content"] for page in first["pages"])
 
 

@@ -6,7 +6,6 @@ from sitecomb.core.errors import FetchError
 from sitecomb.core.messages import Front, spell
 from sitecomb.core.reasons import Reason
 from sitecomb.core.url_secrets import redact
-from sitecomb.discovery.discover import Discovery
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp.budget import Record, clip, dump
 from sitecomb.mcp.openchrome.arguments import CrawlSitemapArguments
@@ -15,11 +14,11 @@ from sitecomb.mcp.openchrome.url_filter import UrlFilter
 from sitecomb.mcp.page_list import PageList
 from sitecomb.mcp.pages import PageResult, load_in_order
 from sitecomb.mcp.service import ToolCall
-from sitecomb.mcp.sitemaps import listed_pages, open_discovery, sitemap_source
+from sitecomb.mcp.sitemaps import UrlSource, open_urls
 from sitecomb.mcp.tool import VerbatimError, tool
 from sitecomb.pages.loader import Failure
 
-_MAX_PAGES = 1000  # More than fit in a result.
+_MAX_PAGES = 1000  # More than fit in a result of the default size.
 _LISTING_SHARE = 0.8  # Of the call's time, so that some is left for the pages.
 _MAX_CAUSE_LENGTH = 1000  # A cause may quote a long URL.
 _TRIED = ("robots.txt", "sitemap.xml", "sitemap_index.xml")
@@ -29,36 +28,36 @@ _STATIC_REASONS = {Reason.TOO_LARGE: "too-large", Reason.NOT_TEXT: "non-html"}
 
 @tool(CrawlSitemapArguments, read_only=False)
 async def crawl_sitemap(arguments: CrawlSitemapArguments, call: ToolCall) -> Record:
-    """Read many pages of a site in one call, in sitemap order. The pages share 50,000 characters,
-    so fewer pages give more of each. Use it to survey a site, or a part chosen with filter. Do not
-    use it to answer a question (search_pages), to read one page (read_page), to list URLs
+    """Read many pages of a site in one call, in sitemap order. The pages share one result's size
+    limit, so fewer pages give more of each. Use it to survey a site, or a part chosen with filter.
+    Do not use it to answer a question (search_pages), to read one page (read_page), to list URLs
     (list_urls), or on a site with no sitemap (crawl).
     """
     seed = SeedUrl(SeedUrl.parse(arguments.url).origin, "/", bare=False)
     async with AsyncExitStack() as stack:
         try:
-            opening = open_discovery(call, seed, arguments.sitemap_url)
-            discovery = await stack.enter_async_context(opening)
+            opening = open_urls(call, seed, arguments.sitemap_url)
+            source = await stack.enter_async_context(opening)
         except FetchError as error:
             raise _no_sitemap_error(arguments, error) from error
-        urls, has_more = await _select_urls(arguments, call, discovery)
+        urls, has_more = await _select_urls(arguments, call, source)
         if not urls:
-            raise await _no_urls_error(arguments, call, discovery)
+            raise await _no_urls_error(arguments, call, source)
 
         pages = _OpenChromePageList("crawl_sitemap", arguments, call)
-        await pages.fill(urls, OpenChromeLoader(arguments, call, discovery))
-        about = {"sitemap_source": await sitemap_source(discovery)}
+        await pages.fill(urls, OpenChromeLoader(arguments, call, source))
+        about = {"sitemap_source": await source.name()}
         return pages.result(about, has_more=has_more or len(pages) < len(urls))
 
 
 async def _select_urls(
-    arguments: CrawlSitemapArguments, call: ToolCall, discovery: Discovery
+    arguments: CrawlSitemapArguments, call: ToolCall, source: UrlSource
 ) -> tuple[list[str], bool]:
     """The URLs to read, and whether there may be more."""
     wanted, to_skip = min(max(arguments.max_pages, 0), _MAX_PAGES), arguments.offset
     matches = UrlFilter(arguments.filter).matches if arguments.filter else None
     urls: list[str] = []
-    batches = listed_pages(call, discovery, matches)
+    batches = source.batches(matches)
     async with call.time_limit(_LISTING_SHARE), aclosing(batches):
         async for entries in batches:
             urls += (entry.loc for entry in entries[to_skip:])
@@ -117,24 +116,24 @@ def _static_reason(failure: Failure) -> str | None:
 
 
 async def _no_urls_error(
-    arguments: CrawlSitemapArguments, call: ToolCall, discovery: Discovery
+    arguments: CrawlSitemapArguments, call: ToolCall, source: UrlSource
 ) -> Exception:
     if call.is_out_of_time:
         message = "time ran out before a matching URL was found; pass one sitemap as sitemap_url"
         return FetchError(Reason.TIMEOUT, message)
-    if not call.stats.summary.sitemaps:
-        return _no_sitemap_error(arguments, discovery.failure)
+    if not source.exists:
+        return _no_sitemap_error(arguments, source.failure)
     suggestion = (
         "A filter is matched against the whole URL, as in **/blog/**, and max_pages must be 1 or"
         " more. list_urls shows what the sitemap has."
     )
-    if discovery.failure:
+    if source.failure:
         suggestion = "A sitemap that may list them could not be read: see problems."
     elif arguments.offset:
         suggestion = f"No URL is left at offset {arguments.offset}."
     error = {
         "error": "Sitemap found but no matching URLs",
-        "sitemap_source": await sitemap_source(discovery),
+        "sitemap_source": await source.name(),
         "filter": arguments.filter or "none",
         "suggestion": suggestion,
     }

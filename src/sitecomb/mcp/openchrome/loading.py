@@ -8,8 +8,7 @@ from sitecomb.core.errors import FetchError
 from sitecomb.core.messages import Front, spell
 from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import path_of
-from sitecomb.discovery.discover import Discovery
-from sitecomb.mcp.budget import Record, length
+from sitecomb.mcp.budget import Record, js_length
 from sitecomb.mcp.openchrome.arguments import CrawlSitemapArguments
 from sitecomb.mcp.pages import (
     ContentSpec,
@@ -21,6 +20,7 @@ from sitecomb.mcp.pages import (
 )
 from sitecomb.mcp.sanitize import sanitize
 from sitecomb.mcp.service import ToolCall
+from sitecomb.mcp.sitemaps import UrlSource
 from sitecomb.pages.loader import Failure
 
 _ARIA_HIDDEN = ("[aria-hidden=true i]",)
@@ -38,9 +38,7 @@ class OpenChromeLoader:
     `search_pages` never sees what it caches, as none of its formats is sitecomb's main content.
     """
 
-    def __init__(
-        self, arguments: CrawlSitemapArguments, call: ToolCall, discovery: Discovery
-    ) -> None:
+    def __init__(self, arguments: CrawlSitemapArguments, call: ToolCall, urls: UrlSource) -> None:
         self.cache_reports: dict[str, Record] = {}
         """The `cache` key of each page's record, by URL."""
         self._arguments = arguments
@@ -48,9 +46,9 @@ class OpenChromeLoader:
         self._new_source = functools.partial(
             PageSource,
             call,
-            discovery.fetcher,
+            urls.fetcher,
             ContentSpec.from_arguments(arguments, drop=_ARIA_HIDDEN),
-            on_redirect=discovery.scope.require_on_site,
+            on_redirect=urls.scope.require_on_site,
         )
         try:
             self._source = self._new_source(arguments.engine or "cdp")
@@ -109,7 +107,7 @@ class OpenChromeLoader:
         return ttl_ms is None or 1000 * (time.time() - stored_at) <= ttl_ms
 
     async def _write(self, page: PageResult) -> Record:
-        if self._arguments.cache_mode == "read_only" or page.failure:
+        if self._arguments.cache_mode == "read_only" or page.failure or page.stored_at:
             return {"write": "disabled"}
         reason = self._skip_reason(page)
         if reason or not await write_cache(self._call, self._key(page.url), page):
@@ -129,4 +127,4 @@ class OpenChromeLoader:
         content = page.content
         if self._arguments.output_format == "markdown-clean":  # Clients see it sanitized.
             content = str(sanitize(page.title, content)[1])
-        return {"createdAt": int(1000 * stored_at), "content_length": length(content)}
+        return {"createdAt": int(1000 * stored_at), "content_length": js_length(content)}

@@ -41,9 +41,10 @@ class CrawlArguments(PageListArguments):
 
 @tool(CrawlArguments)
 async def crawl(arguments: CrawlArguments, call: ToolCall) -> Record:
-    """Read a page and follow its links within the site, nearest pages first. The pages share 50,000
-    characters. Use it on a site with no sitemap, or to read the pages around one page. Do not use
-    it to survey a site that has a sitemap (crawl_sitemap), or to answer a question (search_pages).
+    """Read a page and follow its links within the site, nearest pages first. The pages share one
+    result's size limit. Use it on a site with no sitemap, or to read the pages around one page. Do
+    not use it to survey a site that has a sitemap (crawl_sitemap), or to answer a question
+    (search_pages).
     """
     if arguments.lacks_query:
         raise InvalidOption("query", "is needed by the bm25 filter")

@@ -12,15 +12,15 @@ from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp import budget
 from sitecomb.mcp.budget import Record
 from sitecomb.mcp.service import ToolCall
-from sitecomb.mcp.sitemaps import listed_pages, open_discovery, sitemap_source
+from sitecomb.mcp.sitemaps import open_urls
 from sitecomb.mcp.tool import Arguments, count, offset_argument, short_text, tool, web_url
 from sitecomb.options.fields import option
 from sitecomb.sitemap import UrlEntry
 
-_MAX_URLS = 2000  # More than fit in a result.
+_MIN_RECORD_BYTES = 20
 # The outline must leave most of the room to the URLs.
 _SECTIONS_SHOWN = 40
-_OUTLINE_ROOM = 8000
+_OUTLINE_SHARE = 0.2
 _OUTLINE_DEPTH = 3
 _SECTIONS_COUNTED = 20_000
 
@@ -41,24 +41,24 @@ async def list_urls(arguments: ListUrlsArguments, call: ToolCall) -> Record:
     and their sizes. Use it to learn how large a site is and which part to read. Do not use it for
     content, as it reads no pages (crawl_sitemap, read_page), or on a site with no sitemap (crawl).
     """
-    offset, limit = arguments.offset, min(arguments.limit, _MAX_URLS)
+    offset, limit = arguments.offset, min(arguments.limit, call.max_bytes // _MIN_RECORD_BYTES)
     listed: list[Record] = []
     total = 0
     seed = SeedUrl.parse(arguments.url)
     matches = Globs([arguments.filter]).match if arguments.filter else None
-    async with open_discovery(call, seed, arguments.sitemap_url) as discovery:
-        outline = _SectionCounts(discovery.site.section)
-        async with call.time_limit(), aclosing(listed_pages(call, discovery, matches)) as batches:
+    async with open_urls(call, seed, arguments.sitemap_url) as urls:
+        outline = _SectionCounts(urls.section)
+        async with call.time_limit(), aclosing(urls.batches(matches)) as batches:
             async for entries in batches:
                 listed += map(_record, entries[max(offset - total, 0) :][: limit - len(listed)])
                 outline.add(entries)
                 total += len(entries)
                 if entries:
                     await call.progress(total, None, entries[-1].sitemap)
-        if not call.stats.summary.sitemaps and not call.is_out_of_time:
+        if not urls.exists and not call.is_out_of_time:
             message = "the site has no sitemap; crawl follows its links instead"
-            raise discovery.failure or FetchError(Reason.NO_SITEMAP, message)
-        source = await sitemap_source(discovery)
+            raise urls.failure or FetchError(Reason.NO_SITEMAP, message)
+        source = await urls.name()
 
     if call.is_out_of_time:
         call.note("Time ran out before all URLs were counted; sitemap_url reads only one sitemap.")
@@ -68,8 +68,8 @@ async def list_urls(arguments: ListUrlsArguments, call: ToolCall) -> Record:
         )
     result: Record = {"summary": {"total_urls": total, "sitemap_source": source}}
     if not offset:
-        result["outline"] = outline.largest()
-    result["urls"] = budget.fit(listed, budget.room_left(result | call.notes()))
+        result["outline"] = outline.largest(int(_OUTLINE_SHARE * call.max_bytes))
+    result["urls"] = budget.fit(listed, call.room_left(result))
     if limit and (end := offset + len(result["urls"])) < total:
         result["next_offset"] = end
         call.note(f"There are more URLs: to continue, repeat the call with offset={end}.")
@@ -97,10 +97,10 @@ class _SectionCounts:
         if len(self._counts) > 2 * _SECTIONS_COUNTED:  # Some sites give each page a folder.
             self._counts = Counter(dict(self._counts.most_common(_SECTIONS_COUNTED)))
 
-    def largest(self) -> list[Record]:
+    def largest(self, room: int) -> list[Record]:
         sections = [
             {"section": section, "urls": urls}
             for section, urls in self._counts.most_common(_SECTIONS_SHOWN)
             if urls > 1 or len(self._counts) <= _SECTIONS_SHOWN
         ]
-        return sorted(budget.fit(sections, _OUTLINE_ROOM), key=lambda record: record["section"])
+        return sorted(budget.fit(sections, room), key=lambda record: record["section"])

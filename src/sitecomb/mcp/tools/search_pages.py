@@ -1,50 +1,26 @@
-"""search_pages: answers a question from a site that has not been crawled."""
+"""search_pages: the passages of a site that answer a question."""
 
-import asyncio
-import math
 import re
-import time
-from collections.abc import Sequence
-from contextlib import aclosing, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from functools import partial
+from typing import NamedTuple
 
-from sitecomb.core.urls import url_key
-from sitecomb.discovery.discover import Discovery
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp import budget
 from sitecomb.mcp.budget import MAX_TITLE_LENGTH, Record, Text, clip
-from sitecomb.mcp.pages import (
-    ContentSpec,
-    PageResult,
-    PageSource,
-    load_in_order,
-    read_cache,
-    search_index,
-)
-from sitecomb.mcp.ranking import PageMatch, SearchablePage, best_matches, rank_urls
-from sitecomb.mcp.sanitize import sanitize
+from sitecomb.mcp.pages import PageResult
+from sitecomb.mcp.passages import Passage, best_passages
+from sitecomb.mcp.ranking import rank_pages
 from sitecomb.mcp.service import ToolCall
-from sitecomb.mcp.sitemaps import listed_pages, open_discovery
+from sitecomb.mcp.site_search import SiteSearch
+from sitecomb.mcp.sitemaps import open_discovery
+from sitecomb.mcp.stored import StoredSection, iso_time
 from sitecomb.mcp.tool import REQUIRED, EngineArguments, count, offset_argument, short_text, tool
-from sitecomb.net.response import Response
 from sitecomb.options.fields import option
-from sitecomb.pages.loader import Failure
-from sitecomb.store.cache import CachedCopy, PageCache
-from sitecomb.store.scratch.frontier import Candidate, Frontier, Listing, Stage
 
-_MAX_URLS = 100_000  # Every round ranks them all.
-_LISTING_SHARE = 0.4  # Of the call's time, so that some is left for the pages.
-_PAGE_SHARE = 1 / 3  # Of the call's time, so that a page that hangs does not use it all.
-_ROUNDS = 3
-_CONCURRENCY = 3
-# The link texts of such a page describe hundreds of other pages.
-_INDEX_PAGE = re.compile(r"/(?:[\w-]+index|contents|toc|site-?map)(?:\.\w+|/)?$", re.IGNORECASE)
-_MAX_INDEX_PAGES = 2  # They count towards `max_pages`, and seldom hold the answer.
-_MAX_CACHED_MATCHES = 20  # Each is split into passages and scored.
-_FRESH_SECONDS = 24 * 3600
-_PASSAGE_ROOM = 3000
+# What the passages of one result share, in bytes.
+_ROOM = 3400
+_ROOM_PER_PAGE = 800
+_STORED_PER_PAGE = 2  # Of `max_pages`. The store's index ranks whole pages, and only roughly.
 
 
 def _question(value: object) -> str:
@@ -65,217 +41,81 @@ class SearchPagesArguments(EngineArguments):
 async def search_pages(arguments: SearchPagesArguments, call: ToolCall) -> Record:
     """Find the passages of a site that answer a question, with no crawl first. It reads the pages
     whose URLs and link texts match best, and also searches the site's cached pages. Use it first
-    for any question about a site. Do not use it to search the web, or to prove that a site lacks
-    something, as it seldom reads every page.
+    for any question about a site; read_page gives the whole section at a passage's link. Do not use
+    it to search the web, or to prove that a site lacks something, as it seldom reads every page.
     """
-    async with open_discovery(call, SeedUrl.parse(arguments.url)) as discovery:
-        search = SiteSearch(arguments, call, discovery)
-        await search.list_pages()
-        await search.read_likeliest()
-        await search.add_cached_matches()
-        summary = search.coverage()
-    if not search.pages and search.failure:
-        raise search.failure.as_error()
-    texts, warnings = [], {}
-    for page in search.distinct_pages():
-        title, text = sanitize(page.title, page.content)
-        texts.append(SearchablePage(page.url, title, text.body))
-        warnings[page.url] = text.warning
-    matches = await call.service.compute(best_matches, arguments.query, texts, search.language)
+    seed = SeedUrl.parse(arguments.url)
+    if stored := await call.stored_section(seed):
+        found = await _from_store(stored, arguments)
+    else:
+        found = await _from_site(seed, arguments, call)
+    # Two URLs with the same content, such as / and /index.html, count as the first read.
+    distinct: dict[str, PageResult] = {}
+    for page in found.pages:
+        distinct.setdefault(page.content, page)
+    texts, warnings = {}, {}
+    for page in distinct.values():
+        texts[page.url], warnings[page.url] = page.sanitized()
+    language = next((page.language for page in found.pages if page.language), "")
+    matches = await call.service.compute(rank_pages, arguments.query, [*texts.values()], language)
 
-    if summary["pages_searched"] < summary["pages_known"]:
-        call.note(
-            f"{summary['pages_searched']:,} of {summary['pages_known']:,} pages were searched."
-            " If the answer is missing, try other words, a section as url, or a higher max_pages."
-        )
-    if call.is_out_of_time:
-        call.note("Time ran out: repeat the call to search more pages.")
-    chosen = matches[arguments.offset :][: arguments.limit]
-    records = (_record(m, warnings[m.url], search.fetched_at(m.url)) for m in chosen)
-    result: Record = {"summary": summary | {"matching_pages": len(matches)}}
-    result["results"] = budget.fit(records, budget.room_left(result | call.notes()))
+    result: Record = {"summary": found.coverage | {"matching_pages": len(matches)}}
+    chosen = [(texts[url], score) for url, score in matches[arguments.offset :][: arguments.limit]]
+    room = min(_ROOM + _ROOM_PER_PAGE * len(chosen), call.room_left(result) // 2)
+    passages = await call.service.compute(best_passages, arguments.query, chosen, room, language)
+    records = (
+        {
+            "url": page.url,
+            "title": clip(page.title, MAX_TITLE_LENGTH),
+            "score": round(score, 3),
+            "fetched_at": iso_time(found.fetched_at[page.url]),
+            "passages": [_record(each, warnings[page.url], room) for each in of_page],
+        }
+        for (page, score), of_page in zip(chosen, passages, strict=True)
+    )
+    result["results"] = budget.fit(records, call.room_left(result))
     if (end := arguments.offset + len(result["results"])) < len(matches):
         result["next_offset"] = end
         call.note(f"For weaker matches, repeat the call with offset={end}.")
     return result | call.notes()
 
 
-def _record(match: PageMatch, warning: str, fetched_at: float) -> Record:
-    return {
-        "url": match.url,
-        "title": clip(match.title, MAX_TITLE_LENGTH),
-        "score": round(match.score, 3),
-        "fetched_at": datetime.fromtimestamp(fetched_at, UTC).isoformat(timespec="seconds"),
-        "passages": [
-            {
-                "heading": clip(passage.heading, MAX_TITLE_LENGTH),
-                "text": budget.cut(Text(passage.source, warning), _PASSAGE_ROOM),
-            }
-            for passage in match.passages
-        ],
-    }
+class _Candidates(NamedTuple):
+    """The pages to rank, when each was downloaded, and how much of the site they stand for."""
+
+    pages: list[PageResult]
+    fetched_at: dict[str, float]
+    coverage: Record
 
 
-class SiteSearch:
-    """Gathers the pages to search. It reads in rounds, each guided by the link texts seen so far.
-
-    The cache saves requests and adds matches, but never changes which pages the rounds read.
-    The order comes from ranking, so every URL is in the frontier at depth 0.
-    """
-
-    def __init__(
-        self, arguments: SearchPagesArguments, call: ToolCall, discovery: Discovery
-    ) -> None:
-        self.pages: dict[str, PageResult] = {}
-        self.language = ""
-        self.failure: Failure | None = None
-        self._arguments = arguments
-        self._call = call
-        self._discovery, self._site, self._scope = discovery, discovery.site, discovery.scope
-        self._frontier = Frontier(discovery.scratch)
-        self._source = PageSource(
-            call, discovery.fetcher, ContentSpec(), arguments.engine, self._scope.require_on_site
+async def _from_site(seed: SeedUrl, arguments: SearchPagesArguments, call: ToolCall) -> _Candidates:
+    async with open_discovery(call, seed) as discovery:
+        search = SiteSearch(call, discovery, arguments.query, arguments.max_pages, arguments.engine)
+        await search.list_pages()
+        await search.read_likeliest()
+        await search.add_cached_matches()
+        coverage = search.coverage()
+    if not search.pages and search.failure:
+        raise search.failure.as_error()
+    if coverage["pages_searched"] < coverage["pages_known"]:
+        call.note(
+            f"{coverage['pages_searched']:,} of {coverage['pages_known']:,} pages were searched."
+            " If the answer is missing, try other words, a section as url, or a higher max_pages."
         )
-        self._link_texts: dict[str, dict[str, None]] = {}
-        """The distinct texts of the links to each page, by its `url_key`."""
-        self._indexes = {search_index(self._site.start_url, arguments.engine)}
-        self._cached: dict[str, CachedCopy] = {}
-        self._failed: set[str] = set()
-        self._fetched = 0
-        self._has_sitemap = False
+    if call.is_out_of_time:
+        call.note("Time ran out: repeat the call to search more pages.")
+    fetched_at = {url: search.fetched_at(url) for url in search.pages}
+    return _Candidates(list(search.pages.values()), fetched_at, coverage)
 
-    async def list_pages(self) -> None:
-        """Fill the frontier from the sitemaps, and find out which pages are cached."""
-        call, listed = self._call, 0
-        batches = listed_pages(call, self._discovery)
-        async with call.time_limit(_LISTING_SHARE), aclosing(batches):
-            async for entries in batches:
-                dates = ((e.loc, e.lastmod.timestamp() if e.lastmod else None) for e in entries)
-                self._frontier.add_listed(
-                    "", ((url, Listing(lastmod=date), Stage.WAITING) for url, date in dates)
-                )
-                self._indexes |= {search_index(e.loc, self._arguments.engine) for e in entries}
-                if (listed := listed + len(entries)) >= _MAX_URLS:
-                    call.note(f"Only the first {listed:,} listed URLs were considered.")
-                    break
-        self._has_sitemap = listed > 0
-        if not self._has_sitemap:
-            call.note("No sitemap lists pages here, so links were followed.")
-        self._frontier.add([self._site.start_url], depth=0)
-        for index in self._indexes:
-            copies = await call.use_cache(partial(PageCache.searchable, index=index)) or {}
-            self._cached |= {
-                url: copy for url, copy in copies.items() if self._site.in_section(url)
-            }
 
-    async def read_likeliest(self) -> None:
-        """The start page, the index pages that it links to, and then the best of each round."""
-        query, max_pages = self._arguments.query, self._arguments.max_pages
-        await self._read([self._site.start_url])
-        waiting = set(map(url_key, self._frontier.waiting_urls(depth=0)))
-        index_pages = [
-            url for url in self._link_texts if url in waiting and _INDEX_PAGE.search(url)
-        ]
-        await self._read(index_pages[: min(_MAX_INDEX_PAGES, max_pages // _ROUNDS)])
-        while (left := max_pages + 1 - self._frontier.count(Stage.TAKEN)) > 0:
-            link_texts = {
-                url: list(self._link_texts.get(url_key(url), ()))
-                for url in self._frontier.waiting_urls(depth=0)
-            }
-            size = min(left, math.ceil(max_pages / _ROUNDS))
-            urls = await self._call.service.compute(
-                rank_urls, query, link_texts, size, self.language
-            )
-            if not urls or not await self._read(urls):
-                break
+async def _from_store(stored: StoredSection, arguments: SearchPagesArguments) -> _Candidates:
+    urls = await stored.matching(arguments.query, _STORED_PER_PAGE * arguments.max_pages)
+    held = await stored.store.pages(urls, markdown=True, body=False)
+    pages = list(map(PageResult.from_store, held))
+    coverage = {"pages_known": stored.size, "pages_searched": stored.size, "pages_fetched": 0}
+    return _Candidates(pages, {page.url: page.stored_at or 0 for page in pages}, coverage)
 
-    async def add_cached_matches(self) -> None:
-        """Add the best matches among the pages that earlier calls cached."""
-        self._frontier.add(self._cached, depth=0)
-        for index in sorted(self._indexes):
-            find = partial(PageCache.matching, index=index, query=self._arguments.query)
-            matching = await self._call.use_cache(find) or []
-            best = [url for url in matching if url in self._cached][:_MAX_CACHED_MATCHES]
-            copies = {url: self._cached[url] for url in best}
-            await self._read(best, needs_links=False)
-            # If there was no time to fetch a page again, its old copy is better than none.
-            done = set(map(url_key, [*self.pages, *self._failed]))
-            for url, copy in copies.items():
-                if url_key(url) not in done and (page := await self._read_copy(copy)):
-                    self.pages[url], self._cached[url] = page, copy
 
-    def distinct_pages(self) -> list[PageResult]:
-        """Two URLs with the same content, such as / and /index.html, count as the first read."""
-        by_content: dict[str, PageResult] = {}
-        for page in self.pages.values():
-            by_content.setdefault(page.content, page)
-        return list(by_content.values())
-
-    def coverage(self) -> Record:
-        searched = set(map(url_key, [*self.pages, *self._cached]))
-        return {
-            "pages_known": self._frontier.count_queued(),
-            "pages_searched": len(searched - set(map(url_key, self._failed))),
-            "pages_fetched": self._fetched,
-        }
-
-    def fetched_at(self, url: str) -> float:
-        return self._cached[url].stored_at if url in self._cached else time.time()
-
-    async def _read(self, urls: Sequence[str], *, needs_links: bool = True) -> bool:
-        """Read those that are still waiting. Returns whether there was time for them all."""
-        taken = {candidate.url: candidate for candidate in self._frontier.take_urls(urls, depth=0)}
-        expected = max(self._arguments.max_pages + 1, self._frontier.count(Stage.TAKEN))
-
-        async def load(url: str) -> PageResult:
-            return await self._fresh_copy(taken[url], needs_links) or await self._fetch(url)
-
-        async with aclosing(load_in_order(self._call, taken, load, _CONCURRENCY)) as pages:
-            async for page in pages:
-                if page.failure:
-                    await self._record_failure(page.url, page.failure)
-                else:
-                    self.pages[page.url] = page
-                    self.language = self.language or page.language
-                    if needs_links:
-                        self._add_links(page)
-                await self._call.progress(len(self.pages) + len(self._failed), expected, page.url)
-        return all(url in self.pages or url in self._failed for url in taken)
-
-    async def _fresh_copy(self, candidate: Candidate, needs_links: bool) -> PageResult | None:
-        now, lastmod = time.time(), candidate.listing.lastmod if candidate.listing else None
-        copy = self._cached.get(candidate.url)
-        if not copy or copy.stored_at <= max(now - _FRESH_SECONDS, min(lastmod or 0, now)):
-            return None
-        page = await self._read_copy(copy)
-        return None if page and needs_links and page.link_texts is None else page
-
-    async def _read_copy(self, copy: CachedCopy) -> PageResult | None:
-        page, _ = await read_cache(self._call, copy.key) or (None, None)
-        is_rendered = page and page.engine == "cdp"
-        return None if is_rendered and self._arguments.engine == "static" else page
-
-    async def _fetch(self, url: str) -> PageResult:
-        self._cached.pop(url, None)
-        self._fetched += 1
-        start_page, is_start = self._site.start_page, url_key(url) == url_key(self._site.start_url)
-        prefetched = start_page if is_start and isinstance(start_page, Response) else None
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_PAGE_SHARE * self._call.service.options.time_limit):
-                return await self._source.load_and_cache(url, prefetched=prefetched)
-        return PageResult.timed_out(url)
-
-    def _add_links(self, page: PageResult) -> None:
-        links = page.link_texts or {}
-        for link, texts in links.items():
-            self._link_texts.setdefault(url_key(link), {}).update(dict.fromkeys(texts))
-        if not self._has_sitemap:
-            self._frontier.add(filter(self._scope.wants_link, links), depth=0)
-
-    async def _record_failure(self, url: str, failure: Failure) -> None:
-        self.failure = failure
-        self._failed.add(url)
-        if url != self._site.start_url or not self._has_sitemap:
-            self._call.stats.warning(failure.reason, failure.message, url)
-        if failure.reason.removes_page:
-            await self._call.use_cache(lambda cache: cache.unindex([url]))
+def _record(passage: Passage, warning: str, room: int) -> Record:
+    text = budget.cut(Text(passage.markdown, warning), room)
+    return {"heading": passage.heading, "link": passage.link, "text": text}
