@@ -85,7 +85,7 @@ def _pieces(
     node, is_leaving, limit = start, not inside, start.mem_id if inside else None
     for _ in range(_MAX_NODES):
         if (text := node.text_content) is not None:
-            yield node, text.replace(EDGE, " ")
+            yield node, text.replace(EDGE, " ").replace("\xad", "")
         elif (tag := node.tag) not in _UNREAD:
             yield node, EDGE if tag in _INLINE else None
             child = None if is_leaving else node.last_child if backwards else node.first_child

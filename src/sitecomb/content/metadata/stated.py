@@ -64,7 +64,8 @@ class Statements:
     @cached_property
     def titles(self) -> list[str]:
         titles = (*_texts(self._articles[:1], "headline"), *self.meta("og:title", "twitter:title"))
-        return [title[:500] for title in dict.fromkeys((*titles, self.head.title)) if title]
+        plain = (title[:500].replace("\xad", "") for title in (*titles, self.head.title))
+        return list(dict.fromkeys(filter(None, plain)))
 
     def authors(self) -> list[str]:
         by_id = {str(item["@id"]): item for item in self._items if "@id" in item}
