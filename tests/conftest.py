@@ -3,8 +3,10 @@ import os
 import shutil
 import signal
 import socket
+import ssl
 
 import pytest
+import trustme
 
 from sitecomb.pages.workers import Workers
 from tests.support.postgres import Postgres, find_programs
@@ -75,6 +77,17 @@ def site():
 def elsewhere():
     """A site at a second loopback address: a private host that the user has not named."""
     with Site("127.0.0.2") as site:
+        yield site
+
+
+@pytest.fixture
+def secure_site(_alone):
+    """A site of one page on https, whose authority is in ca.pem."""
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1", "localhost").configure_cert(context)
+    authority.cert_pem.write_to_path("ca.pem")
+    with Site(tls=context) as site:
+        site.publish(["/a"])
         yield site
 
 

@@ -69,7 +69,7 @@ def test_the_library_leaves_no_file_behind(site, tmp_path):
         ({"format": "pdf"}, "format must be one of markdown, text, html"),
         ({"header": "X-Key: a\r\nHost: b"}, "header must look like"),
         ({"auth": "token"}, "auth must look like"),
-        ({"proxy": "socks5://127.0.0.1"}, "proxy must be an http or https URL"),
+        ({"proxy": "ftp://127.0.0.1"}, "proxy must be an http, https, socks4 or socks5 URL"),
         ({"insecure": "no"}, "insecure must be true or false"),
     ],
 )

@@ -1,9 +1,7 @@
 import gzip
-import ssl
 import zlib
 
 import pytest
-import trustme
 
 import sitecomb
 from tests.support.running import crawl, list_urls, outcomes
@@ -16,26 +14,6 @@ def crawl_one(site, answer, **options):
     site.sitemap(["/a"])
     site.routes["/a"] = answer
     return crawl(site.url, **options)[0]["/a"]
-
-
-@pytest.fixture
-def secure_site():
-    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    authority.issue_cert("127.0.0.1").configure_cert(context)
-    authority.cert_pem.write_to_path("ca.pem")
-    with Site(tls=context) as site:
-        site.publish(["/a"])
-        yield site
-
-
-@pytest.mark.parametrize("options", [{"ca_file": "ca.pem"}, {"insecure": True}])
-def test_a_private_authority(secure_site, options):
-    assert outcomes(crawl(secure_site.authority, **options)[0]) == {"/a": "added"}
-
-
-def test_a_bad_certificate_is_named_and_never_leads_to_http(secure_site):
-    with pytest.raises(sitecomb.FetchError, match=r"certificate .* not trusted .*`ca_file`"):
-        crawl(secure_site.authority)
 
 
 def test_an_unknown_host_is_named(names):

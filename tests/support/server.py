@@ -27,6 +27,7 @@ class Request:
     headers: Message
     time: float
     status: int | None = None
+    peer: str | None = None
 
 
 def html(title, text=None, links=(), head="", footer=""):
@@ -146,7 +147,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         site = self.server
-        request = Request(self.path, self.headers, time.monotonic())
+        request = Request(self.path, self.headers, time.monotonic(), peer=self.client_address[0])
         with site.lock:
             site.requests.append(request)
             site.in_flight += 1

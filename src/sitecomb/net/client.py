@@ -1,40 +1,34 @@
-"""One HTTP request. All of aiohttp's errors are translated here."""
+"""One HTTP request."""
 
 import base64
-import functools
-import os
-import ssl
-import urllib.request
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from types import SimpleNamespace
 from typing import cast
 
 import aiohttp
 import yarl
-from aiohttp.http_exceptions import HttpProcessingError
 from multidict import CIMultiDict
 
 from sitecomb.core.errors import FetchError
 from sitecomb.core.host_map import HostMap, Route
-from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
 from sitecomb.core.url_secrets import UrlSecrets
 from sitecomb.core.urls import Origin, escape, origin_of, split
 from sitecomb.net.cookies import Cookie, CookieChain, is_sign_out
+from sitecomb.net.errors import REQUEST_ERRORS, proxy_refusal, translate
 from sitecomb.net.framing import FramedResponse
+from sitecomb.net.proxy import Proxies, Proxy
 from sitecomb.net.response import StreamingResponse
 from sitecomb.net.ssrf import (
-    PrivateAddress,
     TrustedHosts,
     is_same_site,
     public_socket,
     require_public,
 )
 from sitecomb.net.throttle import Throttle
-from sitecomb.options.fields import InvalidOption
+from sitecomb.net.tls import tls_context
 from sitecomb.options.network import RequestOptions
 
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
@@ -78,10 +72,10 @@ class Client:
         self.host_map = host_map or HostMap()
         self.url_secrets = UrlSecrets()
         self._options = options
-        self._tls = _tls_context(options)
+        self._tls = tls_context(options)
         self._secrets = _secret_headers(options)
-        self._proxies = urllib.request.getproxies()
-        self._sessions: dict[bool, aiohttp.ClientSession] = {}
+        self._proxies = Proxies(options.proxy)
+        self._sessions: dict[tuple[bool, Proxy | None], aiohttp.ClientSession] = {}
 
     async def aclose(self) -> None:
         for session in self._sessions.values():
@@ -98,7 +92,8 @@ class Client:
         # A link that signs out is requested as a stranger, so that the session survives it.
         signs_out = is_sign_out(wire.raw_path_qs)
         chain = None if signs_out else outgoing.cookies
-        proxy = self._proxy_for(origin)
+        proxy = self._proxies.for_origin(origin)
+        socks = proxy if proxy and proxy.is_socks else None
         routes = [route for route in self.host_map.routes if is_same_site(route.target, origin)]
         guarded = not (self._options.allow_private or routes or self.trusted.may_be_private(origin))
         cookies = chain.to_send(origin, wire.raw_path) if chain else []
@@ -109,22 +104,24 @@ class Client:
         try:
             if guarded and proxy:
                 await require_public(origin.host)
-            async with self._session(guarded and not proxy).request(
+            async with self._session(guarded and not proxy, socks).request(
                 outgoing.method,
                 wire,
                 data=outgoing.body,
                 headers=headers,
-                proxy=proxy,
+                proxy=proxy.url if proxy and not socks else None,
                 allow_redirects=False,
                 trace_request_ctx=throttle,
                 timeout=aiohttp.ClientTimeout(time_limit, connect=timeout, sock_read=timeout),
             ) as raw:
+                if proxy and raw.status == 407:
+                    raise proxy_refusal(proxy, raw.status, origin)
                 if chain:
                     chain.receive(origin, wire.raw_path, raw.headers.getall("Set-Cookie", ()))
                 yield StreamingResponse(url, cast("FramedResponse", raw), self.url_secrets)
-        except (aiohttp.ClientError, HttpProcessingError, OSError, UnicodeError) as error:
+        except REQUEST_ERRORS as error:
             # aiohttp's error quotes the URL, and may quote a header of the response.
-            raise _translate(error, origin, timeout) from None
+            raise translate(error, origin, proxy, timeout) from None
 
     def _with_url_secrets(self, outgoing: Request, url: str) -> Request:
         """A page's script may pass on a key that it found in the page."""
@@ -151,22 +148,18 @@ class Client:
             headers["Cookie"] = "; ".join(pairs)
         return headers
 
-    def _proxy_for(self, origin: Origin) -> str | None:
-        if self._options.proxy:
-            return self._options.proxy
-        proxy = self._proxies.get(origin.scheme)
-        if not proxy or urllib.request.proxy_bypass(origin.authority):
-            return None
-        return proxy if "://" in proxy else f"http://{proxy}"
-
-    def _session(self, guarded: bool) -> aiohttp.ClientSession:
-        if guarded not in self._sessions:
+    def _session(self, guarded: bool, socks: Proxy | None) -> aiohttp.ClientSession:
+        if (guarded, socks) not in self._sessions:
+            if socks:
+                connector = socks.socks_connector(limit=0, ssl=self._tls)
+            else:
+                connector = aiohttp.TCPConnector(
+                    limit=0, ssl=self._tls, socket_factory=public_socket if guarded else None
+                )
             trace = aiohttp.TraceConfig()
             trace.on_request_headers_sent.append(_throttle)
-            self._sessions[guarded] = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(
-                    limit=0, ssl=self._tls, socket_factory=public_socket if guarded else None
-                ),
+            self._sessions[guarded, socks] = aiohttp.ClientSession(
+                connector=connector,
                 cookie_jar=aiohttp.DummyCookieJar(),
                 response_class=FramedResponse,
                 auto_decompress=False,
@@ -175,7 +168,7 @@ class Client:
                 max_field_size=_LONGEST_HEADER,
                 max_headers=_MAX_HEADERS,
             )
-        return self._sessions[guarded]
+        return self._sessions[guarded, socks]
 
 
 async def _throttle(session: object, context: SimpleNamespace, request: object) -> None:
@@ -196,76 +189,3 @@ def _secret_headers(options: RequestOptions) -> CIMultiDict[str]:
 
 def _basic(auth: str) -> str:
     return "Basic " + base64.b64encode(auth.encode()).decode()
-
-
-def _tls_context(options: RequestOptions) -> ssl.SSLContext | bool:
-    if options.insecure or not options.ca_file:
-        return not options.insecure
-    try:
-        file = Path(options.ca_file).resolve()
-        return _trusting(file, file.stat().st_mtime_ns)
-    except OSError as error:
-        cause = error.strerror
-        if isinstance(error, ssl.SSLError):
-            cause = "it holds no PEM certificate; save it as Base64 text, in ASCII"
-        raise InvalidOption("ca_file", f"{options.ca_file} cannot be used: {cause}") from error
-
-
-@functools.lru_cache(maxsize=8)
-def _trusting(ca_file: Path, edited: int) -> ssl.SSLContext:
-    """Shared among sites, as each context loads all of the system's authorities."""
-    context = ssl.create_default_context()
-    context.load_verify_locations(ca_file)
-    return context
-
-
-def _translate(error: Exception, origin: Origin, timeout: float) -> FetchError:
-    """Name the cause in words of our own: aiohttp's may quote the proxy's password."""
-    host = origin.authority
-    match error:
-        case PrivateAddress() | aiohttp.ClientConnectorError(os_error=PrivateAddress()):
-            return FetchError(
-                Reason.PRIVATE_ADDRESS,
-                Message("{} has a private address", host, hint="; use {allow_private} to allow it"),
-            )
-        case TimeoutError():
-            return FetchError(
-                Reason.TIMEOUT,
-                Message("{} timed out after {:g} s", host, timeout, hint=" ({timeout})"),
-            )
-        case aiohttp.ClientConnectorCertificateError(certificate_error=cause):
-            flaw = getattr(cause, "verify_message", cause)
-            return FetchError(
-                Reason.CERTIFICATE,
-                Message(
-                    "the certificate of {} is not trusted ({})",
-                    host,
-                    flaw,
-                    hint="; see {ca_file} and {insecure}",
-                ),
-            )
-        case aiohttp.ClientSSLError():
-            return FetchError(
-                Reason.TLS, f"the TLS handshake with {host} failed; does it speak https?"
-            )
-        case aiohttp.ClientProxyConnectionError():
-            return FetchError(
-                Reason.PROXY, f"cannot connect to the proxy {error.host}:{error.port}"
-            )
-        case aiohttp.ClientHttpProxyError():
-            return FetchError(Reason.PROXY, f"the proxy answered {error.status} for {host}")
-        case aiohttp.ClientConnectorDNSError():
-            return FetchError(Reason.DNS, f"cannot resolve the host name {error.host}")
-        case aiohttp.ClientConnectorError():
-            why = os.strerror(error.errno).lower() if error.errno else "connection failed"
-            return FetchError(Reason.CONNECTION, f"cannot connect to {host}: {why}")
-        case aiohttp.InvalidURL() | UnicodeError():
-            return FetchError(Reason.BAD_URL, f"{host} is not a valid host")
-        case aiohttp.ClientPayloadError():
-            return FetchError(
-                Reason.CUT_SHORT, f"{host} closed the connection before the end of its response"
-            )
-        case aiohttp.ClientResponseError() | HttpProcessingError():
-            return FetchError(Reason.BAD_RESPONSE, f"the response of {host} is not valid HTTP")
-        case _:
-            return FetchError(Reason.CONNECTION, f"{host} dropped the connection")

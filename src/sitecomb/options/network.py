@@ -23,6 +23,8 @@ from sitecomb.options.fields import (
 from sitecomb.version import __version__
 
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[^\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]*", re.ASCII)
+# GNOME writes `socks` for SOCKS5.
+_PROXY_SCHEMES = ("http", "https", "socks", "socks4", "socks4a", "socks5", "socks5h")
 
 # These values may be secrets, so no error message quotes them.
 
@@ -53,10 +55,14 @@ def _cookie_file(value: object) -> str:
     return path(value)
 
 
-def _proxy(value: object) -> str:
-    url = str(value) if "://" in str(value) else f"http://{value}"
-    if origin_of(url) is None:
-        raise ValueError("must be an http or https URL, such as http://proxy.example.com:3128")
+def proxy_url(value: object) -> str:
+    scheme, _, rest = str(value).strip().rpartition("://")
+    scheme = scheme.lower() or "http"
+    if scheme not in _PROXY_SCHEMES or origin_of(f"http://{rest}") is None:
+        raise ValueError(
+            "must be an http, https, socks4 or socks5 URL, such as http://proxy.example.com:3128"
+        )
+    url = f"{scheme}://{rest}"
     user = unquote(urlsplit(url).username or "")
     if ":" in user or not unquote(url).isascii():
         raise ValueError("must have its user and password in ASCII, and no colon in the user")
@@ -132,8 +138,8 @@ class RequestOptions(Options):
     )
     proxy: str | None = option(
         None,
-        _proxy,
-        "Use this HTTP proxy instead of HTTP_PROXY and HTTPS_PROXY.",
+        proxy_url,
+        "Use this HTTP or SOCKS proxy instead of HTTP_PROXY, HTTPS_PROXY and ALL_PROXY.",
         metavar="URL",
         secret=True,
     )
