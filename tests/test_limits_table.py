@@ -21,7 +21,7 @@ FLAGS = {flag for command in COMMANDS.values() for option in command.params for 
 def defaults_of(flag):
     """A flag may have another default in another command."""
     name = flag.removeprefix("--").replace("-", "_")
-    functions = (sitecomb.entries, sitecomb.crawl, sitecomb.audit, sitecomb.search)
+    functions = (sitecomb.entries, sitecomb.crawl, sitecomb.audit, sitecomb.search, sitecomb.chunks)
     keywords = [inspect.signature(f).parameters.get(name) for f in functions]
     fields = [f for group in GROUPS for f in dataclasses.fields(group)]
     return {each.default for each in (*keywords, *fields) if each and each.name == name}

@@ -11,6 +11,8 @@ __all__ = [
     "AsyncStream",
     "Audit",
     "AuditSummary",
+    "Chunk",
+    "ChunkFeed",
     "Difference",
     "ExtractError",
     "Extraction",
@@ -42,6 +44,7 @@ __all__ = [
     "audit",
     "aurls",
     "changes",
+    "chunks",
     "crawl",
     "entries",
     "export",
@@ -68,10 +71,11 @@ _HOMES = {
         "SitemapWarning",
         "StoreError",
     ),
+    "api.chunking": ("ChunkFeed", "chunks"),
     "api.iterators": ("AsyncStream", "Stream"),
     "api.crawling": ("AsyncAudit", "Audit", "aaudit", "acrawl", "audit", "aurls", "crawl", "urls"),
     "core.problems": ("Problem",),
-    "core.records": ("Difference", "Hit", "Page", "PageVersion", "Run", "Summary"),
+    "core.records": ("Chunk", "Difference", "Hit", "Page", "PageVersion", "Run", "Summary"),
     "sitemap": (
         "Alternate",
         "Image",
@@ -87,6 +91,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from sitecomb.api.chunking import ChunkFeed, chunks
     from sitecomb.api.crawling import AsyncAudit, Audit, aaudit, acrawl, audit, aurls, crawl, urls
     from sitecomb.api.history import history, runs
     from sitecomb.api.iterators import AsyncStream, Stream
@@ -106,7 +111,7 @@ if TYPE_CHECKING:
         StoreError,
     )
     from sitecomb.core.problems import Problem
-    from sitecomb.core.records import Difference, Hit, Page, PageVersion, Run, Summary
+    from sitecomb.core.records import Chunk, Difference, Hit, Page, PageVersion, Run, Summary
     from sitecomb.sitemap import (
         Alternate,
         Image,

@@ -91,6 +91,15 @@ def test_a_store_with_no_log(site, volume, only_the_file):
     assert read(DB if only_the_file else volume) == [["# Tea 0\n\nLot 0: Sencha"], ["added"], 1]
 
 
+def test_a_consumer_of_chunks_needs_write_access(volume):
+    Path(DB).write_bytes(FIRST_FORMAT)
+    command = read_only(volume, *COMMAND, "chunks", "--db", DB)
+    assert len(subprocess.check_output(command).splitlines()) == 2
+    refused = subprocess.run([*command, "--consumer", "rag"], capture_output=True, text=True)
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert DB in refused.stderr
+
+
 @pytest.mark.parametrize("files", [("", "-wal"), ("", "-wal", "-shm")])
 def test_a_backup_with_commits_in_its_log(site, volume, files):
     publish(site, "Assam")

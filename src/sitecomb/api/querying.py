@@ -67,11 +67,15 @@ def search(
     query: str, db: Db = DEFAULT_DB, *, site: str | None = None, limit: int = 10
 ) -> list[Hit]:
     """The stored pages that best match words and "quoted phrases", best first."""
+    from sitecomb.api.best_section import add_links
+
     limit = SearchOptions(limit=limit).limit
     if not isinstance(query, str) or not (terms := fulltext.terms_of(query)):
         raise OptionsError(f"the query must contain a word, and {query!r} has none")
     with reading(db, site) as (connection, site_id):
-        return fulltext.find(connection, terms, site_id, limit)
+        hits = fulltext.find(connection, terms, site_id, limit)
+        add_links(connection, hits, terms)
+    return hits
 
 
 def data_columns(db: Db, site: str | None, *, past: ChangesOptions | bool = False) -> list[str]:

@@ -21,6 +21,7 @@ _MODULES = {
     "runs": "history",
     "export": "query",
     "search": "query",
+    "chunks": "chunks",
     "copy": "copy",
     "mcp": "mcp",
     "demo": "demo",

@@ -7,6 +7,7 @@ _FENCE = re.compile(r"(?:[\s>]|[-+*] |\d+[.)] )*+(`{3,}+(?!.*`)|~{3,}|\$\$$)")
 _HEADING = re.compile(r"(#{1,6})\s")
 _UNDERLINED = re.compile(r"[^\n]+\n(?:(={3,})|-{3,})\s*")
 _CLOSING_HASHES = re.compile(r"\s#+$")
+_LINK_TARGET = re.compile(r"\]\((?:\\.|[^()\s])*+\)")
 # An escaped character, code, or the marks of a link, an image or emphasis.
 _INLINE = re.compile(r"\\([^\w\s]|_)|(?<!`)(`++)(.+?)\2|!?\[(?=[^\[\]]*\]\()|\]\([^()\s]*\)|\*+")
 
@@ -34,6 +35,10 @@ def heading_text(heading: str) -> str:
     line = _CLOSING_HASHES.sub("", heading.partition("\n")[0].strip())
     line = line[hashes.end() :] if (hashes := _HEADING.match(line)) else line
     return _INLINE.sub(lambda mark: mark[1] or mark[3] or "", line).strip()
+
+
+def without_link_targets(markdown: str) -> str:
+    return _LINK_TARGET.sub("]", markdown)
 
 
 def split_blocks(markdown: str) -> Iterator[tuple[str, bool]]:

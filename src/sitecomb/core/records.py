@@ -166,6 +166,28 @@ class Hit(msgspec.Struct):
     title: str
     snippet: str
     score: float
+    link: str = ""
+    """The URL with the anchor of the section that matches best, if that has one."""
+
+    def as_record(self) -> dict[str, Any]:
+        return msgspec.structs.asdict(self)
+
+
+class Chunk(msgspec.Struct, kw_only=True):
+    """A part of a page that is short enough to embed."""
+
+    id: str
+    """32 hex digits, from the URL, the headings and the text."""
+    change: Literal["added", "removed"]
+    url: str
+    anchor: str | None
+    link: str
+    """The URL with the anchor."""
+    title: str
+    headings: list[str]
+    """Those that it is under, from the outermost."""
+    text: str
+    """Markdown. Empty if the chunk is removed."""
 
     def as_record(self) -> dict[str, Any]:
         return msgspec.structs.asdict(self)

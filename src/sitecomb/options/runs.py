@@ -450,6 +450,21 @@ class HistoryOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ChunkOptions(Options):
+    """The options of `chunks`."""
+
+    heading = "Chunks"
+
+    consumer: str | None = option(
+        None,
+        text,
+        "Give only the chunks to add and remove since this name last read them all.",
+        metavar="NAME",
+    )
+    max_chars: int = option(2000, whole_number(1), "Maximum length of a chunk.", metavar="N")
+
+
+@dataclass(frozen=True, kw_only=True)
 class SearchOptions(Options):
     """The options of `search`."""
 

@@ -4,12 +4,12 @@ import difflib
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
-from sitecomb.core.records import Change, Page, PageVersion, Run
+from sitecomb.core.records import Change, Chunk, Hit, Page, PageVersion, Run
 from sitecomb.options.fields import InvalidOption
 from sitecomb.sitemap import News
 
 Record = dict[str, Any]
-Kind = Literal["url", "page", "hit", "version", "run"]
+Kind = Literal["url", "page", "hit", "version", "run", "chunk"]
 ColumnType = Literal["text", "integer", "number", "time", "nested", "unknown"]
 
 _FIELDS: dict[Kind, Sequence[str]] = {
@@ -18,7 +18,8 @@ _FIELDS: dict[Kind, Sequence[str]] = {
         *("images", "videos", "news", "alternates"),
     ),
     "page": Page.__struct_fields__,
-    "hit": ("site", "url", "title", "snippet", "score"),
+    "hit": Hit.__struct_fields__,
+    "chunk": Chunk.__struct_fields__,
     "version": PageVersion.__struct_fields__,
     "run": Run.__struct_fields__,
 }
@@ -37,6 +38,7 @@ _NOT_TEXT: dict[ColumnType, Sequence[str]] = {
         "changed_fields",
         "previous",
         "input",
+        "headings",
     ),
 }
 _TYPES = {name: column_type for column_type, names in _NOT_TEXT.items() for name in names}

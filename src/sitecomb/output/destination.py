@@ -33,6 +33,7 @@ _SHEET_TITLES = {
     "hit": "Results",
     "version": "Versions",
     "run": "Runs",
+    "chunk": "Chunks",
 }
 
 

@@ -31,26 +31,31 @@ _log = logging.getLogger("sitecomb.store")
 
 @contextlib.contextmanager
 def open_store(
-    db: str | os.PathLike[str] | None, *, create: bool = True, lease: float = LEASE_SECONDS
+    db: str | os.PathLike[str] | None,
+    *,
+    create: bool = True,
+    writes: bool = False,
+    lease: float = LEASE_SECONDS,
 ) -> Iterator[Store]:
     """Open a SQLite file or a PostgreSQL URL, or with no `db` a temporary store.
 
-    Without `create` it is opened for a reader, who needs no write access. PostgreSQL releases the
-    locks of a process that has been unresponsive for `lease` seconds.
+    Without `create` it must exist, and needs no write access unless the caller `writes`.
+    PostgreSQL releases the locks of a process that has been unresponsive for `lease` seconds.
     """
     require_sqlite()
+    writes = writes or create
     with contextlib.ExitStack() as stack:
         if is_postgres(db):
             store = _postgres_store(str(db), lease)
         else:
             path = stack.enter_context(store_file(db, create=create))
-            is_read_only = not (create or is_writable(path))
+            is_read_only = not (writes or is_writable(path))
             store = (
                 stack.enter_context(read_only_store(path)) if is_read_only else SqliteStore(path)
             )
         stack.callback(store.close)
         revision = store.revision(create=create)
-        if revision and revision != schema.REVISION and not (create or store.may_migrate()):
+        if revision and revision != schema.REVISION and not (writes or store.may_migrate()):
             store = stack.enter_context(_temporary_copy(store, revision))
         if revision != schema.REVISION:
             store.migrate()

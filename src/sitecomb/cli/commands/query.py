@@ -99,7 +99,7 @@ def search(query: tuple[str, ...], **flags: Any) -> ExitStatus:
     if destination == OutputOptions() and sys.stdout.isatty():
         for hit in hits:
             click.secho(printable(hit.title or hit.url), bold=True)
-            click.echo(f"{printable(hit.url)}\n{printable(hit.snippet)}\n")
+            click.echo(f"{printable(hit.link)}\n{printable(hit.snippet)}\n")
     else:
         with open_output(destination, default_type="jsonl", kind="hit") as output:
             output.write(hits)

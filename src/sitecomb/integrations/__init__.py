@@ -1,0 +1,1 @@
+"""Adapters for other frameworks. Each needs its framework, which sitecomb does not install."""
