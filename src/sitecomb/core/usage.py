@@ -9,7 +9,7 @@ Usage = dict[str, Any]
 _PREFERENCE_KEYS = {"Content-Signal": "content_signal", "Content-Usage": "content_usage"}
 _FROM_ROBOTS_TXT = ("content_signal", "content_usage", "license")
 _PREFERENCE = re.compile(r"(?<![\w-])([a-z][\w-]{0,39}) *= *\"?([\w-]{1,40})", re.ASCII)
-_MAX_PREFERENCES = 20
+_MAX_PREFERENCES, _MAX_URL_LENGTH = 20, 500
 _REFUSALS = ("no", "n")
 # `ai-train`, `ai-input`, `train-genai`, and the categories that take in every automated use.
 _AI_USE = re.compile(r"(?:^|-)(?:gen)?ai(?:-|$)|^(?:tdm|bots|all)$")
@@ -25,12 +25,17 @@ def read_preferences(lines: Iterable[str]) -> dict[str, str]:
     return preferences
 
 
+def is_address(text: str) -> bool:
+    """Each page repeats it, also to a model, so it must be short and cannot be a sentence."""
+    return 0 < len(text) <= _MAX_URL_LENGTH and text.isprintable() and " " not in text
+
+
 def tdm_usage(values: Mapping[str, str]) -> Usage:
     """From headers or <meta> elements, to which the TDM Reservation Protocol gives one form."""
     usage: Usage = {}
     if (reservation := values.get("tdm-reservation", "").strip()) in ("0", "1"):
         usage["tdm_reservation"] = reservation == "1"
-    if (policy := values.get("tdm-policy", "").strip()) and policy.isprintable():
+    if is_address(policy := values.get("tdm-policy", "").strip()):
         usage["tdm_policy"] = policy
     return usage
 
@@ -56,11 +61,11 @@ def add_usage(metadata: dict[str, Any], usage: Usage) -> None:
         metadata["usage"] = usage | metadata.get("usage", {})
 
 
-def with_robots_txt(metadata: dict[str, Any], stated: Usage) -> dict[str, Any]:
-    """The metadata, with what robots.txt says today in place of what it said."""
-    own = {k: v for k, v in metadata.get("usage", {}).items() if k not in _FROM_ROBOTS_TXT}
-    others = {key: value for key, value in metadata.items() if key != "usage"}
-    return others | {"usage": stated | own} if stated or own else others
+def with_robots_txt(usage: Usage, stated: Usage | None) -> Usage:
+    """With what robots.txt says today, if that is known, in place of what it said."""
+    if stated is None:
+        return usage
+    return stated | {key: value for key, value in usage.items() if key not in _FROM_ROBOTS_TXT}
 
 
 def reservation_note(usage: Usage) -> str:

@@ -16,7 +16,7 @@ from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
 from sitecomb.core.records import Change
 from sitecomb.core.urls import origin_of, path_of, url_key, without_tracking
-from sitecomb.core.usage import Usage, header_usage, with_robots_txt
+from sitecomb.core.usage import Usage, add_usage, header_usage, with_robots_txt
 from sitecomb.crawler import freshness
 from sitecomb.crawler.converter import Converter
 from sitecomb.crawler.evidence import Evidence, PageText, Wording, is_replaced
@@ -299,11 +299,14 @@ class Visitor:
     def _renew_usage(self, visit: Visit) -> None:
         """robots.txt can change while the page does not."""
         page = visit.outcome.page
+        if page.version is None:
+            return
+        known = page.version.metadata.get("usage", {})
         stated = self._fetcher.stated_usage(page.state.final_url or page.state.url)
-        if page.version and stated is not None:
-            metadata = with_robots_txt(page.version.metadata, stated)
-            if metadata != page.version.metadata:
-                page.version = replace(page.version, metadata=metadata)
+        if (usage := with_robots_txt(known, stated)) != known:
+            metadata = {key: each for key, each in page.version.metadata.items() if key != "usage"}
+            add_usage(metadata, usage)
+            page.version = replace(page.version, metadata=metadata)
 
     def _check_noindex(self, visit: Visit) -> None:
         page = visit.outcome.page

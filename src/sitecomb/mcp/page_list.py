@@ -83,6 +83,7 @@ class PageList:
                 PageResult(page.url, Failure.from_error(error)), expected, **extra
             )
         fields["links_found"] = page.link_count
+        fields |= self._call.usage_of(page.final_url or page.url, page.usage)
         if self._arguments.engine:
             fields |= {"engine_used": page.engine, "static_reason": page.render_reason}
         return await self._append({"url": page.url, **fields, **extra}, expected)

@@ -16,6 +16,7 @@ from sitecomb.content.sections import Section
 from sitecomb.core.errors import ExtractError
 from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import origin_of
+from sitecomb.core.usage import Usage
 from sitecomb.mcp.page_text import PageText
 from sitecomb.mcp.sanitize import sanitize, visible, visible_sections
 from sitecomb.mcp.service import ToolCall
@@ -65,6 +66,7 @@ class PageResult(msgspec.Struct):
     content: str = ""
     sections: list[Section] = []
     language: str = ""
+    usage: Usage = {}
     link_count: int = 0
     link_texts: dict[str, list[str]] | None = None
     """The links that a crawler may follow, with their texts. None if they are not known."""
@@ -83,6 +85,7 @@ class PageResult(msgspec.Struct):
             content=document.body_html if as_html else document.content,
             sections=[] if as_html else document.sections,
             language=document.language,
+            usage=document.metadata.get("usage", {}),
             link_count=document.link_count,
             link_texts=document.link_texts,
             has_credential_input=document.has_credential_input,
@@ -97,6 +100,7 @@ class PageResult(msgspec.Struct):
         if held.markdown:
             page.title, (page.content, page.sections) = version.title, held.markdown
         page.final_url, page.engine = state.final_url or state.url, state.engine or "static"
+        page.usage = page.usage | version.metadata.get("usage", {})
         page.stored_at = state.fetched_at or 0
         return page
 

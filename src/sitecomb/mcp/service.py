@@ -18,6 +18,8 @@ from sitecomb.core.errors import StoreError
 from sitecomb.core.host_map import HostMap
 from sitecomb.core.messages import Front, spell
 from sitecomb.core.stats import RunStats
+from sitecomb.core.urls import origin_of
+from sitecomb.core.usage import Usage, reservation_note
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp import budget
 from sitecomb.mcp.budget import MAX_URL_LENGTH, Record, clip
@@ -94,6 +96,7 @@ class ToolCall:
         self.stats = RunStats(Front.MCP)
         self.is_out_of_time = False
         self._started = time.monotonic()
+        self._reserving: set[str] = set()
         self._notes: dict[str, None] = {}
 
     @property
@@ -139,6 +142,14 @@ class ToolCall:
     def note(self, sentence: str) -> None:
         """Tell the caller something, once."""
         self._notes[clip(sentence, _MAX_NOTE_LENGTH)] = None
+
+    def usage_of(self, url: str, usage: Usage) -> Record:
+        """A page's `usage` key, if it has one. A site that reserves its text gets one note."""
+        site = origin.site if (origin := origin_of(url)) else url
+        if site not in self._reserving and (reservation := reservation_note(usage)):
+            self._reserving.add(site)
+            self.note(f"{site}: {reservation}.")
+        return {"usage": usage} if usage else {}
 
     def notes(self) -> Record:
         """The `problems` and `note` keys that end a result, if there are any."""

@@ -11,7 +11,7 @@ from urllib.parse import urljoin
 from sitecomb.core.errors import FetchError
 from sitecomb.core.resolver import resolve
 from sitecomb.core.urls import normalize_escapes, origin_of, split
-from sitecomb.core.usage import Usage, read_preferences
+from sitecomb.core.usage import Usage, is_address, read_preferences
 
 MAX_BYTES = 2**20  # RFC 9309 asks for at least 500 KiB.
 
@@ -33,7 +33,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 _BLANKS = " \t\v\f\xa0\ufeff"
 _INDEX_PAGE = re.compile(r"/index\.htm[^/]*$")
 _DOT_SEGMENT = re.compile(r"/\.\.?(?:[/?]|$)")
-_MAX_LICENSES = 10
+_MAX_LICENSES = 5
 
 
 def is_endless_line(body: bytes) -> bool:
@@ -95,7 +95,7 @@ class Robots:
         }
         licenses = own["license"] or lines["*"]["license"] or lines[""]["license"]
         links = (resolve(_printable(line), url) for line in licenses[:_MAX_LICENSES] if line)
-        self._licenses = list(dict.fromkeys(filter(None, links)))
+        self._licenses = list(dict.fromkeys(link for link in links if link and is_address(link)))
 
     def for_agent(self, product_token: str) -> "Robots":
         return Robots(self.url, product_token, self._body)

@@ -67,6 +67,7 @@ async def read_page(arguments: ReadPageArguments, call: ToolCall) -> Record:
         "engine_used": page.engine,
         "content_length": len(text.text + warning),
     }
+    result |= call.usage_of(page.final_url, page.usage)
     if page.stored_at:
         result["fetched_at"] = iso_time(page.stored_at)
     if arguments.query:

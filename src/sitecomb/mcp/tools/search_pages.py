@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from sitecomb.core.usage import with_robots_txt
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp import budget
 from sitecomb.mcp.budget import MAX_TITLE_LENGTH, Record, Text, clip
@@ -61,6 +62,8 @@ async def search_pages(arguments: SearchPagesArguments, call: ToolCall) -> Recor
 
     result: Record = {"summary": found.coverage | {"matching_pages": len(matches)}}
     chosen = [(texts[url], score) for url, score in matches[arguments.offset :][: arguments.limit]]
+    usages = {page.url: page.usage for page in found.pages}
+    about = {page.url: call.usage_of(page.url, usages[page.url]) for page, _ in chosen}
     room = min(_ROOM + _ROOM_PER_PAGE * len(chosen), call.room_left(result) // 2)
     passages = await call.service.compute(best_passages, arguments.query, chosen, room, language)
     records = (
@@ -69,6 +72,7 @@ async def search_pages(arguments: SearchPagesArguments, call: ToolCall) -> Recor
             "title": clip(page.title, MAX_TITLE_LENGTH),
             "score": round(score, 3),
             "fetched_at": iso_time(found.fetched_at[page.url]),
+            **about[page.url],
             "passages": [_record(each, warnings[page.url], room) for each in of_page],
         }
         for (page, score), of_page in zip(chosen, passages, strict=True)
@@ -95,6 +99,9 @@ async def _from_site(seed: SeedUrl, arguments: SearchPagesArguments, call: ToolC
         await search.read_likeliest()
         await search.add_cached_matches()
         coverage = search.coverage()
+        for page in search.pages.values():  # Some are from the cache.
+            stated = discovery.fetcher.stated_usage(page.final_url or page.url)
+            page.usage = with_robots_txt(page.usage, stated)
     if not search.pages and search.failure:
         raise search.failure.as_error()
     if coverage["pages_searched"] < coverage["pages_known"]:

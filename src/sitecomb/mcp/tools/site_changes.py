@@ -121,6 +121,8 @@ def _result(
     summary: Record, counts: Counter[str], records: list[Record], offset: int, call: ToolCall
 ) -> Record:
     result: Record = {"summary": summary | {change: counts[change] for change in DIFFERENCES}}
+    for record in records:
+        call.usage_of(record["url"], record.get("usage", {}))
     result["changes"] = budget.fit(records, call.room_left(result))
     if any(map(budget.was_cut, records, result["changes"])):
         call.note(
@@ -177,6 +179,7 @@ def _search_entry(engine: Engine, page: Page, packed_sections: bytes | None) -> 
         content=page.content or "",
         sections=unpack_sections(packed_sections) if packed_sections else [],
         language=page.metadata.get("language", ""),
+        usage=page.metadata.get("usage", {}),
         engine=page.engine or "static",
     )
     index = search_index(page.url, engine)
@@ -201,6 +204,7 @@ def _record(page: Difference) -> Record:
         "change": page.change,
         "reason": page.reason,
         "title": clip(title, MAX_TITLE_LENGTH),
+        "usage": page.metadata.get("usage"),
         "diff": diff,
     }
     return {name: value for name, value in record.items() if value is not None}
