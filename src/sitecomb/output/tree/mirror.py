@@ -54,10 +54,10 @@ class TreeWriter(Writer):
         with contextlib.ExitStack() as on_error:
             on_error.callback(self._manifest.close)
             self._manifest.read(root)  # A damaged one is refused before the work, not after it.
+            self._new_folders = [path for path in (root, *root.parents) if not path.exists()]
+            root.mkdir(parents=True, exist_ok=True)
+            self._spool = tempfile.TemporaryFile(dir=root)  # noqa: SIM115
             on_error.pop_all()
-        self._new_folders = [path for path in (root, *root.parents) if not path.exists()]
-        root.mkdir(parents=True, exist_ok=True)
-        self._spool = tempfile.TemporaryFile(dir=root)  # noqa: SIM115
         self._writes, self._removals = DiskMap(_PageUpdate), DiskMap(_PageUpdate)
 
     def write(self, record: Record) -> None:
