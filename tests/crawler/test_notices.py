@@ -157,11 +157,13 @@ def test_a_run_that_fails_is_told_whatever_the_cause(site, inbox, dead_port, mon
         ([site.url, "--db", "other.db"], "is not a sitecomb store"),
         ([site.url, "-o", "other.db/pages.csv"], "cannot write"),
         (["--urls", "lost.xlsx"], "No such file"),
+        ([site.url, "-o", f"postgresql://user:{SECRET}@127.0.0.1/db"], "cannot tell how"),
     ]:
         assert run("crawl", *arguments).returncode in (1, 2)
         (post,) = inbox.take()
         assert post["title"].endswith(": the run failed")
         assert cause in post["message"]
+        assert SECRET not in post["message"]
 
     Path("sites.txt").write_text(f"{site.url}\n{dead}\n")
     run("crawl", "--sites", "sites.txt", "--delay", 0, "--retries", 0)

@@ -41,6 +41,7 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE,
 )
+_CREDENTIALS = re.compile(r"(?<=:/)\S*@|password=\S*")
 _MARKUP_IN_URL = re.compile(r"[^\w/:?&=%.,+#-]|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -77,9 +78,9 @@ def reporting_failure(
     except BrokenPipeError:
         raise
     except Exception as error:
-        # The text of an error that nobody expected may hold a password.
-        is_expected = isinstance(error, SitecombError)
-        cause = plain(spell(error, front), 500) if is_expected else type(error).__name__
+        # An error that nobody expected may hold a password, and so may a URL in the wrong place.
+        text = spell(error, front) if isinstance(error, SitecombError) else type(error).__name__
+        cause = plain(_CREDENTIALS.sub("", text), 500)
         for receiver in dict.fromkeys(receivers):
             if fault := _send(receiver, f"{subject}: the run failed", cause, "failure"):
                 warn(fault)
