@@ -53,16 +53,16 @@ def test_max_pages_takes_the_pages_that_matter_most(site):
 
 
 def test_pages_that_are_gone_foreign_or_not_text_are_skipped(site, elsewhere):
-    site.publish(["/a", "/410", "/pdf", "/disguised", "/away", elsewhere.url + "/foreign"])
+    site.publish(["/a", "/410", "/png", "/disguised", "/away", elsewhere.url + "/foreign"])
     site.routes["/410"] = Reply(status=410)
-    site.serve("/pdf", b"%PDF-1.7", "application/pdf")
-    site.serve("/disguised", b"%PDF-1.7\0\0")
+    site.serve("/png", b"\x89PNG", "image/png")
+    site.serve("/disguised", b"\x89PNG\0\0")
     site.redirect("/away", elsewhere.url + "/b")
     pages, summary = crawl(site.url, allow_private=True)
     assert outcomes(pages) == {
         "/a": "added",
         "/410": "skipped gone",
-        "/pdf": "skipped not-text",
+        "/png": "skipped not-text",
         "/disguised": "skipped not-text",
         "/away": "skipped other-site",
         "/foreign": "skipped other-site",

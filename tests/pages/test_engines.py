@@ -83,7 +83,7 @@ def test_with_no_browser_only_the_pages_that_need_one_fail(site, monkeypatch):
     assert outcomes(pages) == {
         "/short": "added",
         "/app": "failed no-browser",
-        "/pdf": "skipped not-text",
+        "/pdf": "failed damaged",
         "/missing": "skipped gone",
     }
     assert "apt-get install chromium" in pages["/app"].error

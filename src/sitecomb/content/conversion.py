@@ -4,8 +4,9 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
+from sitecomb.content.files import convert_file
 from sitecomb.content.html.anchors import mark_anchors
 from sitecomb.content.html.blocks import Block, SegmentedPage
 from sitecomb.content.html.charset import clean
@@ -45,6 +46,16 @@ class ParsedHtml:
         self.tree = parse(utf8, xhtml=xhtml)
         self.head = read_head(self.tree)
         self.resolver = Resolver(url and clean(url), self.head.base)
+        self.file_metadata: dict[str, Any] = {}
+        """Empty unless it was made from a PDF or an Office file."""
+
+    @classmethod
+    def from_file(cls, body: bytes, url: str | None, *, is_pdf: bool) -> Self:
+        with _collector_paused():
+            file = convert_file(body, is_pdf=is_pdf)
+        page = cls(file.as_page(), url)
+        page.file_metadata = {"file_type": file.file_type, **file.reports}
+        return page
 
 
 class Conversion:
@@ -57,17 +68,19 @@ class Conversion:
     def __init__(self, source: ParsedHtml, options: ContentOptions) -> None:
         tree, head = source.tree, source.head
         self._source, self._options = source, options
-        self._reports: dict[str, Any] = {}
+        self._reports = dict(source.file_metadata)
         # Both are read from the whole page, so before anything prunes it.
         self.data = self._read_data() if options.data else {}
         metadata = read_metadata(tree, head, source.resolver)
-        if options.select or options.drop:
+        # A file has no boilerplate, and selectors are meant for the site's HTML.
+        is_file = bool(source.file_metadata)
+        if (options.select or options.drop) and not is_file:
             selected = narrow(tree, options.select, options.drop)
             if options.select:
                 self._reports["selected"] = selected
         prepare(tree)
         mark_anchors(tree)
-        main = self._main = whole_page(tree) if options.select else main_part(tree, head)
+        main = self._main = whole_page(tree) if options.select or is_file else main_part(tree, head)
         self.title = head.title or head.first("og:title") or _first_title(main.blocks)
         chosen = self._chosen = main if options.main_content or options.select else whole_page(tree)
         is_filtered = options.content_filter != "none"
@@ -89,7 +102,8 @@ class Conversion:
     def _write(self, page: SegmentedPage, blocks: list[Block]) -> Written:
         options, resolver, root = self._options, self._source.resolver, outline(page, blocks)
         if options.format == "markdown":
-            return join_parts(MarkdownWriter(resolver, options.links).write_each(root.parts))
+            parts = MarkdownWriter(resolver, options.links).write_each(root.parts)
+            return join_parts(parts, is_paged="pages" in self._source.file_metadata)
         return Written(write(root, options.format, resolver, links=options.links), [])
 
     def _read_data(self) -> dict[str, Any]:

@@ -24,7 +24,7 @@ from sitecomb.content.links import (
     links_to_follow,
 )
 from sitecomb.content.main_content import main_part
-from sitecomb.content.media import media_of
+from sitecomb.content.media import DOCUMENTS, media_of
 from sitecomb.content.robots import RobotsSignals, signals_of_headers
 from sitecomb.content.sections import Section, sections_of_markdown
 from sitecomb.core.usage import add_usage
@@ -106,14 +106,19 @@ def parse_document(
 
     `robots_headers` and `link_headers` are the values of the X-Robots-Tag and Link headers.
     """
-    check_size(body)
     document = Document(robots=signals_of_headers(url, robots_headers, link_headers, agent))
-    media = media_of(content_type, body)
+    if (media := media_of(content_type, body)) not in DOCUMENTS:
+        check_size(body)
     if media in ("html", "xhtml"):
         page = ParsedHtml(to_utf8(body, content_type, url), url, xhtml=media == "xhtml")
         _read_tree(document, page, agent, extras, is_rendered)
         if options:
             _convert(document, page, options, extras)
+    elif media in DOCUMENTS and options:
+        page = ParsedHtml.from_file(body, url, is_pdf=media == "pdf")
+        _read_tree(document, page, agent, extras, is_rendered)
+        document.scripts = None
+        _convert(document, page, options, extras)
     elif media and options:
         _pass_through(document, to_utf8(body, content_type, url, markup=False).decode(), options)
     if Extra.COMPRESSED_BODY in extras:

@@ -1,4 +1,4 @@
-"""`extract`: from a page's HTML to its content, title, metadata and data."""
+"""`extract`: from a page or a document to its content, title, metadata and data."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -9,6 +9,7 @@ from sitecomb.content.conversion import Conversion, ParsedHtml
 from sitecomb.content.html.charset import clean, to_utf8
 from sitecomb.content.html.parse_guard import check_size
 from sitecomb.content.links import all_links
+from sitecomb.content.media import DOCUMENTS, media_of
 from sitecomb.core.errors import OptionsError
 from sitecomb.core.resolver import Resolver
 from sitecomb.options.content import ContentFilter, ContentOptions, Format
@@ -50,6 +51,8 @@ def extract(
 ) -> Extraction:
     """Convert a page to markdown, text or plain HTML.
 
+    With the `documents` extra, `html` may also be the bytes of a PDF or an Office file.
+
     `url` is where the page came from, and makes its links absolute. `main_content=False`
     converts all that a reader would see, and `links=False` keeps only the text of links.
     `select` and `drop` are CSS selectors that overrule the choice of content. `content_filter`
@@ -72,11 +75,17 @@ def extract(
         raise OptionsError(f"html must be the page as str or bytes, not {type(html).__name__}")
     if url is not None and not (isinstance(url, str) and Resolver(None).absolute(url)):
         raise OptionsError(f"url must be an absolute http or https URL, not {url!r}")
-    check_size(html)
-    source = ParsedHtml(_encoded(html) if isinstance(html, str) else to_utf8(html, url=url), url)
+    source = _parsed(html, url)
     found = all_links(source.tree, source.resolver)
     page = Conversion(source, options)
     return Extraction(page.content, page.title, page.metadata, found, page.data)
+
+
+def _parsed(html: str | bytes, url: str | None) -> ParsedHtml:
+    if isinstance(html, bytes) and (media := media_of("", html)) in DOCUMENTS:
+        return ParsedHtml.from_file(html, url, is_pdf=media == "pdf")
+    check_size(html)
+    return ParsedHtml(_encoded(html) if isinstance(html, str) else to_utf8(html, url=url), url)
 
 
 def _encoded(html: str) -> bytes:

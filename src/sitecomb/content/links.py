@@ -15,6 +15,9 @@ _REFRESH = re.compile(r"""\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.
 _NOT_LINKS = ("javascript:", "mailto:", "tel:")
 # Where an app with routes lives. Shops put a product's options after `.html#/`.
 _APP_PAGE = re.compile(r"(?:/|/index\.\w+)$")
+_FOLLOWABLE = (
+    "a[href], area[href], frame[src], iframe[src], embed[src*='.pdf' i], object[data*='.pdf' i]"
+)
 _LINES = ("li", "dt", "dd", "tr", "p")
 _MAX_DEPTH_IN_LINE = 3
 _MAX_TEXT = 200
@@ -113,11 +116,11 @@ def _followable(tree: LexborHTMLParser, head: PageHead) -> Iterator[str]:
     for refresh in head.meta.get("refresh", ()):
         if (match := _REFRESH.match(refresh)) and (target := "".join(match.groups(""))):
             yield target
-    for node in tree.css("a[href], area[href], frame[src], iframe[src]"):
+    for node in tree.css(_FOLLOWABLE):
         attributes = node.attributes
         rel = attributes.get("rel")
         if not rel or "nofollow" not in rel.lower().replace(",", " ").split():
-            yield attributes.get("href") or attributes.get("src") or ""
+            yield attributes.get("href") or attributes.get("src") or attributes.get("data") or ""
 
 
 def _resolved(references: Iterable[str], resolver: Resolver) -> list[str]:

@@ -4,7 +4,9 @@ import codecs
 import re
 from typing import Literal
 
-Media = Literal["html", "xhtml", "plain", "markdown"]
+Media = Literal["html", "xhtml", "plain", "markdown", "pdf", "office"]
+DOCUMENTS = ("pdf", "office")
+"""`office` is Word, PowerPoint, OpenDocument or EPUB, as far as the first bytes can show."""
 
 _DECLARED: dict[str, Media] = {
     "text/html": "html",
@@ -19,9 +21,22 @@ _GENERIC = frozenset(
     | {"application/unknown", "unknown/unknown"}
 )
 
-_SNIFFED_BYTES = 1024
+SNIFFED_BYTES = 1024
+_DOCUMENT_TYPE = re.compile(
+    r"application/(?:(?:x-)?pdf|msword|epub|vnd\.(?:ms-powerpoint|oasis\.opendocument"
+    r"|openxmlformats-officedocument\.(?:word|presentation)))"
+)
+_OTHER_TYPE = re.compile(r"android|excel|java|msi|outlook|spreadsheetml|visio")
+_PDF = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-")
+# An archive is known by its first file, so that other archives need not be downloaded.
+_OFFICE = re.compile(
+    rb"\{\\rtf|\xd0\xcf\x11\xe0|PK\x03\x04.{26}(?:mimetypeapplication/(?:epub|vnd\.oasis)"
+    rb"|mimetype(?!application)|\[Content_Types\]|_rels/|docProps/|word/|ppt/|customXml/"
+    rb"|META-INF/|OEBPS/|OPS/|EPUB/|(?:content|meta|styles)\.xml|Configurations2/)",
+    re.S,
+)
 _SIGNATURE = re.compile(
-    rb"\s*%PDF-|%!PS|\{\\rtf|\x89PNG|GIF8[79]a|\xff\xd8\xff|RIFF....(?:WEBP|WAVE|AVI)"
+    rb"%!PS|\x89PNG|GIF8[79]a|\xff\xd8\xff|RIFF....(?:WEBP|WAVE|AVI)"
     rb"|PK\x03\x04|\x1f\x8b|\xd0\xcf\x11\xe0|\x00...ftyp|OggS\x00|ID3[\x02-\x04]|wOF[F2]",
     re.S,
 )
@@ -35,16 +50,25 @@ _HTML_START = re.compile(
 
 
 def is_text(content_type: str, head: bytes | None = None) -> bool:
-    """Whether a response is a page that we convert. With no `head`, whether it may be one."""
+    """Whether a response is HTML or text. With no `head`, whether it may be."""
     if head is None:
         essence = _essence(content_type)
         return essence in _DECLARED or essence in _GENERIC
-    return media_of(content_type, head) is not None
+    return media_of(content_type, head) not in (None, *DOCUMENTS)
+
+
+def claims_document(content_type: str) -> bool:
+    return bool(_DOCUMENT_TYPE.match(_essence(content_type)))
 
 
 def media_of(content_type: str, body: bytes) -> Media | None:
     """How to read a body, or None when it is no page."""
-    essence, head = _essence(content_type), body[:_SNIFFED_BYTES]
+    essence, head = _essence(content_type), body[:SNIFFED_BYTES]
+    # A script that sends a PDF may print a warning first, which readers skip.
+    if _PDF.match(head) or (b"%PDF-" in head and claims_document(essence)):
+        return "pdf"
+    if _OFFICE.match(head) or (head.startswith(b"PK\x03\x04") and claims_document(essence)):
+        return None if _OTHER_TYPE.search(essence) else "office"
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         head = head.decode("utf-16", "replace").encode()
     elif "utf-16" in content_type.lower():

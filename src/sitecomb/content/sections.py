@@ -14,6 +14,9 @@ from sitecomb.content.html.blocks import Block, Box
 from sitecomb.content.markdown_syntax import heading_level, heading_text, split_blocks
 from sitecomb.content.writers.outline import Part, TableGroup
 
+PAGE_ATTRIBUTE = "data-page"
+"""Of the box around each page of a PDF: its number."""
+
 _TERM_LEVEL = 7
 
 
@@ -74,6 +77,13 @@ class _SectionList:
     def __init__(self) -> None:
         self.sections = [Section(0, 0, ())]
         self.titles: list[_Title] = []
+        self.page: tuple[str, ...] = ()
+
+    def turn_to_page(self, number: str, start: int) -> None:
+        """Each page of a PDF starts a section, and is the only anchor that viewers know."""
+        if self.page != (page := (f"page={number}",)):
+            self.page = page
+            self._add(start, start)
 
     def open(self, title: _Title, start: int, body: int) -> None:
         while self.titles and self.titles[-1].level >= title.level:
@@ -91,16 +101,18 @@ class _SectionList:
     def _add(self, start: int, body: int) -> None:
         if self.sections[-1].start == start:
             self.sections.pop()
-        anchors = self.titles[-1].anchors if self.titles else ()
+        anchors = self.page or (self.titles[-1].anchors if self.titles else ())
         self.sections.append(Section(start, body, tuple(t.text for t in self.titles), anchors))
 
 
-def join_parts(parts: Iterable[tuple[Part, str]]) -> Written:
+def join_parts(parts: Iterable[tuple[Part, str]], *, is_paged: bool = False) -> Written:
     """From the parts of a page, each with its markdown."""
     found, texts, start = _SectionList(), [], 0
     for part, text in parts:
         box = next(iter(part.cells)) if isinstance(part, TableGroup) else part.box
         found.close_terms_outside(box, start)
+        if is_paged:
+            found.turn_to_page("".join(each.get(PAGE_ATTRIBUTE) for each in box.chain()), start)
         if isinstance(part, Block) and (title := _title_of(part)):
             found.open(title, start, start + len(text))
         texts.append(text)

@@ -43,6 +43,19 @@ class NotASitemap(SitecombError):
 class ExtractError(SitecombError):
     """A page cannot be converted."""
 
+    reason = Reason.CONVERSION
+
+
+class UnreadableDocument(ExtractError):
+    """A PDF or an Office file is scanned, encrypted or damaged, as its `reason` says."""
+
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(reason, message)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return str(self.args[1])
+
 
 class FetchError(SitecombError):
     """A URL cannot be fetched. `code` is a stable name for the cause, such as `timeout`."""

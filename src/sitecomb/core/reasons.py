@@ -64,6 +64,11 @@ class Reason(enum.StrEnum):
     WALL = "wall"
     REMOVAL_HELD = "removal-held"
 
+    # A PDF or an Office file cannot be read.
+    SCANNED = "scanned"
+    ENCRYPTED = "encrypted"
+    DAMAGED = "damaged"
+
     # We did not request the page, or could not convert it.
     ROBOTS_UNAVAILABLE = "robots-unavailable", _Effect.LOCAL | _Effect.HOST
     CRAWL_DELAY = "crawl-delay", _Effect.LOCAL

@@ -207,5 +207,8 @@ def _count_content(url: str, version: Extracted, stats: RunStats) -> None:
         stats.info(
             "nothing-selected", Message("{select} matches nothing, so the content is empty"), url
         )
+    if pages := version.metadata.get("scanned_pages"):
+        message = f"no text on {len(pages):,} of {version.metadata['pages']:,} pages, only pictures"
+        stats.info("scanned-pages", message, url)
     for name, text in version.metadata.get("unread_data", {}).items():
         stats.info("unread-data", f"{name} is empty, as {text!r:.60} is not a plain number", url)

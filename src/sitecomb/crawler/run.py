@@ -224,6 +224,7 @@ async def _crawl_section(
         async with contextlib.aclosing(section.batches()) as batches:
             async for batch in batches:
                 yield batch
+        section.report_skipped_documents()
 
 
 async def _take(owner: LockOwner, site_id: int, wait: float) -> Store:

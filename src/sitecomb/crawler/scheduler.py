@@ -102,6 +102,11 @@ class Scheduler:
         self._recent_links.update(fresh)
         wanted = [without_credentials(link) for link in fresh if self._scope.wants_link(link)]
         wanted = self._unknown(wanted)
+        if self._options.documents:
+            self._note_distant_documents(fresh)
+        if self._options.documents and not self.follows_links and depth < self._max_depth:
+            self._frontier.add(filter(self._scope.is_wanted_document, wanted), depth + 1)
+            wanted = [url for url in wanted if not self._scope.is_wanted_document(url)]
         if self.follows_links and depth < self._max_depth:
             if self._defers_tracked_links:
                 tracked = [url for url in wanted if without_tracking(url) != url]
@@ -110,6 +115,17 @@ class Scheduler:
             self._frontier.add(wanted, depth + 1)
         else:
             self._frontier.add(wanted, depth + 1, Stage.UNFOLLOWED)
+
+    def _note_distant_documents(self, links: list[str]) -> None:
+        """Sites often keep their files in a folder or on a host apart from their pages."""
+        for url in filter(self._scope.is_wanted_document, links):
+            if not self._scope.is_on_site(url):
+                message = Message("it is on another site", hint="; use {allow_host} to include it")
+            elif self._scope.reject_reason(url) == "section":
+                message = Message("it is outside the section", hint="; use {whole_site} for it")
+            else:
+                continue
+            self._stats.info("document-left-out", message, without_credentials(url))
 
     def _unknown(self, urls: list[str]) -> list[str]:
         """Without those that the crawl already knows under a mapped host's other name."""

@@ -10,8 +10,9 @@ from contextlib import aclosing
 from msgspec.structs import replace
 
 from sitecomb.content.document import Extra
+from sitecomb.content.files import needs_extra
 from sitecomb.core.errors import FetchError, NothingToTake, SitecombError
-from sitecomb.core.messages import Message
+from sitecomb.core.messages import Message, counted
 from sitecomb.core.reasons import Reason
 from sitecomb.core.records import Page
 from sitecomb.core.stats import RunStats
@@ -85,6 +86,7 @@ class SectionCrawl:
         self._counted = 0
         """How many of the dequeued pages count towards `max_pages`."""
         self._found_content = False
+        self._skipped_documents = 0
         self._trusts_lastmod = not freshness.is_distrusted(recorder.run)
         self._has_reported_distrust = False
 
@@ -119,6 +121,11 @@ class SectionCrawl:
             yield await self._remove_excluded(states)
         if not self._found_content and (failure := self._why_no_pages()):
             raise failure
+
+    def report_skipped_documents(self) -> None:
+        if self._skipped_documents:
+            message = f"{counted(self._skipped_documents, 'document')} skipped. {needs_extra()}"
+            self._stats.info("documents-skipped", message)
 
     async def _read_sitemaps(self) -> Removals:
         """Fill the frontier, and find out which stored pages the sitemaps have dropped."""
@@ -248,6 +255,7 @@ class SectionCrawl:
         records = await self._recorder.commit(outcomes, self._stats, changes_only=changes_only)
         for visit in visits:
             self._found_content |= visit.has_content
+            self._skipped_documents += visit.needs_extra
             self._counted -= visit.outcome.page.state.reason == Reason.DUPLICATE
             self._follow_links(visit)
         return records

@@ -43,7 +43,7 @@ class Selection:
             [root_token(url, options).partition(".")[0] for url in site.named_sitemaps],
             options.sitemap_include,
             options.sitemap_exclude,
-            options.follow_links,
+            options.follow_links or options.documents,
             url_list,
         )
 

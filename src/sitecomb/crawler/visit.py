@@ -43,6 +43,8 @@ class Visit:
     is_permanent: bool = False
     """Whether those redirects are."""
     names_other_canonical: bool = False
+    needs_extra: bool = False
+    """It is a document, and was skipped for want of the `documents` extra."""
     evidence: Evidence | None = None
     """For a new page, and for one whose text was replaced."""
     began: float = field(default_factory=time.monotonic)
@@ -144,6 +146,12 @@ class Visitor:
             # A page that keeps its content keeps the URL that its links and validators belong to.
             if failure.reason.removes_page:
                 visit.checked.final_url = loaded.final_url
+            elif loaded.needs_extra:
+                # Each run asks again, whatever `lastmod` says. One note gives the install line.
+                visit.needs_extra, visit.checked.rechecks, visit.checked.checked_run = True, 1, None
+                failure = failure._replace(message="it is a document")
+            elif failure.reason == Reason.NOT_TEXT:
+                visit.checked.rechecks = None
             await self._fail(visit, failure)
         self._renew_usage(visit)
         return visit

@@ -7,9 +7,9 @@ from sitecomb.core.errors import FetchError, NothingToTake
 from sitecomb.core.globs import Globs
 from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
-from sitecomb.core.urls import Origin, origin_of, path_of, without_tracking
+from sitecomb.core.urls import Origin, origin_of, path_of, split, without_tracking
 from sitecomb.discovery.site import Site
-from sitecomb.options.runs import ReachOptions, SelectionOptions, parse_since
+from sitecomb.options.runs import DocumentOptions, ReachOptions, SelectionOptions, parse_since
 from sitecomb.sitemap import UrlEntry
 
 MAX_LINK_DEPTH = 100
@@ -25,6 +25,8 @@ _NOT_PAGES = frozenset(
     dmg deb rpm apk iso whl jar woff woff2 ttf otf css xml rss atom
     """.split()  # noqa: SIM905
 )
+# Also as in /download?file=a.pdf, and in /a.pdf/view.
+_DOCUMENT = re.compile(r"\.(?:pdf|docx?|rtf|pp[st]x?|od[pst]|epub)(?:$|[/?&;#])", re.IGNORECASE)
 
 _EXPLANATIONS = {
     "section": Message("outside the section", hint=" (use {whole_site} to include them)"),
@@ -50,6 +52,7 @@ class Scope:
         self._max_url_length = options.max_url_length
         hosts = options.allow_host if isinstance(options, ReachOptions) else ()
         self._allowed_hosts = Globs(glob.lower().rpartition("://")[2].rstrip("/") for glob in hosts)
+        self._wants_documents = isinstance(options, DocumentOptions) and options.documents
         self.has_filters = bool(site.is_narrowed or self._include or self._exclude or self._since)
 
     def excludes(self, url: str) -> bool:
@@ -98,8 +101,15 @@ class Scope:
             and len(url) <= self._max_url_length
             and not self.reject_reason(url)
             and not (plain != url and self.excludes(plain))
-            and path_of(plain).rpartition(".")[2].lower() not in _NOT_PAGES
+            and (
+                path_of(plain).rpartition(".")[2].lower() not in _NOT_PAGES
+                or self.is_wanted_document(url)
+            )
         )
+
+    def is_wanted_document(self, url: str) -> bool:
+        """Whether links to documents are followed, and this URL is named as one."""
+        return self._wants_documents and bool(_DOCUMENT.search(split(url)[1]))
 
 
 def lastmod_precision(entry: UrlEntry) -> timedelta:

@@ -25,7 +25,8 @@ from sitecomb.sitemap import SitemapParser
 
 # Other endings are as likely a folder: /docs/3.11, /packages/vue.js.
 _PAGE_FILE = re.compile(
-    r"[^/]*\.(?:[sx]?html?|php\d?|aspx?|jsp|cfm|cgi|md|txt|pdf)$", re.IGNORECASE
+    r"[^/]*\.(?:[sx]?html?|php\d?|aspx?|jsp|cfm|cgi|md|txt|pdf|docx?|pptx?|od[pst]|epub)$",
+    re.IGNORECASE,
 )
 
 
@@ -266,7 +267,7 @@ async def _visit_start_page(site: Site, fetcher: Fetcher) -> None:
     try:
         site.start_page = await fetcher.fetch(
             site.start_url,
-            lambda response: response.whole(fetcher.options.max_page_bytes),
+            lambda response: response.whole(fetcher.options.page_limit),
             on_redirect=follow,
         )
         refuse_challenge(site.start_page)

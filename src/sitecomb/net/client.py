@@ -1,5 +1,6 @@
 """One HTTP request."""
 
+import asyncio
 import base64
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -104,7 +105,7 @@ class Client:
         try:
             if guarded and proxy:
                 await require_public(origin.host)
-            async with self._session(guarded and not proxy, socks).request(
+            sending = self._session(guarded and not proxy, socks).request(
                 outgoing.method,
                 wire,
                 data=outgoing.body,
@@ -112,13 +113,15 @@ class Client:
                 proxy=proxy.url if proxy and not socks else None,
                 allow_redirects=False,
                 trace_request_ctx=throttle,
-                timeout=aiohttp.ClientTimeout(time_limit, connect=timeout, sock_read=timeout),
-            ) as raw:
+                timeout=aiohttp.ClientTimeout(connect=timeout, sock_read=timeout),
+            )
+            async with asyncio.timeout(time_limit) as deadline, sending as raw:
                 if proxy and raw.status == 407:
                     raise proxy_refusal(proxy, raw.status, origin)
                 if chain:
                     chain.receive(origin, wire.raw_path, raw.headers.getall("Set-Cookie", ()))
-                yield StreamingResponse(url, cast("FramedResponse", raw), self.url_secrets)
+                framed = cast("FramedResponse", raw)
+                yield StreamingResponse(url, framed, self.url_secrets, deadline)
         except REQUEST_ERRORS as error:
             # aiohttp's error quotes the URL, and may quote a header of the response.
             raise translate(error, origin, proxy, timeout) from None

@@ -1,5 +1,6 @@
 """A server's response: as it arrives, and read whole."""
 
+import asyncio
 import re
 import tempfile
 import zlib
@@ -47,7 +48,9 @@ def content_type_of(headers: CIMultiDictProxy[str]) -> str:
 class StreamingResponse:
     """A response whose body is still to be read. Keys that it repeats become placeholders."""
 
-    def __init__(self, url: str, raw: FramedResponse, secrets: UrlSecrets) -> None:
+    def __init__(
+        self, url: str, raw: FramedResponse, secrets: UrlSecrets, deadline: asyncio.Timeout
+    ) -> None:
         self.url = url
         self.status = raw.status
         self.headers = raw.headers
@@ -57,9 +60,32 @@ class StreamingResponse:
         self.end_check: EndCheck | None = None
         self._raw = raw
         self._secrets = secrets
+        self._deadline = deadline
+        self._peeked = b""
+        self._rest: AsyncIterator[bytes] | None = None
+
+    def allow_time(self, seconds: float) -> None:
+        """Give the rest of the body this long, in place of the request's time limit."""
+        self._deadline.reschedule(asyncio.get_running_loop().time() + seconds)
+
+    async def peek(self, size: int) -> bytes:
+        """The first `size` bytes or more, which are given again to whoever reads the body."""
+        self._rest = self.chunks()
+        async for chunk in self._rest:
+            self._peeked += chunk
+            if len(self._peeked) >= size:
+                break
+        return self._peeked
+
+    async def _resumed(self, rest: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+        yield self._peeked
+        async for chunk in rest:
+            yield chunk
 
     def chunks(self) -> AsyncIterator[bytes]:
         """The body, decompressed in pieces of bounded size."""
+        if self._rest:
+            return self._resumed(self._rest)
         if not self._secrets:
             return self._decoded()
         # A .gz sitemap is otherwise left to its parser, but the keys in it must be seen here.

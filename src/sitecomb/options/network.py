@@ -100,8 +100,11 @@ class RequestOptions(Options):
     )
     timeout: float = option(30.0, seconds(0.01), "Timeout for one request.", metavar="SECONDS")
     retries: int = option(2, whole_number(0), "Retries after a transient error.", metavar="N")
-    max_page_bytes: int = option(
-        20 * 2**20, whole_number(1), "Maximum size of a page, after decompression.", metavar="N"
+    max_page_bytes: int | None = option(
+        None,
+        whole_number(1),
+        "Maximum size of a page, after decompression. Default: 20 MiB, or 200 MiB for a document.",
+        metavar="N",
     )
     header: Sequence[str] | Mapping[str, str] = option(
         (),
@@ -151,6 +154,15 @@ class RequestOptions(Options):
     allow_private: bool = option(
         False, switch, "Allow requests to private IP addresses for hosts that you did not name."
     )
+
+    @property
+    def page_limit(self) -> int:
+        return self.max_page_bytes or 20 * 2**20
+
+    @property
+    def document_limit(self) -> int:
+        """A manual with pictures is many times the size of any page."""
+        return self.max_page_bytes or 200 * 2**20
 
     @property
     def product_token(self) -> str:

@@ -160,6 +160,15 @@ class ReachOptions(Options):
     )
 
 
+@dataclass(frozen=True, kw_only=True)
+class DocumentOptions(Options):
+    """Whether a crawl looks for documents that no sitemap lists."""
+
+    heading = "Links and hosts"
+
+    documents: bool = option(False, switch, "Also follow links to PDF, Office and EPUB files.")
+
+
 UrlSource = str | PathLike[str] | Iterable[object]
 
 
@@ -316,6 +325,7 @@ class CrawlOptions(
     DeltaOptions,
     ContentOptions,
     EngineOptions,
+    DocumentOptions,
     ReachOptions,
     ListOptions,
     UrlsOptions,

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from sitecomb.content.document import Document, Extra, parse_document
+from sitecomb.content.files import can_read_documents, needs_extra
 from sitecomb.content.js_detection import FULL_PAGE, PLACEHOLDER, ScriptSignals
-from sitecomb.content.media import is_text, media_of
+from sitecomb.content.media import DOCUMENTS, SNIFFED_BYTES, claims_document, is_text, media_of
 from sitecomb.core.conditional import ConditionalHeaders
 from sitecomb.core.errors import ExtractError, FetchError
 from sitecomb.core.messages import Message
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 # By a script or a <meta> refresh. Real sites need one, or two with a choice of language.
 _MAX_PAGE_REDIRECTS = 5
 _MAX_NOTICE_LENGTH = 200
+_TIMEOUTS_FOR_A_DOCUMENT = 10
 _FILE_ENDING = re.compile(r"(?:/README|/index)?\.\w+$")
 
 OnRedirect = Callable[[str], None]
@@ -54,7 +56,7 @@ class Failure(NamedTuple):
     def from_error(cls, error: FetchError | ExtractError) -> Self:
         if isinstance(error, FetchError):
             return cls(error.reason, error.message, error.status)
-        return cls(Reason.CONVERSION, error.message)
+        return cls(error.reason, error.message)
 
     def as_error(self) -> FetchError:
         return FetchError(*self)
@@ -78,6 +80,8 @@ class Loaded:
     engine: str = "static"
     render_reason: Reason | None = None
     """Why the `auto` engine rendered it."""
+    needs_extra: bool = False
+    """It failed only because the `documents` extra is not installed."""
 
     @property
     def final_url(self) -> str:
@@ -135,7 +139,9 @@ class PageLoader:
 
         try:
             if isinstance(prefetched, FetchError):
-                raise prefetched
+                if prefetched.reason != Reason.TOO_LARGE:  # A document may be larger.
+                    raise prefetched
+                prefetched = None
             validators = None if self._engine == "cdp" or route_of(url) else validators
             response = loaded.response = prefetched or await self._fetch(url, follow, validators)
             if self._engine is None:
@@ -170,12 +176,18 @@ class PageLoader:
         return replace(response, url=with_route(response.url)) if "#" in url else response
 
     async def _read(self, response: StreamingResponse) -> Response:
-        """The body of anything but a page is not downloaded."""
-        limit, body = self._fetcher.options.max_page_bytes, b""
-        if response.status != 304 and is_text(content_type_of(response.headers)):
-            if self._engine:
-                return await response.whole(limit)
-            body = await response.head(limit)
+        """Of anything but a page or a document, only the first bytes are downloaded."""
+        options, body = self._fetcher.options, b""
+        content_type = content_type_of(response.headers)
+        if response.status != 304 and self._engine:
+            body = await response.peek(SNIFFED_BYTES)
+            if (media := media_of(content_type, body)) and media not in DOCUMENTS:
+                return await response.whole(options.page_limit)
+            if media and can_read_documents():
+                response.allow_time(options.timeout * _TIMEOUTS_FOR_A_DOCUMENT)
+                return await response.whole(options.document_limit)
+        elif response.status != 304 and is_text(content_type):
+            body = await response.head(options.page_limit)
         return Response(response.url, response.status, response.headers, body)
 
     async def _complete(
@@ -198,8 +210,10 @@ class PageLoader:
     ) -> Document | str:
         """The document, or the URL that the page sends its reader to."""
         if (media := media_of(response.content_type, response.body)) is None:
-            message = f"it is not a page (served as {response.content_type or 'no type'})"
-            raise FetchError(Reason.NOT_TEXT, message, response.status)
+            raise _not_a_page(response)
+        if media in DOCUMENTS and not can_read_documents():
+            loaded.needs_extra = True
+            raise FetchError(Reason.NOT_TEXT, needs_extra(), response.status)
         refuse_challenge(response)
         must_render = self._engine == "cdp" and media in ("html", "xhtml") and bool(response.body)
         document = await self._parse(response, None if must_render else self._options)
@@ -274,6 +288,14 @@ class PageLoader:
         # A complete page that goes on to a download, say, is still the page.
         request = RenderRequest(response, placeholder, may_move=bool(shell.render_reason))
         return await self._renderer.render(request)
+
+
+def _not_a_page(response: Response) -> FetchError:
+    if claims_document(response.content_type) and can_read_documents():
+        message = f"the document is damaged: it is served as {response.content_type}, but is none"
+        return FetchError(Reason.DAMAGED, message, response.status)
+    message = f"it is not a page (served as {response.content_type or 'no type'})"
+    return FetchError(Reason.NOT_TEXT, message, response.status)
 
 
 def _require_route_data(rendered: "Rendered", route: str) -> None:

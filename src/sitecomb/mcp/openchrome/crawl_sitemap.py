@@ -23,7 +23,8 @@ _LISTING_SHARE = 0.8  # Of the call's time, so that some is left for the pages.
 _MAX_CAUSE_LENGTH = 1000  # A cause may quote a long URL.
 _TRIED = ("robots.txt", "sitemap.xml", "sitemap_index.xml")
 _NO_QUERY = 'content_filter="bm25" requires a non-empty query'
-_STATIC_REASONS = {Reason.TOO_LARGE: "too-large", Reason.NOT_TEXT: "non-html"}
+_NON_HTML = (Reason.NOT_TEXT, Reason.SCANNED, Reason.ENCRYPTED, Reason.DAMAGED)
+_STATIC_REASONS = {Reason.TOO_LARGE: "too-large", **dict.fromkeys(_NON_HTML, "non-html")}
 
 
 @tool(CrawlSitemapArguments, read_only=False)

@@ -159,7 +159,7 @@ class Interceptor:
         return self._origin if is_twin and origin != self._origin else None
 
     async def _relay(self, route: Route) -> None:
-        request, limit = route.request, self._fetcher.options.max_page_bytes
+        request, limit = route.request, self._fetcher.options.page_limit
         headers = {
             name.title(): self._fetcher.url_secrets.hide(value)
             for name, value in (await request.all_headers()).items()

@@ -105,9 +105,9 @@ class Renderer:
             finally:
                 page.remove_listener("pageerror", note)
                 await interceptor.aclose()
-        if len(body := secrets.hide_bytes(html.encode())) > options.max_page_bytes:
+        if len(body := secrets.hide_bytes(html.encode())) > options.page_limit:
             message = Message(
-                "the page grew past {:,} bytes", options.max_page_bytes, hint=" ({max_page_bytes})"
+                "the page grew past {:,} bytes", options.page_limit, hint=" ({max_page_bytes})"
             )
             raise FetchError(Reason.TOO_LARGE, message, document.status)
         headers = CIMultiDict(document.headers)

@@ -42,6 +42,8 @@ def upgrade() -> None:
     op.add_column("pages", sa.Column("held_as", _TEXT))
     op.add_column("pages", sa.Column("suspect", _TEXT))
     op.add_column("pages", sa.Column("rechecks", _INTEGER))
+    # Some of these are documents, which are now read.
+    op.execute("UPDATE pages SET rechecks = 1 WHERE reason = 'not-text'")
     op.add_column("pages", sa.Column("lists", _TEXT))
     op.add_column("pages", sa.Column("inputs", sa.JSON))
     op.add_column("contents", sa.Column("identity", sa.LargeBinary))
