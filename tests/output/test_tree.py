@@ -1,3 +1,4 @@
+import html
 import itertools
 import os
 import shutil
@@ -64,6 +65,25 @@ def test_the_index_lists_the_pages_of_every_run():
     }
     headings = [line for line in Path("out/llms.txt").read_text().split("\n") if line[:1] == "#"]
     assert headings == ["# example.com", "## Pages", "## guides", "## blog.example.com"]
+
+
+@pytest.mark.slow
+def test_the_llms_txt_package_reads_the_index():
+    from llms_txt import parse_llms_file
+
+    pages = [
+        page("/a(1)", title="[Draft] a[0] (old)"),
+        page("/%3F/b"),
+        page("/guides/c", title="]"),
+    ]
+    pages.append(page("/guides/d", metadata={"description": "See [e](f): g"}))
+    export("out/", pages)
+    index = parse_llms_file(Path("out/llms.txt").read_text())
+    assert (index.title, index.summary[:21]) == ("example.com", "Web pages as markdown")
+    links = {link.url: link.title for section in index.sections.values() for link in section}
+    assert {url: html.unescape(title) for url, title in links.items()} == index_links()
+    assert len(links) == 4
+    assert all(Path("out", url).is_file() for url in links)
 
 
 def test_a_quiet_run_touches_no_file():

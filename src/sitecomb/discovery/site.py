@@ -140,7 +140,7 @@ def _lies_in(url: str, section: str) -> bool:
     return (normalize_escapes(path_of(url)) + "/").startswith(section)
 
 
-_SITEMAP_FILE = re.compile(r"\.(?:xml|gz|rss|atom)$|sitemap[^/]*\.txt$", re.IGNORECASE)
+_SITEMAP_FILE = re.compile(r"\.(?:xml|gz|rss|atom)$|(?:sitemap[^/]*|/llms)\.txt$", re.IGNORECASE)
 # Not `certificate`: falling back to http would hand the site to whoever forged it.
 _NO_HTTPS = (Reason.CONNECTION, Reason.TLS, Reason.BAD_RESPONSE)
 # These are too weak a sign to send a password unencrypted.
@@ -292,5 +292,7 @@ def _is_sitemap(url: str, page: Response | FetchError | None) -> bool:
         entries = parser.feed(page.body[:_SNIFFED_BYTES]) + parser.close()
     except NotASitemap:
         return False
+    if parser.format == "llms":
+        return False  # Any markdown page may have a list of links.
     # Prose can start with a URL too.
     return parser.format != "text" or " " not in "".join(entry.loc for entry in entries[:1])

@@ -21,6 +21,7 @@ from sitecomb.discovery.list_rows import ListRow, is_url, list_rows
 from sitecomb.discovery.seed import SeedUrl
 from sitecomb.options.runs import UrlSource
 from sitecomb.sitemap import UrlEntry, entries
+from sitecomb.sitemap.url_list import LLMS_TXT
 from sitecomb.store.scratch.url_list import RowSpool, SpooledRow
 
 # gzip, or a tag in any encoding.
@@ -111,7 +112,7 @@ class UrlList:
         return SpooledRow(name, url, seed.bare, row.cells)
 
     def _file_rows(self, file: BinaryIO) -> Generator[ListRow]:
-        is_sitemap = _SITEMAP.match(file.read(_SNIFFED_BYTES))
+        is_sitemap = _SITEMAP.match(file.read(_SNIFFED_BYTES)) or LLMS_TXT.search(self.name)
         file.seek(0)
         if is_sitemap:
             yield from self._sitemap_rows(file)

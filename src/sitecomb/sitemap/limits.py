@@ -9,7 +9,7 @@ from sitecomb.sitemap.locs import split_url
 from sitecomb.sitemap.reporting import Reporter, StopReading
 
 Kind = Literal["url", "sitemap"]
-Format = Literal["urlset", "sitemapindex", "text", "rss", "atom"]
+Format = Literal["urlset", "sitemapindex", "text", "llms", "rss", "atom"]
 
 # The first three are the limits of the sitemap protocol.
 MAX_BYTES = 52_428_800

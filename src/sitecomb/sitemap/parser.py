@@ -17,12 +17,18 @@ from sitecomb.sitemap.limits import (
     ParserSettings,
     WorkBudget,
 )
+from sitecomb.sitemap.llms_txt import LlmsTxtReader
 from sitecomb.sitemap.reporting import ProblemHandler, Reporter, StopReading, not_a_sitemap
 from sitecomb.sitemap.sources import ByteSource, Gunzip, SitemapSource, open_source
 from sitecomb.sitemap.url_list import FormatSniffer, UrlListReader
 from sitecomb.sitemap.xml.reader import XmlReader
 
 _BATCH = 1000
+_READERS: dict[str, type[UrlListReader | XmlReader]] = {
+    "text": UrlListReader,
+    "llms": LlmsTxtReader,
+    "xml": XmlReader,
+}
 
 
 def entries(
@@ -38,7 +44,7 @@ def entries(
     max_url_length: int = MAX_URL_LENGTH,
     max_depth: int = MAX_DEPTH,
 ) -> Iterator[AnyEntry]:
-    """Read the entries of a sitemap, a sitemap index, a URL list or a feed, lazily.
+    """Read the entries of a sitemap, a sitemap index, a URL list, an llms.txt or a feed.
 
     Args:
         source: The document as `bytes` or `str`, a path object, or anything with `read`.
@@ -213,8 +219,7 @@ class Pipeline:
                 return None
             if head and (kind := self._sniffer.sniff(head, final=decoder.ended)):
                 self._head = ""
-                reader = UrlListReader if kind == "text" else XmlReader
-                return reader(decoder, head, self._position, settings, self._reporter)
+                return _READERS[kind](decoder, head, self._position, settings, self._reporter)
         self.done = decoder.ended
         if self.done and not self._reporter.truncated:
             raise not_a_sitemap("empty")

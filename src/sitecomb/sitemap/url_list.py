@@ -6,7 +6,7 @@ from typing import Literal
 
 from sitecomb.core.table import CELL_PADDING, TableReader, TableRow, split_cells
 from sitecomb.sitemap.charsets import Decoder
-from sitecomb.sitemap.entry import EntryRules, UrlEntry
+from sitecomb.sitemap.entry import AnyEntry, EntryRules, UrlEntry
 from sitecomb.sitemap.fields import read_decimal
 from sitecomb.sitemap.limits import Format, ParserSettings, WorkBudget
 from sitecomb.sitemap.locs import LocReader
@@ -32,6 +32,8 @@ _OTHER_FORMATS = {
     "an image": re.compile(r".PNG\r\n|GIF8[79]a|.{6}JFIF|RIFF.{4}WEBP"),
 }
 
+LLMS_TXT = re.compile(r"(?:^|[/\\])llms\.txt(?:$|[?#])", re.IGNORECASE)
+_LINK_ITEM = re.compile(r"\s*(?:[-*+]|\d+\.)\s+[*_]*\[.*\]\(")
 _HEAD_LINE = re.compile(r"[^\r\n]+")
 _LINE = re.compile(r"([^\r\n]*+)[\r\n]++")
 _PLAIN_URL = re.compile(
@@ -67,7 +69,7 @@ _HEADINGS = {
 
 
 class FormatSniffer:
-    """Tells a URL list from XML by the first lines, each of which it reads only once."""
+    """Tells a URL list, an llms.txt and XML apart by the first lines. It reads each only once."""
 
     def __init__(self, base_url: str | None) -> None:
         self._base_url = base_url
@@ -75,7 +77,7 @@ class FormatSniffer:
         self._index = 0
         self._titles = 0
 
-    def sniff(self, head: str, *, final: bool) -> Literal["text", "xml"] | None:
+    def sniff(self, head: str, *, final: bool) -> Literal["text", "llms", "xml"] | None:
         """How to read a document that starts with `head`, or None if more of it is needed.
 
         Anything that is not a list goes to the XML reader, which skips junk to find a root.
@@ -85,12 +87,22 @@ class FormatSniffer:
         for what, signature in _OTHER_FORMATS.items():
             if signature.match(head):
                 raise not_a_sitemap(what)
+        if head.startswith(("#", ">")) and LLMS_TXT.search(self._base_url or ""):
+            return "llms"
+        # Markdown may have any amount of prose, and mention tags in it, above its first list.
+        may_be_markdown = head.startswith("#")
         for found in _HEAD_LINE.finditer(head, self._index):
-            if _MARKUP.search(head, *found.span()) or head.startswith("<!--", found.start()):
+            is_prose = may_be_markdown and not found[0].lstrip().startswith("<")
+            has_tag = _MARKUP.search(head, *found.span()) or head.startswith("<!--", found.start())
+            if has_tag and not is_prose:
                 return "xml"
             if found.end() == len(head) and not final:
                 return None
             self._index = found.end()
+            if _LINK_ITEM.match(found[0]):
+                return "llms"
+            if has_tag or self._titles > _MAX_TITLE_LINES:
+                continue
             if "&lt;loc&gt;" in found[0]:
                 raise not_a_sitemap("XML whose brackets are escaped, as &lt;")
             row = self._table.read(found[0], may_be_header=True)
@@ -99,7 +111,7 @@ class FormatSniffer:
             if row and (_fields_in(row, self._table) or _urls_in(row, self._table, self._base_url)):
                 return "text"
             self._titles += bool(row and not row.is_comment)
-            if self._titles > _MAX_TITLE_LINES:
+            if self._titles > _MAX_TITLE_LINES and not may_be_markdown:
                 return "xml"
         return "xml" if final else None
 
@@ -108,6 +120,8 @@ class UrlListReader:
     """Turns the lines of a list or a table into entries."""
 
     format: Format | None = "text"
+    _takes_plain_lines = True
+    """Whether a line that is just a URL is an entry, wherever it is."""
 
     def __init__(
         self,
@@ -134,7 +148,7 @@ class UrlListReader:
         self._has_entries = False
         self._title = ""  # The last line above the list. It may be a header in another language.
 
-    def runs(self) -> Iterator[Iterable[UrlEntry]]:
+    def runs(self) -> Iterator[Iterable[AnyEntry]]:
         """Read the input that is available. Consume each run before asking for the next."""
         yield self._whole_lines()
         self.ended |= self._decoder.ended
@@ -145,7 +159,7 @@ class UrlListReader:
             if row := self._table.close():
                 yield self._read_row(row)
 
-    def _whole_lines(self) -> Iterator[UrlEntry]:
+    def _whole_lines(self) -> Iterator[AnyEntry]:
         text, self._head = self._head, ""
         try:
             while text := text or self._decoder.read():
@@ -158,12 +172,13 @@ class UrlListReader:
             if len(self._line) > self._max_line:
                 self._locs.drop_damaged(self._line, self._line_start)
 
-    def _lines_in(self, text: str) -> Iterator[UrlEntry]:
+    def _lines_in(self, text: str) -> Iterator[AnyEntry]:
         start, table = 0, self._table
         while found := _LINE.match(text, start):
             line, self._line, start = self._line + found[1], "", found.end()
             if (
-                not table.open_row
+                self._takes_plain_lines
+                and not table.open_row
                 and len(line) <= self._max_url_length
                 and _PLAIN_URL.fullmatch(line)
             ):
@@ -182,7 +197,7 @@ class UrlListReader:
             self._budget.record_entries(self._line_start, self._line_start, self._plain_lines)
             self._has_entries, self._plain_lines = True, 0
 
-    def _read_within_budget(self, line: str, end: int) -> list[UrlEntry]:
+    def _read_within_budget(self, line: str, end: int) -> list[AnyEntry]:
         self._budget.check(end, 1 + min(len(line), self._max_line) // _CHARACTERS_PER_TOKEN)
         start, self._line_end = self._line_start - len(self._table.open_row), end
         if entries := self._read_line(line):
@@ -190,14 +205,14 @@ class UrlListReader:
             self._has_entries = True
         return entries
 
-    def _read_line(self, line: str) -> list[UrlEntry]:
+    def _read_line(self, line: str) -> list[AnyEntry]:
         if len(line) > self._max_line:
             self._locs.drop_damaged(line, self._line_start)
         elif line and (row := self._table.read(line, may_be_header=not self._has_entries)):
             return self._read_row(row)
         return []
 
-    def _read_row(self, row: TableRow) -> list[UrlEntry]:
+    def _read_row(self, row: TableRow) -> list[AnyEntry]:
         line = row.text.strip(CELL_PADDING)
         if row.is_header:
             self._report("read as a table's header", line)
@@ -238,7 +253,7 @@ class UrlListReader:
     def _report(self, what: str, text: str, *, lossy: bool = False) -> None:
         self._reporter.report("bad-line", f"{what}: {quote(text)}", self._line_start, lossy=lossy)
 
-    def _entries(self, urls: list[str], fields: dict[str, str]) -> list[UrlEntry]:
+    def _entries(self, urls: list[str], fields: dict[str, str]) -> list[AnyEntry]:
         lastmod, changefreq, priority = (
             fields.get(name) or None for name in ("lastmod", "changefreq", "priority")
         )

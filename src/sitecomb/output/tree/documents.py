@@ -26,6 +26,7 @@ _to_json = json.JSONEncoder(ensure_ascii=False).encode
 _INDEX_NOTICE = "> Web pages as markdown. sitecomb wrote this index, and rewrites it on each run."
 _INDEX_HEAD = re.compile(rb"# [^\r\n]*\r?\n\r?\n" + re.escape(_INDEX_NOTICE.encode()))
 _MARKUP = re.compile(r"[\\\[\]<>`*~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+_BRACKETS = {"[": "&#91;", "]": "&#93;"}
 _MAX_SUMMARY_LENGTH = 200
 
 
@@ -105,6 +106,7 @@ def is_index(head: bytes) -> bool:
 
 def _index_text(home: str | None, entries: Iterable[ManifestEntry]) -> Iterator[str]:
     yield from (f"# {_escape_markdown(summary_of(home or 'Pages'))}", "", _INDEX_NOTICE)
+    yield from ("", "Each link is relative to this file.")
     in_order = sorted_on_disk(entries, ManifestEntry, _sort_key)
     for (_, heading), section in itertools.groupby(in_order, _section):
         yield from ("", f"## {_escape_markdown(heading)}", "")
@@ -122,8 +124,9 @@ def _section(entry: ManifestEntry) -> tuple[int, str]:
     top, slash, _ = entry.file.partition("/")
     if not slash:
         return 0, "Pages"
-    return (2, host_of(entry.url)) if top == OTHER_HOSTS else (1, top.partition("~")[0])
+    return (2, host_of(entry.url)) if top == OTHER_HOSTS else (1, top.partition("~")[0] or top)
 
 
 def _escape_markdown(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", text)
+    """Readers of llms.txt end a title at its first `]`, even an escaped one."""
+    return _MARKUP.sub(lambda mark: _BRACKETS.get(mark[0], f"\\{mark[0]}"), text)
