@@ -13,6 +13,11 @@ LOGIN = ("ann", "s3cret")
 both_kinds = pytest.mark.parametrize(("kind", "scheme"), [("socks", "socks5"), ("http", "http")])
 
 
+def receive(handler):
+    handler.rfile.read(int(handler.headers["Content-Length"]))
+    return Reply()
+
+
 def peers(site):
     return {request.peer for request in site.requests}
 
@@ -116,10 +121,6 @@ def test_a_site_that_is_down_is_not_the_proxys_fault(dead_port):
 def test_a_range_is_exempt_and_the_webhook_outside_it_is_not(
     nightly, site, elsewhere, monkeypatch, dead_port
 ):
-    def receive(handler):
-        handler.rfile.read(int(handler.headers["Content-Length"]))
-        return Reply()
-
     site.publish(["/a"])
     elsewhere.routes["/hook"] = receive
     monkeypatch.setenv("no_proxy", "example.com, 127.0.0.0/31")
@@ -130,6 +131,17 @@ def test_a_range_is_exempt_and_the_webhook_outside_it_is_not(
         monkeypatch.setenv("ALL_PROXY", f"socks5://{proxy}")
         nightly(webhook=f"{elsewhere.url}/hook")
     assert (peers(site), peers(elsewhere)) == ({"127.0.0.1"}, {PROXY_ADDRESS})
+
+
+@pytest.mark.slow
+def test_a_notice_follows_all_proxy(nightly, site, elsewhere, monkeypatch):
+    elsewhere.routes["/hook"] = receive
+    with running_proxy("socks") as proxy:
+        monkeypatch.setenv("ALL_PROXY", f"socks5://{proxy}")
+        for pages in (["/a"], ["/a", "/b"]):
+            site.publish(pages)
+            nightly(notify=f"json://{elsewhere.authority}/hook")
+    assert peers(elsewhere) == {PROXY_ADDRESS}
 
 
 @pytest.mark.browser
