@@ -1,8 +1,9 @@
 import pytest
 
 import sitecomb
-from tests.support.running import by_path, codes, crawl, differences
+from tests.support.running import by_path, codes, crawl, differences, run
 from tests.support.server import html
+from tests.support.stores import on_both_databases
 
 SIGNAL = "Content-Signal: search=yes, ai-train=no"
 STATED = {"content_signal": {"search": "yes", "ai-train": "no"}}
@@ -75,3 +76,23 @@ def test_a_header_that_comes_with_a_304_counts(site, nightly):
         pages, _ = nightly(**options)
         assert (differences(pages), usages(pages)) == ({}, {"/a": {"tdm_reservation": True}})
         assert [request.status for request in site.requests_for("/a")] == statuses
+
+
+@pytest.mark.slow
+@on_both_databases
+def test_a_consumer_gets_its_chunks_again_when_robots_txt_changes(db, site, nightly):
+    def feed():
+        return [(each.id, each.change, each.usage) for each in sitecomb.chunks(db, consumer="rag")]
+
+    site.publish(["/a"])
+    nightly()
+    [(chunk, _, usage)] = feed()
+    assert usage == {}
+    site.robots(SIGNAL)
+    nightly()
+    assert [request.status for request in site.requests_for("/a")] == [304]
+    assert (feed(), feed()) == ([(chunk, "added", STATED)], [])
+    assert run("chunks", "--db", db).stderr.count("reserves its text against AI use") == 1
+    site.robots()
+    nightly()
+    assert feed() == [(chunk, "added", {})]

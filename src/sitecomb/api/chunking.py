@@ -141,6 +141,7 @@ def _read_batch(
         current = []
         if (source := pages.get(key)) and (version := source[1].version):
             current = chunks_of(source[1].state.url, version.title, markdown[key], max_chars)
+            current = [replace(each, usage=version.metadata.get("usage", {})) for each in current]
         offered = [HeldChunk(replace(chunk, text="")) for chunk in current]
         changed, may_have = _differences(held.get(key, []), current, offered)
         changes += changed
@@ -153,7 +154,7 @@ def _differences(
 ) -> tuple[list[Chunk], list[HeldChunk]]:
     """The changes in one page, and what a consumer that stops among them may be left with.
 
-    A chunk whose title or anchor has changed keeps its id, and is added again.
+    A chunk whose title, anchor or usage has changed keeps its id, and is added again.
     """
     unmatched = {each.chunk.id: each for each in held}
     changes, may_have = [], []

@@ -188,6 +188,8 @@ class Chunk(msgspec.Struct, kw_only=True):
     """Those that it is under, from the outermost."""
     text: str
     """Markdown. Empty if the chunk is removed."""
+    usage: dict[str, Any] = {}
+    """What the site says about reusing its page."""
 
     def as_record(self) -> dict[str, Any]:
         return msgspec.structs.asdict(self)

@@ -29,6 +29,6 @@ class SitecombReader(BaseReader):
                 id_=chunk.id,
                 text=chunk.text,
                 metadata=flat_metadata(chunk),
-                excluded_embed_metadata_keys=["url", "link"],
-                excluded_llm_metadata_keys=["url"],
+                excluded_embed_metadata_keys=["url", "link", "usage"],
+                excluded_llm_metadata_keys=["url", "usage"],
             )

@@ -39,6 +39,7 @@ _NOT_TEXT: dict[ColumnType, Sequence[str]] = {
         "previous",
         "input",
         "headings",
+        "usage",
     ),
 }
 _TYPES = {name: column_type for column_type, names in _NOT_TEXT.items() for name in names}

@@ -31,6 +31,8 @@ NO_SITE = 0
 
 # A page's content is decided by its body and its options. Its URL is in each chunk's id.
 _SOURCE = pages.c.site_id, pages.c.url, pages.c.fetched_at, contents.c.options_hash
+# robots.txt can change it with no download. Both databases give the JSON as we wrote it.
+_USAGE = contents.c.metadata["usage"].as_string()
 
 
 class HeldChunk(msgspec.Struct, array_like=True):
@@ -112,6 +114,7 @@ class ChunkConsumer:
         giving, given = _giving_pages(site_id), given_chunks
         is_current = sa.and_(
             *(given.c[column.key].is_not_distinct_from(column) for column in _SOURCE),
+            given.c.usage.is_not_distinct_from(_USAGE),
             given.c.chunker == self._chunker,
             given.c.offered_by.is_(None),
         )
@@ -158,6 +161,7 @@ class ChunkConsumer:
         assert offer.source is not None
         site_id, page = offer.source
         assert page.version is not None
+        usage = page.version.metadata.get("usage")
         return {
             "consumer": self._name,
             "key": offer.key,
@@ -165,6 +169,7 @@ class ChunkConsumer:
             "url": page.state.url,
             "fetched_at": page.state.fetched_at,
             "options_hash": page.version.options_hash,
+            "usage": msgspec.json.encode(usage).decode() if usage else None,
             "chunker": self._chunker,
             "offered_by": self._lock,
             "offered": _pack(offer.offered),

@@ -221,6 +221,7 @@ given_chunks = Table(
     Column("url", Text, nullable=False),
     Column("fetched_at", Double),
     Column("options_hash", Text),
+    Column("usage", Text),
     Column("chunker", Text, nullable=False),
     # Set until the reader that has this lock comes to the end of the feed.
     Column("offered_by", Text),

@@ -4,12 +4,14 @@ import collections
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sitecomb.cli.console import echo_err
+from sitecomb.cli.console import echo_note
 from sitecomb.cli.flags import build_options, command
 from sitecomb.cli.settings import Settings
 from sitecomb.cli.status import ExitStatus
 from sitecomb.core.messages import counted
 from sitecomb.core.records import Chunk
+from sitecomb.core.urls import origin_of
+from sitecomb.core.usage import reservation_note
 from sitecomb.options.commands import ConfigOptions
 from sitecomb.options.output import OutputOptions
 from sitecomb.options.runs import DEFAULT_DB, ChunkOptions, QueryOptions
@@ -25,10 +27,13 @@ def chunks(**flags: Any) -> ExitStatus:
     query, (destination, _) = settings.options(QueryOptions), settings.destinations()
     options = build_options(ChunkOptions, flags)  # A config file's consumer is its crawl's.
     tally = collections.Counter[str]()
+    reservations: dict[str, str] = {}
 
     def tallied(feed: Iterable[Chunk]) -> Iterator[Chunk]:
         for chunk in feed:
             tally[chunk.change] += 1
+            if chunk.change == "added" and (note := reservation_note(chunk.usage)):
+                reservations.setdefault(str(origin_of(chunk.url)), note)
             yield chunk
 
     with (
@@ -37,6 +42,8 @@ def chunks(**flags: Any) -> ExitStatus:
     ):
         output.write(tallied(feed))
         output.commit()
+    for site, note in reservations.items():
+        echo_note(f"note: {site}: {note}")
     added = counted(tally["added"], "chunk")
-    echo_err(f"{added} added, {tally['removed']:,} removed" if options.consumer else added)
+    echo_note(f"{added} added, {tally['removed']:,} removed" if options.consumer else added)
     return ExitStatus.COMPLETE

@@ -99,6 +99,7 @@ def _add_chunk_consumers() -> None:
         sa.Column("url", _TEXT, nullable=False),
         sa.Column("fetched_at", sa.Double),
         sa.Column("options_hash", _TEXT),
+        sa.Column("usage", _TEXT),
         sa.Column("chunker", _TEXT, nullable=False),
         sa.Column("offered_by", _TEXT),
         sa.Column("offered", sa.LargeBinary),
