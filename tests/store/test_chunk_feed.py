@@ -243,6 +243,7 @@ def test_the_command_moves_on_only_once_its_file_is_written(db, teas):
     assert read_jsonl("out.jsonl") == [chunk.as_record() for chunk in sitecomb.chunks()]
     assert run("chunks", "--consumer", "rag").stdout == ""
     assert [run("chunks", "--config", "nightly.toml").stderr for _ in "12"] == ["3 chunks\n"] * 2
+    assert run("chunks", "--quiet").stderr == ""
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
