@@ -211,6 +211,10 @@ def test_a_pdf_that_only_forbids_copying_is_read():
     ("body", "cause"),
     [
         (lambda: drawn(scan, scan), "scanned"),
+        (
+            lambda: drawn(lambda page: (scan(page), page.drawString(9, 9, "Scanned by Us"))),
+            "scanned",
+        ),
         (lambda: handbook(encrypt="secret"), "encrypted"),
         (lambda: handbook()[:-30], "damaged"),
         (lambda: handbook()[:900], "damaged"),

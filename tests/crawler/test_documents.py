@@ -47,6 +47,20 @@ def test_a_pdf_goes_through_delta_diffs_and_search(library, nightly, db):
     assert [hit.url for hit in sitecomb.search("solstice", db)] == [library.full("/handbook.pdf")]
 
 
+def test_chunks_and_hits_link_to_their_pages(library, nightly, db):
+    nightly()
+    url = library.full("/handbook.pdf")
+    chunks = [chunk for chunk in sitecomb.chunks(db, consumer="index") if chunk.url == url]
+    for text, page in {prose(1): 1, "| Family |": 1, prose(2): 2, "euro": 2, "solstice": 3}.items():
+        assert [chunk.link for chunk in chunks if text in chunk.text] == [f"{url}#page={page}"]
+    assert [hit.link for hit in sitecomb.search("solstice", db)] == [f"{url}#page=3"]
+
+    library.serve("/handbook.pdf", handbook("A late return costs two euros."), PDF)
+    nightly(revalidate=True)
+    feed = sorted((chunk.change, chunk.anchor) for chunk in sitecomb.chunks(db, consumer="index"))
+    assert feed == [("added", "page=2"), ("removed", "page=2")]
+
+
 def test_a_stored_pdf_is_converted_again_for_other_options(library, nightly):
     nightly()
     pages, _ = nightly(format="html")

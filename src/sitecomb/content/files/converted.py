@@ -8,8 +8,9 @@ from sitecomb.content.html.charset import clean
 
 # What programs fill in when the author leaves a property empty.
 _FILLER = re.compile(
-    r"untitled\b.*|unknown(?: title)?|\(?(?:anonymous|unspecified)\)?|powerpoint presentation|slide 1"
-    r"|word document|microsoft \w+ - .*|.*\.(?:docx?|dvi|indd|odt|pdf|pptx?|qxd|rtf|tex)",
+    r"untitled\b.*|unknown(?: title)?|\(?(?:anonymous|unspecified)\)?"
+    r"|powerpoint presentation|slide 1|word document|microsoft \w+ - .*"
+    r"|.*\.(?:docx?|dvi|indd|odt|pdf|pptx?|qxd|rtf|tex)",
     re.I,
 )
 

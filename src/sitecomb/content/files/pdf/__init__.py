@@ -27,7 +27,7 @@ from sitecomb.core.reasons import Reason
 _PDFIUM = threading.Lock()  # It is not thread-safe, and users may call `extract` from threads.
 _TRAILER_BYTES = 2048
 _MOSTLY = 0.9
-_MAX_STAMP_LINES = 6
+_MAX_STAMP_LENGTH = 30  # Some scanners put their name on each page, as text.
 _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d)(Z|[+-]\d\d)?'?(\d\d)?)?")
 
 
@@ -43,13 +43,10 @@ def convert_pdf(body: bytes) -> ConvertedFile:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise UnreadableDocument(Reason.ENCRYPTED, "the PDF is encrypted") from error
         raise UnreadableDocument(Reason.DAMAGED, "the PDF is damaged") from error
-    html = _html(pages, bookmarks) if any(pages) else ""
-    # A scanner may stamp each page with a line of text, which goes as a running header does.
-    scanned = [at + 1 for at in scanned if not pages[at]]
-    if scanned and not any(pages):
-        raise UnreadableDocument(Reason.SCANNED, "the PDF is scanned: it has pictures and no text")
+    if all(number in scanned or not lines for number, lines in enumerate(pages, 1)):
+        raise UnreadableDocument(Reason.SCANNED, "the PDF is scanned or blank: it has no text")
     reports = {"pages": len(pages)} | ({"scanned_pages": scanned} if scanned else {})
-    return ConvertedFile("pdf", html, info, reports)
+    return ConvertedFile("pdf", _html(pages, bookmarks), info, reports)
 
 
 def _was_repaired(pdf: pypdfium2.PdfDocument) -> bool:
@@ -57,15 +54,21 @@ def _was_repaired(pdf: pypdfium2.PdfDocument) -> bool:
 
 
 def _read_pages(pdf: pypdfium2.PdfDocument) -> tuple[list[list[TextLine]], list[int]]:
-    """The lines of each page without its margins, and which pages may be nothing but a picture."""
-    pages, heights, pictures = [], [], []
-    for at, page in enumerate(pdf):
+    """The lines of each page without its margins, and the numbers of the scanned pages."""
+    pages, heights, scanned = [], [], []
+    for number, page in enumerate(pdf, 1):
         pages.append(lines := lines_of(page))
-        if len(lines) <= _MAX_STAMP_LINES and any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])):
-            pictures.append(at)
         heights.append(page.get_height())
+        if sum(len(line.text) for line in lines) <= _MAX_STAMP_LENGTH and _is_picture(page):
+            scanned.append(number)
         page.close()
-    return without_margins(pages, heights), pictures
+    return without_margins(pages, heights), scanned
+
+
+def _is_picture(page: pypdfium2.PdfPage) -> bool:
+    images = (image.get_bounds() for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
+    area = sum((right - left) * (top - bottom) for left, bottom, right, top in images)
+    return bool(2 * area > page.get_width() * page.get_height())
 
 
 def _html(pages: list[list[TextLine]], bookmarks: list[Bookmark]) -> str:
