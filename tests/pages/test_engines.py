@@ -174,6 +174,72 @@ def test_content_is_awaited_however_it_comes(site):
 
 
 @pytest.mark.browser
+def test_preloaded_data_is_fetched_once_and_what_is_only_prefetched_never(site):
+    site.sitemap(["/a"])
+    site.serve("/data", "Preloaded")
+    links = """<link rel=preload as=fetch crossorigin href=/data><link rel=prefetch href=/next>
+        <link rel=icon href=/icon.png><link rel=manifest href=/app.json><div id=root></div>"""
+    script = "new EventSource('/events'); fetch('/data').then(r => r.text()).then(draw)"
+    app(site, "/a", script, links)
+    assert contents(crawl(site.url)[0]) == {"/a": "Preloaded"}
+    assert site.requested[site.requested.index("/a") :] == ["/a", "/data"]
+
+
+@pytest.mark.browser
+def test_what_redirects_is_known_by_where_it_ended(site, elsewhere):
+    module = "import {word} from './word.js'; draw(word + ' ' + import.meta.url.split('/').at(-2))"
+    cors = {"Access-Control-Allow-Origin": "*"}
+    for host in (site, elsewhere):
+        host.routes["/lib"] = Reply(status=302, headers={"Location": "/lib@2/main.js", **cors})
+        host.serve("/lib@2/main.js", module, "text/javascript", **cors)
+        host.serve("/lib@2/word.js", "export const word = 'Version'", "text/javascript", **cors)
+    site.redirect("/worker.js", "/v2/worker.js")
+    site.serve("/v2/worker.js", "importScripts('word.js')", "text/javascript")
+    site.serve("/v2/word.js", "postMessage('Worked')", "text/javascript")
+    site.redirect("/latest", "/v2/data", 307)
+    site.serve("/v2/data", "")
+    scripts = {
+        "/own": "import('/lib')",
+        "/cdn": f"import('{elsewhere.url}/lib')",
+        "/cdn-again": f"import('{elsewhere.url}/lib')",
+        "/worker": "new Worker('/worker.js').onmessage = event => draw(event.data)",
+        "/data": "fetch('/latest', {method: 'POST'}).then(r => draw(new URL(r.url).pathname))",
+    }
+    site.sitemap([*scripts])
+    for path, script in scripts.items():
+        app(site, path, script)
+    assert contents(crawl(site.url, allow_private=True, tabs=2)[0]) == {
+        **dict.fromkeys(["/own", "/cdn", "/cdn-again"], "Version lib@2"),
+        "/worker": "Worked",
+        "/data": "/v2/data",
+    }
+    assert elsewhere.requested.count("/lib@2/main.js") == 1
+
+
+@pytest.mark.browser
+def test_an_app_that_has_drawn_only_its_frame_is_waited_for(site):
+    frame = f"<nav>{'Menu entry ' * 200}</nav><main>{{}}</main>"
+    show = "const show = () => document.querySelector('main').innerHTML = '<p>Content'"
+    later = "document.body.animate([], 900).finished.then(show)"
+    pages = {
+        "/notice": ("<h1>Tea</h1><p>Loading…", later),
+        "/skeleton": ("<h1>Tea</h1><div class=CardSkeleton></div>", later),
+        "/empty": ("", "setInterval(show, 900)"),
+        "/image": ("", "Object.assign(new Image(), {onload: show, src: '/hero.png'})"),
+        "/stuck": ("<p>Loading…", ""),
+        "/no-data": ("<p>Loading…", "fetch('/missing').then(r => r.json()).then(show)"),
+    }
+    site.sitemap([*pages])
+    for path, (first, script) in pages.items():
+        app(site, path, f"root.innerHTML = '{frame.format(first)}'; {show}; {script}")
+    assert contents(crawl(site.url)[0]) == dict.fromkeys(pages, "Content") | {
+        "/stuck": "not-drawn",
+        "/no-data": "subrequest",
+    }
+    assert "/hero.png" not in site.requested
+
+
+@pytest.mark.browser
 def test_every_rule_holds_in_the_browser(site, elsewhere):
     site.robots("Disallow: /private")
     site.redirect("/bounce", elsewhere.url + "/bounced")
@@ -229,6 +295,19 @@ def test_another_origin_gets_no_secrets_and_keeps_its_own(site, elsewhere):
 
 
 @pytest.mark.browser
+def test_an_api_on_another_origin_takes_json(site, elsewhere):
+    def echo(handler):
+        body = handler.rfile.read(int(handler.headers["Content-Length"]))
+        return Reply(body, headers={"Access-Control-Allow-Origin": handler.headers["Origin"]})
+
+    elsewhere.routes["/api"] = echo
+    how = "{method: 'POST', headers: {'Content-Type': 'application/json'}, body: '\"Thé\"'}"
+    site.sitemap(["/a"])
+    app(site, "/a", f"fetch('{elsewhere.url}/api', {how}).then(r => r.json()).then(draw)")
+    assert crawl(site.url, allow_private=True)[0]["/a"].content == "Thé"
+
+
+@pytest.mark.browser
 def test_the_proxy_carries_the_browsers_requests(site, names):
     site.sitemap(["http://shop.test/a"], at="http://shop.test/sitemap.xml")
     app(site, "http://shop.test/a", "fetch('/data').then(r => r.text()).then(draw)")
@@ -252,13 +331,27 @@ def test_the_delta_sees_through_an_unchanged_shell(site, nightly):
 
 
 @pytest.mark.browser
-def test_a_page_inherits_no_storage_from_the_one_before(site):
+@pytest.mark.parametrize("policy", ["", "script-src 'nonce-tea'"])
+def test_a_page_inherits_nothing_from_the_one_before(site, policy):
+    page = """<title>App</title><div id=root></div><script nonce=tea>
+        root.append('Found ' + (localStorage.seen || sessionStorage.seen || name || 'nothing'));
+        const write = () => localStorage.seen = sessionStorage.seen = name = 'a=b';
+        write(); setInterval(write, 5); onpagehide = write;
+        onbeforeunload = () => 'Stay'</script>"""
+    site.sitemap(["/a", "/b", "/b#/route"])
+    for path in ("/a", "/b"):
+        site.serve(path, page, Content_Security_Policy=policy)
+    pages = sitecomb.crawl(site.url, tabs=1, **QUICK)
+    assert [page.content for page in pages] == ["Found nothing"] * 3
+
+
+@pytest.mark.browser
+def test_a_page_that_may_run_no_scripts_is_read_as_it_is(site):
     site.sitemap(["/a", "/b"])
-    script = """draw('Found ' + (localStorage.seen || name || 'nothing'));
-        localStorage.seen = name = 'a=b'; onbeforeunload = () => 'Stay'"""
-    app(site, "/a", script)
-    app(site, "/b", script)
-    assert set(contents(crawl(site.url, tabs=1)[0]).values()) == {"Found nothing"}
+    for path in ("/a", "/b"):
+        page = f"<p>Page {path}<script>document.write('Ran')</script>"
+        site.serve(path, page, Content_Security_Policy="sandbox")
+    assert contents(crawl(site.url, engine="cdp", tabs=1)[0]) == {"/a": "Page /a", "/b": "Page /b"}
 
 
 @pytest.mark.browser

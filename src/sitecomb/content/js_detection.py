@@ -130,8 +130,12 @@ def _shows_text(tree: LexborHTMLParser, *, asks_for_scripts: bool) -> bool:
     root, skipped = (main, _BOILERPLATE) if main else (tree.body, _BOILERPLATE | {"a"})
     text = _visible_text(root, _SHORT_PAGE, skipped | _HEADINGS)
     has_heading = root is not None and root.css_first(", ".join(_HEADINGS)) is not None
-    is_waiting = len(text) <= _MAX_WAITING_NOTICE and _WAITING.search(text)
-    return _letters(text) > (0 if has_heading else PLACEHOLDER) and not is_waiting
+    return _letters(text) > (0 if has_heading else PLACEHOLDER) and not asks_to_wait(text)
+
+
+def asks_to_wait(text: str) -> bool:
+    """Whether a text without white space is a notice such as "Loading, please wait"."""
+    return len(text) <= _MAX_WAITING_NOTICE and _WAITING.search(text) is not None
 
 
 def _visible_text(

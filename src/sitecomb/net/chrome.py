@@ -7,7 +7,7 @@ import logging
 import os
 import shutil
 import sys
-from collections.abc import AsyncIterator, Awaitable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +18,7 @@ from sitecomb.core.reasons import Reason
 from sitecomb.options.network import ChromeOptions
 
 if TYPE_CHECKING:
-    from playwright.async_api import Browser, Page, Playwright
+    from playwright.async_api import Browser, CDPSession, Page, Playwright
 
 # Nothing can listen on port 0, so what escapes interception, such as a WebSocket, gets nowhere.
 _NOWHERE = "http://127.0.0.1:0"
@@ -27,18 +27,41 @@ _CONTEXT: dict[str, Any] = {
     "accept_downloads": False,
     "proxy": {"server": _NOWHERE, "bypass": "<-loopback>"},
 }
+# This list replaces Playwright's, so it starts with what we need of that one.
+_UNUSED_FEATURES = """
+    AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync
+    DestroyProfileOnBrowserClose HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay
+    MediaRouter NetworkTimeServiceQuerying OptimizationHints PaintHolding
+    ThirdPartyStoragePartitioning Translate
+    InitialWebUI PreloadTopChromeWebUI RenderDocument WebUIOmniboxAimPopup WebUIOmniboxFullPopup
+    WebUIOmniboxPopup WebUIReloadButton
+"""
 _SWITCHES = (
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
     "--disable-gpu",
+    # Even headless, Chrome draws its toolbar, in part with web pages, and makes a new frame for
+    # each document. Together those took more time than a small page itself.
+    f"--disable-features={','.join(_UNUSED_FEATURES.split())}",
+    "--animation-duration-scale=0",
 )
-_FORGET = """async () => {
+# A javascript: URL ends the page and all that it runs, at a fraction of the cost of a navigation.
+# A content security policy may forbid it. Either way the blank page keeps the origin.
+_LEAVE = """new Promise((stay) => {
+    if (self.origin == "null") return stay();  // It is sandboxed, and may run nothing.
+    const navigate = () => location.replace("about:blank");
+    addEventListener("securitypolicyviolation", (e) => e.disposition == "enforce" && navigate());
+    setTimeout(navigate, 3000);
+    location.href = "javascript:''";
+})"""
+_FORGET = """(async () => {
+    if (document.body?.hasChildNodes()) return false;
     window.name = "";
     localStorage.clear();
     sessionStorage.clear();
     return (await indexedDB.databases?.() ?? []).length === 0;
-}"""
+})()"""
 _USES_OF_A_TAB = 100  # Pages leak memory.
 _STARTING_SECONDS = 60.0
 _CLOSING_SECONDS = 15.0
@@ -60,12 +83,26 @@ class Profile:
 
 
 @dataclass(eq=False)
-class _Tab:
-    """A page in a browser context of its own."""
+class Tab:
+    """A page in a browser context of its own, whose every request waits for an answer."""
 
     page: "Page"
+    session: "CDPSession"
+    frame_id: str
     profile: Profile
     uses: int = 1
+    on_request: Callable[[dict[str, Any]], None] | None = None
+    """It gets each `Fetch.requestPaused` event. Without it, a request waits until its page goes."""
+
+    async def evaluate(self, expression: str) -> Any:
+        """Cheaper than Playwright's own, which first loads a script into the page."""
+        from playwright.async_api import Error
+
+        how = {"expression": expression, "awaitPromise": True, "returnByValue": True}
+        answer = await self.session.send("Runtime.evaluate", how)
+        if "exceptionDetails" in answer:
+            raise Error(answer["result"].get("description", "a script failed"))
+        return answer["result"].get("value")
 
 
 class Chrome:
@@ -74,7 +111,7 @@ class Chrome:
     def __init__(self, options: ChromeOptions | None = None) -> None:
         self._options = options or ChromeOptions()
         self._tabs = asyncio.Semaphore(self._options.tabs)
-        self._idle: list[_Tab] = []
+        self._idle: list[Tab] = []
         self._driver: Playwright | None = None
         self._current: Browser | None = None
         self._starting: asyncio.Task[Browser] | None = None
@@ -84,7 +121,7 @@ class Chrome:
         find_chrome(self._options)
 
     @contextlib.asynccontextmanager
-    async def tab(self, profile: Profile) -> AsyncIterator["Page"]:
+    async def tab(self, profile: Profile) -> AsyncIterator[Tab]:
         """A blank tab with no cookies. Opening one costs four times a page, so they are reused."""
         async with self._tabs:
             browser = await self._browser()
@@ -92,8 +129,8 @@ class Chrome:
             try:
                 async with _while_connected(browser):
                     tab = self._take_idle(profile) or await self._open(browser, profile)
-                    yield tab.page
-                    is_reusable = tab.uses < _USES_OF_A_TAB and await _ends(_wipe(tab.page))
+                    yield tab
+                    is_reusable = tab.uses < _USES_OF_A_TAB and await _ends(_wipe(tab))
                     if is_reusable and browser is self._current:
                         self._idle.append(tab)
                         tab = self._idle.pop(0) if len(self._idle) > self._options.tabs else None
@@ -104,20 +141,27 @@ class Chrome:
                 if tab and browser is self._current and not await _ends(tab.page.context.close()):
                     self._give_up(browser)
 
-    def _take_idle(self, profile: Profile) -> _Tab | None:
+    def _take_idle(self, profile: Profile) -> Tab | None:
         tab = next((tab for tab in self._idle if tab.profile is profile), None)
         if tab:
             self._idle.remove(tab)
             tab.uses += 1
         return tab
 
-    @staticmethod
-    async def _open(browser: "Browser", profile: Profile) -> _Tab:
+    async def _open(self, browser: "Browser", profile: Profile) -> Tab:
         try:
             async with asyncio.timeout(_STARTING_SECONDS):
                 context = await browser.new_context(user_agent=profile.user_agent, **_CONTEXT)
                 await context.add_init_script(profile.script)
-                return _Tab(await context.new_page(), profile)
+                page = await context.new_page()
+                session = await context.new_cdp_session(page)
+                frames = await session.send("Page.getFrameTree")
+                tab = Tab(page, session, frames["frameTree"]["frame"]["id"], profile)
+                session.on("Fetch.requestPaused", lambda e: tab.on_request and tab.on_request(e))
+                await session.send("Fetch.enable")
+                if not self._options.cdp_url:  # That Chrome may be on someone's screen.
+                    await _hide_toolbar(session)
+                return tab
         except Exception as error:  # A lost driver raises plain Exception.
             raise Crashed from error
 
@@ -203,13 +247,21 @@ async def _while_connected(browser: "Browser") -> AsyncIterator[None]:
         raise
 
 
-async def _wipe(page: "Page") -> None:
-    """A page must not depend on the one that came before it."""
-    if not await page.evaluate(_FORGET):
-        raise LookupError("the tab holds a database")
-    await page.goto("about:blank")
-    await page.context.unroute_all(behavior="ignoreErrors")
-    await page.context.clear_cookies()
+async def _hide_toolbar(session: "CDPSession") -> None:
+    window = await session.send("Browser.getWindowForTarget")
+    bounds = {"windowId": window["windowId"], "bounds": {"windowState": "fullscreen"}}
+    await session.send("Browser.setWindowBounds", bounds)
+
+
+async def _wipe(tab: Tab) -> None:
+    """A page must not depend on the one that came before it, which may write as it goes."""
+    from playwright.async_api import Error
+
+    with contextlib.suppress(Error):  # The call ends with the page.
+        await tab.evaluate(_LEAVE)
+    if not await tab.evaluate(_FORGET):
+        raise LookupError("the tab holds a database, or its page is still there")
+    await tab.page.context.clear_cookies()
 
 
 async def _ends(closing: Awaitable[None]) -> bool:

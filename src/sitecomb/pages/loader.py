@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from sitecomb.content.document import Document, Extra, parse_document
 from sitecomb.content.files import can_read_documents, needs_extra
-from sitecomb.content.js_detection import FULL_PAGE, PLACEHOLDER, ScriptSignals
+from sitecomb.content.js_detection import FULL_PAGE, PLACEHOLDER, ScriptSignals, asks_to_wait
 from sitecomb.content.media import DOCUMENTS, SNIFFED_BYTES, claims_document, is_text, media_of
 from sitecomb.core.conditional import ConditionalHeaders
 from sitecomb.core.errors import ExtractError, FetchError
@@ -286,7 +286,8 @@ class PageLoader:
         self._renderer = self._renderer or Renderer(chrome, self._fetcher)
         placeholder = shell.text if shell.is_placeholder else None
         # A complete page that goes on to a download, say, is still the page.
-        request = RenderRequest(response, placeholder, may_move=bool(shell.render_reason))
+        may_move = bool(shell.render_reason)
+        request = RenderRequest(response, placeholder, may_move, asks_to_wait)
         return await self._renderer.render(request)
 
 
@@ -313,7 +314,10 @@ def _require_route_data(rendered: "Rendered", route: str) -> None:
 def _require_rendered(rendered: "Rendered", shell: ScriptSignals, page: ScriptSignals) -> None:
     """A shell whose data did not come is a failure, and must not pass for the page's content."""
     status = rendered.response.status
-    is_unchanged = shell.is_placeholder and page.text in ("", shell.text)
+    # An app draws its menus and "Loading" whether or not its content comes.
+    shown = rendered.content_start
+    is_stuck = shell.is_placeholder and len(shown) <= PLACEHOLDER and asks_to_wait(shown)
+    is_unchanged = is_stuck or (shell.is_placeholder and page.text in ("", shell.text))
     is_bare = is_unchanged and page.letters <= PLACEHOLDER
     for url, error in rendered.failures.items():
         is_own = origin_of(url) == origin_of(rendered.response.url)
@@ -323,7 +327,10 @@ def _require_rendered(rendered: "Rendered", shell: ScriptSignals, page: ScriptSi
             message = Message("rendering failed: the request for {} failed: {}", url, error)
             raise FetchError(Reason.SUBREQUEST, message, status)
     if is_unchanged and (
-        rendered.script_error or (is_bare and shell.has_empty_mount_point) or not page.text
+        rendered.script_error
+        or is_stuck
+        or (is_bare and shell.has_empty_mount_point)
+        or not page.text
     ):
         why = f": {rendered.script_error}" if rendered.script_error else ""
         raise FetchError(Reason.NOT_DRAWN, f"its scripts rendered nothing{why}", status)

@@ -2,18 +2,20 @@
 
 import asyncio
 import dataclasses
+import json
 import time
+from collections.abc import Callable
 from importlib import resources
 from typing import Any
 
 from multidict import CIMultiDict, CIMultiDictProxy
-from playwright.async_api import Error, Page
+from playwright.async_api import Error
 
 from sitecomb.core.errors import FetchError
 from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
 from sitecomb.net.browser.intercept import Assets, Interceptor
-from sitecomb.net.chrome import Chrome, Crashed, Profile
+from sitecomb.net.chrome import Chrome, Crashed, Profile, Tab
 from sitecomb.net.client import wire_url
 from sitecomb.net.fetcher import Fetcher
 from sitecomb.net.response import Response
@@ -38,6 +40,8 @@ class RenderRequest:
     """The text that it shows until it is rendered, if it is plainly a shell."""
     may_move: bool
     """Whether a script that navigates elsewhere counts as a redirect."""
+    asks_to_wait: Callable[[str], bool]
+    """Whether a page with that `content_start` only says that its content is on the way."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,6 +53,8 @@ class Rendered:
     """The scripts and data that the page requested and did not get."""
     moved_to: str | None
     script_error: str | None
+    content_start: str
+    """The start of its text, without white space, menus and headings."""
 
 
 class Renderer:
@@ -63,8 +69,8 @@ class Renderer:
     async def render(self, job: RenderRequest, *, retries: int = 2) -> Rendered:
         document = job.document
         try:
-            async with self._chrome.tab(self._profile) as page:
-                return await self._render(page, job)
+            async with self._chrome.tab(self._profile) as tab:
+                return await self._render(tab, job)
         except TimeoutError as error:
             timeout = self._fetcher.options.timeout
             message = Message(
@@ -79,8 +85,8 @@ class Renderer:
                 Reason.BROWSER, f"the browser failed: {cause}", document.status
             ) from None
 
-    async def _render(self, page: Page, job: RenderRequest) -> Rendered:
-        options, document = self._fetcher.options, job.document
+    async def _render(self, tab: Tab, job: RenderRequest) -> Rendered:
+        options, document, page = self._fetcher.options, job.document, tab.page
         secrets = self._fetcher.url_secrets
         errors: list[str] = []
 
@@ -90,19 +96,22 @@ class Renderer:
         page.on("pageerror", note)
         async with asyncio.timeout(options.timeout) as clock:
             interceptor = Interceptor(
-                page, document, self._fetcher, self._assets, may_move=job.may_move
+                tab, document, self._fetcher, self._assets, may_move=job.may_move
             )
             try:
-                await page.context.route("**/*", interceptor.intercept)
                 _, mark, fragment = document.url.partition("#")
+                if mark:  # Coming from the same URL, Chrome would only scroll.
+                    await page.goto("about:blank", timeout=0)
+                tab.on_request = interceptor.intercept
                 url = f"{wire_url(document.url)[1]}{mark}{fragment}"
                 await interceptor.cookies.sync()
                 url = secrets.reveal(url, wire_url(url)[0])  # Its scripts may read the key.
                 await page.goto(url, wait_until="commit", timeout=0)
-                await self._settle(page, interceptor, clock, job.placeholder)
-                html: str = "" if interceptor.moved_to else await page.evaluate("__sitecomb.html()")
+                content = await self._settle(tab, interceptor, clock, job)
+                html: str = "" if interceptor.moved_to else await tab.evaluate("__sitecomb.html()")
                 await interceptor.cookies.sync()
             finally:
+                tab.on_request = None
                 page.remove_listener("pageerror", note)
                 await interceptor.aclose()
         if len(body := secrets.hide_bytes(html.encode())) > options.page_limit:
@@ -114,32 +123,36 @@ class Renderer:
         headers["Content-Type"] = "text/html; charset=utf-8"
         response = dataclasses.replace(document, headers=CIMultiDictProxy(headers), body=body)
         return Rendered(
-            response, interceptor.failures, interceptor.moved_to, next(iter(errors), None)
+            response, interceptor.failures, interceptor.moved_to, next(iter(errors), None), content
         )
 
     async def _settle(
-        self, page: Page, interceptor: Interceptor, clock: asyncio.Timeout, placeholder: str | None
-    ) -> None:
-        """Wait until no request, no short timer and no change of text is seen for a moment."""
+        self, tab: Tab, interceptor: Interceptor, clock: asyncio.Timeout, job: RenderRequest
+    ) -> str:
+        """Wait until no request, no short timer and no change of text is seen for a moment.
+
+        Returns the page's `content_start`.
+        """
         timeout = self._fetcher.options.timeout
         started = quiet_since = time.monotonic()
-        letters = None
+        letters, content, pause = None, "", _LOOK_SECONDS
         while not interceptor.moved_to:
+            await asyncio.sleep(pause)
             # A page that answers has not hung, however long our own rate limit makes it wait.
             clock.reschedule(asyncio.get_running_loop().time() + timeout)
-            state, now = await _look(page, interceptor, placeholder), time.monotonic()
-            is_thin = state["letters"] < _THIN_LETTERS
+            state, now = await _look(tab, interceptor, job.placeholder), time.monotonic()
+            content = state["content"]
+            # An app draws its menus and a spinner first, and may then wait for what we cannot see:
+            # an animation, a worker, a database or an interval.
+            is_undrawn = state["undrawn"] or state["hasSpinner"] or job.asks_to_wait(content)
+            is_thin = is_undrawn or state["letters"] < _THIN_LETTERS
             has_timer = state["shortestTimer"] <= (_THIN_TIMER_MS if is_thin else _TIMER_MS)
-            if (
-                interceptor.is_busy
-                or state["pending"]
-                or has_timer
-                or not state["loaded"]
-                or state["letters"] != letters
-            ):
+            is_active = interceptor.is_busy or state["pending"] or has_timer or not state["loaded"]
+            if is_active or state["letters"] != letters:
                 quiet_since, letters = now, state["letters"]
-            if now - quiet_since >= (_UNDRAWN_SECONDS if state["undrawn"] else _QUIET_SECONDS):
-                return
+            quiet_for = now - max(quiet_since, interceptor.busy_at)
+            if quiet_for >= (_UNDRAWN_SECONDS if is_undrawn else _QUIET_SECONDS):
+                break
             # Some pages never settle. One that is still waiting for its text is not cut short.
             is_waiting = interceptor.is_busy and (is_thin or not state["parsed"])
             limit = (
@@ -150,15 +163,18 @@ class Renderer:
             if now - started >= limit:
                 if not state["parsed"]:
                     raise TimeoutError
-                return
-            await asyncio.sleep(_LOOK_SECONDS)
+                break
+            # Each look costs time in three processes, and a quiet page needs only one more.
+            is_quiet = not (is_active or is_undrawn)
+            pause = _QUIET_SECONDS - quiet_for if is_quiet else _LOOK_SECONDS
+        return content
 
 
-async def _look(page: Page, interceptor: Interceptor, placeholder: str | None) -> dict[str, Any]:
+async def _look(tab: Tab, interceptor: Interceptor, placeholder: str | None) -> dict[str, Any]:
     try:
-        state: dict[str, Any] = await page.evaluate("text => __sitecomb.state(text)", placeholder)
+        state: dict[str, Any] = await tab.evaluate(f"__sitecomb.state({json.dumps(placeholder)})")
     except Error:
         if not interceptor.take_reload():
             raise
-        return await _look(page, interceptor, placeholder)
+        return await _look(tab, interceptor, placeholder)
     return state

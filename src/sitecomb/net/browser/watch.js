@@ -71,11 +71,16 @@
     for (const child of childrenOf(node)) if (!isSpent(child)) made.appendChild(copy(child, inert));
     return made;
   };
-  const textOf = (node) => {
+  const textOf = (node, skipped = []) => {
     if (node.nodeType === Node.TEXT_NODE) return node.data;
-    if (isSpent(node) || node.localName === "script") return "";
-    return Array.from(childrenOf(node), textOf).join("");
+    if (isSpent(node) || node.localName === "script" || skipped.includes(node.localName)) return "";
+    return Array.from(childrenOf(node), (child) => textOf(child, skipped)).join("");
   };
+  const FRAME = ["nav", "header", "footer", "aside", "button", "dialog", "h1", "h2", "h3"];
+  const SPINNERS = `[aria-busy=true], [role=progressbar], progress, [class*=spinner i],
+    [class*=skeleton i], [class*=loader i], [class*=loading i], [class*=animate-pulse],
+    [class*=animate-spin]`;
+  const SHORT = 200;
 
   Object.defineProperty(window, "__sitecomb", {
     value: {
@@ -83,9 +88,16 @@
         const text = document.body ? textOf(document.body).replace(/\s+/g, "") : "";
         const undrawn = placeholder !== null && (text === "" || text === placeholder);
         // Its content may wait to be scrolled to.
-        if (undrawn) scrollTo(0, document.documentElement.scrollHeight);
+        if (undrawn) scrollTo(0, document.documentElement?.scrollHeight);
+        const main = document.querySelector("main, [role=main]");
+        const region = main ?? document.body;
+        const content = region ? textOf(region, FRAME).replace(/\s+/g, "") : "";
+        const isShown = (node) => node.checkVisibility?.({ visibilityProperty: true });
         return {
-          undrawn,
+          undrawn: undrawn || (placeholder !== null && main !== null && !textOf(main).trim()),
+          content: content.slice(0, SHORT),
+          hasSpinner:
+            content.length < SHORT && [...(region?.querySelectorAll(SPINNERS) ?? [])].some(isShown),
           pending,
           // Without digits, so that a clock or a counter does not keep the page unsettled.
           letters: text.replace(/\d+/g, "").length,
