@@ -19,7 +19,7 @@ import trafilatura
 
 from sitecomb import extract
 from sitecomb.core.errors import ExtractError
-from training.wcxb import Sample, read_samples
+from training.samples import Sample, read_samples
 
 GOAL = 4
 # What each tool is called with, for the same output: plain text, or markdown with its links.

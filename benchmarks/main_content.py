@@ -1,69 +1,72 @@
-"""Mean word F1 of `extract` on WCXB by page type, beside trafilatura.
+"""Mean word F1 of `extract` beside trafilatura, and how many products keep their name and price.
 
-    python -m benchmarks.main_content FOLDER
+    python -m benchmarks.main_content WCXB WORLD [--models FOLDER]
 
-FOLDER holds html/ID.html.gz and ground-truth/ID.json. The shipped model has seen those pages, so
-it is not used. The domains are split into folds; for each fold a whole model is trained on the
-others, and `extract` converts the fold's pages with it. Exits with 1 when the mean is under 0.87
-or trafilatura is ahead on a type of page.
+Both folders hold html/ID.html.gz and ground-truth/ID.json. Whole domains are held out. Exits with
+1 when a goal below is missed, or trafilatura is ahead in a row.
 """
 
-import argparse
 import sys
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator
 from statistics import fmean
-from unittest.mock import patch
 
 import trafilatura
 
+from benchmarks.data_columns import COLUMNS, is_shown
+from benchmarks.held_out import arguments_for, held_out
 from sitecomb import extract
-from sitecomb.content.main_content import model
-from training.examples import examples_of
-from training.train import fit
-from training.wcxb import Sample, folds_of, read_samples, word_f1
+from training.samples import Sample, read_samples, word_f1, words_of
 
-GOAL = 0.87
-
-
-def cross_validated(samples: Sequence[Sample], fold_count: int, seed: int) -> list[float]:
-    examples = examples_of(samples)
-    folds = folds_of([sample.domain for sample in samples], fold_count, seed)
-    scores = [0.0] * len(samples)
-    for held_out in range(fold_count):
-        unseen = {s.domain for s, fold in zip(samples, folds, strict=True) if fold == held_out}
-        trained = fit([example for example in examples if example.domain not in unseen])
-        with patch.object(model, "load_model", return_value=trained):
-            for at, sample in enumerate(samples):
-                if sample.domain in unseen:
-                    found = extract(sample.html, sample.url, format="text").content
-                    scores[at] = word_f1(found, sample.main_text)
-    return scores
+WCXB_GOAL = 0.873
+WORLD_LEAD = 0.02
+PRODUCT_GOAL = 0.9
 
 
-def by_trafilatura(sample: Sample) -> float:
-    return word_f1(trafilatura.extract(sample.html, sample.url) or "", sample.main_text)
+def rows_of(wcxb: list[Sample], world: list[Sample]) -> Iterator[tuple[str, list[Sample]]]:
+    for name, samples in (("WCXB", wcxb), ("World", world)):
+        for page_type in sorted({sample.page_type for sample in samples}):
+            yield f"{name}: {page_type}", [s for s in samples if s.page_type == page_type]
+        if samples is world:
+            yield "World: Chinese and Japanese", [s for s in world if s.is_chinese_or_japanese]
+        yield f"{name}: all", samples
+
+
+def product_facts(sample: Sample, content: str) -> Iterator[tuple[str, bool]]:
+    """Whether the stated name and price are in the content, if the whole page shows them."""
+    page = extract(sample.html, sample.url, format="text", main_content=False, data=COLUMNS)
+    name, price = page.data["name"], page.data["price"]
+    if price and is_shown(price, page.content):
+        yield "price", is_shown(price, content)
+    if name and (words := " ".join(words_of(name))) in " ".join(words_of(page.content)):
+        yield "name", words in " ".join(words_of(content))
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description="Score the main content beside trafilatura's.")
-    parser.add_argument("folder", type=Path, help="holds html/ and ground-truth/")
-    parser.add_argument("--folds", type=int, default=5)
-    parser.add_argument("--seed", type=int, default=0, help="splits the domains into folds")
-    arguments = parser.parse_args()
-    samples = read_samples(arguments.folder)
-    ours = cross_validated(samples, arguments.folds, arguments.seed)
-    theirs = list(map(by_trafilatura, samples))
+    arguments = arguments_for("Score the main content beside trafilatura's.")
+    wcxb, world = read_samples(arguments.wcxb), read_samples(arguments.world)
+    ours, theirs, facts = {}, {}, []
+    for sample in held_out(wcxb + world, arguments.models):
+        content = extract(sample.html, sample.url, format="text").content
+        ours[sample] = word_f1(content, sample.main_text)
+        theirs[sample] = word_f1(
+            trafilatura.extract(sample.html, sample.url) or "", sample.main_text
+        )
+        if sample.page_type == "product":
+            facts += product_facts(sample, content)
 
-    print(f"| Page type | Pages | sitecomb | trafilatura {trafilatura.__version__} |")
+    print(f"| Pages | Count | sitecomb | trafilatura {trafilatura.__version__} |")
     print("|---|---|---|---|")
-    is_ahead = True
-    for name in (*sorted({sample.page_type for sample in samples}), "all"):
-        places = [at for at, sample in enumerate(samples) if name in (sample.page_type, "all")]
-        our_mean, their_mean = (fmean(scores[at] for at in places) for scores in (ours, theirs))
-        print(f"| {name} | {len(places):,} | {our_mean:.3f} | {their_mean:.3f} |")
-        is_ahead &= our_mean > their_mean
-    return 0 if is_ahead and fmean(ours) >= GOAL else 1
+    goals = []
+    for name, samples in rows_of(wcxb, world):
+        our_mean, their_mean = (fmean(map(scores.get, samples)) for scores in (ours, theirs))
+        print(f"| {name} | {len(samples):,} | {our_mean:.3f} | {their_mean:.3f} |")
+        goals.append(our_mean > their_mean + WORLD_LEAD * (samples is world))
+        goals.append(samples is not wcxb or round(our_mean, 3) >= WCXB_GOAL)
+    for wanted in ("name", "price"):
+        kept = [is_kept for fact, is_kept in facts if fact == wanted]
+        print(f"{sum(kept)} of {len(kept)} products keep the {wanted} that they state and show")
+        goals.append(fmean(kept) >= PRODUCT_GOAL)
+    return 0 if all(goals) else 1
 
 
 if __name__ == "__main__":

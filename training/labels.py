@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, pairwise
 
-from training.wcxb import words_of
+from training.samples import words_of
 
 _SEED = 3
 """Words that must agree before a match is trusted."""

@@ -9,9 +9,10 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
-from sitecomb.content.main_content.block_stats import BlockStats, Terms
+from sitecomb.content.main_content.block_stats import BlockStats
 from sitecomb.content.main_content.model import FEW_TERMS, PAGE_TYPES, Lexicon
 from sitecomb.content.main_content.regions import Floats
+from sitecomb.content.main_content.wording import Terms
 from training.examples import Example
 
 MIN_DOMAINS = 5

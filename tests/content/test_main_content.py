@@ -6,6 +6,12 @@ from importlib.resources import files
 import pytest
 
 from sitecomb.content import extract
+from sitecomb.content.html.metadata import read_head
+from sitecomb.content.html.segment import segment
+from sitecomb.content.html.tree import parse
+from sitecomb.content.main_content.block_stats import BlockStats
+from sitecomb.content.main_content.features import features_of
+from sitecomb.content.main_content.model import load_model
 
 PROSE = {
     "en": (
@@ -19,6 +25,12 @@ PROSE = {
         "Nach Angaben der Ingenieure dauern die Arbeiten zwei Jahre, die Fähre verkehrt weiter.",
         "Die Fischer, die ihren Fang seither anderswo anlanden, begrüßten die Entscheidung.",
         "Wer zahlt, ist offen, obwohl das Land einen Teil der Kosten zugesagt hat.",
+    ),
+    "ru": (
+        "Городской совет во вторник решил восстановить стену гавани, которая рухнула в марте.",
+        "По словам инженеров, работы займут два года, а паром будет ходить как обычно.",
+        "Рыбаки, которым пришлось выгружать улов в другом порту, одобрили это решение.",
+        "Кто заплатит, пока неизвестно, хотя область обещала взять часть расходов на себя.",
     ),
     "zh": (
         "市议会周二投票决定，重建今年三月倒塌的旧港口防波堤。",
@@ -36,6 +48,7 @@ PROSE = {
 SHORT = {
     "en": "Not everyone agrees.",
     "de": "Nicht alle.",
+    "ru": "Согласны не все.",
     "zh": "也有人反对。",
     "ja": "反対もある。",
 }
@@ -200,3 +213,19 @@ def test_the_model_is_small_and_credits_its_data():
     model = (files("sitecomb.content.main_content") / "model.json").read_bytes()
     assert len(model) < 1_000_000
     assert "CC BY 4.0" in json.loads(model)["credit"]
+
+
+@pytest.mark.parametrize("edit", ["{} It is new.</p>", "{}</p><p>It is new.</p>"])
+def test_one_more_sentence_changes_no_feature_of_other_passages(edit):
+    def features(html):
+        tree = parse(html.encode())
+        stats = BlockStats(segment(tree).blocks, read_head(tree), None)
+        rows = features_of(stats, load_model().lexicon.term_scores(stats)).T.tolist()
+        return {block.text: row for block, row in zip(stats.blocks, rows, strict=True)}
+
+    first, second, *_ = paragraphs("en")
+    html = news(below=f"<div>{teasers('en')}</div>")
+    before, after = features(html), features(html.replace(f"{second}</p>", edit.format(second)))
+    assert before.pop(first) != after.pop(first)
+    assert len(before) > 8
+    assert before == after

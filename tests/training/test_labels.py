@@ -1,7 +1,7 @@
 import pytest
 
 from training.labels import matched_words
-from training.wcxb import Sample, folds_of, word_f1
+from training.samples import Sample, folds_of, word_f1
 
 
 @pytest.mark.slow

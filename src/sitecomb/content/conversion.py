@@ -22,7 +22,7 @@ from sitecomb.content.writers.outline import outline
 from sitecomb.core.resolver import Resolver
 from sitecomb.options.content import ContentOptions
 
-EXTRACTOR_VERSION = 4
+EXTRACTOR_VERSION = 5
 """Raise this whenever the same input gives another output."""
 
 
@@ -80,7 +80,8 @@ class Conversion:
                 self._reports["selected"] = selected
         prepare(tree)
         mark_anchors(tree)
-        main = self._main = whole_page(tree) if options.select or is_file else main_part(tree, head)
+        is_whole, headline = options.select or is_file, metadata.get("headline", "")
+        main = self._main = whole_page(tree) if is_whole else main_part(tree, head, headline)
         self.title = head.title or head.first("og:title") or _first_title(main.blocks)
         chosen = self._chosen = main if options.main_content or options.select else whole_page(tree)
         is_filtered = options.content_filter != "none"

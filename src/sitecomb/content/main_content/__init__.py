@@ -1,11 +1,11 @@
 """Chooses the blocks of a page that are its main content.
 
-1. `landmarks` drops clear boilerplate by rule.
-2. `block_stats` and `features` describe each remaining block in numbers.
-3. `model` gives each a probability of being main content.
-4. `smoothing` turns the probabilities into a choice without gaps.
+1. `title` finds the page's own heading, and `landmarks` drops clear boilerplate by rule.
+2. `passages` groups the remaining blocks, and `block_stats` and `features` describe each group.
+3. `model` scores each, and `smoothing` turns the scores into a choice without holes.
+4. `essentials` adds the page's lead and callouts, and `product` its name and price.
 
-`classify` runs steps 2 to 4.
+`classify` runs steps 2 and 3, and `essentials`.
 """
 
 import re
@@ -26,6 +26,8 @@ from sitecomb.content.main_content.landmarks import (
     candidates,
     visible_blocks,
 )
+from sitecomb.content.main_content.product import name_and_price
+from sitecomb.content.main_content.title import find_titles
 
 __all__ = ["BlockSelection", "main_part", "whole_page"]
 
@@ -45,10 +47,11 @@ def whole_page(tree: LexborHTMLParser) -> BlockSelection:
     return BlockSelection(page, visible_blocks(page))
 
 
-def main_part(tree: LexborHTMLParser, head: PageHead) -> BlockSelection:
+def main_part(tree: LexborHTMLParser, head: PageHead, headline: str = "") -> BlockSelection:
     """The main content. It is never empty if the page has any text."""
     page = segment(tree, keep_boilerplate=False)
-    blocks = candidates(page)
+    titles = find_titles(page.blocks, head, headline)
+    blocks = candidates(page, titles)
     size = sum([len(block.text.encode()) for block in blocks])  # In bytes, for CJK's sake.
     if size < PLACEHOLDER and len(html := embedded_html(tree, head)) > (MIN_CONTENT if size else 0):
         embedded = whole_page(parse(html))
@@ -56,12 +59,14 @@ def main_part(tree: LexborHTMLParser, head: PageHead) -> BlockSelection:
             return embedded
     if not size:
         return whole_page(tree)
-    if size < MIN_CONTENT or len(blocks) > MAX_CLASSIFIED:
-        return BlockSelection(page, blocks)
-    # NumPy is slow to import, and a process that only fetches has no use for it.
-    from sitecomb.content.main_content.classify import classify
+    if size >= MIN_CONTENT and len(blocks) <= MAX_CLASSIFIED:
+        # NumPy is slow to import, and a process that only fetches has no use for it.
+        from sitecomb.content.main_content.classify import classify
 
-    return BlockSelection(page, classify(blocks, head))
+        blocks = classify(blocks, head, titles.own)
+    if offer := set(name_and_price(visible_blocks(page), titles.own, tree, head)):
+        blocks = list(filter(offer.union(blocks).__contains__, page.blocks))
+    return BlockSelection(page, blocks)
 
 
 _PARAGRAPH = re.compile(r"<p[ >]")

@@ -10,22 +10,18 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from sitecomb.content.html import jsonld
-from sitecomb.content.html.blocks import STRONG, Block, Box
-from sitecomb.content.html.class_hints import is_main, names
+from sitecomb.content.html.blocks import EMPHASIS, STRONG, Block, Box
+from sitecomb.content.html.class_hints import is_admonition, is_main, names
 from sitecomb.content.html.metadata import PageHead
 from sitecomb.content.main_content.landmarks import identifier_of
+from sitecomb.content.main_content.passages import FULL_LENGTH, passages_of
+from sitecomb.content.main_content.product import declared_types
 from sitecomb.content.main_content.regions import Floats, Indices, Mask, Regions, group_sums
-
-Terms = tuple[str, ...]
+from sitecomb.content.main_content.wording import CUE_COUNT, CUE_OF, Terms
 
 # Shorter runs of letters are mostly random, in class names that build tools generate.
 _NAME = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}")
 _MAX_LABEL_LENGTH = 300
-_OPENING = 64
-_TO_TERM_CHARACTERS = bytes(
-    ord(c.lower() if c.isalpha() else "0" if c.isdigit() else c if c in "$%@" else " ")
-    for c in map(chr, range(128))
-).ljust(256)
 
 
 def box_terms(box: Box) -> Terms:
@@ -39,20 +35,6 @@ def box_terms(box: Box) -> Terms:
     return _named(box.tag, label[:_MAX_LABEL_LENGTH])
 
 
-def opening_words(text: str) -> Terms:
-    """The first few words in ASCII, with every digit as 0. The very first also comes as `^word`."""
-    words = text[:_OPENING].encode().translate(_TO_TERM_CHARACTERS).decode().split()
-    return (f"^{words[0]}", *words) if words else ()
-
-
-def declared_types(head: PageHead) -> list[str]:
-    """What Open Graph and JSON-LD call the page, as `@article`."""
-    types = [head.first("og:type")]
-    for item in jsonld.top_level_items(head.json_ld):
-        types += [name for name in jsonld.as_list(item.get("@type")) if isinstance(name, str)]
-    return [f"@{name.lower()}" for name in types]
-
-
 @lru_cache(maxsize=4096)
 def _named(tag: str, label: str) -> Terms:
     return (f"<{tag}>", *dict.fromkeys(map(str.lower, _NAME.findall(label))))
@@ -63,10 +45,13 @@ _CLASSES = {
     "comma": ",;，、；،",
     "question": "?？؟",
     "colon": ":：",
-    "trailer": "…»›→>|·•",
+    "trailer": "…›→>|·•",
     "digit": "0123456789０１２３４５６７８９",
     "currency": "$€£¥￥₹₩%",
-    "capital": "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
+    "capital": "".join(filter(str.isupper, map(chr, range(0x590)))),
+    "quote": '"“”„«»「」',
+    "bracket": "()[]（）【】",
+    "credit": "©ⓒ/@",
 }
 _WIDE = len(_CLASSES)
 _OTHER = _WIDE + 1
@@ -132,60 +117,93 @@ _CONTEXTS = {
     "main": "<main> main",
     "header": "<header>",
     "figure": "<figure> <figcaption>",
+    "caption": "<figcaption> caption credit credits copyright bildunterschrift legende",
     "quote": "<blockquote> quote",
     "reference": "<pre> <dl>",
     "paragraph": "<p>",
     "section": "<section>",
-    "comments": "comment comments commentlist",
+    "comments": "comment comments commentlist kommentare comentarios commentaires commenti",
     "reviews": "review reviews testimonial testimonials rating",
     "overlay": "modal drawer overlay lightbox dropdown tooltip",
     "card": "card teaser tile carousel slider swiper slide",
     "prose": "description rte prose richtext wysiwyg markdown entry",
     "fold": "faq faqs accordion <details>",
     "byline": "author byline meta signature",
+    "lead": "lead intro standfirst subtitle subheadline summary dek chapo vorspann abstract",
+    "appeal": "promo cta banner signup subscription paywall donate donation follow contact",
     "filters": "filter filters facet facets sort",
 }
+_BOX_TERMS = names("<aside> sidebar callout factbox infobox infokasten takeaways tldr")
+_CALLOUT_TERMS = _BOX_TERMS | names(
+    "admonition admonitionblock alert block notecard note tip warning caution important"
+)
+_PROMOTION = names("promo cta banner signup author")
 _CONTEXT_OF = {term: at for at, terms in enumerate(_CONTEXTS.values()) for term in terms.split()}
 
 
 class BlockStats:
-    """Measures one or more blocks, all with text. Arrays have a value for each block."""
+    """Measures the passages of a page, which must have text. Arrays have a value for each."""
 
-    def __init__(self, blocks: Sequence[Block], head: PageHead) -> None:
-        self.blocks = blocks
-        self.regions = Regions(blocks)
+    def __init__(self, blocks: Sequence[Block], head: PageHead, title: Block | None) -> None:
+        self.passages = passages_of(blocks, title)
+        self.blocks = [passage.blocks[0] for passage in self.passages]
+        self.regions = Regions(self.blocks)
+        self.has_title = title in self.blocks
+        self.title = self.blocks.index(title) if title and self.has_title else 0
+        """The index of the page's own heading, if it has one."""
         self._read_texts(head)
         self._read_boxes()
         self.page_terms = sorted(set(declared_types(head)).union(*self.box_terms))
 
     def _read_texts(self, head: PageHead) -> None:
         texts = [block.text for block in self.blocks]
-        self.block_terms = list(map(opening_words, texts))
+        self.block_terms = [passage.terms for passage in self.passages]
+        self.cues: Floats = np.zeros((CUE_COUNT, len(texts)))
+        for at, terms in enumerate(self.block_terms):
+            for term in CUE_OF.keys() & terms:
+                self.cues[CUE_OF[term], at] = 1
+        self.has_cue: Mask = self.cues.max(0) > 0
         self.characters = characters_of(texts)
-        self.length = self.characters.length
 
-        copies = Counter(texts)
+        openings = [text[:FULL_LENGTH] for text in texts]
+        copies = Counter(openings)
         title, summary = f"{head.title} {head.first('og:title')}"[:1000], _summary(head)
         rows = [
             (
-                block.link_length / len(block.text),
+                passage.length / len(text),
+                block.link_length / len(text),
+                passage.is_plain,
                 block.box.heading,
-                copies[block.text],
-                length > 8 and block.text in title,
-                length > 24 and block.text[:40] in summary,
+                copies[opening],
+                length > 8 and text in title,
+                length > 24 and text[:40] in summary,
+                passage.after is not None and passage.after.kind != "rule",
+                passage.after is not None and passage.after.kind == "rule",
+                len(passage.blocks),
                 *_markup(block),
             )
-            for block, length in zip(self.blocks, self.length.tolist(), strict=True)
+            for passage, block, text, opening, length in zip(
+                self.passages,
+                self.blocks,
+                texts,
+                openings,
+                self.characters.length.tolist(),
+                strict=True,
+            )
         ]
         facts: Floats = np.array(rows, float).T
-        self.link_share, self.heading, self.copies, self.in_title, self.in_summary = facts[:5]
-        self.markup = facts[5:]
+        self.length: Floats = self.characters.length * facts[0]
+        self.link_share, self.is_plain, self.heading, self.copies = facts[1:5]
+        self.in_title, self.in_summary, self.after_image = facts[5:8]
+        self.markup, self.block_counts = facts[8:], facts[9]
         self.prose: Floats = self.length * (1 - self.link_share)
-        numbers = _numbered(texts)
+        self.weight: Floats = np.minimum(self.length, FULL_LENGTH)
+        """What it counts for in the features of others. A longer paragraph counts no more."""
+        self.votes: Floats = self.weight * (1 + 3 * self.is_plain)
+        """A stand-in for its length that an edit does not change."""
+        numbers = _numbered(openings)
         self.is_repeat: Mask = np.diff(np.maximum.accumulate(numbers), prepend=-1) == 0
-        """An earlier block has the same text."""
-        self.title = int(((self.heading == 1) * 2 + self.in_title).argmax())
-        """The index of the block that is most like the page's title."""
+        """An earlier passage starts with the same text."""
 
     def _read_boxes(self) -> None:
         regions = self.regions
@@ -201,6 +219,12 @@ class BlockStats:
         """The nearest <div>, <section> or the like that it shares with another block."""
         mains = group_sums(regions.of_box, np.array(list(map(is_main, regions.boxes)), float))
         self.in_main: Mask = regions.inherited(mains) > 0
+        self.callouts = [
+            at
+            for at, terms in enumerate(self.box_terms)
+            if not _CALLOUT_TERMS.isdisjoint(terms) and _is_callout(regions.boxes[at], terms)
+        ]
+        """The indexes of the boxes that are named as an author's notes."""
         self.within = dict(zip(_CONTEXTS, self._contexts(), strict=True))
         """For each kind of context, such as a form or comments, how many such boxes it is in."""
 
@@ -220,12 +244,25 @@ class BlockStats:
         return steps.reshape(-1, width).cumsum(1)[:, :-1]
 
 
-def _markup(block: Block) -> tuple[int, int, int, bool]:
-    """Its line count, the runs in line one, and whether it starts bold or with a # link."""
+def _is_callout(box: Box, terms: Terms) -> bool:
+    return is_admonition(box) or (not _BOX_TERMS.isdisjoint(terms) and _PROMOTION.isdisjoint(terms))
+
+
+def _markup(block: Block) -> tuple[int, ...]:
+    """Its lines, the runs in line one, and the style and link of its first and last run."""
     if not block.lines:
-        return 0, 0, 0, False
+        return 0, 0, 0, 0, 0, 0, 0
     line = block.lines[0]
-    return len(block.lines), len(line), line[0].style & STRONG, line[0].href[:1] == "#"
+    first, last = line[0], block.lines[-1][-1]
+    return (
+        len(block.lines),
+        len(line),
+        first.style & STRONG,
+        first.style & EMPHASIS,
+        first.href[:1] == "#",
+        bool(last.href),
+        bool(first.src),
+    )
 
 
 def _summary(head: PageHead) -> str:

@@ -8,12 +8,19 @@ from sitecomb.content.html.blocks import Block
 from sitecomb.content.html.metadata import PageHead
 from sitecomb.content.main_content import model
 from sitecomb.content.main_content.block_stats import BlockStats
+from sitecomb.content.main_content.essentials import callouts, captions, lead
 from sitecomb.content.main_content.features import features_of
 from sitecomb.content.main_content.landmarks import MIN_CONTENT
 from sitecomb.content.main_content.model import TermScores
-from sitecomb.content.main_content.regions import Mask
-from sitecomb.content.main_content.smoothing import smooth, with_textless
+from sitecomb.content.main_content.regions import Floats, Mask, group_sums
+from sitecomb.content.main_content.smoothing import kept_blocks, smooth
+from sitecomb.content.main_content.wording import POINTER
 
+_MISSED = 100
+"""Characters of prose. If the model keeps less, it has missed the text."""
+_SURE = 2
+"""A score with a probability of nearly 0.9."""
+_TEASER = 1.5
 _FORUM = 0.4
 """With this probability of being a forum, a page keeps its comments."""
 _MAYBE_FORUM = 0.2
@@ -28,26 +35,82 @@ _CORE = 0.9
 """The share of a short page that a container must hold to be all of its content."""
 
 
-def classify(blocks: list[Block], head: PageHead) -> list[Block]:
+def classify(blocks: list[Block], head: PageHead, title: Block | None) -> list[Block]:
     learned = model.load_model()
-    stats = BlockStats([block for block in blocks if block.text], head)
+    stats = BlockStats(blocks, head, title)
     term_scores = learned.lexicon.term_scores(stats)
 
     comments = _comments(stats)
     if comments.any() and not _are_replies(comments, stats, term_scores):
         # Start again without them, so that a new comment cannot change the choice of the rest.
-        stats = BlockStats(list(compress(stats.blocks, ~comments)), head)
+        dropped = {b for p in compress(stats.passages, comments) for b in (*p.blocks, p.remark)}
+        blocks = [block for block in blocks if block not in dropped]
+        stats = BlockStats(blocks, head, title)
         term_scores = learned.lexicon.term_scores(stats)
 
-    if stats.length.sum() < _SHORT:
-        return with_textless(blocks, stats, _core(stats))
-    kept = smooth(stats, learned.network.probabilities(features_of(stats, term_scores)))
-    if stats.length[stats.in_main].sum() < _SHORT:
+    scores = learned.network.scores(features_of(stats, term_scores))
+    return kept_blocks(blocks, stats, _choose(stats, scores, term_scores))
+
+
+def _choose(stats: BlockStats, scores: Floats, term_scores: TermScores) -> Mask:
+    page_type, is_news = term_scores.page_type, term_scores.is_news
+    # The model knows short news and short threads, but few other short pages.
+    is_known = is_news or page_type["forum"] > _FORUM
+    if not is_known and stats.length.sum() < _SHORT:
+        kept: Mask = _core(stats) | ((stats.is_plain > 0) & (scores > _SURE))
+        return kept | lead(stats, kept, is_news=False)
+    if not (stats.is_plain.any() or stats.link_share.any()):  # Bare data, which it has never seen.
+        return np.ones(len(scores), bool)
+    if not term_scores.may_be_list:
+        scores = scores - _TEASER * _teasers(stats)
+    kept = smooth(stats, scores - _threshold(stats, scores, term_scores))
+    kept |= _bulk(stats, kept)
+    if not is_known and stats.length[stats.in_main].sum() < _SHORT:
         kept |= stats.in_main
     # A manual has no teasers or promotions to lose, and its lists of links are content.
-    if term_scores.page_type["documentation"] > _MANUAL and stats.is_text.mean() > _MANUAL_TEXT:
-        kept |= stats.within["form"] == 0
-    return with_textless(blocks, stats, _without_menu(stats, kept))
+    if page_type["documentation"] > _MANUAL and _is_running_text(stats):
+        in_article = stats.within["article"] >= stats.within["article"][stats.title]
+        kept |= (stats.within["form"] == 0) & (in_article | (stats.link_share < 0.5))
+    kept = _without_menu(stats, kept)
+    if not is_news:
+        kept |= captions(stats, kept)
+    return kept | callouts(stats, kept) | lead(stats, kept, is_news=is_news)
+
+
+def _threshold(stats: BlockStats, scores: Floats, term_scores: TermScores) -> float:
+    """Even odds, except on what may be a list of items, where the model often doubts them all."""
+    threshold = min(0, scores.max() - 1)  # The best passage is always kept.
+    if not term_scores.may_be_list:
+        return threshold
+    # An edit changes the score of its paragraph, and must not move the threshold by that.
+    is_prose = (stats.is_plain > 0) & (scores > 0)
+    probabilities = np.where(is_prose, 0.95, 0.5 + 0.5 * np.tanh(scores / 2)).clip(0.001, 0.999)
+    # A passage raises the expected F1 if its probability is over half of that F1.
+    order = np.argsort(-probabilities, kind="stable")
+    right = (probabilities * stats.votes)[order].cumsum()
+    half_f1 = (right / (stats.votes[order].cumsum() + right[-1])).max()
+    return min(threshold, float(np.log(half_f1 / (1 - half_f1))))
+
+
+def _teasers(stats: BlockStats) -> Mask:
+    """Links after "Read also" or the like, and headings that are links and head no paragraph."""
+    is_pointer = (stats.cues[POINTER] > 0) & (stats.link_share > 0.3)
+    heads_text = np.append(stats.is_plain[1:] > 0, False)
+    teasers: Mask = is_pointer | ((stats.heading > 1) & (stats.link_share > 0.8) & ~heads_text)
+    return teasers
+
+
+def _bulk(stats: BlockStats, kept: Mask) -> Mask:
+    """The paragraphs of the container with most of the prose, if the model kept hardly any."""
+    prose = stats.prose * stats.is_plain
+    flows = group_sums(stats.flows, prose)
+    is_missed = 2 * flows.max() > stats.prose.sum() and prose[kept].sum() < _MISSED
+    bulk: Mask = (stats.flows == flows.argmax()) & (stats.is_plain + stats.heading > 0) & is_missed
+    return bulk
+
+
+def _is_running_text(stats: BlockStats) -> bool:
+    return bool(np.average(stats.is_text, weights=stats.block_counts) > _MANUAL_TEXT)
 
 
 def _without_menu(stats: BlockStats, kept: Mask) -> Mask:
@@ -64,9 +127,10 @@ def _core(stats: BlockStats) -> Mask:
     core = stats.in_main.copy()
     if 2 * stats.length[core].sum() < stats.length.sum():
         holds_most = regions.totals(stats.length) > _CORE * stats.length.sum()
-        depth = regions.inherited(holds_most & (regions.size > 1))
+        depth = regions.inherited(holds_most & (regions.totals(stats.block_counts) > 1))
         core |= depth == depth.max()
     core |= stats.heading == 1
+    core[stats.title] |= stats.has_title
     outside_forms: Mask = core & (stats.within["form"] == 0)
     return outside_forms if 2 * stats.length[outside_forms].sum() > stats.length.sum() else core
 
@@ -81,5 +145,12 @@ def _comments(stats: BlockStats) -> Mask:
     """The blocks in boxes named as comments, provided that the page has other content."""
     # A box that also holds the title, such as `comments-open`, is the article.
     depth = stats.within["comments"]
-    comments: Mask = depth > (depth[stats.title] if stats.heading[stats.title] else 0)
+    comments: Mask = depth > (depth[stats.title] if stats.has_title else 0)
+    # So is the only such box, if most of the prose lies directly in it.
+    if (
+        depth.max() == 1
+        and 2 * group_sums(stats.flows, stats.prose * comments).max() > stats.prose.sum()
+    ):
+        is_single = len(set(stats.flows[comments].tolist())) == 1
+        comments &= not is_single or stats.within["item"][comments].any()
     return comments if stats.prose[~comments].sum() > MIN_CONTENT else np.zeros_like(comments)

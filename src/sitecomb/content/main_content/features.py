@@ -27,9 +27,17 @@ _WINDOWS = (3, 12)
 
 def features_of(stats: BlockStats, term_scores: TermScores) -> Floats:
     page = _FeatureBuilder(stats, term_scores)
-    groups = (page.own(), page.position(), page.ancestors(), page.context(), page.whole())
+    groups = (
+        page.own(),
+        page.position(),
+        page.ancestors(),
+        page.context(),
+        page.whole(),
+        page.bulk(),
+    )
     # Counts and lengths have long tails. This is their logarithm, and leaves shares nearly alone.
-    return np.arcsinh(2 * np.vstack([rows for group in groups for rows in group]))
+    features = np.vstack([rows for group in groups for rows in group], dtype=np.float32)
+    return np.arcsinh(2 * features)
 
 
 class _FeatureBuilder:
@@ -39,12 +47,14 @@ class _FeatureBuilder:
         self.stats, self.term_scores = stats, term_scores
         self.regions = regions = stats.regions
         self.places = np.arange(len(stats.blocks))
-        self.prose = stats.prose.sum() + 1
+        self.links = stats.link_share * (1 - stats.is_plain)
+        self.text = stats.weight * (1 - self.links)
+        self.prose = self.text.sum() + 1
         self.last_heading = np.maximum.accumulate(self.places * (stats.heading > 0))
 
         # For each region:
-        self.region_length = regions.totals(stats.length)
-        self.prose_share = regions.totals(stats.prose) / self.prose
+        self.region_length = regions.totals(stats.weight)
+        self.prose_share = regions.totals(self.text) / self.prose
         self.region_hint = group_sums(regions.of_box, term_scores.boxes)
         style, styles = stats.styles[regions.outermost_box], len(stats.styles)
         family = _ranks(regions.parent * styles + style)
@@ -70,35 +80,44 @@ class _FeatureBuilder:
     def own(self) -> Rows:
         """The block, its two neighbours, and the blocks of its kind."""
         stats, kind = self.stats, self.kind
-        basics = np.array((stats.length, stats.heading))
+        basics = np.array((stats.weight, stats.heading))
         yield from (basics, _shifted(basics, 1), _shifted(basics, -1))
+        yield from (stats.length, stats.characters.length, stats.link_share)
         yield from (stats.characters.shares, stats.characters.endings, stats.markup)
         yield np.array((stats.copies, stats.is_repeat, stats.in_title, stats.in_summary))
-        yield np.array((stats.is_text, *stats.within.values()))
-        count, total = np.bincount(kind)[kind], np.bincount(kind, stats.length)[kind]
-        yield from (count, total / count, total / stats.length.sum())
-        yield group_means(kind, np.sign(stats.copies - 1), stats.length)
+        yield np.array((stats.is_text, stats.after_image, stats.is_plain, *stats.within.values()))
+        is_cued = stats.has_cue.astype(float)
+        yield from (
+            stats.cues,
+            is_cued[self.last_heading],
+            group_means(kind, is_cued, stats.weight),
+        )
+        yield group_means(kind, stats.after_image * 1.0, stats.weight)
+        count, total = np.bincount(kind)[kind], np.bincount(kind, stats.weight)[kind]
+        yield from (count, total / count, total / stats.weight.sum())
+        yield group_means(kind, np.sign(stats.copies - 1), stats.weight)
 
     def position(self) -> Rows:
         """Where it is: in the page, from the title, and from the bulk of the prose."""
         stats, regions, places = self.stats, self.regions, self.places
-        before = stats.prose.cumsum() - stats.prose
+        before = self.text.cumsum() - self.text
         yield from (places / len(places), len(places) - places)
-        yield from (before / self.prose, self.prose - before - stats.prose)
+        yield from (before / self.prose, self.prose - before - self.text)
         yield from (places - self.last_heading, stats.heading[self.last_heading])
 
         holds_title = (regions.start <= stats.title) & (stats.title < regions.end)
         yield from (places - stats.title, before - before[stats.title])
+        yield np.full(len(places), stats.has_title)
         yield self.prose_share[regions.innermost(holds_title)[regions.of_block]]
         for spine in (holds_title, *(self.prose_share > share for share in _CORE_SHARES)):
             yield regions.inherited(spine) - spine.sum()  # How far up it branches off.
 
         depth = regions.inherited(regions.size > 0)
-        yield depth - (depth * stats.prose).sum() / self.prose
+        yield depth - (depth * self.text).sum() / self.prose
         yield regions.inherited(self.similar_siblings > 2)
 
         # The region whose own paragraphs hold the most prose is where an article would be.
-        direct = np.bincount(self.levels[0], stats.prose, len(regions))
+        direct = np.bincount(self.levels[0], self.text, len(regions))
         densest = direct.argmax()
         yield direct[self.levels[:2]] / (direct[densest] + 1)
         yield places - np.minimum(
@@ -110,24 +129,21 @@ class _FeatureBuilder:
         """The shape of the regions around it."""
         stats, regions = self.stats, self.regions
         size = regions.size
-        marks = np.array((stats.heading > 0, stats.copies > 1, stats.in_summary), float)
-        headings, copies, summaries = regions.totals(marks)
-        shapes = (size, self.prose_share, self.region_length / size, headings / size, copies / size)
-        yield self._at_levels(
-            np.array((*shapes, summaries, self.similar_siblings, self.region_hint))
-        )
+        marks = (stats.heading > 0, stats.copies > 1, stats.after_image, stats.has_cue)
+        shares = regions.totals(np.array(marks, float)) / size
+        summaries = regions.totals(stats.in_summary)
+        shapes = (size, self.prose_share, self.region_length / size, *shares, summaries)
+        yield self._at_levels(np.array((*shapes, self.similar_siblings, self.region_hint)))
         yield (self.places - regions.start[self.levels]) / size[self.levels]
         yield self.region_hint[regions.of_block]
 
     def context(self) -> Rows:
         """Four signs of main text, and their means over its ancestors, kind and neighbours."""
-        stats, length = self.stats, self.stats.length
+        stats, length = self.stats, self.stats.weight
         named = self.regions.inherited(self.region_hint)
-        yield from (named - named.max(), named - (named * stats.prose).sum() / self.prose)
+        yield from (named - named.max(), named - (named * self.text).sum() / self.prose)
 
-        signs = np.array(
-            (named, self.term_scores.blocks, stats.link_share, stats.characters.ends_sentence)
-        )
+        signs = np.array((named, self.term_scores.blocks, self.links, stats.is_plain))
         yield from (signs, _shifted(signs, 1), _shifted(signs, -1), signs[:, self.last_heading])
         yield self._at_levels(self.regions.totals(signs * length) / self.region_length)
         yield from (group_means(self.kind, sign, length) for sign in signs)
@@ -139,9 +155,34 @@ class _FeatureBuilder:
 
     def whole(self) -> Rows:
         """The page, the same for every block."""
-        count, length = len(self.places), self.stats.length.sum()
+        count, length = len(self.places), self.stats.weight.sum()
         facts = (count, self.prose, self.prose / length, self.prose / count)
         yield np.array((*facts, *self.term_scores.page_type.values()))[:, None].repeat(count, 1)
+
+    def bulk(self) -> Rows:
+        """In an article, where it is from the region whose own paragraphs hold the most prose.
+
+        On other pages no region stands out, and one more sentence would often choose another.
+        """
+        regions, page_type = self.regions, self.term_scores.page_type
+        is_article = page_type["article"] + page_type["news"] > 0.5
+        prose = self.stats.prose
+        direct = np.bincount(self.levels[0], prose, len(regions))
+        densest = direct.argmax()
+        start, end = regions.start[densest], regions.end[densest]
+        spine = (regions.start <= start) & (end <= regions.end)
+        yield is_article * np.array(
+            (
+                np.ones(len(self.places)),
+                regions.inherited(spine) - spine.sum(),
+                self.places - np.minimum(np.maximum(self.places, start), end - 1),
+                self.kind == self.kind[start + prose[start:end].argmax()],
+            )
+        )
+        # News has the most teasers around the least text, and needs the true lengths.
+        shares = np.vstack((regions.totals(prose)[self.levels], prose.cumsum())) / (prose.sum() + 1)
+        rows = (shares, direct[self.levels[:2]] / (direct[densest] + 1), np.ones(len(prose)))
+        yield self.term_scores.is_news * np.vstack(rows)
 
     def _at_levels(self, of_regions: Floats) -> Floats:
         return of_regions.take(self.levels, 1).reshape(-1, len(self.places))

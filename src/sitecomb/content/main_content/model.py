@@ -11,11 +11,24 @@ from itertools import chain, repeat
 import msgspec
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
-from sitecomb.content.main_content.block_stats import BlockStats, Terms
+from sitecomb.content.main_content.block_stats import BlockStats
 from sitecomb.content.main_content.regions import Floats, group_sums
+from sitecomb.content.main_content.wording import Terms
 
-PAGE_TYPES = ("article", "collection", "documentation", "forum", "listing", "product", "service")
+PAGE_TYPES = (
+    "article",
+    "collection",
+    "documentation",
+    "forum",
+    "listing",
+    "news",
+    "product",
+    "service",
+)
+_NEWS = 0.4
+_MAYBE_LIST = 0.15
 FEW_TERMS = 20
 """Damps the guess at the type of a page that has about this few terms."""
 
@@ -27,6 +40,8 @@ class TermScores(Struct):
     blocks: Floats
     page_type: dict[str, float]
     """The probability of each type."""
+    is_news: bool
+    may_be_list: bool
 
 
 class Lexicon(Struct):
@@ -41,10 +56,16 @@ class Lexicon(Struct):
         # Every page has the term <body>, so there is always a row.
         known = np.array(list(filter(None, map(self.page_types.get, stats.page_terms))))
         odds = np.exp(known.sum(0) / (len(known) + FEW_TERMS) ** 0.5)
+        page_type = dict(zip(PAGE_TYPES, (odds / odds.sum()).tolist(), strict=True))
+        is_sure = len(known) > FEW_TERMS
+        is_news = (is_sure and page_type["news"] > _NEWS) or "@newsarticle" in stats.page_terms
+        is_list = is_sure and page_type["collection"] + page_type["listing"] > _MAYBE_LIST
         return TermScores(
             _sums(self.boxes, stats.box_terms),
             _sums(self.blocks, stats.block_terms),
-            dict(zip(PAGE_TYPES, (odds / odds.sum()).tolist(), strict=True)),
+            page_type,
+            is_news,
+            is_list and not is_news,
         )
 
 
@@ -59,7 +80,7 @@ _BATCH = 12
 
 
 class NeuralNet(Struct, dict=True):
-    """One hidden layer, from a block's features to the probability that it is main content."""
+    """One hidden layer, from a passage's features to the logit that it is main content."""
 
     hidden: list[list[float]]
     """For each feature, its weight in each hidden unit."""
@@ -67,19 +88,19 @@ class NeuralNet(Struct, dict=True):
     output: list[float]
     output_bias: float
 
-    def probabilities(self, features: Floats) -> Floats:
+    def scores(self, features: Floats) -> Floats:
         """`features` has a row for each feature and a column for each block."""
         size, count = features.shape
-        rows = np.zeros((count + -count % _BATCH, size))
+        rows = np.zeros((count + -count % _BATCH, size), np.float32)
         rows[:count] = features.T
         hidden, hidden_bias, output = self._arrays
         units = np.maximum(rows.reshape(-1, _BATCH, size) @ hidden + hidden_bias, 0)
-        scores: Floats = (units @ output).ravel()[:count] + self.output_bias
-        return 0.5 + 0.5 * np.tanh(scores / 2)  # The logistic function, which cannot overflow.
+        scores: Floats = (units @ output).ravel()[:count].astype(float) + self.output_bias
+        return scores
 
     @cached_property
-    def _arrays(self) -> tuple[Floats, Floats, Floats]:
-        return np.array(self.hidden), np.array(self.hidden_bias), np.array(self.output)
+    def _arrays(self) -> list[NDArray[np.float32]]:
+        return [np.array(part, np.float32) for part in (self.hidden, self.hidden_bias, self.output)]
 
 
 class ContentModel(msgspec.Struct):

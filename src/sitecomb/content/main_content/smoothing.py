@@ -1,6 +1,7 @@
-"""Turns the blocks' probabilities into a choice that reads as a whole.
+"""Turns the passages' scores into a choice that reads as a whole.
 
-A threshold alone leaves gaps, where a short paragraph or a table row falls just under it.
+Scores are logits, less the threshold. Nothing here depends on the length of a long paragraph, so
+an edit to one does not move other text in or out.
 """
 
 from collections.abc import Sequence
@@ -8,40 +9,72 @@ from collections.abc import Sequence
 import numpy as np
 
 from sitecomb.content.html.blocks import Block, Box
+from sitecomb.content.html.class_hints import names
 from sitecomb.content.main_content.block_stats import BlockStats
-from sitecomb.content.main_content.regions import Floats, Mask, group_means, group_sums
+from sitecomb.content.main_content.passages import FULL_LENGTH
+from sitecomb.content.main_content.regions import Floats, Mask, group_sums
 
-_BULK = 0.9
-"""A container with this share of the kept text is kept, however low its probabilities."""
+_SPLIT = 0.2
+"""The evidence that a region needs to be decided otherwise than the region around it."""
+_SPLIT_PART = 1.0
+"""The same for a part of a list or a table, in which a hole would mislead."""
+_PARTS = names("li dt dd thead tbody tr th td")
+_UNLIKELY = -1.4
+"""A probability of 0.2. No gap is filled with a passage under it."""
 
 
-def smooth(stats: BlockStats, probabilities: Floats) -> Mask:
-    """Which blocks to keep. There is always one."""
-    threshold = _threshold(probabilities, stats.length)
-    kept = probabilities >= threshold
-
-    # Running text that shares a container is kept together, except for links at the ends.
-    in_good_flow = group_means(stats.flows, probabilities, stats.length) >= threshold
-    kept_length = stats.length * kept
-    in_good_flow |= group_sums(stats.flows, kept_length)[stats.flows] > _BULK * kept_length.sum()
-    kept |= stats.is_text & in_good_flow & (_between(kept) | (stats.link_share <= 0.5))
+def smooth(stats: BlockStats, scores: Floats) -> Mask:
+    kept = _by_region(stats, scores)
 
     # Fill the gaps that hold only running text.
+    is_filler = stats.is_text & ((scores > _UNLIKELY) | (stats.within["reference"] > 0))
+    is_filler &= ~stats.has_cue & (stats.within["caption"] == 0)
     gaps = kept.cumsum()
-    kept |= _between(kept) & (np.bincount(gaps, ~kept & ~stats.is_text)[gaps] == 0)
+    kept |= _between(kept) & (np.bincount(gaps, ~kept & ~is_filler)[gaps] == 0)
 
-    kept[:-1] |= (stats.heading[:-1] > 0) & kept[1:]
-    is_titled = stats.heading[stats.title] == 1 or stats.in_title[stats.title]
-    if is_titled and stats.heading[stats.title] and not kept[stats.heading == 1].any():
-        kept[stats.title] = True
+    is_subheading = (stats.heading > 0) & (stats.link_share < 0.5) & ~stats.has_cue
+    kept[:-1] |= is_subheading[:-1] & kept[1:]
     return kept
 
 
-def with_textless(blocks: Sequence[Block], stats: BlockStats, kept: Mask) -> list[Block]:
-    """The kept blocks, and those images and rules whose nearest text is mostly kept."""
-    chosen = {block for block, keep in zip(stats.blocks, kept.tolist(), strict=True) if keep}
+def _by_region(stats: BlockStats, scores: Floats) -> Mask:
+    """The choice with the best total score, less a cost for each region that splits off."""
     regions = stats.regions
-    is_kept = regions.totals(np.where(kept, stats.length, -stats.length)) > 0
+    evidence = scores * np.sqrt(stats.weight / FULL_LENGTH) * (1 + stats.is_plain)
+    totals = group_sums(regions.of_block, evidence, len(regions)).tolist()
+    parents = regions.parent.tolist()
+    outermost = map(regions.boxes.__getitem__, regions.outermost_box.tolist())
+    costs = [_SPLIT_PART if box.tag in _PARTS else _SPLIT for box in outermost]
+    for at in range(len(totals) - 1, 0, -1):
+        total, cost = totals[at], costs[at]
+        totals[parents[at]] += cost if total > cost else -cost if total < -cost else total
+    chosen = [totals[0] > 0]
+    for total, cost, parent in zip(totals[1:], costs[1:], parents[1:], strict=True):
+        chosen.append(total > (-cost if chosen[parent] else cost))
+    # Text that lies loose in a region, beside other text, can split off too.
+    is_loose = regions.size[regions.of_block] > 1
+    kept: Mask = np.array(chosen)[regions.of_block]
+    return np.where(is_loose & (np.abs(evidence) > _SPLIT), evidence > 0, kept)
+
+
+def kept_blocks(blocks: Sequence[Block], stats: BlockStats, kept: Mask) -> list[Block]:
+    """The blocks of the kept passages, and the images and rules whose nearest text is kept."""
+    chosen: set[Block] = set()
+    keeps = kept.tolist()
+    for passage, is_kept, is_next_kept in zip(
+        stats.passages, keeps, [*keeps[1:], False], strict=True
+    ):
+        if is_kept:
+            chosen.update(passage.blocks)
+        if passage.remark and (is_kept or is_next_kept):
+            chosen.add(passage.remark)
+
+    # A picture stays with the text around it, even if its caption does not.
+    regions = stats.regions
+    is_caption = stats.within["figure"] + stats.within["caption"] > 0
+    votes = np.where(kept, stats.votes, -stats.weight * ~is_caption)
+    totals = regions.totals(votes.round())
+    is_kept = (totals > 0)[regions.innermost(totals != 0)]
     decisions = dict(zip(regions.boxes, is_kept[regions.of_box].tolist(), strict=True))
 
     def decide(box: Box) -> bool:
@@ -55,14 +88,6 @@ def with_textless(blocks: Sequence[Block], stats: BlockStats, kept: Mask) -> lis
     return [b for b in blocks if (b in chosen if b.text else decide(b.box))]
 
 
-def _threshold(probabilities: Floats, lengths: Floats) -> float:
-    """The probability above which a block raises the expected F1: half the best F1."""
-    order = np.argsort(-probabilities, kind="stable")
-    right = (probabilities * lengths)[order].cumsum()
-    half_f1 = right / (lengths[order].cumsum() + right[-1])
-    return float(min(half_f1.max(), probabilities.max()))
-
-
 def _between(kept: Mask) -> Mask:
-    """From the first kept block to the last."""
+    """From the first kept passage to the last."""
     return np.maximum.accumulate(kept) & np.maximum.accumulate(kept[::-1])[::-1]

@@ -1,9 +1,4 @@
-"""The pages of WCXB, and the score of an extraction.
-
-WCXB, the Web Content eXtraction Benchmark, is by Murrough Foley, under CC BY 4.0:
-https://github.com/Murrough-Foley/web-content-extraction-benchmark. Its labels were drafted by
-a model and reviewed by people.
-"""
+"""Pages with their labelled main text, and the score of an extraction."""
 
 import gzip
 import json
@@ -15,14 +10,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-_WORD = re.compile(r"\w+")
+_UNSPACED = "\u3041-\u30fa\u30fc\u3400-\u9fff"  # Kana and Han: each character counts as a word.
+_WORD = re.compile(rf"[^\W{_UNSPACED}]+|[{_UNSPACED}]")
+_CHARACTER = re.compile(f"[{_UNSPACED}]")
 # The last two labels of a host, or three under the likes of co.uk.
 _DOMAIN = re.compile(r"[^.]+\.(?:(?:co|com|org|net|ac|edu|gov)\.\w\w|[^.]+)$")
 
 
 @dataclass(frozen=True)
 class Sample:
-    """A page of WCXB, with its labelled main text."""
+    """A page, with its labelled main text."""
 
     name: str
     url: str | None
@@ -35,6 +32,10 @@ class Sample:
         match = _DOMAIN.search(urlsplit(self.url or "").hostname or "")
         return match[0] if match else ""
 
+    @property
+    def is_chinese_or_japanese(self) -> bool:
+        return 2 * len(_CHARACTER.findall(self.main_text)) > len(words_of(self.main_text))
+
 
 def read_samples(folder: Path) -> list[Sample]:
     """The pages of a folder that holds html/ID.html.gz and ground-truth/ID.json."""
@@ -42,6 +43,8 @@ def read_samples(folder: Path) -> list[Sample]:
     for path in sorted(folder.glob("ground-truth/*.json")):
         record = json.loads(path.read_bytes())
         page_type = record["_internal"]["page_type"]["primary"]
+        if page_type == "article" and "source" in record:
+            page_type = "news"  # Only the multilingual pages name a source.
         samples.append(
             Sample(
                 name=path.stem,

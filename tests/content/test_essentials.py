@@ -1,0 +1,199 @@
+"""What the main content keeps whatever the model says: heading, lead, callouts, name and price."""
+
+import json
+
+import pytest
+
+from sitecomb.content import extract
+
+SENTENCE = (
+    "In week {} the bed is hoed, watered at dusk and checked for slugs, and the work is noted."
+)
+BANNER = "<header><a href=/>Brickfield</a><nav><a href=/news>News</a></nav></header>"
+
+
+def weeks(start, end):
+    return "".join(f"<p>{SENTENCE.format(n)} {SENTENCE.format(-n)}</p>" for n in range(start, end))
+
+
+def text(html):
+    return extract(html, format="text").content
+
+
+def article(*, lead="", inside="", head=""):
+    return f"""<title>Life on the allotments</title>{head}{BANNER}
+    <main><article><h1>Life on the allotments</h1>{lead}
+    <div class=content>{weeks(1, 5)}{inside}{weeks(5, 9)}</div></article></main>
+    <footer>Imprint</footer>"""
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        "div class='entry themeform share'",
+        "div class=sidebar",
+        "div id=related",
+        "div class='post social ad'",
+        "div class='entry footer'",
+        "div class='text cookies'",
+        "div class='entry comments'",
+        "div role=complementary",
+        "section class=newsletter",
+        "aside",
+        "form",
+    ],
+)
+@pytest.mark.parametrize("outer", ["article", "main", "div"])
+@pytest.mark.parametrize("count", [4, 30])
+def test_no_name_drops_the_box_with_most_of_the_prose(wrapper, outer, count):
+    html = f"""{BANNER}<{outer}><h1>A year of digging</h1><p>By the secretary</p>
+    <{wrapper}>{weeks(0, count)}<div class=share><a href=/s>Tell a friend</a></div>
+    </{wrapper.split()[0]}></{outer}><footer>Imprint</footer>"""
+    content = text(html)
+    assert [n for n in range(count) if SENTENCE.format(n) not in content] == []
+    assert "Tell a friend" not in content
+
+
+@pytest.mark.parametrize(
+    "notice", ["div id=cookie-consent", "div class=site-footer", "div role=dialog"]
+)
+def test_a_long_notice_does_not_take_over_a_short_page(notice):
+    html = (
+        f"<div><h1>Contact</h1><p>Ring the bell at the gate.</p></div><{notice}>{weeks(0, 9)}</div>"
+    )
+    assert text(html) == "Contact\n\nRing the bell at the gate."
+
+
+@pytest.mark.parametrize(
+    "banner",
+    [
+        "<h1><a href=../index.html>Spade 3.2 documentation</a></h1>",
+        "<h1>Spade 3.2 documentation</h1>",
+        "<h1 class=site-title>Spade</h1>",
+        "<a href=https://example.com/><h1>All about digging</h1></a>",
+    ],
+)
+@pytest.mark.parametrize("level", ["h1", "h2"])
+@pytest.mark.parametrize("length", [0, 3, 12])
+def test_a_page_starts_with_its_own_heading_and_not_the_banner(banner, level, length):
+    html = f"""<title>Spade 1.2 release notes — Spade 3.2 documentation</title>
+    <div id=hd>{banner}</div><div id=bd><div class=section>
+    <{level}>Spade 1.2 release notes</{level}><p>Spade 1.2 fixes several bugs in 1.1.</p>
+    <div class=section><h3>Bugfixes</h3>{weeks(0, length)}</div></div></div>"""
+    assert text(html).startswith("Spade 1.2 release notes\n\nSpade 1.2 fixes several bugs in 1.1.")
+
+
+def test_a_home_page_keeps_the_name_of_the_site_as_its_heading():
+    html = f"<title>Brickfield</title><h1 class=site-title>Brickfield</h1>{weeks(0, 9)}"
+    assert text(html).startswith("Brickfield\n\n")
+
+
+@pytest.mark.parametrize("body", ["main", "div"])
+def test_a_heading_and_introduction_in_a_header_stay(body):
+    html = f"""<title>Life on the allotments</title>{BANNER}
+    <header class=hero><a href=/guides>Guides</a><h1>Life on the allotments</h1>
+    <p class=lead>Sixty plots, one tap each, and a waiting list that grows every year.</p></header>
+    <{body}>{weeks(0, 30)}</{body}>"""
+    assert text(html).startswith("Life on the allotments\n\nSixty plots, one tap each")
+
+
+@pytest.mark.parametrize(
+    "facts",
+    [
+        "<dl><dt>Help</dt><dd>Loan without interest</dd><dt>Area</dt><dd>North</dd></dl>",
+        "<table><tr><th>Help<td>Loan without interest<tr><th>Area<td>North</table>",
+        "<ul><li>Loan without interest<li>North<li>Private persons</ul>",
+        "<div><div>Help</div><div>Loan without interest</div><div>Area</div><div>North</div></div>",
+    ],
+)
+def test_the_key_facts_under_a_title_stay(facts):
+    html = f"""{BANNER}<main><div class=jumbotron><div><h1>Grant for new plots</h1></div>
+    <div>{facts}</div></div><div class=content>{weeks(0, 8)}</div></main>"""
+    content = text(html)
+    assert "Loan without interest" in content
+    assert "North" in content
+
+
+@pytest.mark.parametrize(
+    "hero",
+    [
+        "<div class=hero-image-wrap><img src=/above.jpg><div class=image-caption>{}</div></div>",
+        "<figure><img src=/above.jpg><figcaption>{}</figcaption></figure>",
+    ],
+)
+def test_the_picture_under_a_title_stays_with_its_caption(hero):
+    content = extract(article(lead=hero.format("The sixty plots, seen from the roof."))).content
+    assert "/above.jpg" in content
+    assert "seen from the roof" in content
+
+
+def test_news_keeps_a_picture_without_its_credit():
+    head = '<script type=application/ld+json>{"@type": "NewsArticle"}</script>'
+    figure = "<figure><img src=/above.jpg><figcaption>Foto: Anna Berg/dpa</figcaption></figure>"
+    content = extract(article(head=head, inside=figure)).content
+    assert "/above.jpg" in content
+    assert "Anna Berg" not in content
+
+
+@pytest.mark.parametrize(
+    "callout",
+    [
+        "<aside class=text--rules-sidebar><p><strong>What counts</strong></p><p>{}</p></aside>",
+        "<aside class=sidebar><p class=sidebar-title>What counts</p><p>{}</p></aside>",
+        "<div class=sidebar><p class=sidebar-title>What counts</p><p>{}</p></div>",
+        "<aside><h3>What counts</h3><ul><li>{}</ul></aside>",
+        "<div class=factbox><h3>What counts</h3><div>{}</div></div>",
+        "<div class='callout wide'><div>What counts</div><div>{}</div></div>",
+    ],
+)
+def test_a_callout_among_the_paragraphs_stays(callout):
+    rule = "A plot is cultivated if three quarters of it is dug by June."
+    assert f"What counts\n\n{rule}" in text(article(inside=callout.format(rule)))
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "<aside><h3>Slugs</h3><a href=/s>Ten ways to keep slugs off your lettuces</a></aside>",
+        "<aside><h3>Newsletter</h3><p>Get the best of our letters on slugs, each week.</p></aside>",
+        "<aside class=pullquote><p>Slugs are the only tenants that never pay any rent.</p></aside>",
+        "<p>Читайте также: <a href=/s>Slugs съели весь урожай салата</a></p>",
+        "<p><strong>Lesen Sie auch:</strong> <a href=/s>Slugs fressen den ganzen Salat</a></p>",
+    ],
+)
+def test_a_teaser_among_the_paragraphs_goes(aside):
+    assert text(article(inside=aside)) == text(article())
+
+
+def shop(offer, price=None):
+    item = {"@type": "Product", "name": "Border spade", "offers": {"price": price}}
+    stated = f"<script type=application/ld+json>{json.dumps(item)}</script>" if price else ""
+    cards = "".join(
+        f"<div class=card><a href=/{n}>Trowel {n}</a><div>$1{n}.00</div></div>" for n in range(6)
+    )
+    return f"""<title>Border spade</title>{stated}{BANNER}<main><div class=product>
+    <div class=summary><h1>Border spade</h1>{offer}</div>
+    <div class=description>{weeks(0, 8)}</div></div><div class=related>{cards}</div></main>"""
+
+
+@pytest.mark.parametrize(
+    "offer",
+    [
+        "<div class=price>{}</div>",
+        "<form><div><span>{}</span></div><button>Add to cart</button></form>",
+        "<aside class=buy-box><div>In stock</div><div>{}</div></aside>",
+    ],
+)
+@pytest.mark.parametrize("shown", ["$1,249.50", "1.249,50 €", "1 249,50 руб."])
+@pytest.mark.parametrize("stated", [1249.5, None])
+def test_a_product_keeps_its_name_and_price(offer, shown, stated):
+    content = text(shop(offer.format(shown), stated))
+    assert content.startswith("Border spade")
+    assert shown in content
+    assert "$10.00" not in content
+
+
+def test_the_stated_price_is_found_behind_other_sums():
+    sizes = "".join(f"<div><a href=/{n}>Size {n}</a></div>" for n in range(30))
+    offer = f"<div>Free delivery over $50</div><aside>{sizes}<div>$34.90</div></aside>"
+    assert "$34.90" in text(shop(offer, "34.9"))
