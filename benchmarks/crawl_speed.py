@@ -53,7 +53,8 @@ async def main():
     with open(sys.argv[-1], "w") as output:
         for page in scraped.results:
             markdown = page.result and page.result.markdown
-            print(json.dumps(dict(url=page.url, content=markdown and markdown.content)), file=output)
+            record = dict(url=page.url, content=markdown and markdown.content)
+            print(json.dumps(record), file=output)
 
 asyncio.run(main())
 """
@@ -74,7 +75,9 @@ def run(name: str, command: list[object], scripts: dict[str, str]) -> Cost:
         # A few pages are empty without their scripts, so sitecomb's run is partial.
         cost = measure(*command, "-o", "pages.jsonl", folder=folder, statuses=(0, 3))
         lines = Path(folder, "pages.jsonl").read_bytes().splitlines()
-    print(f"{name}: {cost}, {sum(bool(json.loads(line)['content']) for line in lines)} with content")
+    print(
+        f"{name}: {cost}, {sum(bool(json.loads(line)['content']) for line in lines)} with content"
+    )
     return cost
 
 

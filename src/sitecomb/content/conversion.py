@@ -27,7 +27,7 @@ EXTRACTOR_VERSION = 5
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Blocks form no cycles, and to search them for some takes a third of a long page's time."""
     if not gc.isenabled():
         yield
@@ -51,8 +51,7 @@ class ParsedHtml:
 
     @classmethod
     def from_file(cls, body: bytes, url: str | None, *, is_pdf: bool) -> Self:
-        with _collector_paused():
-            file = convert_file(body, is_pdf=is_pdf)
+        file = convert_file(body, is_pdf=is_pdf)
         page = cls(file.as_page(), url)
         page.file_metadata = {"file_type": file.file_type, **file.reports}
         return page
@@ -64,8 +63,9 @@ class Conversion:
     `data` and `filters` are imported on first use, since most crawls need neither.
     """
 
-    @_collector_paused()
-    def __init__(self, source: ParsedHtml, options: ContentOptions) -> None:
+    def __init__(
+        self, source: ParsedHtml, options: ContentOptions, *, anchors: bool = True
+    ) -> None:
         tree, head = source.tree, source.head
         self._source, self._options = source, options
         self._reports = dict(source.file_metadata)
@@ -79,7 +79,8 @@ class Conversion:
             if options.select:
                 self._reports["selected"] = selected
         prepare(tree)
-        mark_anchors(tree)
+        if anchors and options.format == "markdown":
+            mark_anchors(tree)
         is_whole, headline = options.select or is_file, metadata.get("headline", "")
         main = self._main = whole_page(tree) if is_whole else main_part(tree, head, headline)
         self.title = head.title or head.first("og:title") or _first_title(main.blocks)

@@ -9,7 +9,7 @@ from typing import Any
 import zstandard
 from msgspec import Struct, field
 
-from sitecomb.content.conversion import Conversion, ParsedHtml, text_of
+from sitecomb.content.conversion import Conversion, ParsedHtml, collector_paused, text_of
 from sitecomb.content.fingerprint import fingerprint, identity
 from sitecomb.content.html.charset import clean, to_utf8
 from sitecomb.content.html.metadata import language_of
@@ -90,6 +90,7 @@ class Document(Struct):
     has_password_field: bool = False
 
 
+@collector_paused()
 def parse_document(
     body: bytes,
     url: str,

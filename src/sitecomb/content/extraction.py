@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from sitecomb.content.conversion import Conversion, ParsedHtml
+from sitecomb.content.conversion import Conversion, ParsedHtml, collector_paused
 from sitecomb.content.html.charset import clean, to_utf8
 from sitecomb.content.html.parse_guard import check_size
 from sitecomb.content.links import all_links
@@ -75,9 +75,14 @@ def extract(
         raise OptionsError(f"html must be the page as str or bytes, not {type(html).__name__}")
     if url is not None and not (isinstance(url, str) and Resolver(None).absolute(url)):
         raise OptionsError(f"url must be an absolute http or https URL, not {url!r}")
+    return _extract(html, url, options)
+
+
+@collector_paused()
+def _extract(html: str | bytes, url: str | None, options: ContentOptions) -> Extraction:
     source = _parsed(html, url)
     found = all_links(source.tree, source.resolver)
-    page = Conversion(source, options)
+    page = Conversion(source, options, anchors=False)
     return Extraction(page.content, page.title, page.metadata, found, page.data)
 
 

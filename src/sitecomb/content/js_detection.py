@@ -15,13 +15,14 @@ PLACEHOLDER = 20
 """Letters enough for "Loading, please wait"."""
 
 _SHORT_PAGE = 200
+_MAX_PARAGRAPHS = 40
 _MAX_WAITING_NOTICE = 120
 _INVISIBLE = frozenset({"script", "style", "noscript", "template", "title"})
 _BOILERPLATE = _INVISIBLE | {"nav", "header", "footer", "aside", "button", "dialog"}
 _HEADINGS = frozenset({"h1", "h2", "h3"})
 _ROUTER_OUTLETS = "[ng-view], [data-ng-view], [ui-view], ng-view, ui-view, router-view"
 _MOUNT_POINTS = f"app-root, #root, #app, #__next, #__nuxt, #___gatsby, #svelte, {_ROUTER_OUTLETS}"
-_ROUTE_LINKS = 'a[href*="#/"], a[href*="#!"]'
+_ROUTE_LINKS = 'a:is([href*="#/"], [href*="#!"])'
 _READS_ROUTE = re.compile(r"hashchange|\$docsify|createWebHashHistory|\$routeProvider")
 # Matched against text without white space.
 _WAITING = re.compile(
@@ -50,7 +51,7 @@ class ScriptSignals(Struct):
     """What a page shows before its scripts have run, and whether they may add the rest."""
 
     text: str
-    """What a reader sees, without white space, up to about FULL_PAGE letters."""
+    """What a reader sees, without white space. Of a full page, only a part."""
     has_scripts: bool = False
     """Ones that could render something."""
     asks_for_scripts: bool = False
@@ -84,7 +85,8 @@ class ScriptSignals(Struct):
 
 
 def script_signals(tree: LexborHTMLParser, head: PageHead, resolver: Resolver) -> ScriptSignals:
-    if _letters(text := _visible_text(tree.body, FULL_PAGE)) >= FULL_PAGE:
+    text = _enough_prose(tree) or _visible_text(tree.body, FULL_PAGE)
+    if _letters(text) >= FULL_PAGE:
         return ScriptSignals(text, may_have_routes=_has_router(tree))
     noscripts = tree.css("noscript")
     for noscript in noscripts:
@@ -136,6 +138,17 @@ def _shows_text(tree: LexborHTMLParser, *, asks_for_scripts: bool) -> bool:
 def asks_to_wait(text: str) -> bool:
     """Whether a text without white space is a notice such as "Loading, please wait"."""
     return len(text) <= _MAX_WAITING_NOTICE and _WAITING.search(text) is not None
+
+
+def _enough_prose(tree: LexborHTMLParser) -> str:
+    """The first paragraphs, if they make a full page. That spares a walk through its menus."""
+    text = ""
+    for paragraph in tree.tags("p")[:_MAX_PARAGRAPHS]:
+        if paragraph.parent is not None and paragraph.parent.tag != "noscript":
+            text += "".join(paragraph.text(deep=False).split())[:FULL_PAGE]
+            if len(text) >= FULL_PAGE:
+                return text
+    return ""
 
 
 def _visible_text(

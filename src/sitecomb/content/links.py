@@ -56,7 +56,7 @@ def _head_elements(tree: LexborHTMLParser) -> Iterator[LexborNode]:
 
 
 def all_links(tree: LexborHTMLParser, resolver: Resolver) -> list[str]:
-    hrefs = (node.attrs.sget("href") for node in tree.css("a[href], area[href]"))
+    hrefs = [node.attrs.sget("href") for node in tree.css("a[href], area[href]")]
     return _resolved(hrefs, resolver)
 
 
@@ -68,13 +68,14 @@ def links_to_follow(
 
     def target(reference: str) -> str:
         address = without_fragment(reference)
-        if address != reference and (route := route_of(reference)):
+        if route := route_of(reference):
             url = resolver.absolute(address)
             if is_app if url == own else _APP_PAGE.search(url or ""):
                 return address + route
         return address
 
-    return _resolved(map(target, _followable(tree, head)), resolver)
+    references = dict.fromkeys(_followable(tree, head))
+    return _resolved([target(each) if "#" in each else each for each in references], resolver)
 
 
 def count_links(tree: LexborHTMLParser) -> int:
@@ -117,7 +118,7 @@ def _followable(tree: LexborHTMLParser, head: PageHead) -> Iterator[str]:
         if (match := _REFRESH.match(refresh)) and (target := "".join(match.groups(""))):
             yield target
     for node in tree.css(_FOLLOWABLE):
-        attributes = node.attributes
+        attributes = node.attrs
         rel = attributes.get("rel")
         if not rel or "nofollow" not in rel.lower().replace(",", " ").split():
             yield attributes.get("href") or attributes.get("src") or attributes.get("data") or ""

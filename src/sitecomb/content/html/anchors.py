@@ -45,10 +45,11 @@ def _names_at(title: LexborNode) -> Iterator[str]:
         for _ in range(_MAX_SIBLINGS):
             if before is None:
                 break
-            if not before.is_comment_node and before.text().strip():
-                return
-            if before.is_element_node:
-                yield from _names_in(before, only_markers=True)
+            if not (before.is_empty_text_node or before.is_comment_node):
+                if before.text().strip():
+                    return
+                if before.is_element_node:
+                    yield from _names_in(before, only_markers=True)
             before = before.prev
         parent = node.parent
         if before or parent is None or parent.tag in _PAGE_TAGS:
@@ -60,10 +61,13 @@ def _names_at(title: LexborNode) -> Iterator[str]:
 
 def _names_in(node: LexborNode, *, only_markers: bool = False) -> Iterator[str]:
     """An icon has ids for its own use, and an empty <div> is more often a slot for a script."""
-    for target in node.css(_TARGETS):
-        is_marker = target.tag in ("a", "span") or "anchor" in (target.attrs.get("class") or "")
-        if (is_marker or (target.mem_id == node.mem_id and not only_markers)) and (
-            name := _name_of(target)
+    first = node.first_child
+    is_leaf = first is None or (first.is_text_node and first.next is None)
+    for target in [node] if is_leaf else node.css(_TARGETS):
+        if (name := _name_of(target)) and (
+            (target.mem_id == node.mem_id and not only_markers)
+            or target.tag in ("a", "span")
+            or "anchor" in target.attrs.sget("class")
         ):
             yield name
 

@@ -31,7 +31,7 @@ class TextRun(Struct, gc=False):
 Line = list[TextRun]
 
 
-class Box(Struct, eq=False):
+class Box(Struct, eq=False, gc=False):
     """An element that starts and ends blocks: a <div>, a <p>, an <li>, a cell and so on."""
 
     tag: str

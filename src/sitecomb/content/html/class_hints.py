@@ -66,17 +66,15 @@ _PERMALINK_MARKS = " \t\n\xa0\u200b\ufe0e\ufe0f¶#§🔗⚓∞\uf0c1"
 
 
 def role_of(attributes: Attributes) -> Role | None:
-    classes = attributes.get("class")
-    if classes and (role := _role_of_classes(classes)):
-        return role
-    if ("hidden" in attributes or "style" in attributes) and _is_hidden(attributes):
-        return Role.HIDDEN
-    return None
+    role = role_of_classes(attributes.get("class"))
+    if role is None and ("hidden" in attributes or "style" in attributes):
+        return Role.HIDDEN if _is_hidden(attributes) else None
+    return role
 
 
 @lru_cache(maxsize=4096)
-def _role_of_classes(classes: str) -> Role | None:
-    if _KNOWN_CLASSES.isdisjoint(classes.split()):
+def role_of_classes(classes: str | None) -> Role | None:
+    if not classes or _KNOWN_CLASSES.isdisjoint(classes.split()):
         return None
     return next(filter(None, map(_ROLES.get, classes.split())))
 

@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitecomb.content.html import jsonld
 
+_ELEMENTS = "meta[content], title, base, link[rel~=canonical i], script[type*='ld+json' i]"
 # The names of <meta> elements, the most trusted first.
 _LANGUAGE = ("content-language", "language", "dc.language", "og:locale")
 
@@ -31,19 +32,17 @@ def read_head(tree: LexborHTMLParser) -> PageHead:
     head = PageHead()
     if root := tree.root:
         head.language = (root.attrs.get("lang") or root.attrs.get("xml:lang") or "").strip()
-    for node in tree.css("meta, title, base, link, script"):
-        tag, attributes = node.tag, node.attrs
+    for node in tree.css(_ELEMENTS):
+        tag = node.tag
         if tag == "meta":
             _add_meta(head, node.attributes)
         elif tag == "script":
-            if "ld+json" in attributes.sget("type").lower():
-                scripts.append(node.text())
+            scripts.append(node.text())
         elif tag == "link":
-            if not head.canonical and "canonical" in attributes.sget("rel").lower().split():
-                head.canonical = attributes.sget("href")
+            head.canonical = head.canonical or node.attrs.sget("href")
         elif tag == "base":
             if head.base is None:
-                head.base = attributes.get("href")
+                head.base = node.attrs.get("href")
         elif not head.title and not _is_svg_title(node):
             head.title = _one_line(node.text())
     head.json_ld += jsonld.read_all(scripts)
@@ -57,7 +56,7 @@ def language_of(head: PageHead) -> str:
 def _add_meta(head: PageHead, attributes: dict[str, str | None]) -> None:
     if content := _one_line(attributes.get("content") or ""):
         for key in ("name", "property", "http-equiv", "itemprop"):
-            name = (attributes.get(key) or "").strip().lower()
+            name = (attributes[key] or "").strip().lower() if key in attributes else ""
             # Microdata describes every product and comment; only its dates tend to be the page's.
             if name and (key != "itemprop" or name.startswith("date")):
                 head.meta.setdefault(name, []).append(content)

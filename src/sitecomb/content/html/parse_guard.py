@@ -23,12 +23,14 @@ MAX_STEPS = 32_000**2 // 2
 """A few seconds. At most tags the parser searches all open elements: this allows 32,000 deep."""
 
 # However this many tags nest, they are within MAX_STEPS.
-_FEW_TAGS, _FEW_BYTES = 20_000, 2**21
+_FEW_TAGS = 20_000
+# An attribute takes at least two bytes.
+_FEW_BYTES, _LONG_TAG = 2 * MAX_ALL_ATTRIBUTES, 2 * MAX_ATTRIBUTES
 
 VOID = frozenset(b"area base br col embed frame hr img input link meta source track wbr".split())
 _FORMATTING = re.compile(rb"b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u")
-# A very long tag, or a formatting tag with attributes that the next tag does not close.
-_RISKY_TAG = re.compile(rb"<(?:([a-zA-Z][^>]{20000,}+)|(?:%b) [^<]*+(?!</))" % _FORMATTING.pattern)
+# A formatting tag with attributes that the next tag does not close.
+_LEFT_OPEN = re.compile(rb"<(?:%b) [^<]*+(?!</)" % _FORMATTING.pattern)
 _OPTIONAL_END = re.compile(rb"a|d[dt]|li|opt(?:group|ion)|p|r[pt]|t(?:body|d|foot|h|head|r)")
 _ENDS_ALL_INSIDE = re.compile(rb"d[dlt]|li|[ou]l|t(?:able|body|d|foot|h|head|r)|article|section")
 _TAG = re.compile(
@@ -48,15 +50,24 @@ def check_tags(page: bytes) -> None:
     count = page.count(b"<")
     if count > MAX_TAGS and max(ends := page.count(b"</"), count - ends) > MAX_TAGS:
         raise ExtractError(f"the page has more than {MAX_TAGS:,} tags")
-    risky = _RISKY_TAG.findall(page)
-    has_long_tag = any(tag.count(b" ") > MAX_ATTRIBUTES for tag in risky)
-    if (
-        count > _FEW_TAGS
-        or len(page) > _FEW_BYTES
-        or has_long_tag
-        or count * len(risky) > MAX_COPIES
-    ):
+    # At worst, half of the tags are left open and the other half are paragraphs.
+    may_copy = (count // 2) ** 2 > MAX_COPIES and count * len(_LEFT_OPEN.findall(page)) > MAX_COPIES
+    if count > _FEW_TAGS or len(page) > _FEW_BYTES or may_copy or _has_long_tag(page):
         _scan(page)
+
+
+def _has_long_tag(page: bytes) -> bool:
+    """One with very many spaces. Steps from `>` to `>`, in strides as long as such a tag."""
+    at = 0
+    while at + _LONG_TAG < len(page):
+        end = page.rfind(b">", at, at + _LONG_TAG)
+        if end < 0:
+            end = page.find(b">", at) % (len(page) + 1)
+            start = page.find(b"<", at, end)
+            if start >= 0 and page.count(b" ", start, end) > MAX_ATTRIBUTES:
+                return True
+        at = end + 1
+    return False
 
 
 def _scan(page: bytes) -> None:

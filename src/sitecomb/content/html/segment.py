@@ -6,7 +6,7 @@ This is the hot loop of a crawl. It keeps its own stack, so a deep page needs no
 from collections.abc import Callable
 from functools import cache, partial
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode, create_tag
 
 from sitecomb.content.html.blocks import (
     CODE,
@@ -31,6 +31,7 @@ from sitecomb.content.html.class_hints import (
     is_permalink,
     names,
     role_of,
+    role_of_classes,
 )
 from sitecomb.content.html.code import code_of, language_of
 from sitecomb.content.html.icons import is_wordless, name_of_icon
@@ -78,6 +79,8 @@ _ROLE_STYLES = {Role.TITLE: STRONG, Role.SIGNATURE: CODE}
 _CELL_ROLES = ("cell", "gridcell")
 _MAX_ICON_BLOCKS = 4
 _SOFT_HYPHEN = "\xad"
+# `node.tag` makes a new string each time, which every lookup must then hash and compare.
+_TAGS = {create_tag(tag).tag_id: tag for tag in names("a div h2 h3 img li p span svg ul")}
 
 
 def segment(tree: LexborHTMLParser, *, keep_boilerplate: bool = True) -> SegmentedPage:
@@ -130,22 +133,24 @@ class _Segmenter:
                         texts.clear()
                     self.style, self.href = style, href
             elif (text := node.text_content) is not None:
-                if _SOFT_HYPHEN in text:
-                    text = text.replace(_SOFT_HYPHEN, "")
                 if texts or runs:
+                    text = text.replace(_SOFT_HYPHEN, "")
                     if (first := text[:1]).isalnum() or first in CURRENCY_SIGNS:
                         self.keep_apart(node)
                     texts.append(text)
-                elif text and not text.isspace():
+                elif not text.isspace() and (text := text.replace(_SOFT_HYPHEN, "")).strip():
                     texts.append(text)
-            elif (tag := node.tag) and tag not in _SKIPPED:
+            elif (tag := _TAGS.get(node.tag_id) or node.tag) and tag not in _SKIPPED:
                 box, attributes = self.box, node.attributes
-                role = role_of(attributes) if attributes else None
+                if "style" in attributes or "hidden" in attributes:
+                    role = role_of(attributes)
+                else:
+                    role = role_of_classes(attributes.get("class"))
                 if len(stack) > _MAX_SEARCH_DEPTH and role is not Role.HIDDEN:
                     role, tag = None, "span" if tag in _READ_WHOLE else tag
                 outside = (node, box, self.style, self.href)
                 child = node.first_child
-                # Three elements in four take one of the first two branches, and cost no call.
+                # Nine elements in ten take one of the first branches, which spare them `enter`.
                 if role is None and tag in _PLAIN_BOXES:
                     if texts or runs or lines:
                         self.end_block()
@@ -153,8 +158,9 @@ class _Segmenter:
                         tag, attributes, box, len(boxes), len(blocks), box.hidden, box.heading
                     )
                     boxes.append(self.box)
-                elif role is None and tag == "span" and "data-cfemail" not in attributes:
-                    pass
+                elif role is None and tag in ("span", "a") and "data-cfemail" not in attributes:
+                    if tag == "a" and not self.link(node, attributes):
+                        child = None
                 elif not self.enter(node, tag, attributes, role):
                     node = node.next
                     continue
@@ -352,7 +358,9 @@ class _Segmenter:
                 return False
         if self.runs and not self.texts and self.runs[-1].href not in ("", href):
             self.runs.append(TextRun(" ", self.style))  # Only a style sheet keeps such links apart.
-        self.restyle(self.style, href)
+        if self.texts:
+            self.end_run()
+        self.href = href
         return True
 
     def image(self, node: LexborNode, attributes: Attributes) -> bool:

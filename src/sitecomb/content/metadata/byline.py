@@ -29,7 +29,7 @@ _NOT_A_NAME = re.compile(
 _WORD = re.compile(r"[A-Z]?[a-z]+")
 _FOREIGN_TYPE = re.compile(r"/(?:Comment|UserComments|Review|Answer|ImageObject|VideoObject)$")
 _MARGINS = names("footer aside header")
-_LINKED_HEADING = ":is(h1, h2, h3, h4) a[href], a[href] :is(h2, h3, h4)"
+_LINKED_HEADING = ":is(h1, h2, h3, h4) > a[href], a[href] :is(h2, h3, h4)"
 # An author's box and a forum's post have a linked heading too.
 _NO_TEASER = re.compile(r'author|byline|href="[^"]*#', re.I)
 _POST = re.compile(r"(?:^|\s)(?:hentry|h-entry|post|entry|article|news-single)(?:\s|$)")
