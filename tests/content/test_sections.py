@@ -91,6 +91,8 @@ def test_a_markdown_page_has_sections_and_no_anchors():
         ("https://a.test/x", None, "https://a.test/x"),
         ("https://a.test/x", "page=2", "https://a.test/x#page=2"),
         ("https://a.test/x", "grün (1)", "https://a.test/x#gr%C3%BCn%20%281%29"),
+        ("https://a.test/x#listed", "a", "https://a.test/x#a"),
+        ("https://a.test/x#listed", None, "https://a.test/x"),
         ("https://a.test/#/x", "a", "https://a.test/#/x"),
     ],
 )

@@ -13,6 +13,7 @@ from sitecomb.content.html.anchors import anchors_of
 from sitecomb.content.html.blocks import Block, Box
 from sitecomb.content.markdown_syntax import heading_level, heading_text, split_blocks
 from sitecomb.content.writers.outline import Part, TableGroup
+from sitecomb.core.urls import route_of, without_fragment
 
 PAGE_ATTRIBUTE = "data-page"
 """Of the box around each page of a PDF: its number."""
@@ -58,9 +59,10 @@ def unpack_sections(packed: bytes) -> list[Section]:
 
 def link_to(url: str, anchor: str | None) -> str:
     """A URL whose fragment is a route has no room for an anchor."""
-    if anchor is None or "#" in url:
+    if route_of(url):
         return url
-    return f"{url}#{quote(anchor, safe='!$&*+,/:;=?@')}"
+    page = without_fragment(url)
+    return page if anchor is None else f"{page}#{quote(anchor, safe='!$&*+,/:;=?@')}"
 
 
 class _Title(NamedTuple):

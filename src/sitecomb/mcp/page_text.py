@@ -86,7 +86,7 @@ class PageText(NamedTuple):
 
     def _entry(self, section: Section) -> str:
         heading = budget.clip(section.headings[-1], _MAX_ENTRY_LENGTH)
-        if fragment := link_to(self.url, section.anchor).removeprefix(self.url):
+        if fragment := link_to(self.url, section.anchor).removeprefix(link_to(self.url, None)):
             return f"[{heading}]({fragment})"
         return f"{heading} (offset {section.start})"
 
