@@ -5,6 +5,8 @@ import sys
 import pytest
 
 import sitecomb
+from tests.support.documents import handbook
+from tests.support.library import DATE
 from tests.support.processes import descendants, is_running
 from tests.support.running import QUICK, crawl, launch, outcomes, wait_until
 
@@ -55,7 +57,7 @@ def test_a_page_that_crashes_or_hangs_its_worker_costs_only_itself(site, monkeyp
         "import os, re; from sitecomb.content import document as d; real = d.parse_document\n"
         "from sitecomb.pages import worker\n"
         f"d.parse_document = lambda b, *a, **k: {fault} if b'/bad' in b else real(b, *a, **k)\n"
-        "worker.MAX_SECONDS = 3; worker.serve()"
+        "worker.serve()"
     )
     monkeypatch.setattr("sitecomb.pages.workers.COMMAND", command)
     monkeypatch.setattr("sitecomb.pages.workers.MAX_SECONDS", 3)
@@ -63,6 +65,15 @@ def test_a_page_that_crashes_or_hangs_its_worker_costs_only_itself(site, monkeyp
     pages, _ = crawl(site.url)
     assert outcomes(pages) == {"/a": "added", "/bad": "failed conversion", "/b": "added"}
     assert cause in pages["/bad"].error
+
+
+@pytest.mark.slow
+def test_a_document_has_longer_than_a_page(site, nightly, monkeypatch):
+    site.serve("/a.pdf", handbook(), "application/pdf")
+    site.sitemap({"/a.pdf": DATE})
+    monkeypatch.setattr("sitecomb.pages.workers.MAX_SECONDS", 0.001)
+    assert outcomes(nightly()[0]) == {"/a.pdf": "added"}
+    assert "<h2>" in nightly(format="html")[0]["/a.pdf"].content
 
 
 @pytest.mark.slow

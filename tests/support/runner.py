@@ -57,7 +57,7 @@ class Runner:
 class _InProcessWorkers(Workers):
     """A fork cannot share worker processes, and to start its own would cost more than its run."""
 
-    def submit(self, task, share=None):
+    def submit(self, task, share=None, *, is_document=False):
         future = Future()
         try:
             future.set_result(task())

@@ -9,6 +9,7 @@ import zstandard
 
 from sitecomb.content import EXTRACTOR_VERSION
 from sitecomb.content.document import Document, Extra, parse_document
+from sitecomb.content.media import DOCUMENTS, SNIFFED_BYTES, media_of
 from sitecomb.content.sections import pack_sections
 from sitecomb.core.usage import add_usage
 from sitecomb.options.content import ContentOptions
@@ -43,7 +44,9 @@ class Converter:
 
     def convert_again(self, url: str, body: StoredBody) -> Future[Document]:
         task = functools.partial(_parse_stored, url, body, self.options, self._agent)
-        return self._workers.submit(task, self._share)
+        head = zstandard.ZstdDecompressor().stream_reader(body.packed).read(SNIFFED_BYTES)
+        is_document = media_of(body.content_type, head) in DOCUMENTS
+        return self._workers.submit(task, self._share, is_document=is_document)
 
 
 def hash_of(options: ContentOptions, extractor_version: int = EXTRACTOR_VERSION) -> str:

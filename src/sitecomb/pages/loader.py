@@ -270,7 +270,9 @@ class PageLoader:
             extras=self._extras if options is self._options else Extra.NONE,
             is_rendered=is_rendered,
         )
-        document = await asyncio.wrap_future(self._workers.submit(task, self._share))
+        is_document = media_of(response.content_type, response.body) in DOCUMENTS
+        parsing = self._workers.submit(task, self._share, is_document=is_document)
+        document = await asyncio.wrap_future(parsing)
         if options:
             stated = self._fetcher.stated_usage(response.url) or {}
             add_usage(document.metadata, stated | header_usage(response.headers))

@@ -13,24 +13,24 @@ from typing import BinaryIO
 
 from sitecomb.core.errors import ExtractError, SitecombError
 
-# The limits on one page. The largest real pages need a few seconds and some hundred MiB.
-MAX_SECONDS = 60
-MAX_MEMORY = 4 * 2**30
+MAX_MEMORY = 4 * 2**30  # The largest real pages need some hundred MiB.
 
 
 Task = Callable[[], object]
+TimedTask = tuple[Task, float]
+"""With the seconds that it may take."""
 
 
 def serve() -> None:
-    tasks = queue.SimpleQueue[Task]()
+    tasks = queue.SimpleQueue[TimedTask]()
     threading.Thread(target=_listen, args=(sys.stdin.buffer, tasks), daemon=True).start()
     results, sys.stdout = sys.stdout.buffer, sys.stderr
     _limit_memory()
     with open(os.devnull, "w") as nowhere, contextlib.suppress(BrokenPipeError):  # noqa: PTH123
         while True:
-            task = tasks.get()
+            task, seconds = tasks.get()
             # This watchdog needs no interpreter lock, so it also ends a parser that is stuck in C.
-            faulthandler.dump_traceback_later(MAX_SECONDS, exit=True, file=nowhere)
+            faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
             result = _attempt(task)
             faulthandler.cancel_dump_traceback_later()
             pickle.dump(result, results)
@@ -38,7 +38,7 @@ def serve() -> None:
     os._exit(0)
 
 
-def _listen(source: BinaryIO, tasks: "queue.SimpleQueue[Task]") -> None:
+def _listen(source: BinaryIO, tasks: "queue.SimpleQueue[TimedTask]") -> None:
     """The pipe closes when the crawl ends, however it ends, and the worker goes with it."""
     try:
         while True:

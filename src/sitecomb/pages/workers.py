@@ -17,11 +17,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
 from sitecomb.core.errors import ExtractError, SitecombError
-from sitecomb.pages.worker import MAX_SECONDS
 
 T = TypeVar("T")
 
 COMMAND = "from sitecomb.pages.worker import serve; serve()"
+MAX_SECONDS = 60  # The largest real pages need a few.
+MAX_DOCUMENT_SECONDS = 600  # A manual of 3,000 pages needs a minute of a core that it may share.
 # Fetching and storing a page take about a quarter as long as converting it, in one process.
 _MAX_PROCESSES = 6
 
@@ -66,16 +67,19 @@ class Workers:
     def __init__(self, size: int | None = None) -> None:
         self.size = size or min(_cores(), _MAX_PROCESSES)
         self._threads = ThreadPoolExecutor(self.size, "sitecomb-worker")
-        self._queue = FairQueue[tuple[Callable[[], Any], Future[Any]]]()
+        self._queue = FairQueue[tuple[Callable[[], Any], int, Future[Any]]]()
         self._lock = threading.Lock()
         self._all: set[subprocess.Popen[bytes]] = set()
         self._idle: list[subprocess.Popen[bytes]] = []
         self._closed = False
 
-    def submit(self, task: Callable[[], T], share: Share | None = None) -> Future[T]:
+    def submit(
+        self, task: Callable[[], T], share: Share | None = None, *, is_document: bool = False
+    ) -> Future[T]:
         """`task` is a `functools.partial` of a module's function, or anything else that pickles."""
         future = Future[T]()
-        self._queue.put(share or Share(), (task, future))
+        seconds = MAX_DOCUMENT_SECONDS if is_document else MAX_SECONDS
+        self._queue.put(share or Share(), (task, seconds, future))
         self._threads.submit(self._serve_next)
         return future
 
@@ -89,34 +93,35 @@ class Workers:
             self._reap(process)
 
     def _serve_next(self) -> None:
-        share, (task, future) = self._queue.take()
+        share, (task, seconds, future) = self._queue.take()
         if self._closed:
             future.cancel()
         if not future.set_running_or_notify_cancel():
             return
         started = time.monotonic()
         try:
-            future.set_result(self._convert(task))
+            future.set_result(self._convert(task, seconds))
         except Exception as error:  # noqa: BLE001 - raised again for whoever waits
             future.set_exception(error)
         self._queue.charge(share, time.monotonic() - started)
 
-    def _convert(self, task: Callable[[], T], *, may_retry: bool = True) -> T:
+    def _convert(self, task: Callable[[], T], seconds: int, *, may_retry: bool = True) -> T:
         process, started = self._take(), time.monotonic()
         assert process.stdin is not None and process.stdout is not None  # noqa: PT018
         try:
-            pickle.dump(task, process.stdin)
+            pickle.dump((task, seconds), process.stdin)
             process.stdin.flush()
             result: T | SitecombError = pickle.load(process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             self._reap(process)
-            if time.monotonic() - started >= MAX_SECONDS:
-                raise ExtractError(f"its conversion took more than {MAX_SECONDS} s") from None
+            if time.monotonic() - started >= seconds:
+                raise ExtractError(f"its conversion took more than {seconds} s") from None
             if not may_retry:
                 raise ExtractError(
                     f"its conversion crashed (status {process.returncode})"
                 ) from None
-            return self._convert(task, may_retry=False)  # The page may not have been the cause.
+            # The page may not have been the cause.
+            return self._convert(task, seconds, may_retry=False)
         with self._lock:
             self._idle.append(process)
         if isinstance(result, SitecombError):
