@@ -1,4 +1,5 @@
 import io
+import zipfile
 
 import docx
 import pytest
@@ -33,6 +34,12 @@ def test_an_epub_may_start_with_any_of_its_folders():
     assert (page.title, page.metadata.get("description")) == ("Rules", None)
 
 
+def test_an_archive_may_start_with_a_stray_file():
+    with zipfile.ZipFile(io.BytesIO(word())) as saved:
+        files = {".DS_Store": b""} | {name: saved.read(name) for name in saved.namelist()}
+    assert extract(archive(files)).content == extract(word()).content
+
+
 def test_rich_text_is_a_word_file():
     assert extract(rb"{\rtf1\ansi Plain and {\b bold}.\par}").content == "Plain and **bold**."
 
@@ -61,6 +68,7 @@ def locked_open_document():
         (only_a_picture, "scanned"),
         (locked_open_document, "encrypted"),
         (lambda: archive({"_rels/.rels": "", "a.nuspec": ""}), "an archive"),
+        (lambda: archive({"a.txt": "A"}), "an archive"),
     ],
 )
 def test_an_unreadable_file_names_the_cause(make, cause):

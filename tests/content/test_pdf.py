@@ -202,6 +202,11 @@ def test_a_scanned_page_among_others_is_named():
     assert (page.content, page.metadata["scanned_pages"]) == ("The minutes follow.", [2])
 
 
+@pytest.mark.parametrize("junk", [b"\0" * 8000, b"<html>" + b"<p>Thanks" * 999], ids=["0", "html"])
+def test_what_a_server_sends_after_the_end_is_ignored(junk):
+    assert content(handbook() + junk) == content(handbook())
+
+
 def test_a_pdf_that_only_forbids_copying_is_read():
     locked = StandardEncryption("", "owner", canCopy=0, strength=128)
     assert content(handbook(encrypt=locked)) == content(handbook())
@@ -218,6 +223,7 @@ def test_a_pdf_that_only_forbids_copying_is_read():
         (lambda: handbook(encrypt="secret"), "encrypted"),
         (lambda: handbook()[:-30], "damaged"),
         (lambda: handbook()[:900], "damaged"),
+        (lambda: handbook().replace(b"endobj", b"endobj\n%%EOF", 1)[:-30], "damaged"),
         (lambda: b"%PDF-1.7\nand nothing else", "damaged"),
     ],
 )

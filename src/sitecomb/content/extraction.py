@@ -9,7 +9,7 @@ from sitecomb.content.conversion import Conversion, ParsedHtml, collector_paused
 from sitecomb.content.html.charset import clean, to_utf8
 from sitecomb.content.html.parse_guard import check_size
 from sitecomb.content.links import all_links
-from sitecomb.content.media import DOCUMENTS, media_of
+from sitecomb.content.media import DOCUMENTS, ZIP, media_of
 from sitecomb.core.errors import OptionsError
 from sitecomb.core.resolver import Resolver
 from sitecomb.options.content import ContentFilter, ContentOptions, Format
@@ -87,8 +87,11 @@ def _extract(html: str | bytes, url: str | None, options: ContentOptions) -> Ext
 
 
 def _parsed(html: str | bytes, url: str | None) -> ParsedHtml:
-    if isinstance(html, bytes) and (media := media_of("", html)) in DOCUMENTS:
-        return ParsedHtml.from_file(html, url, is_pdf=media == "pdf")
+    if isinstance(html, bytes):
+        # Its first file may not show what an archive is, but it is never HTML.
+        media = "office" if html.startswith(ZIP) else media_of("", html)
+        if media in DOCUMENTS:
+            return ParsedHtml.from_file(html, url, is_pdf=media == "pdf")
     check_size(html)
     return ParsedHtml(_encoded(html) if isinstance(html, str) else to_utf8(html, url=url), url)
 

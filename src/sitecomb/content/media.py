@@ -22,6 +22,7 @@ _GENERIC = frozenset(
 )
 
 SNIFFED_BYTES = 1024
+ZIP = b"PK\x03\x04"
 _DOCUMENT_TYPE = re.compile(
     r"application/(?:(?:x-)?pdf|msword|epub|vnd\.(?:ms-powerpoint|oasis\.opendocument"
     r"|openxmlformats-officedocument\.(?:word|presentation)))"
@@ -67,7 +68,7 @@ def media_of(content_type: str, body: bytes) -> Media | None:
     # A script that sends a PDF may print a warning first, which readers skip.
     if _PDF.match(head) or (b"%PDF-" in head and claims_document(essence)):
         return "pdf"
-    if _OFFICE.match(head) or (head.startswith(b"PK\x03\x04") and claims_document(essence)):
+    if _OFFICE.match(head) or (head.startswith(ZIP) and claims_document(essence)):
         return None if _OTHER_TYPE.search(essence) else "office"
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         head = head.decode("utf-16", "replace").encode()

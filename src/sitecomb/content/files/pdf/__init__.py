@@ -25,7 +25,7 @@ from sitecomb.core.errors import UnreadableDocument
 from sitecomb.core.reasons import Reason
 
 _PDFIUM = threading.Lock()  # It is not thread-safe, and users may call `extract` from threads.
-_TRAILER_BYTES = 2048
+_OBJECT = re.compile(rb"\d\s+obj\b")
 _MOSTLY = 0.9
 _MAX_STAMP_LENGTH = 30  # Some scanners put their name on each page, as text.
 _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d)(Z|[+-]\d\d)?'?(\d\d)?)?")
@@ -35,7 +35,7 @@ def convert_pdf(body: bytes) -> ConvertedFile:
     try:
         with _PDFIUM, pypdfium2.PdfDocument(body) as pdf:
             # PDFium would read what is left of it, as if that were all.
-            if b"%%EOF" not in body[-_TRAILER_BYTES:] and _was_repaired(pdf):
+            if _lacks_its_end(body) and _was_repaired(pdf):
                 raise UnreadableDocument(Reason.DAMAGED, "the PDF is damaged: its end is missing")
             pages, scanned = _read_pages(pdf)
             info, bookmarks = _info(pdf), list(_bookmarks(pdf))
@@ -47,6 +47,11 @@ def convert_pdf(body: bytes) -> ConvertedFile:
         raise UnreadableDocument(Reason.SCANNED, "the PDF is scanned or blank: it has no text")
     reports = {"pages": len(pages)} | ({"scanned_pages": scanned} if scanned else {})
     return ConvertedFile("pdf", _html(pages, bookmarks), info, reports)
+
+
+def _lacks_its_end(body: bytes) -> bool:
+    """A file may have several ends, and a download script may print a page after the last."""
+    return _OBJECT.search(body, body.rfind(b"%%EOF") + 1) is not None
 
 
 def _was_repaired(pdf: pypdfium2.PdfDocument) -> bool:
