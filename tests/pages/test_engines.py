@@ -131,6 +131,7 @@ def test_content_is_awaited_however_it_comes(site):
     site.routes["/whoami"] = lambda handler: Reply(handler.headers["Cookie"])
     site.routes["/item/1000000001"] = Reply("First")
     site.routes["/item/1000000002"] = Reply("Second", wait=0.7)
+    site.serve("/worker.js", "setTimeout(() => postMessage('Worked'), 900)", "text/javascript")
     site.redirect("/moved.js", "/real.js")
     site.serve("/real.js", "draw('Imported café')", "text/javascript")
     scripts = {
@@ -144,6 +145,10 @@ def test_content_is_awaited_however_it_comes(site):
         "/away": "location = '/target'",
         "/interval": "setInterval(() => draw('Repeated'), 800)",
         "/reload": "if (document.cookie) draw('Back'); else document.cookie = 1, location.reload()",
+        "/again": "fetch('/slow').then(() => fetch('/slow')).then(r => r.text()).then(draw)",
+        "/transition": "draw('Tea'); requestAnimationFrame(() => requestAnimationFrame("
+        "() => root.animate([], 900).finished.then(() => draw('Faded in'))))",
+        "/worker": "draw('Tea'); new Worker('/worker.js').onmessage = event => draw(event.data)",
         "/ids": "(async () => { for (const n of [1, 2]) draw(await item(n)) })(); function item(n)"
         " { return fetch('/item/100000000' + n).then(r => r.text()) }",
     }
@@ -166,6 +171,9 @@ def test_content_is_awaited_however_it_comes(site):
         "/away": "Arrived",
         "/interval": "Repeated",
         "/reload": "Back",
+        "/again": "Fetched",
+        "/transition": "Faded in",
+        "/worker": "Worked",
         "/ids": "Second",
     }
     assert {(page.engine, page.status) for page in pages.values()} == {("cdp", 200)}

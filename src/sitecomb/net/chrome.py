@@ -248,9 +248,12 @@ async def _while_connected(browser: "Browser") -> AsyncIterator[None]:
 
 
 async def _hide_toolbar(session: "CDPSession") -> None:
-    window = await session.send("Browser.getWindowForTarget")
-    bounds = {"windowId": window["windowId"], "bounds": {"windowState": "fullscreen"}}
-    await session.send("Browser.setWindowBounds", bounds)
+    from playwright.async_api import Error
+
+    with contextlib.suppress(Error):  # It only saves time, so a browser may refuse.
+        window = await session.send("Browser.getWindowForTarget")
+        bounds = {"windowId": window["windowId"], "bounds": {"windowState": "fullscreen"}}
+        await session.send("Browser.setWindowBounds", bounds)
 
 
 async def _wipe(tab: Tab) -> None:

@@ -113,9 +113,9 @@ class Interceptor:
         if request.redirected_from:
             is_awaited = True
         elif request.kind in _NEEDED:
-            # The same request again is polling, which is not waited for.
+            # Two components may ask for the same. More is polling, which is not waited for.
             self._requested[key := (_without_clock(request.url), request.body)] += 1
-            is_awaited = self._requested[key] == 1
+            is_awaited = self._requested[key] <= 2
         task = asyncio.create_task(self._answer(request))
         self._tasks[task] = is_awaited
         task.add_done_callback(self._forget)

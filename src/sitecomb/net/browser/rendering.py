@@ -143,7 +143,7 @@ class Renderer:
             state, now = await _look(tab, interceptor, job.placeholder), time.monotonic()
             content = state["content"]
             # An app draws its menus and a spinner first, and may then wait for what we cannot see:
-            # an animation, a worker, a database or an interval.
+            # a database, say, or an interval.
             is_undrawn = state["undrawn"] or state["hasSpinner"] or job.asks_to_wait(content)
             is_thin = is_undrawn or state["letters"] < _THIN_LETTERS
             has_timer = state["shortestTimer"] <= (_THIN_TIMER_MS if is_thin else _TIMER_MS)

@@ -30,13 +30,13 @@
   };
 
   // The crawler sees a request later than the page makes it, and its end sooner than the page does.
-  const requested = new Set();
+  const requested = new Map();
   let pending = 0;
   const track = (url) => {
-    // The same URL again, but for a clock in it, is polling, which is not waited for.
+    // The same URL a third time, but for a clock in it, is polling, which is not waited for.
     const key = String(url).replace(/\d[\d.]{9,}/g, "");
-    if (requested.has(key)) return () => {};
-    requested.add(key);
+    requested.set(key, (requested.get(key) ?? 0) + 1);
+    if (requested.get(key) > 2) return () => {};
     pending++;
     return () => pending--;
   };
@@ -56,6 +56,37 @@
     if (this.readyState !== XMLHttpRequest.DONE)
       this.addEventListener("loadend", track(opened.get(this)), { once: true });
   };
+
+  // Frameworks start a transition a frame or two later, and a busy machine draws few frames.
+  const { requestAnimationFrame: onFrame } = window;
+  let wantsFrame = false;
+  window.requestAnimationFrame = (callback) => ((wantsFrame = true), onFrame(callback));
+  const drawFrames = async () => {
+    for (let left = 3; wantsFrame && left--; ) {
+      wantsFrame = false;
+      await new Promise((next) => (onFrame(next), start(next, 1000)));
+    }
+  };
+
+  // When each worker was started or asked, until it answers.
+  const asked = new Map();
+  window.Worker = class Worker extends window.Worker {
+    constructor(...parts) {
+      super(...parts);
+      asked.set(this, performance.now());
+      for (const end of ["message", "error"]) this.addEventListener(end, () => asked.delete(this));
+    }
+    postMessage(...parts) {
+      asked.set(this, performance.now());
+      super.postMessage(...parts);
+    }
+  };
+  const SOON = 3000;
+  const endsSoon = ({ playState, effect, currentTime }) =>
+    playState === "running" && effect?.getComputedTiming().endTime - currentTime < SOON;
+  const isWorking = () =>
+    [...asked.values()].some((time) => performance.now() - time < SOON) ||
+    document.getAnimations().some(endsSoon);
 
   const childrenOf = (node) => {
     const assigned = node.localName === "slot" ? node.assignedNodes() : [];
@@ -81,10 +112,12 @@
     [class*=skeleton i], [class*=loader i], [class*=loading i], [class*=animate-pulse],
     [class*=animate-spin]`;
   const SHORT = 200;
+  const THIN = 1000;
 
   Object.defineProperty(window, "__sitecomb", {
     value: {
-      state: (placeholder) => {
+      state: async (placeholder) => {
+        await drawFrames();
         const text = document.body ? textOf(document.body).replace(/\s+/g, "") : "";
         const undrawn = placeholder !== null && (text === "" || text === placeholder);
         // Its content may wait to be scrolled to.
@@ -98,7 +131,8 @@
           content: content.slice(0, SHORT),
           hasSpinner:
             content.length < SHORT && [...(region?.querySelectorAll(SPINNERS) ?? [])].some(isShown),
-          pending,
+          // What it shows when a worker answers or an animation ends may be its content.
+          pending: pending > 0 || (content.length < THIN && isWorking()),
           // Without digits, so that a clock or a counter does not keep the page unsettled.
           letters: text.replace(/\d+/g, "").length,
           shortestTimer: Math.min(1e9, ...timers.values()),
