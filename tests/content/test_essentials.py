@@ -83,6 +83,13 @@ def test_a_page_starts_with_its_own_heading_and_not_the_banner(banner, level, le
     assert text(html).startswith("Spade 1.2 release notes\n\nSpade 1.2 fixes several bugs in 1.1.")
 
 
+def test_a_short_page_keeps_all_from_its_heading_to_its_text():
+    fixes = "".join(f"<li><p>{SENTENCE.format(n)}</p></li>" for n in range(9))
+    html = f"""<div><h1>Spade 1.2</h1><p><em>2 May 2026</em></p><p>It fixes bugs in 1.1.</p>
+    <div><h2>Bugfixes</h2><ul>{fixes}</ul></div></div>"""
+    assert text(html).startswith("Spade 1.2\n\n2 May 2026\n\nIt fixes bugs in 1.1.\n\nBugfixes")
+
+
 def test_a_home_page_keeps_the_name_of_the_site_as_its_heading():
     html = f"<title>Brickfield</title><h1 class=site-title>Brickfield</h1>{weeks(0, 9)}"
     assert text(html).startswith("Brickfield\n\n")

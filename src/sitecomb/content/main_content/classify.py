@@ -129,8 +129,11 @@ def _core(stats: BlockStats) -> Mask:
         holds_most = regions.totals(stats.length) > _CORE * stats.length.sum()
         depth = regions.inherited(holds_most & (regions.totals(stats.block_counts) > 1))
         core |= depth == depth.max()
+    if stats.has_title:
+        introduction = slice(stats.title, int(core.argmax()))
+        core[introduction] |= stats.link_share[introduction] < 0.5
+        core[stats.title] = True
     core |= stats.heading == 1
-    core[stats.title] |= stats.has_title
     outside_forms: Mask = core & (stats.within["form"] == 0)
     return outside_forms if 2 * stats.length[outside_forms].sum() > stats.length.sum() else core
 
