@@ -4,8 +4,6 @@ import logging
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import zstandard
-
 from sitecomb.api.reconversion import guess_options
 from sitecomb.content.sections import (
     Written,
@@ -13,6 +11,7 @@ from sitecomb.content.sections import (
     unpack_sections,
     with_anchors_of,
 )
+from sitecomb.core.compression import compress
 from sitecomb.core.errors import ExtractError
 from sitecomb.crawler.converter import Converter
 from sitecomb.options.content import ContentOptions
@@ -69,7 +68,7 @@ class MarkdownReader:
     def _as_markdown(self, url: str, content: str) -> str:
         if not content.startswith("<"):
             return content
-        html = StoredBody("text/html; charset=utf-8", [], zstandard.compress(content.encode()))
+        html = StoredBody("text/html; charset=utf-8", [], compress(content.encode()))
         return self._whole_page.convert_again(url, html).result().content
 
     def _converter(self, connection: Connection, options_hash: str) -> Converter | None:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any
 
-import zstandard
 from msgspec import Struct, field
 
 from sitecomb.content.conversion import Conversion, ParsedHtml, collector_paused, text_of
@@ -27,6 +26,7 @@ from sitecomb.content.main_content import main_part
 from sitecomb.content.media import DOCUMENTS, media_of
 from sitecomb.content.robots import RobotsSignals, signals_of_headers
 from sitecomb.content.sections import Section, sections_of_markdown
+from sitecomb.core.compression import compress
 from sitecomb.core.usage import add_usage
 from sitecomb.options.content import ContentOptions
 
@@ -123,7 +123,7 @@ def parse_document(
     elif media and options:
         _pass_through(document, to_utf8(body, content_type, url, markup=False).decode(), options)
     if Extra.COMPRESSED_BODY in extras:
-        document.compressed_body = zstandard.compress(body)
+        document.compressed_body = compress(body)
     return document
 
 

@@ -5,7 +5,6 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 from urllib.parse import quote
 
-import zstandard
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
@@ -13,6 +12,7 @@ from sitecomb.content.html.anchors import anchors_of
 from sitecomb.content.html.blocks import Block, Box
 from sitecomb.content.markdown_syntax import heading_level, heading_text, split_blocks
 from sitecomb.content.writers.outline import Part, TableGroup
+from sitecomb.core.compression import compress, decompress
 from sitecomb.core.urls import route_of, without_fragment
 
 PAGE_ATTRIBUTE = "data-page"
@@ -50,11 +50,11 @@ class Written(NamedTuple):
 
 
 def pack_sections(sections: list[Section]) -> bytes:
-    return zstandard.compress(msgpack.encode(sections))
+    return compress(msgpack.encode(sections))
 
 
 def unpack_sections(packed: bytes) -> list[Section]:
-    return msgpack.decode(zstandard.decompress(packed), type=list[Section])
+    return msgpack.decode(decompress(packed), type=list[Section])
 
 
 def link_to(url: str, anchor: str | None) -> str:

@@ -78,7 +78,7 @@ class Globs:
         return bool(self._globs)
 
     def match(self, url: str) -> bool:
-        return any(glob.matches(url) for glob in self._globs)
+        return bool(self._globs) and any(glob.matches(url) for glob in self._globs)
 
 
 class _Glob:

@@ -13,6 +13,7 @@ _PORTS = {"http": 80, "https": 443}
 _PARTS = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*://[^/?#\\]*)([^#]*)")
 _PLAIN_ORIGIN = re.compile(r"(https?)://([a-z0-9.-]+)")
 _OWN_KEY = re.compile(r"https?://[a-z0-9.-]+(?::(?!80/|443/)[1-9]\d*)?/[\w./~?=&+,:;@-]*", re.ASCII)
+_PLAIN_TARGET = re.compile(r"[\w./~?=&+,:;@-]*", re.ASCII)
 _HOST = re.compile(r"[\w-]{1,63}(?:\.[\w-]{1,63})*\.?|[\da-f:.]+", re.ASCII)
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
@@ -118,7 +119,7 @@ def normalize_escapes(target: str) -> str:
         character = chr(int(match[1], 16))
         return character if character in _UNRESERVED else match[0].upper()
 
-    return _ESCAPE.sub(even, escape(target))
+    return target if _PLAIN_TARGET.fullmatch(target) else _ESCAPE.sub(even, escape(target))
 
 
 def url_key(url: str) -> str:

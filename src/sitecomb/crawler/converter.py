@@ -5,12 +5,11 @@ import functools
 import hashlib
 from concurrent.futures import Future
 
-import zstandard
-
 from sitecomb.content import EXTRACTOR_VERSION
 from sitecomb.content.document import Document, Extra, parse_document
 from sitecomb.content.media import DOCUMENTS, SNIFFED_BYTES, media_of
 from sitecomb.content.sections import pack_sections
+from sitecomb.core.compression import decompress, decompress_start
 from sitecomb.core.usage import add_usage
 from sitecomb.options.content import ContentOptions
 from sitecomb.pages.workers import Share, Workers
@@ -44,7 +43,7 @@ class Converter:
 
     def convert_again(self, url: str, body: StoredBody) -> Future[Document]:
         task = functools.partial(_parse_stored, url, body, self.options, self._agent)
-        head = zstandard.ZstdDecompressor().stream_reader(body.packed).read(SNIFFED_BYTES)
+        head = decompress_start(body.packed, SNIFFED_BYTES)
         is_document = media_of(body.content_type, head) in DOCUMENTS
         return self._workers.submit(task, self._share, is_document=is_document)
 
@@ -56,7 +55,7 @@ def hash_of(options: ContentOptions, extractor_version: int = EXTRACTOR_VERSION)
 
 def _parse_stored(url: str, body: StoredBody, options: ContentOptions, agent: str) -> Document:
     """Runs in a worker."""
-    html = zstandard.decompress(body.packed)
+    html = decompress(body.packed)
     return parse_document(
         html,
         url,

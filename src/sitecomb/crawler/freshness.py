@@ -4,7 +4,7 @@ import math
 import time
 
 from sitecomb.core.reasons import Reason
-from sitecomb.store.rows import PageState, StoredPage
+from sitecomb.store.rows import PageState
 from sitecomb.store.scratch.frontier import Candidate
 from sitecomb.store.sites import StoredRun
 
@@ -16,9 +16,9 @@ _MIN_SPOT_CHECKS = 20
 _RECHECKS = 3
 
 
-def lastmod_unchanged(candidate: Candidate, stored: StoredPage) -> bool:
+def lastmod_unchanged(candidate: Candidate, state: PageState, *, has_content: bool) -> bool:
     """Whether the sitemap says that the page is as it was when we last checked it."""
-    listing, state = candidate.listing, stored.state
+    listing = candidate.listing
     if listing is None or listing.lastmod is None or listing.lastmod != state.lastmod:
         return False
     if state.rechecks or state.suspect:
@@ -26,7 +26,7 @@ def lastmod_unchanged(candidate: Candidate, stored: StoredPage) -> bool:
     if state.checked_at is None or state.checked_at < (listing.lastmod_end or -math.inf):
         return False
     # A page that has content and was then served as something else is requested again.
-    return state.reason == (None if stored.version else Reason.NOT_TEXT)
+    return state.reason == (None if has_content else Reason.NOT_TEXT)
 
 
 def rechecks_after(before: PageState, now: PageState, *, has_changed: bool) -> int | None:
@@ -37,9 +37,8 @@ def rechecks_after(before: PageState, now: PageState, *, has_changed: bool) -> i
     return _RECHECKS if has_moved else max((before.rechecks or 0) - 1, 0) or None
 
 
-def is_done_already(candidate: Candidate, stored: StoredPage, run: StoredRun) -> bool:
+def is_done_already(candidate: Candidate, state: PageState, run: StoredRun) -> bool:
     """Whether this run checked the page before it was interrupted, recently enough to count."""
-    state = stored.state
     return (
         state.checked_run == run.id
         and (state.checked_at or 0) >= max(run.started_at, time.time() - _DAY / 2)

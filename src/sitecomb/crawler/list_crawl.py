@@ -58,7 +58,7 @@ class ListCrawl(SectionCrawl):
     def __init__(
         self, discovery: Discovery, workers: Workers, recorder: Recorder, job: Job, run: ListRun
     ) -> None:
-        super().__init__(discovery, workers, recorder, job.options, job.stats)
+        super().__init__(discovery, workers, recorder, job)
         self._run, self._urls, self._name = run, run.urls, job.start.origin.site
         self._stored_name = job.origin.site
         if (site := run.urls.sites.get(self._name)) and site.keyed_url:
@@ -105,8 +105,8 @@ class ListCrawl(SectionCrawl):
             else:
                 yield url, Listing(), Stage.WAITING
 
-    def _take(self, stage: Stage) -> Iterator[tuple[Candidate, StoredPage]]:
-        for candidate, stored in super()._take(stage):
+    def _with_stored(self, candidates: list[Candidate]) -> Iterator[tuple[Candidate, StoredPage]]:
+        for candidate, stored in super()._with_stored(candidates):
             candidate.rows = self._urls.token, self._urls.rows(candidate.url)
             yield candidate, stored
 

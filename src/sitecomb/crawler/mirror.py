@@ -4,8 +4,7 @@ import itertools
 from collections.abc import Iterator
 from typing import Protocol
 
-import zstandard
-
+from sitecomb.core.compression import compress
 from sitecomb.core.records import Page
 from sitecomb.core.urls import url_digest
 from sitecomb.crawler.removals import ANY_ROOT
@@ -45,7 +44,7 @@ def _restored(page: Page, options_hash: str) -> Outcome:
     version = Extracted(
         _RESTORED, options_hash, page.title or "", page.metadata, page.data, content
     )
-    body = StoredBody("text/markdown; charset=utf-8", [], zstandard.compress(content.encode()))
+    body = StoredBody("text/markdown; charset=utf-8", [], compress(content.encode()))
     return Outcome("unchanged", StoredPage(state, version), StoredPage(PageState(key, "")), body)
 
 

@@ -5,6 +5,7 @@ import functools
 import sqlite3
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Callable
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -21,7 +22,7 @@ from sitecomb.store.database import Store
 from sitecomb.store.failures import SiteFailures
 from sitecomb.store.pages import Outcome, SitePages
 from sitecomb.store.positions import SiteHistory
-from sitecomb.store.rows import Extracted, PageState, ReplacedBody, StoredPage
+from sitecomb.store.rows import Extracted, PageState, ReplacedBody, StoredPage, Synopsis
 from sitecomb.store.scratch.database import KeySet
 from sitecomb.store.sites import StoredRun
 
@@ -56,9 +57,7 @@ class Recorder:
     async def commit(
         self, outcomes: list[Outcome], stats: RunStats, *, changes_only: bool = False
     ) -> list[Page]:
-        behind = [
-            o.page for o in outcomes if self._is_any_behind and o.page.state.key in self._behind
-        ]
+        behind = [o.page for o in outcomes if self.is_behind(o.page.state.key)]
         for outcome in outcomes:
             if outcome.body and outcome.page.version and is_restored(outcome.before):
                 outcome.change, outcome.replaced = "added", None
@@ -89,6 +88,18 @@ class Recorder:
                 page = await self._backlog.converted(page)
                 records += self._deliver(self._backlog, page, change, stats, outcome.error, before)
         return records
+
+    def is_behind(self, key: bytes) -> bool:
+        """Whether the consumer may lack a change that another run found in the page."""
+        return self._is_any_behind and key in self._behind
+
+    def count_unchanged(self, pages: list[Synopsis], stats: RunStats) -> None:
+        """In place of `commit`, for pages that nobody is given and that have nothing to save."""
+        for page in pages:
+            if self._delivered.add(page.state.key):
+                stats.summary.urls += 1
+                stats.summary.unchanged += 1
+                self._count_content(page.state.url, page, stats)
 
     def withdraw(self, pages: list[StoredPage], stats: RunStats) -> list[Page]:
         """The removals of pages that have left a list, and that other jobs keep in the store."""
@@ -191,24 +202,25 @@ class Recorder:
         summary.urls += len(records)
         setattr(summary, change, getattr(summary, change) + len(records))
         if page.version:
-            _count_content(page.state.url, page.version, stats)
-            self._note_reservation(page.version, stats)
+            self._count_content(page.state.url, page.version, stats)
         return records
 
-    def _note_reservation(self, version: Extracted, stats: RunStats) -> None:
-        if not self._is_reserved and (note := reservation_note(version.metadata.get("usage", {}))):
+    def _count_content(self, url: str, version: Extracted | Synopsis, stats: RunStats) -> None:
+        stats.count_data(version.data)
+        _note_gaps(url, version.metadata, stats)
+        usage = version.metadata.get("usage")
+        if usage and not self._is_reserved and (note := reservation_note(usage)):
             self._is_reserved = True
             stats.info("ai-reserved", note, self.run.site_url)
 
 
-def _count_content(url: str, version: Extracted, stats: RunStats) -> None:
-    stats.count_data(version.data)
-    if version.metadata.get("selected") == 0:
+def _note_gaps(url: str, metadata: dict[str, Any], stats: RunStats) -> None:
+    if metadata.get("selected") == 0:
         stats.info(
             "nothing-selected", Message("{select} matches nothing, so the content is empty"), url
         )
-    if pages := version.metadata.get("scanned_pages"):
-        message = f"no text on {len(pages):,} of {version.metadata['pages']:,} pages, only pictures"
+    if pages := metadata.get("scanned_pages"):
+        message = f"no text on {len(pages):,} of {metadata['pages']:,} pages, only pictures"
         stats.info("scanned-pages", message, url)
-    for name, text in version.metadata.get("unread_data", {}).items():
+    for name, text in metadata.get("unread_data", {}).items():
         stats.info("unread-data", f"{name} is empty, as {text!r:.60} is not a plain number", url)

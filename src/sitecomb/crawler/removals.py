@@ -159,13 +159,11 @@ class Removals:
         return (state for state, stage in self._absent() if self._is_filtered(state, stage))
 
     def _absent(self) -> Iterator[tuple[PageState, Stage | None]]:
-        for states in self._pages.with_content():
-            known = self._frontier.find([state.key for state in states])
-            for state in states:
-                stage = known[state.key][0] if state.key in known else None
-                is_absent = stage is None or stage > Stage.TAKEN
-                if is_absent and self._scope.reject_reason(state.url) != "section":
-                    yield state, stage
+        for urls in self._pages.with_content():
+            stages = self._frontier.not_queued(list(urls))
+            absent = [key for key in stages if self._scope.reject_reason(urls[key]) != "section"]
+            for state in sorted(self._pages.states(absent), key=lambda state: state.key):
+                yield state, stages[state.key]
 
     def _is_filtered(self, state: PageState, stage: Stage | None) -> bool:
         if stage == Stage.FILTERED or self._scope.reject_reason(state.url):

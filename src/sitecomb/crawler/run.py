@@ -219,7 +219,7 @@ async def _crawl_section(
         section = (
             ListCrawl(discovery, resources.workers, recorder, job, listed)
             if listed
-            else SectionCrawl(discovery, resources.workers, recorder, job.options, job.stats)
+            else SectionCrawl(discovery, resources.workers, recorder, job)
         )
         async with contextlib.aclosing(section.batches()) as batches:
             async for batch in batches:

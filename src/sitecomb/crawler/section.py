@@ -1,5 +1,6 @@
 """The crawl of one start URL: read its sitemaps, visit its pages, then remove what is gone."""
 
+import asyncio
 import functools
 import itertools
 import sys
@@ -15,11 +16,11 @@ from sitecomb.core.errors import FetchError, NothingToTake, SitecombError
 from sitecomb.core.messages import Message, counted
 from sitecomb.core.reasons import Reason
 from sitecomb.core.records import Page
-from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import url_digest
 from sitecomb.crawler import freshness
 from sitecomb.crawler.converter import Converter
 from sitecomb.crawler.duplicates import DuplicateFilter
+from sitecomb.crawler.job import Job
 from sitecomb.crawler.recorder import Recorder
 from sitecomb.crawler.removal_guard import RemovalGuard
 from sitecomb.crawler.removals import Removals, SitemapCoverage
@@ -29,15 +30,15 @@ from sitecomb.crawler.visit import Visit, Visitor, removal
 from sitecomb.discovery.discover import Discovery
 from sitecomb.discovery.scope import nothing_to_take
 from sitecomb.net.response import Response
-from sitecomb.options.runs import CrawlOptions
 from sitecomb.pages.bounded_map import bounded_map
 from sitecomb.pages.loader import PageLoader
 from sitecomb.pages.workers import Workers
-from sitecomb.store.rows import PageState, StoredPage
+from sitecomb.store.rows import PageState, StoredPage, unpack_links
 from sitecomb.store.scratch.frontier import Candidate, Frontier, Stage
 from sitecomb.store.scratch.removals import PendingRemovals
 
 _TAKEN_AT_ONCE = 32
+_TRUSTED_AT_ONCE = 256
 _REMOVED_AT_ONCE = 64
 _UNLISTED_SAMPLE = 20
 
@@ -54,9 +55,9 @@ class SectionCrawl:
         discovery: Discovery,
         workers: Workers,
         recorder: Recorder,
-        options: CrawlOptions,
-        stats: RunStats,
+        job: Job,
     ) -> None:
+        options, stats = job.options, job.stats
         self._discovery, self._site, self._scope = discovery, discovery.site, discovery.scope
         self._recorder, self._options, self._stats = recorder, options, stats
         self._frontier = Frontier(discovery.scratch)
@@ -80,6 +81,7 @@ class SectionCrawl:
         self._guard = RemovalGuard(self._frontier, pending, recorder.pages, options.max_removals)
         # Shops change prices without touching `lastmod`.
         self._revalidates = options.revalidate or (bool(options.data) and not options.trust_lastmod)
+        self._gives_unchanged = bool(job.destination.mirror) or not options.changed_only
         self._max_pages = options.max_pages or sys.maxsize
         self._depth = 0
         self._dequeued = 0
@@ -130,7 +132,7 @@ class SectionCrawl:
     async def _read_sitemaps(self) -> Removals:
         """Fill the frontier, and find out which stored pages the sitemaps have dropped."""
         scheduler, discovery, pages = self._scheduler, self._discovery, self._recorder.pages
-        self._frontier.pin(state.url for states in pages.with_content() for state in states)
+        self._frontier.pin(url for urls in pages.with_content() for url in urls.values())
         await scheduler.read_sitemaps(pages.any_listed)
         if scheduler.follows_links:
             await self._start_links()
@@ -191,52 +193,94 @@ class SectionCrawl:
                     yield records
 
     async def _waiting_pages(self) -> AsyncGenerator[Task]:
+        visitor = self._visitor
+        while candidates := self._take(Stage.WAITING, self._max_pages - self._counted):
+            self._dequeued += len(candidates)
+            for candidate, stored in self._with_stored(await self._set_aside_trusted(candidates)):
+                self._guard.stored_pages += stored.version is not None
+                if self._scheduler.is_trapped(candidate):
+                    continue
+                if refusal := await visitor.refusal(candidate.url):
+                    yield functools.partial(visitor.refuse, candidate, stored, refusal)
+                    continue
+                self._counted += 1
+                is_done = freshness.is_done_already(candidate, stored.state, self._recorder.run)
+                visit = visitor.from_store if is_done else visitor.fetch
+                yield functools.partial(visit, candidate, stored)
+
+    async def _set_aside_trusted(self, candidates: list[Candidate]) -> list[Candidate]:
         """Those whose `lastmod` says that they are unchanged wait for the spot checks."""
-        for candidate, stored in self._take(Stage.WAITING):
-            self._dequeued += 1
-            self._guard.stored_pages += stored.version is not None
-            if self._scheduler.is_trapped(candidate):
-                continue
-            if refused := await self._visitor.precheck(candidate, stored):
-                yield functools.partial(_ready, refused)
-                continue
-            self._counted += 1
-            if freshness.is_done_already(candidate, stored, self._recorder.run):
-                yield functools.partial(self._visitor.from_store, candidate, stored)
-            elif not self._revalidates and freshness.lastmod_unchanged(candidate, stored):
-                self._frontier.trust(candidate.key, stored.state.checked_at or 0)
-            else:
-                yield functools.partial(self._visitor.fetch, candidate, stored)
+        if self._revalidates:
+            return candidates
+        dated = {c.key: c for c in candidates if c.listing and c.listing.lastmod is not None}
+        trusted = {}
+        for key, (state, has_content) in self._recorder.pages.last_checks(list(dated)).items():
+            if (
+                freshness.lastmod_unchanged(dated[key], state, has_content=has_content)
+                and not freshness.is_done_already(dated[key], state, self._recorder.run)
+                and not await self._visitor.refusal(dated[key].url)
+            ):
+                trusted[key] = state.checked_at or 0
+                self._guard.stored_pages += has_content
+        self._counted += len(trusted)
+        self._frontier.trust(trusted)
+        await asyncio.sleep(0)  # Other sites share the loop, and nothing here has to wait.
+        return [candidate for candidate in candidates if candidate.key not in trusted]
 
     async def _spot_checks(self) -> AsyncGenerator[Task]:
         trusted = self._frontier.count(Stage.TRUSTED)
         self._frontier.sample(freshness.spot_checks(trusted), self._substitutes.waiting_folders())
         if trusted and not self._trusts_lastmod and freshness.is_distrusted(self._recorder.run):
             self._distrust(f"it hid a change within the last {freshness.DISTRUST_DAYS} days")
-        for candidate, stored in self._take(Stage.SAMPLED):
-            yield functools.partial(self._visitor.fetch, candidate, stored)
+        while candidates := self._take(Stage.SAMPLED):
+            for candidate, stored in self._with_stored(candidates):
+                yield functools.partial(self._visitor.fetch, candidate, stored)
 
     async def _trusted_pages(self) -> AsyncGenerator[Task]:
         trusts = self._trusts_lastmod
         visit = self._visitor.from_store if trusts else self._visitor.fetch
-        for candidate, stored in self._take(Stage.TRUSTED):
-            self._stats.summary.not_requested += trusts
-            yield functools.partial(visit, candidate, stored)
+        while candidates := self._take(Stage.TRUSTED):
+            self._stats.summary.not_requested += trusts * len(candidates)
+            if trusts and not self._gives_unchanged:
+                candidates = self._count_unchanged(candidates)
+                await asyncio.sleep(0)
+            for candidate, stored in self._with_stored(candidates):
+                yield functools.partial(visit, candidate, stored)
 
-    def _take(self, stage: Stage) -> Iterator[tuple[Candidate, StoredPage]]:
-        while True:
-            room = self._max_pages - self._counted if stage == Stage.WAITING else _TAKEN_AT_ONCE
-            candidates = self._frontier.take(stage, self._depth, min(room, _TAKEN_AT_ONCE))
-            if not candidates:
-                return
-            known = self._recorder.pages.load([candidate.key for candidate in candidates])
-            for candidate in candidates:
-                stored = known.get(candidate.key) or StoredPage(
-                    PageState(candidate.key, candidate.url)
-                )
-                if candidate.roots:
-                    candidate.roots = self._coverage.merge(candidate.roots, stored.state.roots)
+    def _count_unchanged(self, candidates: list[Candidate]) -> list[Candidate]:
+        """Settle the pages that need no visit, without loading their text. Returns the others."""
+        recorder, unchanged, others = self._recorder, [], []
+        synopses = recorder.pages.synopses([candidate.key for candidate in candidates])
+        for candidate in candidates:
+            if (page := synopses.get(candidate.key)) and not recorder.is_behind(candidate.key):
+                self._merge_roots(candidate, page.state)
+                if self._visitor.is_as_stored(candidate, page):
+                    unchanged.append(page)
+                    continue
+            others.append(candidate)
+        recorder.count_unchanged(unchanged, self._stats)
+        self._found_content |= bool(unchanged)
+        links = [link for page in unchanged for link in unpack_links(page.state.links)]
+        self._scheduler.add_links(list(dict.fromkeys(links)), self._depth)
+        return others
+
+    def _take(self, stage: Stage, room: int = sys.maxsize) -> list[Candidate]:
+        at_once = _TRUSTED_AT_ONCE if stage == Stage.TRUSTED else _TAKEN_AT_ONCE
+        return self._frontier.take(stage, self._depth, min(room, at_once))
+
+    def _with_stored(self, candidates: list[Candidate]) -> Iterator[tuple[Candidate, StoredPage]]:
+        for start in range(0, len(candidates), _TAKEN_AT_ONCE):
+            batch = candidates[start : start + _TAKEN_AT_ONCE]
+            known = self._recorder.pages.load([candidate.key for candidate in batch])
+            for candidate in batch:
+                key = candidate.key
+                stored = known.get(key) or StoredPage(PageState(key, candidate.url))
+                self._merge_roots(candidate, stored.state)
                 yield candidate, stored
+
+    def _merge_roots(self, candidate: Candidate, state: PageState) -> None:
+        if candidate.roots and candidate.roots != state.roots:
+            candidate.roots = self._coverage.merge(candidate.roots, state.roots)
 
     async def _commit(self, visits: list[Visit], changes_only: bool, *, flush: bool) -> list[Page]:
         """Let the pages be judged beside each other, and commit those that are settled."""
@@ -328,7 +372,3 @@ class SectionCrawl:
                 Message("no link on the start page passes {include} and {exclude}")
             )
         return None
-
-
-async def _ready(visit: Visit) -> Visit:
-    return visit

@@ -5,6 +5,7 @@ import functools
 import math
 import time
 from dataclasses import dataclass, field
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -26,7 +27,7 @@ from sitecomb.net.response import Response
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.pages.loader import Failure, Loaded, PageLoader
 from sitecomb.store.pages import Outcome
-from sitecomb.store.rows import Extracted, PageState, StoredBody, StoredPage, pack_links
+from sitecomb.store.rows import Extracted, PageState, StoredBody, StoredPage, Synopsis, pack_links
 from sitecomb.store.scratch.frontier import Candidate, Frontier, Listing, Stage
 
 
@@ -93,24 +94,39 @@ class Visitor:
             options.main_content and not options.select and options.content_filter == "none"
         )
 
-    async def precheck(self, candidate: Candidate, stored: StoredPage) -> Visit | None:
-        """The visit of a page that must not be requested."""
+    async def refusal(self, url: str) -> Failure | None:
+        """Why a page must not be requested."""
         try:
-            self._scope.require_on_site(candidate.url)
-            if not await self._fetcher.allows(candidate.url):
+            self._scope.require_on_site(url)
+            if not await self._fetcher.allows(url):
                 raise FetchError(Reason.ROBOTS, "robots.txt disallows it")
         except FetchError as error:
-            visit = _unchanged(candidate, stored)
-            visit.checked.checked_run = None
-            await self._fail(visit, Failure.from_error(error)._replace(status=None))
-            return visit
+            return Failure.from_error(error)._replace(status=None)
         return None
+
+    async def refuse(self, candidate: Candidate, stored: StoredPage, refusal: Failure) -> Visit:
+        visit = _unchanged(candidate, stored)
+        visit.checked.checked_run = None
+        await self._fail(visit, refusal)
+        return visit
+
+    def is_as_stored(self, candidate: Candidate, page: Synopsis) -> bool:
+        """Whether `from_store` would find nothing to write or to note."""
+        state, usage = page.state, page.metadata.get("usage", {})
+        return (
+            not (state.reason or state.duplicate_of)
+            and state.final_url == state.url
+            and page.options_hash == self._converter.options_hash
+            and _as_listed(candidate, state) == state
+            and with_robots_txt(usage, self._fetcher.stated_usage(state.url)) == usage
+            and not self._is_skipped_as_noindex(page.metadata)
+        )
 
     async def from_store(self, candidate: Candidate, stored: StoredPage) -> Visit:
         """The visit of a page that need not be requested."""
         visit = _unchanged(candidate, stored)
         state = visit.outcome.page.state
-        visit.was_requested = freshness.is_done_already(candidate, stored, self._run)
+        visit.was_requested = freshness.is_done_already(candidate, stored.state, self._run)
         if state.reason:
             visit.outcome.change = "skipped"
             return visit
@@ -252,7 +268,7 @@ class Visitor:
                 change: Change = "changed" if old else "added"
                 outcome.change, outcome.replaced = change, old
                 outcome.lastmod_was_stale = bool(old) and freshness.lastmod_unchanged(
-                    candidate, stored
+                    candidate, stored.state, has_content=True
                 )
             canonicals = {url_key(url) for url in document.robots.canonicals}
             visit.names_other_canonical = bool(canonicals - {url_key(candidate.url)})
@@ -318,10 +334,13 @@ class Visitor:
 
     def _check_noindex(self, visit: Visit) -> None:
         page = visit.outcome.page
-        rules = page.version.metadata.get("robots", ()) if page.version else ()
-        if self._skips_noindex and {"noindex", "none"} & set(" ".join(rules).split()):
+        if page.version and self._is_skipped_as_noindex(page.version.metadata):
             visit.checked.links = page.state.links
             visit.fail(Failure(Reason.NOINDEX, "it is marked noindex", page.state.status))
+
+    def _is_skipped_as_noindex(self, metadata: dict[str, Any]) -> bool:
+        rules = " ".join(metadata.get("robots", ())).split() if self._skips_noindex else ()
+        return "noindex" in rules or "none" in rules
 
     async def _current(self, stored: StoredPage) -> Extracted | None:
         """The stored content, as today's options and extractor would have made it."""
@@ -347,7 +366,7 @@ class Visitor:
 
 
 def _unchanged(candidate: Candidate, stored: StoredPage) -> Visit:
-    state = _as_listed(candidate, stored)
+    state = _as_listed(candidate, stored.state)
     return Visit(
         candidate, Outcome("unchanged", replace(stored, state=state), stored), replace(state)
     )
@@ -373,15 +392,15 @@ def removal(stored: StoredPage, state: PageState) -> Outcome:
     return Outcome("removed", StoredPage(state), stored, replaced=stored.version)
 
 
-def _as_listed(candidate: Candidate, stored: StoredPage) -> PageState:
+def _as_listed(candidate: Candidate, state: PageState) -> PageState:
     if candidate.rows:  # What the sitemaps said is for the crawls that read them.
-        return replace(stored.state.with_list(*candidate.rows), url=candidate.url)
-    listing = candidate.listing or Listing(stored.state.sitemap)
+        return replace(state.with_list(*candidate.rows), url=candidate.url)
+    listing = candidate.listing or Listing(state.sitemap)
     return replace(
-        stored.state,
+        state,
         url=candidate.url,
         listed=candidate.listing is not None,
-        roots=candidate.roots or stored.state.roots,
+        roots=candidate.roots or state.roots,
         sitemap=listing.sitemap,
         lastmod=listing.lastmod,
         priority=listing.priority,

@@ -8,11 +8,11 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
 from typing import Self
 
 import msgspec
-import zstandard
 
 from sitecomb.content import EXTRACTOR_VERSION
 from sitecomb.content.document import Document, Extra
 from sitecomb.content.sections import Section
+from sitecomb.core.compression import compress, decompress
 from sitecomb.core.errors import ExtractError
 from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import origin_of
@@ -245,7 +245,7 @@ def search_index(url: str, engine: Engine) -> str:
 
 
 def cache_entry(key: str, page: PageResult, index: str | None) -> CacheEntry:
-    packed = zstandard.compress(msgspec.msgpack.encode(page))
+    packed = compress(msgspec.msgpack.encode(page))
     if index is None:
         return CacheEntry(key, page.url, packed)
     return CacheEntry(key, page.url, packed, index, visible(page.title), visible(page.content))
@@ -254,7 +254,7 @@ def cache_entry(key: str, page: PageResult, index: str | None) -> CacheEntry:
 async def read_cache(call: ToolCall, key: str) -> tuple[PageResult, float] | None:
     """A cached page, and when it was stored."""
     if found := await call.use_cache(lambda cache: cache.get(key)):
-        return msgspec.msgpack.decode(zstandard.decompress(found[0]), type=PageResult), found[1]
+        return msgspec.msgpack.decode(decompress(found[0]), type=PageResult), found[1]
     return None
 
 

@@ -7,11 +7,10 @@ from collections.abc import AsyncGenerator, Callable
 from datetime import UTC, datetime
 from typing import NamedTuple, TypeVar
 
-import zstandard
-
 from sitecomb.api.markdown import MarkdownReader
 from sitecomb.content.document import Document, Extra, parse_document
 from sitecomb.content.sections import Written
+from sitecomb.core.compression import decompress
 from sitecomb.core.urls import path_of
 from sitecomb.core.words import key_terms
 from sitecomb.discovery.seed import SeedUrl
@@ -42,7 +41,7 @@ class HeldPage(NamedTuple):
         state, body = self.page.state, self.body
         assert body is not None
         return parse_document(
-            zstandard.decompress(body.packed),
+            decompress(body.packed),
             state.final_url or state.url,
             options,
             content_type=body.content_type,

@@ -132,7 +132,7 @@ class Fetcher:
         if self.options.ignore_robots:
             return True
         try:
-            rules = await self.robots(wire_url(url)[0])
+            rules = await self.robots(origin_of(url) or wire_url(url)[0])
         except FetchError as error:
             if error.reason not in (Reason.ROBOTS_UNAVAILABLE, Reason.BLOCKED):
                 raise

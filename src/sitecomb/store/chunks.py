@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 import sqlalchemy as sa
-import zstandard
 
+from sitecomb.core.compression import compress, decompress
 from sitecomb.core.errors import StoreError
 from sitecomb.core.records import Chunk
 from sitecomb.store.database import Store, retrying, stream
@@ -197,8 +197,8 @@ def chunk_consumer(store: Store, name: str, chunker: str) -> Iterator[ChunkConsu
 
 
 def _pack(chunks: list[HeldChunk]) -> bytes:
-    return zstandard.compress(msgspec.msgpack.encode(chunks))
+    return compress(msgspec.msgpack.encode(chunks))
 
 
 def _unpack(packed: bytes) -> list[HeldChunk]:
-    return msgspec.msgpack.decode(zstandard.decompress(packed), type=list[HeldChunk])
+    return msgspec.msgpack.decode(decompress(packed), type=list[HeldChunk])

@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 from sitecomb.core.records import DIFFERENCES, Change
 from sitecomb.core.urls import url_digest
 from sitecomb.store.database import AnySelect, Store, fetch, retrying, stream
-from sitecomb.store.rows import Extracted, PageState, ReplacedBody, StoredBody, StoredPage
+from sitecomb.store.rows import Extracted, PageState, ReplacedBody, StoredBody, StoredPage, Synopsis
 from sitecomb.store.schema import bodies, changes, contents, pages, sites
 from sitecomb.store.sites import StoredRun
 
@@ -103,8 +103,14 @@ class SitePages:
         self._store = store
         self._run = run
         self._upserts = {table: store.upsert(table) for table in (pages, bodies)}
-        stored = sa.select(*STATE, *VERSION).outerjoin(contents, HAS_CONTENT)
-        self._load = store.by_keys(stored.where(pages.c.site_id == run.site_id), pages.c.key)
+
+        def state_with(*columns: sa.ColumnElement[Any]) -> AnySelect:
+            query = sa.select(*STATE, *columns).outerjoin(contents, HAS_CONTENT)
+            return store.by_keys(query.where(pages.c.site_id == run.site_id), pages.c.key)
+
+        self._load = state_with(*VERSION)
+        self._last_checks = state_with(contents.c.id)
+        self._synopses = state_with(*(contents.c[name] for name in Synopsis.__struct_fields__[1:]))
         originals = (
             sa.select(contents.c.identity, pages.c.url)
             .join(pages, HAS_CONTENT)
@@ -125,33 +131,43 @@ class SitePages:
         self._states = by_keys(pages, *PageState.__struct_fields__[1:])
         self._keys_in = by_keys(contents), by_keys(changes)
 
-    @retrying
     def load(self, keys: Sequence[bytes]) -> dict[bytes, StoredPage]:
-        with self._store.reading() as connection:
-            return {
-                row.key: stored_page(row) for row in connection.execute(self._load, {"keys": keys})
-            }
+        return {row[0]: stored_page(row) for row in self._rows(self._load, keys)}
+
+    def last_checks(self, keys: Sequence[bytes]) -> dict[bytes, tuple[PageState, bool]]:
+        """Each page's state, and whether it has content."""
+        rows = self._rows(self._last_checks, keys)
+        return {row[0]: (PageState(*row[:-1]), row[-1] is not None) for row in rows}
+
+    def synopses(self, keys: Sequence[bytes]) -> dict[bytes, Synopsis]:
+        """Of those that have content."""
+        rows, width = self._rows(self._synopses, keys), len(STATE)
+        return {
+            row[0]: Synopsis(PageState(*row[:width]), *row[width:]) for row in rows if row[width]
+        }
 
     @retrying
-    def body(self, key: bytes) -> StoredBody:
+    def _rows(self, query: AnySelect, keys: Sequence[bytes]) -> Sequence[Sequence[Any]]:
+        if not keys:
+            return ()
         with self._store.reading() as connection:
-            return stored_body(connection, self._run.site_id, key)
+            return connection.execute(query, {"keys": keys}).all()
+
+    def body(self, key: bytes) -> StoredBody:
+        return self.bodies([key])[key]
 
     def bodies(self, keys: Sequence[bytes]) -> dict[bytes, StoredBody]:
-        rows = fetch(self._store, self._bodies.params(keys=keys)) if keys else ()
-        return {row.key: StoredBody(*row[1:]) for row in rows}
+        return {key: StoredBody(*body) for key, *body in self._rows(self._bodies, keys)}
 
     def states(self, keys: Sequence[bytes]) -> list[PageState]:
         """Without their content, which is most of a page's size."""
-        rows = fetch(self._store, self._states.params(keys=keys)) if keys else ()
-        return [PageState(*row) for row in rows]
+        return [PageState(*row) for row in self._rows(self._states, keys)]
 
     def ever_had_content(self, keys: Sequence[bytes]) -> set[bytes]:
         """Those of the pages that have content, or have been removed."""
         found = set[bytes]()
         for query in self._keys_in:
-            if keys := [key for key in keys if key not in found]:
-                found.update(row.key for row in fetch(self._store, query.params(keys=keys)))
+            found.update(key for (key,) in self._rows(query, [k for k in keys if k not in found]))
         return found
 
     def key_batches(self) -> Iterator[list[bytes]]:
@@ -161,12 +177,9 @@ class SitePages:
             yield keys
             after = keys[-1]
 
-    @retrying
     def originals(self, identities: Sequence[bytes]) -> dict[bytes, str]:
         """For each identity, the URL of a working page that has it and is not a copy."""
-        with self._store.reading() as connection:
-            rows = connection.execute(self._originals, {"keys": identities}).all()
-        return {row.identity: row.url for row in reversed(rows)}
+        return {row[0]: row[1] for row in reversed(self._rows(self._originals, identities))}
 
     def count_suspects(self, text_hash: str, limit: int) -> int:
         """How many pages last showed this text in place of their own, up to `limit`."""
@@ -184,17 +197,17 @@ class SitePages:
         query = sa.select(pages.c.key).where(pages.c.site_id == self._run.site_id, pages.c.listed)
         return bool(fetch(self._store, query.limit(1)))
 
-    def with_content(self) -> Iterator[list[PageState]]:
-        """The site's pages that have content, in batches between which it is safe to write."""
+    def with_content(self) -> Iterator[dict[bytes, str]]:
+        """The URLs of the pages that have content, by key. It is safe to write between batches."""
         query = (
-            sa.select(*STATE)
+            sa.select(pages.c.key, pages.c.url)
             .join(contents, HAS_CONTENT)
             .where(pages.c.site_id == self._run.site_id)
         )
         query, after = query.order_by(pages.c.key).limit(_SCAN_BATCH), b""
         # Bound both tables, or PostgreSQL scans one of them from its start for each batch.
         while rows := fetch(self._store, query.where(pages.c.key > after, contents.c.key > after)):
-            yield [PageState(*row) for row in rows]
+            yield {row[0]: row[1] for row in rows}
             after = rows[-1].key
 
     def save(self, outcomes: Sequence[Outcome]) -> None:

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, Self, overload
 
 import msgspec
-import zstandard
 
+from sitecomb.core.compression import compress, decompress
 from sitecomb.core.conditional import ConditionalHeaders
 from sitecomb.core.records import Change, Page
 
@@ -113,11 +113,20 @@ class Extracted(msgspec.Struct):
 
     def pack(self) -> bytes:
         """For the history, which has no use for sections."""
-        return zstandard.compress(msgspec.json.encode(msgspec.structs.replace(self, sections=None)))
+        return compress(msgspec.json.encode(msgspec.structs.replace(self, sections=None)))
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
-        return msgspec.json.decode(zstandard.decompress(packed), type=cls)
+        return msgspec.json.decode(decompress(packed), type=cls)
+
+
+class Synopsis(msgspec.Struct):
+    """A stored page without its text, for a run that only has to count it."""
+
+    state: PageState
+    options_hash: str
+    metadata: dict[str, Any]
+    data: dict[str, Any]
 
 
 class StoredBody(msgspec.Struct):
@@ -192,11 +201,11 @@ class StoredPage(msgspec.Struct):
 
 
 def pack_links(links: list[str]) -> bytes:
-    return zstandard.compress("\n".join(links).encode()) if links else b""
+    return compress("\n".join(links).encode()) if links else b""
 
 
 def unpack_links(packed: bytes) -> list[str]:
-    return zstandard.decompress(packed).decode().split("\n") if packed else []
+    return decompress(packed).decode().split("\n") if packed else []
 
 
 @overload

@@ -2,7 +2,7 @@
 
 import enum
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -11,7 +11,8 @@ from sitecomb.core.urls import url_digest, without_tracking
 from sitecomb.store.scratch.database import SMALL_CACHE
 
 _DEFAULT_PRIORITY = 0.5
-_CANDIDATE = "key, url, listing, roots, referrer, ifnull(request_url, url)"
+_CANDIDATE = "rowid, key, url, listing, roots, referrer, ifnull(request_url, url)"
+_ADD_VARIANT = "INSERT OR IGNORE INTO variants VALUES (?, ?, ?, ?)"
 
 _PER_PREFIX = 2  # It takes two pages with the same new text to show a substitute.
 
@@ -95,8 +96,7 @@ class Frontier:
 
     def pin(self, urls: Iterable[str]) -> None:
         """Make each URL a page of its own, which its variants join. This queues nothing."""
-        for url in urls:
-            self._add_variant(url, pinned=True)
+        self._scratch.executemany(_ADD_VARIANT, (self._variant(url, pinned=True) for url in urls))
 
     def key_of(self, url: str) -> bytes:
         """The key under which the page at `url` is queued, or would be."""
@@ -116,16 +116,16 @@ class Frontier:
         keys = {"plain": url_digest(plain), "own": url_digest(url)}
         return self._scratch.execute(query, keys).fetchone() or (url, False)
 
-    def _add_variant(self, url: str, *, pinned: bool) -> None:
+    def _variant(self, url: str, *, pinned: bool) -> tuple[bytes, bytes, str, bool]:
         key = plain_key = url_digest(url)
         if (plain := without_tracking(url)) != url:
             self._has_tracked_variants, plain_key = True, url_digest(plain)
-        self._scratch.execute(
-            "INSERT OR IGNORE INTO variants VALUES (?, ?, ?, ?)", (plain_key, key, url, pinned)
-        )
+        return plain_key, key, url, pinned
 
     def _admit(self, url: str) -> tuple[bytes, str, str | None]:
         """The key, URL and request URL of the row that `url` is about to add or join."""
+        if not self._has_tracked_variants and without_tracking(url) == url:
+            return url_digest(url), url, None
         known, is_pinned = self._representative(url)
         key = url_digest(known)
         if without_tracking(known) == known:
@@ -143,7 +143,7 @@ class Frontier:
         own = url_digest(url)
         if is_plain and self._scratch.execute(rename, (own, url, key, *_NOT_STARTED)).rowcount:
             return own, url, None
-        self._add_variant(known, pinned=False)
+        self._scratch.execute(_ADD_VARIANT, self._variant(known, pinned=False))
         return key, known, None
 
     def add_listed(self, root: str, pages: Iterable[tuple[str, Listing, Stage]]) -> None:
@@ -250,17 +250,17 @@ class Frontier:
 
     def _mark_taken(self, rows: list[Any], depth: int) -> list[Candidate]:
         self._scratch.executemany(
-            f"UPDATE frontier SET stage = {Stage.TAKEN} WHERE key = ?", (row[:1] for row in rows)
+            f"UPDATE frontier SET stage = {Stage.TAKEN} WHERE rowid = ?", [row[:1] for row in rows]
         )
         return [
             Candidate(key, url, depth, self._listings.decode(listing) if listing else None, *rest)
-            for key, url, listing, *rest in rows
+            for _, key, url, listing, *rest in rows
         ]
 
-    def trust(self, key: bytes, checked_at: float) -> None:
-        self._scratch.execute(
+    def trust(self, checked_at: Mapping[bytes, float]) -> None:
+        self._scratch.executemany(
             f"UPDATE frontier SET stage = {Stage.TRUSTED}, checked_at = ? WHERE key = ?",
-            (checked_at, key),
+            [(when, key) for key, when in checked_at.items()],
         )
 
     def sample(self, count: int, prefixes: Sequence[str] = ()) -> None:
@@ -293,6 +293,16 @@ class Frontier:
         query = f"SELECT key, stage, depth FROM frontier WHERE key IN ({_marks(keys)})"
         return {
             key: (Stage(stage), depth) for key, stage, depth in self._scratch.execute(query, keys)
+        }
+
+    def not_queued(self, keys: Sequence[bytes]) -> dict[bytes, Stage | None]:
+        """Each with its stage, if it is known at all."""
+        query = f"SELECT key, stage FROM frontier WHERE key IN ({_marks(keys)})"
+        stages = dict.fromkeys(keys) | dict(self._scratch.execute(query, keys))
+        return {
+            key: stage and Stage(stage)
+            for key, stage in stages.items()
+            if stage is None or stage > Stage.TAKEN
         }
 
     def record_redirect(self, source: bytes, target: bytes) -> bool:

@@ -1,0 +1,26 @@
+"""Zstandard, with contexts that are kept: to make one takes longer than a small value does."""
+
+import threading
+
+import zstandard
+
+
+class _Contexts(threading.local):
+    def __init__(self) -> None:
+        self.compressor = zstandard.ZstdCompressor()
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_contexts = _Contexts()
+
+
+def compress(data: bytes) -> bytes:
+    return _contexts.compressor.compress(data)
+
+
+def decompress(packed: bytes) -> bytes:
+    return _contexts.decompressor.decompress(packed)
+
+
+def decompress_start(packed: bytes, size: int) -> bytes:
+    return _contexts.decompressor.stream_reader(packed).read(size)
