@@ -19,6 +19,7 @@ def main() -> NoReturn:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # Closed, as some schedulers leave them.
             setattr(sys, name, open(os.devnull, "w"))  # noqa: PTH123, SIM115
+    gc.set_threshold(20_000)  # At the usual 700, it searches all modules again and again.
     status = _run(sys.argv[1:])
     gc.freeze()  # Garbage collection at exit would take an eighth of a short run.
     sys.exit(status)

@@ -7,7 +7,7 @@ from sitecomb.core.errors import FetchError, NothingToTake
 from sitecomb.core.globs import Globs
 from sitecomb.core.messages import Message
 from sitecomb.core.reasons import Reason
-from sitecomb.core.urls import Origin, origin_of, path_of, split, without_tracking
+from sitecomb.core.urls import Origin, origin_of, split, without_tracking
 from sitecomb.discovery.site import Site
 from sitecomb.options.runs import DocumentOptions, ReachOptions, SelectionOptions, parse_since
 from sitecomb.sitemap import UrlEntry
@@ -73,7 +73,9 @@ class Scope:
         return "since" if self._since - entry.lastmod >= lastmod_precision(entry) else None
 
     def is_on_site(self, url: str) -> bool:
-        origin = origin_of(url)
+        return self._has_origin(origin_of(url))
+
+    def _has_origin(self, origin: Origin | None) -> bool:
         return origin is not None and (self._site.has_host(origin) or self.is_allowed_host(origin))
 
     def accept_listed(self, url: str) -> bool:
@@ -95,17 +97,17 @@ class Scope:
             raise FetchError(Reason.OTHER_SITE, message)
 
     def wants_link(self, url: str) -> bool:
-        plain = without_tracking(url)
-        return (
-            self.is_on_site(url)
-            and len(url) <= self._max_url_length
-            and not self.reject_reason(url)
-            and not (plain != url and self.excludes(plain))
-            and (
-                path_of(plain).rpartition(".")[2].lower() not in _NOT_PAGES
-                or self.is_wanted_document(url)
-            )
-        )
+        origin, target = split(url)
+        if not self._has_origin(origin) or len(url) > self._max_url_length:
+            return False
+        if self.has_filters and self.reject_reason(url):
+            return False
+        if (plain := without_tracking(url)) != url:
+            if self.excludes(plain):
+                return False
+            target = split(plain)[1]
+        suffix = target.partition("?")[0].rpartition(".")[2].lower()
+        return suffix not in _NOT_PAGES or self.is_wanted_document(url)
 
     def is_wanted_document(self, url: str) -> bool:
         """Whether links to documents are followed, and this URL is named as one."""

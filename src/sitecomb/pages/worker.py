@@ -2,6 +2,7 @@
 
 import contextlib
 import faulthandler
+import gc
 import os
 import pickle
 import queue
@@ -22,6 +23,7 @@ TimedTask = tuple[Task, float]
 
 
 def serve() -> None:
+    gc.set_threshold(20_000)  # Conversion makes many objects, and hardly any cycles.
     tasks = queue.SimpleQueue[TimedTask]()
     threading.Thread(target=_listen, args=(sys.stdin.buffer, tasks), daemon=True).start()
     results, sys.stdout = sys.stdout.buffer, sys.stderr
