@@ -1,39 +1,50 @@
-"""The speed of `extract` beside trafilatura, and how its cost grows with the page.
+"""The speed of `extract` beside its peers, and how its cost grows with the page.
 
     python -m benchmarks.extraction_speed FOLDER
 
 FOLDER holds WCXB's html/ID.html.gz and ground-truth/ID.json. Times are CPU time in one process.
 The tools take turns page by page, so a machine that slows down slows both, and each sees a page
-once, so no cache is warm with it. Exits with 1 when `extract` is under 4 times as fast.
+once, so no cache is warm with it. Exits with 1 when `extract` is under 6 times as fast as
+trafilatura. sitecomb's F1 is left to benchmarks.main_content, as its model has seen these pages.
 """
 
 import argparse
+import contextlib
 import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 import trafilatura
+from resiliparse.extract.html2text import extract_plain_text
 
 from sitecomb import extract
 from sitecomb.core.errors import ExtractError
-from training.samples import Sample, read_samples
+from training.samples import Sample, read_samples, word_f1
 
-GOAL = 4
-# What each tool is called with, for the same output: plain text, or markdown with its links.
-PAIRS = {
-    "text": (partial(extract, format="text"), trafilatura.extract),
-    "markdown": (
-        extract,
-        partial(
-            trafilatura.extract,
-            output_format="markdown",
-            include_links=True,
-            include_images=True,
-            with_metadata=True,
-        ),
+GOAL = 6
+Tool = Callable[[str, str | None], str | None]
+# Each is given a page and its URL.
+TEXT: dict[str, Tool] = {
+    "sitecomb": lambda html, url: extract(html, url, format="text").content,
+    "trafilatura": trafilatura.extract,
+    "resiliparse": lambda html, url: extract_plain_text(html, main_content=True),
+}
+with contextlib.suppress(ImportError):  # It has a wheel only for Python 3.12.
+    import rs_trafilatura
+
+    TEXT["rs-trafilatura"] = lambda html, url: rs_trafilatura.extract(html, url=url).main_content
+MARKDOWN: dict[str, Tool] = {
+    "sitecomb": lambda html, url: extract(html, url).content,
+    "trafilatura": partial(
+        trafilatura.extract,
+        output_format="markdown",
+        include_links=True,
+        include_images=True,
+        with_metadata=True,
     ),
 }
 GROWING: dict[str, tuple[int, Callable[[int], str]]] = {
@@ -56,21 +67,26 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
     return time.process_time() - start
 
 
-def compare(samples: Sequence[Sample]) -> float:
-    """Print both speeds for each format, and return the lower ratio."""
-    ratios = []
-    for at, (name, tools) in enumerate(PAIRS.items()):
-        pages = samples[at :: len(PAIRS)]
-        for tool in tools:
-            tool(samples[at - 1].html)  # Imports and the model are loaded once in a crawl.
-        times = [[seconds(tool, page.html, page.url) for tool in tools] for page in pages]
-        ours, theirs = (1000 * sum(column) / len(pages) for column in zip(*times, strict=True))
-        ratios.append(theirs / ours)
-        print(
-            f"{name:9} {len(pages)} pages  sitecomb {ours:5.1f} ms  trafilatura {theirs:5.1f} ms"
-            f"  {theirs / ours:.1f} times as fast"
-        )
-    return min(ratios)
+def compare(tools: dict[str, Tool], samples: Sequence[Sample], *, is_scored: bool) -> float:
+    """Print each tool's speed, and return how many times as fast as trafilatura `extract` is."""
+    first, *samples = samples
+    for tool in tools.values():  # Imports and the model are loaded once in a crawl.
+        tool(first.html.decode(errors="replace"), first.url)
+    times: dict[str, list[float]] = {name: [] for name in tools}
+    scores: dict[str, list[float]] = {name: [] for name in tools}
+    for sample in samples:
+        html = sample.html.decode(errors="replace")
+        for name, tool in tools.items():
+            start = time.process_time()
+            content = tool(html, sample.url)
+            times[name].append(time.process_time() - start)
+            if is_scored and name != "sitecomb":
+                scores[name].append(word_f1(content or "", sample.main_text))
+    speeds = {name: sum(times["trafilatura"]) / sum(times[name]) for name in tools}
+    for name in tools:
+        score = f"  F1 {fmean(scores[name]):.3f}" if scores[name] else ""
+        print(f"  {name:15} {1000 * fmean(times[name]):5.1f} ms  {speeds[name]:4.1f} times{score}")
+    return speeds["sitecomb"]
 
 
 def peak_megabytes(html: str) -> float:
@@ -105,7 +121,11 @@ def show_refusals() -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description="Time extraction beside trafilatura.")
     parser.add_argument("folder", type=Path, help="holds html/ and ground-truth/")
-    ratio = compare(read_samples(parser.parse_args().folder))
+    samples = read_samples(parser.parse_args().folder)
+    print(f"To text, {len(samples):,} pages")
+    ratio = compare(TEXT, samples, is_scored=True)
+    print("To markdown with links and metadata, every third page")
+    compare(MARKDOWN, samples[::3], is_scored=False)
     show_growth()
     show_refusals()
     return 0 if ratio >= GOAL else 1
