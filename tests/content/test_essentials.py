@@ -90,6 +90,11 @@ def test_a_short_page_keeps_all_from_its_heading_to_its_text():
     assert text(html).startswith("Spade 1.2\n\n2 May 2026\n\nIt fixes bugs in 1.1.\n\nBugfixes")
 
 
+def test_a_footer_that_holds_a_long_guide_is_content():
+    html = f"<div><h1>Guide</h1>{weeks(0, 2)}</div><div class=page-footer>{weeks(2, 70)}</div>"
+    assert SENTENCE.format(69) in text(html)
+
+
 def test_a_home_page_keeps_the_name_of_the_site_as_its_heading():
     html = f"<title>Brickfield</title><h1 class=site-title>Brickfield</h1>{weeks(0, 9)}"
     assert text(html).startswith("Brickfield\n\n")
@@ -132,6 +137,12 @@ def test_the_picture_under_a_title_stays_with_its_caption(hero):
     content = extract(article(lead=hero.format("The sixty plots, seen from the roof."))).content
     assert "/above.jpg" in content
     assert "seen from the roof" in content
+
+
+def test_a_caption_among_the_paragraphs_stays_unless_it_is_a_credit():
+    figure = "<figure><img src=/shed.jpg><figcaption>{}</figcaption></figure>"
+    assert "The shed in June" in text(article(inside=figure.format("The shed in June")))
+    assert "Anna Berg" not in text(article(inside=figure.format("© Anna Berg")))
 
 
 def test_news_keeps_a_picture_without_its_credit():

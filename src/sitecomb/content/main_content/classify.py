@@ -21,6 +21,8 @@ _MISSED = 100
 _SURE = 2
 """A score with a probability of nearly 0.9."""
 _TEASER = 1.5
+_STRICTNESS = {"article": 0.5, "news": 0.3, "listing": -0.3, "product": -0.4, "documentation": -0.5}
+"""What each type of page adds to the threshold, in proportion to its probability."""
 _FORUM = 0.4
 """With this probability of being a forum, a page keeps its comments."""
 _MAYBE_FORUM = 0.2
@@ -78,10 +80,15 @@ def _choose(stats: BlockStats, scores: Floats, term_scores: TermScores) -> Mask:
 
 
 def _threshold(stats: BlockStats, scores: Floats, term_scores: TermScores) -> float:
-    """Even odds, except on what may be a list of items, where the model often doubts them all."""
-    threshold = min(0, scores.max() - 1)  # The best passage is always kept.
-    if not term_scores.may_be_list:
-        return threshold
+    """About even odds. It is higher for an article, whose text the model is surest of."""
+    threshold = 0.0
+    if term_scores.may_be_list:  # There the model often doubts all the items.
+        threshold = min(threshold, _best_threshold(stats, scores))
+    threshold += sum(term_scores.page_type[name] * shift for name, shift in _STRICTNESS.items())
+    return min(threshold, float(scores.max()) - 1)  # The best passage is always kept.
+
+
+def _best_threshold(stats: BlockStats, scores: Floats) -> float:
     # An edit changes the score of its paragraph, and must not move the threshold by that.
     is_prose = (stats.is_plain > 0) & (scores > 0)
     probabilities = np.where(is_prose, 0.95, 0.5 + 0.5 * np.tanh(scores / 2)).clip(0.001, 0.999)
@@ -89,7 +96,7 @@ def _threshold(stats: BlockStats, scores: Floats, term_scores: TermScores) -> fl
     order = np.argsort(-probabilities, kind="stable")
     right = (probabilities * stats.votes)[order].cumsum()
     half_f1 = (right / (stats.votes[order].cumsum() + right[-1])).max()
-    return min(threshold, float(np.log(half_f1 / (1 - half_f1))))
+    return float(np.log(half_f1 / (1 - half_f1)))
 
 
 def _teasers(stats: BlockStats) -> Mask:

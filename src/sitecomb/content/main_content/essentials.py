@@ -1,5 +1,7 @@
 """What a page keeps although labelled pages often leave it out: its lead, callouts and captions."""
 
+import re
+
 import numpy as np
 
 from sitecomb.content.main_content.block_stats import BlockStats
@@ -9,6 +11,7 @@ _MAX_LEAD = 30
 _MAX_CALLOUT = 30
 _MIN_FACTS = 3
 _MAX_LINKS = 0.3
+_CREDIT = re.compile(r"[©/|]|\b(?:photo|foto|image|credit|courtesy|source)", re.I)
 
 
 def lead(stats: BlockStats, kept: Mask, *, is_news: bool) -> Mask:
@@ -54,8 +57,11 @@ def captions(stats: BlockStats, kept: Mask) -> Mask:
     """The captions between kept passages, unless they credit a picture or link to a page."""
     is_caption = (stats.within["caption"] > 0) & (stats.within["figure"] > 0)
     beside = np.concatenate(([False], kept, [False]))
-    is_own: Mask = is_caption & ~stats.has_cue & (stats.link_share < _MAX_LINKS)
-    return is_own & beside[:-2] & beside[2:]
+    found: Mask = is_caption & ~stats.has_cue & (stats.link_share < _MAX_LINKS)
+    found &= beside[:-2] & beside[2:]
+    for at in found.nonzero()[0].tolist():
+        found[at] = not _CREDIT.search(stats.blocks[at].text)
+    return found
 
 
 def callouts(stats: BlockStats, kept: Mask) -> Mask:

@@ -58,6 +58,8 @@ _TITLE_BOX_SHARE = 0.1
 """Boilerplate with this share of the prose is content, if the page's heading is inside it."""
 _PARAGRAPH = 50
 """Characters outside links. A shorter block is a label or an item of a menu."""
+_MAX_FOOTER = 10_000
+"""Characters in paragraphs. A footer with more is a part of the layout."""
 _MAX_LEAD = 20
 """Blocks between the heading and <main> that may be its introduction."""
 _MAIN_SHARE = 0.65
@@ -186,8 +188,11 @@ class _Landmarks:
 
     def _is_notice(self, box: Box) -> bool:
         """Whether it is a footer, a dialog or a word on cookies, and apart from the article."""
+        notices = _NOTICES & _words_in(box)
+        if notices == {"footer"} and self._paragraphs.of(box) > _MAX_FOOTER:
+            return False
         return (
-            not _NOTICES.isdisjoint(_words_in(box))
+            bool(notices)
             and _CONTENT_NAMES.isdisjoint(box.get("class").split())
             and not any(
                 b.tag == "article" and b in self._ancestors for b in islice(box.chain(), 10)
