@@ -29,7 +29,9 @@ def fit_lexicon(examples: Sequence[Example]) -> Lexicon:
 
 def _fit_boxes(examples: Sequence[Example]) -> dict[str, float]:
     """A block's score is the sum of the weights of the terms of all the boxes around it."""
-    terms, counts = _count(examples, lambda stats: stats.box_terms)
+    terms, counts = _count(
+        examples, lambda stats: [stats.name_terms[at] for at in stats.name_of_box]
+    )
     starts, ends, offset = [], [], 0
     for example in examples:
         regions = example.stats.regions

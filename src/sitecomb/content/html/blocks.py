@@ -45,6 +45,8 @@ class Box(Struct, eq=False, gc=False):
     """It or an ancestor is hidden when the page loads."""
     heading: int = 0
     """The level of the heading that it is or is inside, or 0."""
+    is_main: bool = False
+    """By its tag or its role."""
     end: int = 0
     after: int = 0
     """Its descendants are `SegmentedPage.boxes[index + 1 : after]`."""

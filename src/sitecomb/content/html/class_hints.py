@@ -101,13 +101,9 @@ def is_decoration(node: LexborNode, role: Role) -> bool:
     return is_named and (node.tag != "div" or node.css_first("pre") is None)
 
 
-def is_main(box: Box) -> bool:
-    return box.tag == "main" or box.attributes.get("role") == "main"
-
-
 def has_own_header(box: Box) -> bool:
     """A <header> in such a box belongs to that box. Any other is the site's banner."""
-    return box.tag in ("article", "section") or is_main(box)
+    return box.tag in ("article", "section") or box.is_main
 
 
 def is_admonition(box: Box) -> bool:

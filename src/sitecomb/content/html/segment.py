@@ -74,13 +74,15 @@ _MAX_BOILERPLATE_CHECKS = 40  # Each searches a whole subtree, and subtrees may 
 # below _MAX_SEARCH_DEPTH they are read as plain text.
 _READ_WHOLE = names("button code math mjx-container noscript sub sup")
 _MAX_SEARCH_DEPTH = 128
-_PLAIN_BOXES = _BOXES.difference(_HEADINGS, _STYLES, _BOILERPLATE_TAGS, ("noscript", "dialog"))
+_PLAIN_BOXES = _BOXES.difference(
+    _HEADINGS, _STYLES, _BOILERPLATE_TAGS, ("noscript", "dialog", "main")
+)
 _ROLE_STYLES = {Role.TITLE: STRONG, Role.SIGNATURE: CODE}
-_CELL_ROLES = ("cell", "gridcell")
+_CELLS, _CELL_ROLES = names("td th"), ("cell", "gridcell")
 _MAX_ICON_BLOCKS = 4
 _SOFT_HYPHEN = "\xad"
 # `node.tag` makes a new string each time, which every lookup must then hash and compare.
-_TAGS = {create_tag(tag).tag_id: tag for tag in names("a div h2 h3 img li p span svg ul")}
+_TAGS = {create_tag(tag).tag_id: tag for tag in _BOXES | names("a br img span svg")}
 
 
 def segment(tree: LexborHTMLParser, *, keep_boilerplate: bool = True) -> SegmentedPage:
@@ -98,7 +100,8 @@ class _Segmenter:
     def __init__(self, tree: LexborHTMLParser, keep_boilerplate: bool) -> None:
         self.is_typeset = cache(partial(has_typesetter, tree))
         self.boilerplate_checks = 0 if keep_boilerplate else _MAX_BOILERPLATE_CHECKS
-        self.box = Box("body", tree.body.attributes if tree.body else {}, None, 0, 0)
+        attributes = tree.body.attributes if tree.body else {}
+        self.box = Box("body", attributes, None, 0, 0, is_main=attributes.get("role") == "main")
         self.page = SegmentedPage([], [self.box])
         # The block being gathered: its finished lines, the runs of its last line, and the text
         # nodes of the last run, with their style and link.
@@ -122,7 +125,7 @@ class _Segmenter:
                 if (box := self.box) is not outer:
                     if texts or runs or lines:
                         self.end_block()
-                    if box.tag in ("td", "th") or "role" in box.attributes:
+                    if box.tag in _CELLS or "role" in box.attributes:
                         last = blocks[-1] if len(blocks) > box.start else None
                         if last is None or last.box.hidden or not last.text[:1].isalnum():
                             self.end_cell(node)
@@ -151,7 +154,7 @@ class _Segmenter:
                 outside = (node, box, self.style, self.href)
                 child = node.first_child
                 # Nine elements in ten take one of the first branches, which spare them `enter`.
-                if role is None and tag in _PLAIN_BOXES:
+                if role is None and tag in _PLAIN_BOXES and "role" not in attributes:
                     if texts or runs or lines:
                         self.end_block()
                     self.box = Box(
@@ -223,6 +226,7 @@ class _Segmenter:
             len(page.blocks),
             hidden or parent.hidden,
             _HEADINGS.get(tag, parent.heading),
+            tag == "main" or attributes.get("role") == "main",
         )
         page.boxes.append(self.box)
 
@@ -252,7 +256,7 @@ class _Segmenter:
     def end_cell(self, cell: LexborNode) -> None:
         """A cell that shows only an icon, perhaps with a sign or a note, gets the icon's name."""
         box, blocks = self.box, self.page.blocks
-        if box.hidden or (box.tag not in ("td", "th") and box.get("role") not in _CELL_ROLES):
+        if box.hidden or (box.tag not in _CELLS and box.get("role") not in _CELL_ROLES):
             return
         inside = blocks[box.start : box.start + _MAX_ICON_BLOCKS]
         shown = [block for block in inside if not block.box.hidden]

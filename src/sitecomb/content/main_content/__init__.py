@@ -1,7 +1,8 @@
 """Chooses the blocks of a page that are its main content.
 
 1. `title` finds the page's own heading, and `landmarks` drops clear boilerplate by rule.
-2. `passages` groups the remaining blocks, and `block_stats` and `features` describe each group.
+2. `passages` groups the remaining blocks, and `box_names`, `block_stats` and `features`
+   describe each group.
 3. `model` scores each, and `smoothing` turns the scores into a choice without holes.
 4. `essentials` adds the page's lead and callouts, and `product` its name and price.
 

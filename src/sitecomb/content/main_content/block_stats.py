@@ -1,44 +1,21 @@
 """Measurements of a page's blocks, as arrays. Nothing here depends on the trained model."""
 
-import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
 from sitecomb.content.html import jsonld
-from sitecomb.content.html.blocks import EMPHASIS, STRONG, Block, Box
-from sitecomb.content.html.class_hints import is_admonition, is_main, names
+from sitecomb.content.html.blocks import EMPHASIS, STRONG, Block
 from sitecomb.content.html.metadata import PageHead
-from sitecomb.content.main_content.landmarks import identifier_of
+from sitecomb.content.main_content.box_names import CONTEXTS, BoxName, is_named_callout, name_of
 from sitecomb.content.main_content.passages import FULL_LENGTH, passages_of
 from sitecomb.content.main_content.product import declared_types
 from sitecomb.content.main_content.regions import Floats, Indices, Mask, Regions, group_sums
-from sitecomb.content.main_content.wording import CUE_COUNT, CUE_OF, Terms
-
-# Shorter runs of letters are mostly random, in class names that build tools generate.
-_NAME = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}")
-_MAX_LABEL_LENGTH = 300
-
-
-def box_terms(box: Box) -> Terms:
-    """Its tag, as `<div>`, and the words in its names."""
-    attributes = box.attributes
-    label = attributes.get("class") or ""
-    if len(attributes) > bool(label):
-        get = attributes.get
-        others = (identifier_of(box), get("role"), get("itemprop"), get("data-testid"))
-        label = " ".join(filter(None, (label, *others)))
-    return _named(box.tag, label[:_MAX_LABEL_LENGTH])
-
-
-@lru_cache(maxsize=4096)
-def _named(tag: str, label: str) -> Terms:
-    return (f"<{tag}>", *dict.fromkeys(map(str.lower, _NAME.findall(label))))
-
+from sitecomb.content.main_content.wording import CUE_COUNT, CUE_OF, CUE_TERMS
 
 _CLASSES = {
     "stop": ".!。！．।۔",
@@ -104,43 +81,6 @@ def _class_table() -> NDArray[np.uint8]:
 _CLASS_OF = _class_table()
 
 
-_RUNNING_TEXT = names(
-    """p h1 h2 h3 h4 h5 h6 ul ol li dl dt dd table caption thead tbody tfoot tr th td blockquote
-    pre figure figcaption details summary"""
-)
-_CONTEXTS = {
-    "item": "<li>",
-    "table": "<table>",
-    "form": "<form> <fieldset>",
-    "button": "<button>",
-    "article": "<article>",
-    "main": "<main> main",
-    "header": "<header>",
-    "figure": "<figure> <figcaption>",
-    "caption": "<figcaption> caption credit credits copyright bildunterschrift legende",
-    "quote": "<blockquote> quote",
-    "reference": "<pre> <dl>",
-    "paragraph": "<p>",
-    "section": "<section>",
-    "comments": "comment comments commentlist kommentare comentarios commentaires commenti",
-    "reviews": "review reviews testimonial testimonials rating",
-    "overlay": "modal drawer overlay lightbox dropdown tooltip",
-    "card": "card teaser tile carousel slider swiper slide",
-    "prose": "description rte prose richtext wysiwyg markdown entry",
-    "fold": "faq faqs accordion <details>",
-    "byline": "author byline meta signature",
-    "lead": "lead intro standfirst subtitle subheadline summary dek chapo vorspann abstract",
-    "appeal": "promo cta banner signup subscription paywall donate donation follow contact",
-    "filters": "filter filters facet facets sort",
-}
-_BOX_TERMS = names("<aside> sidebar callout factbox infobox infokasten takeaways tldr")
-_CALLOUT_TERMS = _BOX_TERMS | names(
-    "admonition admonitionblock alert block notecard note tip warning caution important"
-)
-_PROMOTION = names("promo cta banner signup author")
-_CONTEXT_OF = {term: at for at, terms in enumerate(_CONTEXTS.values()) for term in terms.split()}
-
-
 class BlockStats:
     """Measures the passages of a page, which must have text. Arrays have a value for each."""
 
@@ -153,15 +93,15 @@ class BlockStats:
         """The index of the page's own heading, if it has one."""
         self._read_texts(head)
         self._read_boxes()
-        self.page_terms = sorted(set(declared_types(head)).union(*self.box_terms))
+        self.page_terms = sorted(set(declared_types(head)).union(*self.name_terms))
 
     def _read_texts(self, head: PageHead) -> None:
         texts = [block.text for block in self.blocks]
         self.block_terms = [passage.terms for passage in self.passages]
         self.cues: Floats = np.zeros((CUE_COUNT, len(texts)))
         for at, terms in enumerate(self.block_terms):
-            for term in CUE_OF.keys() & terms:
-                self.cues[CUE_OF[term], at] = 1
+            if not CUE_TERMS.isdisjoint(terms):
+                self.cues[[CUE_OF[term] for term in CUE_TERMS.intersection(terms)], at] = 1
         self.has_cue: Mask = self.cues.max(0) > 0
         self.characters = characters_of(texts)
 
@@ -207,45 +147,40 @@ class BlockStats:
 
     def _read_boxes(self) -> None:
         regions = self.regions
-        self.box_terms = list(map(box_terms, regions.boxes))
+        names = list(map(name_of, regions.boxes))
+        self.name_terms = [name.terms for name in dict.fromkeys(names)]
+        self.name_of_box = _numbered(names)
+        """For each box, the index of its terms in `name_terms`."""
         self.styles = _numbered([(box.tag, box.attributes.get("class")) for box in regions.boxes])
         """For each box, a number that it shares with those of the same tag and classes."""
 
-        is_layout = np.array([box.tag not in _RUNNING_TEXT for box in regions.boxes])
+        is_layout = np.array([name.is_layout for name in names])
         self.is_text: Mask = ~is_layout[regions.box_of_block]
         """It is in a paragraph, an item, a cell or the like, and not loose in a <div>."""
         is_container = (np.bincount(regions.of_box, is_layout) > 0) & (regions.size > 1)
         self.flows = regions.innermost(is_container)[regions.of_block]
         """The nearest <div>, <section> or the like that it shares with another block."""
-        mains = group_sums(regions.of_box, np.array(list(map(is_main, regions.boxes)), float))
+        mains = group_sums(regions.of_box, np.array([box.is_main for box in regions.boxes], float))
         self.in_main: Mask = regions.inherited(mains) > 0
         self.callouts = [
             at
-            for at, terms in enumerate(self.box_terms)
-            if not _CALLOUT_TERMS.isdisjoint(terms) and _is_callout(regions.boxes[at], terms)
+            for at, name in enumerate(names)
+            if name.may_be_callout and is_named_callout(regions.boxes[at], name.terms)
         ]
         """The indexes of the boxes that are named as an author's notes."""
-        self.within = dict(zip(_CONTEXTS, self._contexts(), strict=True))
+        self.within = dict(zip(CONTEXTS, self._contexts(names), strict=True))
         """For each kind of context, such as a form or comments, how many such boxes it is in."""
 
-    def _contexts(self) -> Indices:
+    def _contexts(self, names: list[BoxName]) -> Indices:
         regions = self.regions
-        marks = [
-            (box, _CONTEXT_OF[term])
-            for box, terms in enumerate(self.box_terms[1:], 1)  # <body> is named for the page.
-            for term in terms
-            if term in _CONTEXT_OF
-        ]
-        boxes, kinds = np.array(marks, np.intp).reshape(-1, 2).T
-        marked, width = regions.of_box[boxes], len(self.blocks) + 1
-        size = len(_CONTEXTS) * width
+        contexts = [name.contexts for name in names[1:]]  # <body> is named for the page.
+        kinds = np.fromiter(chain.from_iterable(contexts), np.intp)
+        marked = regions.of_box[1:].repeat(np.fromiter(map(len, contexts), np.intp))
+        width = len(self.blocks) + 1
+        size = len(CONTEXTS) * width
         steps = np.bincount(kinds * width + regions.start[marked], minlength=size)
         steps -= np.bincount(kinds * width + regions.end[marked], minlength=size)
         return steps.reshape(-1, width).cumsum(1)[:, :-1]
-
-
-def _is_callout(box: Box, terms: Terms) -> bool:
-    return is_admonition(box) or (not _BOX_TERMS.isdisjoint(terms) and _PROMOTION.isdisjoint(terms))
 
 
 def _markup(block: Block) -> tuple[int, ...]:

@@ -12,11 +12,12 @@ from itertools import accumulate, compress, filterfalse, islice
 from operator import mul
 
 from sitecomb.content.html.blocks import Block, Box, SegmentedPage
-from sitecomb.content.html.class_hints import has_own_header, is_admonition, is_main, names
+from sitecomb.content.html.class_hints import has_own_header, is_admonition, names
 from sitecomb.content.main_content.title import Titles
 from sitecomb.content.main_content.wording import has_cue
 
 _BOILERPLATE_TAGS = names("nav footer aside dialog search")
+_TELLING_TAGS = _BOILERPLATE_TAGS | names("article section main header button")
 _BOILERPLATE_ROLES = names(
     "navigation banner contentinfo complementary search dialog alertdialog menu menubar toolbar"
 )
@@ -98,7 +99,7 @@ def candidates(page: SegmentedPage, titles: Titles) -> list[Block]:
 
 
 def _fills_main(blocks: list[Block]) -> bool:
-    return bool(blocks) and any(map(is_main, blocks[-1].box.chain()))
+    return bool(blocks) and any(box.is_main for box in blocks[-1].box.chain())
 
 
 def identifier_of(box: Box) -> str:
@@ -147,7 +148,7 @@ class _Landmarks:
     def __init__(self, page: SegmentedPage, title: Block | None, prose: _Prose) -> None:
         self._page, self._prose = page, prose
         body = page.boxes[0]
-        self.main = max(filter(is_main, page.boxes), key=prose.of, default=body)
+        self.main = max([box for box in page.boxes if box.is_main], key=prose.of, default=body)
         if not prose.of(self.main):
             self.main = body
         self._ancestors = {*self.main.chain(), *(title.box.chain() if title else ())}
@@ -210,6 +211,12 @@ class _Landmarks:
             if box.start == box.end:
                 at = box.after
                 continue
+            attributes = box.attributes
+            is_plain = box.tag not in _TELLING_TAGS and not (
+                "id" in attributes or "role" in attributes
+            )
+            if is_plain and not (box.tag in _NAMEABLE and _confidence_in(attributes.get("class"))):
+                continue  # As nearly all boxes do, at the cost of no call.
             if box.after > content_ends and has_own_header(box):
                 content_ends = box.after
             is_banner = box.tag == "header" and at > content_ends
@@ -250,15 +257,17 @@ def _confidence_of(box: Box, page: SegmentedPage) -> _Confidence:
         return _Confidence.CERTAIN
     if not attributes or tag not in _NAMEABLE:
         return _Confidence.NONE
-    confidence = _confidence_in(attributes.get("class") or "")
+    confidence = _confidence_in(attributes.get("class"))
     return max(confidence, _confidence_in(identifier_of(box))) if "id" in attributes else confidence
 
 
 @lru_cache(maxsize=4096)
-def _confidence_in(attribute: str) -> _Confidence:
+def _confidence_in(attribute: str | None) -> _Confidence:
+    if not attribute:
+        return _Confidence.NONE
     if not _BOILERPLATE_WORDS.isdisjoint(attribute.lower().split()):
         return _Confidence.CERTAIN
-    if _BOILERPLATE_WORDS.isdisjoint(map(str.lower, _WORD.findall(attribute))):
+    if _BOILERPLATE_WORDS.isdisjoint(" ".join(_WORD.findall(attribute)).lower().split()):
         return _Confidence.NONE
     named = " ".join(filterfalse(_NOT_A_NAME.search, attribute.split()))
     is_named = not _BOILERPLATE_WORDS.isdisjoint(map(str.lower, _WORD.findall(named)))

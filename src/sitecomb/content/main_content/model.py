@@ -61,7 +61,7 @@ class Lexicon(Struct):
         is_news = (is_sure and page_type["news"] > _NEWS) or "@newsarticle" in stats.page_terms
         is_list = is_sure and page_type["collection"] + page_type["listing"] > _MAYBE_LIST
         return TermScores(
-            _sums(self.boxes, stats.box_terms),
+            _sums(self.boxes, stats.name_terms)[stats.name_of_box],
             _sums(self.blocks, stats.block_terms),
             page_type,
             is_news,

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from sitecomb.content.html.blocks import EMPHASIS, STRONG, Block
-from sitecomb.content.main_content.wording import CUE_OF, Terms, opening_words
+from sitecomb.content.main_content.wording import CUE_TERMS, Terms, opening_words
 
 FULL_LENGTH = 50
 """Characters. A paragraph this long is plain without a full stop."""
@@ -64,7 +64,7 @@ def _is_plain(block: Block, terms: Terms) -> bool:
         return False
     first = block.lines[0][0]
     is_styled = first.style & (EMPHASIS | STRONG) and len(first.text) > min(len(text) / 2, 40)
-    return not is_styled and CUE_OF.keys().isdisjoint(terms)
+    return not is_styled and CUE_TERMS.isdisjoint(terms)
 
 
 def _is_remark(block: Block, last: Passage) -> bool:

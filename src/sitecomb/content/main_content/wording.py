@@ -72,6 +72,7 @@ _CUES = {
 CUE_COUNT = len(_CUES)
 POINTER = list(_CUES).index("pointer")
 CUE_OF = {term: at for at, terms in enumerate(_CUES.values()) for term in terms.split()}
+CUE_TERMS = frozenset(CUE_OF)
 
 _OPENING = 64
 _UNSPACED = re.compile("[\u3041-\u30fa\u4e00-\u9fff\uac00-\ud7af]{2}")
@@ -97,4 +98,4 @@ def opening_words(text: str) -> Terms:
 
 
 def has_cue(text: str) -> bool:
-    return not CUE_OF.keys().isdisjoint(opening_words(text))
+    return not CUE_TERMS.isdisjoint(opening_words(text))
