@@ -20,12 +20,12 @@ from training.train import fit
 FOLDS = 5
 
 
-def arguments_for(description: str) -> argparse.Namespace:
+def parser_for(description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     for name in ("wcxb", "world"):
         parser.add_argument(name, type=Path, help="holds html/ and ground-truth/")
     parser.add_argument("--models", type=Path, help="a folder that keeps the models between runs")
-    return parser.parse_args()
+    return parser
 
 
 def held_out(samples: Sequence[Sample], models: Path | None) -> Iterator[Sample]:

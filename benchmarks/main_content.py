@@ -13,7 +13,7 @@ from statistics import fmean
 import trafilatura
 
 from benchmarks.data_columns import COLUMNS, is_shown
-from benchmarks.held_out import arguments_for, held_out
+from benchmarks.held_out import held_out, parser_for
 from sitecomb import extract
 from training.samples import Sample, read_samples, word_f1, words_of
 
@@ -42,7 +42,7 @@ def product_facts(sample: Sample, content: str) -> Iterator[tuple[str, bool]]:
 
 
 def main() -> int:
-    arguments = arguments_for("Score the main content beside trafilatura's.")
+    arguments = parser_for("Score the main content beside trafilatura's.").parse_args()
     wcxb, world = read_samples(arguments.wcxb), read_samples(arguments.world)
     ours, theirs, facts = {}, {}, []
     for sample in held_out(wcxb + world, arguments.models):

@@ -1,6 +1,6 @@
 """How often one more sentence moves other text in or out of a page's main content.
 
-    python -m benchmarks.steadiness WCXB WORLD [--models FOLDER]
+    python -m benchmarks.steadiness WCXB WORLD [--models FOLDER] [--every N]
 
 A paragraph that the page keeps is drawn at random. The sentence is added to its end, and, in a
 second copy of the page, as a new paragraph after it. A page has moved if any other word of the
@@ -14,7 +14,7 @@ from statistics import fmean
 
 from selectolax.lexbor import LexborHTMLParser
 
-from benchmarks.held_out import arguments_for, held_out
+from benchmarks.held_out import held_out, parser_for
 from sitecomb import extract
 from training.samples import Sample, read_samples, words_of
 
@@ -54,9 +54,13 @@ def moves(sample: Sample) -> tuple[bool, bool, bool] | None:
 
 
 def main() -> int:
-    arguments = arguments_for("Count the pages on which an edit moves other text.")
+    parser = parser_for("Count the pages on which an edit moves other text.")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="edit every Nth page")
+    arguments = parser.parse_args()
     samples = read_samples(arguments.wcxb) + read_samples(arguments.world)
-    outcomes = {s: moved for s in held_out(samples, arguments.models) if (moved := moves(s))}
+    drawn = set(samples[:: arguments.every])
+    unseen = filter(drawn.__contains__, held_out(samples, arguments.models))
+    outcomes = {sample: moved for sample in unseen if (moved := moves(sample))}
     others = [s for s in outcomes if s.page_type not in ("article", "news", "documentation")]
 
     print("| Pages | Count | A longer paragraph | A new paragraph | The sentence shows |")

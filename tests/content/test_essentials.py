@@ -145,6 +145,31 @@ def test_a_caption_among_the_paragraphs_stays_unless_it_is_a_credit():
     assert "Anna Berg" not in text(article(inside=figure.format("© Anna Berg")))
 
 
+def test_a_gallery_keeps_its_captions():
+    figure = "<figure><img src=/{0}.jpg><figcaption>{0} in July</figcaption></figure>"
+    gallery = (
+        f"<figure class=wp-block-gallery>{figure.format('Leeks')}{figure.format('Beans')}</figure>"
+    )
+    assert "Leeks in July\n\nBeans in July" in text(article(inside=gallery))
+
+
+@pytest.mark.parametrize("head", ["", "<meta property=og:type content=NewsArticle>"])
+def test_a_table_among_the_paragraphs_stays_whole(head):
+    table = """<figure class=wp-block-table><table><thead><tr><th>Plot<th>Rent<tbody>
+    <tr><td>Half<td>£20<tr><td>Full<td>£38</table><figcaption>Rents</figcaption></figure>"""
+    content = extract(article(head=head, inside=table)).content
+    assert "| Plot | Rent |\n| --- | --- |\n| Half | £20 |\n| Full | £38 |" in content
+
+
+def test_a_comment_takes_its_avatar_with_it():
+    comment = """<div class=wp-block-comments><h2>One response</h2><ol><li class=comment>
+    <div class=wp-block-avatar><img src=/bob.png alt=Bob></div><p>About time, too.</ol></div>"""
+    page = article()
+    assert (
+        extract(page.replace("</article>", f"</article>{comment}")).content == extract(page).content
+    )
+
+
 def test_news_keeps_a_picture_without_its_credit():
     head = '<script type=application/ld+json>{"@type": "NewsArticle"}</script>'
     figure = "<figure><img src=/above.jpg><figcaption>Foto: Anna Berg/dpa</figcaption></figure>"

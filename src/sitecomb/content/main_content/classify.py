@@ -1,6 +1,6 @@
 """Applies the model, and a few rules by type of page, to the blocks that `landmarks` left."""
 
-from itertools import compress
+from itertools import compress, islice
 
 import numpy as np
 
@@ -45,13 +45,25 @@ def classify(blocks: list[Block], head: PageHead, title: Block | None) -> list[B
     comments = _comments(stats)
     if comments.any() and not _are_replies(comments, stats, term_scores):
         # Start again without them, so that a new comment cannot change the choice of the rest.
-        dropped = {b for p in compress(stats.passages, comments) for b in (*p.blocks, p.remark)}
-        blocks = [block for block in blocks if block not in dropped]
+        blocks = _without(comments, stats, blocks)
         stats = BlockStats(blocks, head, title)
         term_scores = learned.lexicon.term_scores(stats)
 
     scores = learned.network.scores(features_of(stats, term_scores))
     return kept_blocks(blocks, stats, _choose(stats, scores, term_scores))
+
+
+def _without(passages: Mask, stats: BlockStats, blocks: list[Block]) -> list[Block]:
+    """The blocks less those passages, and less the pictures among them, such as avatars."""
+    regions = stats.regions
+    dropped = {b for p in compress(stats.passages, passages) for b in (*p.blocks, p.remark)}
+    is_dropped = regions.totals(passages.astype(float)) == regions.size
+    boxes = set(compress(regions.boxes, is_dropped[regions.of_box]))
+    return [
+        block
+        for block in blocks
+        if (block not in dropped if block.text else boxes.isdisjoint(islice(block.box.chain(), 10)))
+    ]
 
 
 def _choose(stats: BlockStats, scores: Floats, term_scores: TermScores) -> Mask:

@@ -6,6 +6,7 @@ import numpy as np
 
 from sitecomb.content.main_content.block_stats import BlockStats
 from sitecomb.content.main_content.regions import Mask, group_sums
+from sitecomb.content.main_content.smoothing import gaps_of
 
 _MAX_LEAD = 30
 _MAX_CALLOUT = 30
@@ -56,9 +57,7 @@ def _facts(stats: BlockStats, in_lead: Mask) -> Mask:
 def captions(stats: BlockStats, kept: Mask) -> Mask:
     """The captions between kept passages, unless they credit a picture or link to a page."""
     is_caption = (stats.within["caption"] > 0) & (stats.within["figure"] > 0)
-    beside = np.concatenate(([False], kept, [False]))
-    found: Mask = is_caption & ~stats.has_cue & (stats.link_share < _MAX_LINKS)
-    found &= beside[:-2] & beside[2:]
+    found: Mask = gaps_of(is_caption, kept) & ~stats.has_cue & (stats.link_share < _MAX_LINKS)
     for at in found.nonzero()[0].tolist():
         found[at] = not _CREDIT.search(stats.blocks[at].text)
     return found

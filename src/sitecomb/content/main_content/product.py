@@ -38,7 +38,7 @@ def name_and_price(
         yield from _stated(blocks, start, tree, head)
         yield from _first_sums(below[: 2 * _REACH], _MAX_LENGTH // 2)
     elif title and not any("article" in name or "posting" in name for name in types):
-        yield from _first_sums(below[:_REACH], _LABEL)
+        yield from _first_sums([b for b in below[:_REACH] if b.box.tag != "td"], _LABEL)
 
 
 def declared_types(head: PageHead) -> list[str]:

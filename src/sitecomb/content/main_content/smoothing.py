@@ -19,22 +19,47 @@ _SPLIT = 0.2
 _SPLIT_PART = 1.0
 """The same for a part of a list or a table, in which a hole would mislead."""
 _PARTS = names("li dt dd thead tbody tr th td")
+_CELLS = 0.7
+"""A table is data, and not layout, if this share of its text lies directly in cells."""
 _UNLIKELY = -1.4
 """A probability of 0.2. No gap is filled with a passage under it."""
 
 
 def smooth(stats: BlockStats, scores: Floats) -> Mask:
     kept = _by_region(stats, scores)
+    if stats.within["table"].any():
+        kept |= _tables(stats, kept)
 
     # Fill the gaps that hold only running text.
     is_filler = stats.is_text & ((scores > _UNLIKELY) | (stats.within["reference"] > 0))
     is_filler &= ~stats.has_cue & (stats.within["caption"] == 0)
-    gaps = kept.cumsum()
-    kept |= _between(kept) & (np.bincount(gaps, ~kept & ~is_filler)[gaps] == 0)
+    kept |= gaps_of(is_filler, kept)
 
     is_subheading = (stats.heading > 0) & (stats.link_share < 0.5) & ~stats.has_cue
     kept[:-1] |= is_subheading[:-1] & kept[1:]
     return kept
+
+
+def gaps_of(is_filler: Mask, kept: Mask) -> Mask:
+    """The gaps between kept passages that hold nothing but filler."""
+    gaps = kept.cumsum()
+    found: Mask = _between(kept) & ~kept & (np.bincount(gaps, ~kept & ~is_filler)[gaps] == 0)
+    return found
+
+
+def _tables(stats: BlockStats, kept: Mask) -> Mask:
+    """Each table of data that is partly kept, or stands between kept passages."""
+    regions = stats.regions
+    tags = np.array([block.box.tag for block in stats.blocks])
+    headers, cells, links, chosen = regions.totals(
+        np.array((tags == "th", tags == "td", stats.link_share, kept))
+    )
+    is_table = np.zeros(len(regions), bool)
+    is_table[regions.of_box[[box.tag == "table" for box in regions.boxes]]] = True
+    is_data = is_table & (headers > 0) & (headers + cells > _CELLS * regions.size)
+    is_wanted = (chosen > 0) | _between(kept)[regions.start]
+    found: Mask = regions.inherited(is_data & is_wanted & (2 * links < regions.size)) > 0
+    return found
 
 
 def _by_region(stats: BlockStats, scores: Floats) -> Mask:
