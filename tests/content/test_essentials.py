@@ -170,6 +170,19 @@ def test_a_comment_takes_its_avatar_with_it():
     )
 
 
+def test_a_manual_keeps_all_of_a_long_table_of_contents():
+    def item(name, inside=""):
+        return f"<li><a href={name}.html><code>{name}</code></a>{inside}</li>"
+
+    def items(name):
+        return "".join(item(f"{name}.tool_{n}()") for n in range(20))
+
+    contents = "".join(item(name, f"<ul>{items(name)}</ul>") for name in ("dig", "sow", "reap"))
+    html = f"""<div class=documentwrapper><div class=body role=main><section><h1>Tools</h1>
+    {weeks(0, 2)}<div class=toctree-wrapper><ul>{contents}</ul></div></section></div></div>"""
+    assert text(html).count(".tool_") == 60
+
+
 def test_news_keeps_a_picture_without_its_credit():
     head = '<script type=application/ld+json>{"@type": "NewsArticle"}</script>'
     figure = "<figure><img src=/above.jpg><figcaption>Foto: Anna Berg/dpa</figcaption></figure>"

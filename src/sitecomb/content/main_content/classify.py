@@ -5,6 +5,7 @@ from itertools import compress, islice
 import numpy as np
 
 from sitecomb.content.html.blocks import Block
+from sitecomb.content.html.class_hints import names
 from sitecomb.content.html.metadata import PageHead
 from sitecomb.content.main_content import model
 from sitecomb.content.main_content.block_stats import BlockStats
@@ -30,6 +31,8 @@ _MANUAL = 0.2
 """With this probability of being documentation, a page is kept whole."""
 _MANUAL_TEXT = 0.85
 """But only if this share of its blocks are in the elements of running text."""
+_GENERATED = names("documentwrapper toctree docutils titlepage typeset")
+"""Words of the class names that Sphinx, DocBook and MkDocs Material give a manual."""
 _MENU = 0.2
 _SHORT = 1000
 """Characters. A page or a <main> this short is kept whole."""
@@ -82,7 +85,8 @@ def _choose(stats: BlockStats, scores: Floats, term_scores: TermScores) -> Mask:
     if not is_known and stats.length[stats.in_main].sum() < _SHORT:
         kept |= stats.in_main
     # A manual has no teasers or promotions to lose, and its lists of links are content.
-    if page_type["documentation"] > _MANUAL and _is_running_text(stats):
+    is_manual = page_type["documentation"] > _MANUAL or not _GENERATED.isdisjoint(stats.page_terms)
+    if is_manual and _is_running_text(stats):
         in_article = stats.within["article"] >= stats.within["article"][stats.title]
         kept |= (stats.within["form"] == 0) & (in_article | (stats.link_share < 0.5))
     kept = _without_menu(stats, kept)
