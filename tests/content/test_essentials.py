@@ -183,6 +183,13 @@ def test_a_manual_keeps_all_of_a_long_table_of_contents():
     assert text(html).count(".tool_") == 60
 
 
+def test_the_outline_beside_a_docusaurus_page_goes():
+    outline = """<div class="tableOfContents_bqdL theme-doc-toc-desktop"><ul>
+    <li><a href=#dig>Digging</a><li><a href=#sow>Sowing</a></ul></div>"""
+    html = f"<main><div><article><h1>Tools</h1>{weeks(0, 2)}</article></div>{outline}</main>"
+    assert "Digging" not in text(html)
+
+
 def test_news_keeps_a_picture_without_its_credit():
     head = '<script type=application/ld+json>{"@type": "NewsArticle"}</script>'
     figure = "<figure><img src=/above.jpg><figcaption>Foto: Anna Berg/dpa</figcaption></figure>"

@@ -60,3 +60,8 @@ def test_other_headlines(html, expected):
 def test_the_title_stays_as_it_is_and_a_selection_changes_neither():
     page = extract("<title>Frost | Society</title><h1>Frost!</h1><p>Cold.", select="p")
     assert (page.title, page.metadata["headline"]) == ("Frost | Society", "Frost!")
+
+
+def test_the_parts_of_a_heading_do_not_run_together():
+    html = "<h1><span class=name>Spade</span><span class=text>A diary for your plot</span></h1>"
+    assert extract(html).metadata["headline"] == "Spade A diary for your plot"

@@ -26,7 +26,7 @@ _BOILERPLATE_WORDS = names(
     respond disqus consent cookie cookies gdpr footer masthead menu nav navbar navigation
     navheader navfooter newsletter pager pagination popup related recommended recommendations
     share sharing sharedaddy social sidebar subscribe toolbar offcanvas
-    werbung anzeige reklama publicidad publicidade"""
+    werbung anzeige reklama publicidad publicidade theme-doc-toc-desktop theme-doc-toc-mobile"""
 )
 # Legal text in these is often longer than all that a short page has to say.
 _NOTICES = names("footer contentinfo dialog alertdialog consent cookie cookies gdpr popup")

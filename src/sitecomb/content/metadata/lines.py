@@ -45,7 +45,7 @@ def text_in(heading: LexborNode, is_skipped: Test = lambda _: False) -> str:
         pieces = _pieces(heading, lambda node: _is_unseen(node) or is_skipped(node), inside=True)
         text = "".join(" " if piece is None else piece for _, piece in pieces)
         # Styles put a heading's parts on lines of their own.
-        text = re.sub(r"(?<=[a-zß-ÿ]{3})\t+(?=[A-ZÀ-Þ][a-zß-ÿ])", " ", text).replace(EDGE, "")
+        text = re.sub(r"(?<=[a-zß-ÿ]{3})\t+(?=[A-ZÀ-Þ][a-zß-ÿ ])", " ", text).replace(EDGE, "")
     return " ".join(text.replace("\xad", "").split()).strip(_PERMALINK_MARKS)
 
 
