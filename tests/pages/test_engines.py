@@ -148,6 +148,7 @@ def test_content_is_awaited_however_it_comes(site):
         "/again": "fetch('/slow').then(() => fetch('/slow')).then(r => r.text()).then(draw)",
         "/transition": "draw('Tea'); requestAnimationFrame(() => requestAnimationFrame("
         "() => root.animate([], 900).finished.then(() => draw('Faded in'))))",
+        "/notice": "draw('Tea '.repeat(400)); root.animate([], 700).onfinish = () => draw('Rest')",
         "/worker": "draw('Tea'); new Worker('/worker.js').onmessage = event => draw(event.data)",
         "/ids": "(async () => { for (const n of [1, 2]) draw(await item(n)) })(); function item(n)"
         " { return fetch('/item/100000000' + n).then(r => r.text()) }",
@@ -173,6 +174,7 @@ def test_content_is_awaited_however_it_comes(site):
         "/reload": "Back",
         "/again": "Fetched",
         "/transition": "Faded in",
+        "/notice": "Rest",
         "/worker": "Worked",
         "/ids": "Second",
     }

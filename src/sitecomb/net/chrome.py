@@ -45,6 +45,7 @@ _SWITCHES = (
     # each document. Together those took more time than a small page itself.
     f"--disable-features={','.join(_UNUSED_FEATURES.split())}",
     "--animation-duration-scale=0",
+    "--enable-features=NetworkServiceInProcess2",  # It has no requests to make.
 )
 # A javascript: URL ends the page and all that it runs, at a fraction of the cost of a navigation.
 # A content security policy may forbid it. Either way the blank page keeps the origin.

@@ -104,7 +104,7 @@ class Renderer:
                     await page.goto("about:blank", timeout=0)
                 tab.on_request = interceptor.intercept
                 url = f"{wire_url(document.url)[1]}{mark}{fragment}"
-                await interceptor.cookies.sync()
+                await interceptor.cookies.start()
                 url = secrets.reveal(url, wire_url(url)[0])  # Its scripts may read the key.
                 await page.goto(url, wait_until="commit", timeout=0)
                 content = await self._settle(tab, interceptor, clock, job)

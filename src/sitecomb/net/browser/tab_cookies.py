@@ -42,6 +42,10 @@ class TabCookies:
             return CookieChain(self._jar, self._own)
         return CookieChain(self._third_party)
 
+    async def start(self) -> None:
+        """Give a blank tab its cookies."""
+        await self._give_to_chrome()
+
     async def sync(self) -> None:
         """Take what scripts have changed, and then give Chrome what responses have changed."""
         async with self._lock:

@@ -81,12 +81,11 @@
       super.postMessage(...parts);
     }
   };
-  const SOON = 3000;
-  const endsSoon = ({ playState, effect, currentTime }) =>
-    playState === "running" && effect?.getComputedTiming().endTime - currentTime < SOON;
-  const isWorking = () =>
-    [...asked.values()].some((time) => performance.now() - time < SOON) ||
-    document.getAnimations().some(endsSoon);
+  const timeLeft = ({ playState, effect, currentTime }) =>
+    playState === "running" ? effect?.getComputedTiming().endTime - currentTime : Infinity;
+  const isWorking = (patience) =>
+    [...asked.values()].some((time) => performance.now() - time < patience) ||
+    document.getAnimations().some((animation) => timeLeft(animation) < patience);
 
   const childrenOf = (node) => {
     const assigned = node.localName === "slot" ? node.assignedNodes() : [];
@@ -131,8 +130,8 @@
           content: content.slice(0, SHORT),
           hasSpinner:
             content.length < SHORT && [...(region?.querySelectorAll(SPINNERS) ?? [])].some(isShown),
-          // What it shows when a worker answers or an animation ends may be its content.
-          pending: pending > 0 || (content.length < THIN && isWorking()),
+          // When a worker answers or an animation ends, content may come or a notice may go.
+          pending: pending > 0 || isWorking(content.length < THIN ? 3000 : 1000),
           // Without digits, so that a clock or a counter does not keep the page unsettled.
           letters: text.replace(/\d+/g, "").length,
           shortestTimer: Math.min(1e9, ...timers.values()),
