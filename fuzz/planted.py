@@ -38,8 +38,23 @@ FAULTS = {
     ),
     "the fast path takes a control character": (
         "xml/fastpath.py",
-        "and not _has_controls(markup)",
+        "and not has_controls(markup)",
         "",
+    ),
+    "a template takes an unclosed URL with a space in it": (
+        "xml/templates.py",
+        " or AMBIGUOUS_END.search(values[number])",
+        "",
+    ),
+    "a template forgets to count its repairs": (
+        "xml/templates.py",
+        "= template.repairs.copy()",
+        "= {}",
+    ),
+    "an image in its usual form is not checked": (
+        "usual_extensions.py",
+        "if not is_valid_url(loc := text_of(loc)):",
+        "if not (loc := text_of(loc)):",
     ),
 }
 

@@ -11,6 +11,7 @@ import bisect
 import gzip
 import importlib
 import pickle
+import re
 import sys
 import zlib
 from collections.abc import Iterable
@@ -41,6 +42,8 @@ with atheris.instrument_imports(include=["sitecomb"]):
 # Instrumented code is too slow for a long input, so those are made from short ones.
 MAX_LENGTH = 1024
 REAL_SIZE_SHARE = 16
+FIRST_ENTRY = re.compile(rb"<url>.*?</url>", re.DOTALL)
+COUNTED = ("unclosed-tag", "stray-end-tag", "raw-ampersand", "html-entity", "relative-loc")
 NAMESPACES = {name: f"google.com/schemas/sitemap-{name}" for name in ("image", "video", "news")}
 NAMESPACES["xhtml"] = "w3.org/1999/xhtml"
 LOC = f"<loc>{SITE}/a?b&amp;c</loc>"
@@ -58,6 +61,9 @@ EXTENSIONS = [
     f'<xhtml:link rel="alternate" hreflang="de" href="{SITE}/de"/>',
     *(f"<video:video>{fields}</video:video>" for fields in VIDEO_FIELDS),
     "<news:news><news:publication><news:name>N</news:name></news:publication></news:news>",
+    "<news:news><news:publication><news:name>N</news:name><news:language>en</news:language>"
+    "</news:publication><news:publication_date>2026-05-12</news:publication_date>"
+    "<news:title>T</news:title><news:keywords>a, b</news:keywords></news:news>",
     "<news:news><news:publication_date>12 May 2026 2:20 pm EST</news:publication_date></news:news>",
 ]
 
@@ -69,8 +75,14 @@ def urlset(content: str) -> str:
 
 
 SHORT = f"<urlset><url>{LOC}</url>\n<url><loc>/é</loc></url></urlset>"
+DAMAGED = [
+    f"<lastmod>2026</last><loc>{SITE}/a",
+    "<loc>/a?b&c</loc><title>&eacute;</title><priority>1",
+    f'<loc>{SITE}/a</loc><xhtml:link href="{SITE}/de"><image:image><image:loc>{SITE}/i',
+]
 DOCUMENTS = [
     SHORT,
+    *(f"<urlset>{f'<url>{content}</url>' * 2}</urlset>" for content in DAMAGED),
     *map(urlset, EXTENSIONS),
     f"<sitemapindex>\n <sitemap>\n  {LOC}<lastmod>25/12/2026</lastmod></sitemap></sitemapindex>",
     f'<s:urlset xmlns:s="urn:x"><s:url><s:loc>{SITE}/a</s:loc></s:url></s:urlset>',
@@ -120,7 +132,8 @@ def read(sitemap: ModuleType, pieces: Iterable[bytes]) -> object:
         for entry in found:
             use(entry)
     entries = [(entry.kind, attributes(entry, "raw"), entry.as_record()) for entry in found]
-    return entries, {(problem.code, problem.lossy) for problem in problems}
+    totals = {each.message for each in problems if each.code in COUNTED and each.position is None}
+    return entries, {(problem.code, problem.lossy) for problem in problems}, totals
 
 
 @cache
@@ -195,6 +208,8 @@ def check(data: bytes) -> None:
     dice, is_long = dice // 32, dice % 32 == 0
     if is_long:  # Past the sample that decides the encoding, and the problems that are shown.
         data += data[len(data) // 4 :] * 7
+    elif way % 8 == 1:  # As from a template, whose markup the next entry may share.
+        data = FIRST_ENTRY.sub(lambda entry: entry[0] * 12, data, count=1)
     whole = read(WATCHED, [data])
     pieces = cut_up(gzip.compress(data, 0) if way < 8 else data, dice)
     path = "general" if way % 2 else "fast"

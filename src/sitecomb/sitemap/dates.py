@@ -35,6 +35,12 @@ _ZONES = {
     "z": 0, "ut": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9,
     "est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7,
 }  # fmt: skip
+_LOCAL, _ZONE = slice(19), slice(19, None)  # Of 2026-05-12T09:30:00+02:00.
+_OFFSETS = {
+    f"{sign}{minutes // 60:02}:{minutes % 60:02}": timedelta(minutes=int(f"{sign}{minutes}"))
+    for sign in "+-"
+    for minutes in range(0, 14 * 60, 30)
+} | {"Z": timedelta()}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _from_iso = datetime.fromisoformat
 
@@ -45,9 +51,11 @@ def parse_date(text: str) -> datetime | None:
     A time with no zone is taken as UTC, and a date with no time as its midnight. A year before
     1000 gives None, because databases print one for "never set".
     """
-    # `fromisoformat` is fast but misreads some forms, so it gets only the two most common.
+    # `fromisoformat` is fast but misreads some forms, so it gets only the most common.
     try:
-        if len(text) == 10 and text[7] == "-":
+        if (offset := _OFFSETS.get(text[_ZONE])) is not None and text[10] == "T":
+            moment = _from_iso(text[_LOCAL] + "Z") - offset if offset else _from_iso(text)
+        elif len(text) == 10 and text[7] == "-":
             moment = _from_iso(text + "T00:00Z")
         elif text[10] in "T ":
             moment = _from_iso(text)
@@ -65,7 +73,11 @@ def parse_date(text: str) -> datetime | None:
 
 def is_w3c_date(text: str) -> bool:
     """Whether `text` is a real date in one of the six forms that the protocol allows."""
-    return bool(_W3C.fullmatch(text)) and parse_date(text) is not None
+    return parse_w3c_date(text) is not None
+
+
+def parse_w3c_date(text: str) -> datetime | None:
+    return parse_date(text) if _W3C.fullmatch(text) else None
 
 
 def _parse_loose(text: str) -> datetime | None:

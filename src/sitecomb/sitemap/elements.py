@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 import msgspec
 
 # Trimmed from each value: white space, and the invisible characters that come with pasted text.
 PADDING = " \n\t\r\v\f\0\x85\xa0\u2002\u2003\u2009\u200b\u2028\u2029\u202f\u3000\ufeff"
 
+_CONTROLS = bytes(range(0x20)).translate(None, b"\t\r\n")
 _PREDEFINED = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 _NUMBER = r"#(?:0*[0-9]{1,8}|[xX]0*[0-9A-Fa-f]{1,8});"
 # Numeric references are taken in runs, as an emoji is often written as two surrogates.
 # Only a semicolon makes a reference: `&copy=1` is a query parameter.
-_REFERENCE = re.compile(rf"((?:&{_NUMBER}){{1,64}})|&([A-Za-z_][\w.-]{{0,63}});|&")
+_REFERENCE = re.compile(rf"&(?:({_NUMBER}(?:&{_NUMBER}){{0,63}})|([A-Za-z_][\w.-]{{0,63}});|)")
 
 DamageHandler = Callable[[str, str], None]
 
@@ -33,29 +35,50 @@ def unescape(text: str, on_damage: DamageHandler | None = None, *, dtd: bool = F
     `on_damage` gets a problem code and the bad text. With a `dtd`, any unknown name may be one of
     its entities, and those are never expanded.
     """
-    text = normalize_newlines(text)
+    if "\r" in text:
+        text = normalize_newlines(text)
     if "&" not in text:
         return text
-    if text.count("&") == text.count("&amp;"):
+    if "&amp;" in text and text.count("&") == text.count("&amp;"):
         return text.replace("&amp;", "&")
-
-    def replace(found: re.Match[str]) -> str:
-        written, numbers, name = found.group(0, 1, 2)
-        if name in _PREDEFINED:
-            return _PREDEFINED[name]
-        if numbers:
-            meant, code = _characters(numbers)
-        elif name and dtd:
-            meant, code = written, "dtd-entity"
-        elif name and (character := _html_entity(name)):
-            meant, code = character, "html-entity"
-        else:
-            meant, code = written, "raw-ampersand"
+    pieces: list[str] = []
+    done = 0
+    while found := _REFERENCE.search(text, done):
+        meant, code = _meaning(found, dtd)
+        start, end = found.span()
         if code and on_damage:
-            on_damage(code, text[found.start() : found.start() + 30])
-        return meant
+            on_damage(code, text[start : start + 30])
+        pieces += text[done:start], meant
+        done = end
+    return "".join(pieces) + text[done:]
 
-    return _REFERENCE.sub(replace, text)
+
+def _meaning(reference: re.Match[str], dtd: bool) -> tuple[str, str | None]:
+    """What a reference stands for, and its problem code if it is invalid."""
+    numbers, name = reference.groups()
+    if numbers:
+        return _characters(numbers)
+    if name in _PREDEFINED:
+        return _PREDEFINED[name], None
+    if name and dtd:
+        return reference[0], "dtd-entity"
+    if name and (character := _html_entities().get(name + ";")):
+        return character, "html-entity"
+    return reference[0], "raw-ampersand"
+
+
+def text_of(value: str, on_damage: DamageHandler | None = None, *, dtd: bool = False) -> str:
+    """The text of an element that holds one CDATA section, or no markup at all."""
+    if "<" in value:
+        value = normalize_newlines(value.strip()[len("<![CDATA[") : -len("]]>")])
+    elif "&" in value or "\r" in value:
+        value = unescape(value, on_damage, dtd=dtd)
+    return value.strip(PADDING)
+
+
+def has_controls(markup: str) -> bool:
+    encoded = markup.encode()  # Several times as fast as a pattern.
+    return len(encoded.translate(None, _CONTROLS)) < len(encoded)
 
 
 def normalize_newlines(text: str) -> str:
@@ -66,7 +89,7 @@ def _characters(numbers: str) -> tuple[str, str | None]:
     """What a run of numeric references means, and its problem code if it is invalid."""
     points = [
         int(number[1:], 16) if number[0] in "xX" else int(number.lstrip("0") or 0)
-        for number in numbers[2:-1].split(";&#")
+        for number in numbers[1:-1].split(";&#")
     ]
     written = "".join(chr(point) if 0 < point <= 0x10FFFF else "\udc00" for point in points)
     meant = written.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
@@ -75,10 +98,11 @@ def _characters(numbers: str) -> tuple[str, str | None]:
     return meant, None if meant == written else "forbidden-character"
 
 
-def _html_entity(name: str) -> str | None:
+@cache
+def _html_entities() -> dict[str, str]:
     from html.entities import html5  # A large table that valid files never need.
 
-    return html5.get(name + ";")
+    return html5
 
 
 class Element(msgspec.Struct):
@@ -93,7 +117,10 @@ class Element(msgspec.Struct):
     """False if the text may not be what the site meant, so it must not be used as a URL."""
 
     def find(self, tag: str) -> "Element | None":
-        return next((child for child in self.children if child.tag == tag), None)
+        for child in self.children:
+            if child.tag == tag:
+                return child
+        return None
 
 
 def read_attributes(

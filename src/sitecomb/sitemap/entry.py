@@ -10,6 +10,7 @@ from sitecomb.sitemap.elements import parse_well_formed
 from sitecomb.sitemap.extensions import Alternate, Extensions, Image, News, Video, read_extensions
 from sitecomb.sitemap.fields import decimal, read_decimal
 from sitecomb.sitemap.locs import in_scope, is_valid_url
+from sitecomb.sitemap.usual_extensions import read_usual_extensions
 
 _CHANGEFREQS = frozenset(("always", "hourly", "daily", "weekly", "monthly", "yearly", "never"))
 _is_priority = decimal(0, 1)
@@ -164,7 +165,9 @@ class UrlEntry(_BaseEntry):
 
     def _decoded(self) -> Extensions:
         if isinstance(self._extensions, str):
-            self._extensions = read_extensions(parse_well_formed(self._extensions), self.loc)
+            markup = self._extensions
+            usual = read_usual_extensions(markup)
+            self._extensions = usual or read_extensions(parse_well_formed(markup), self.loc)
         return self._extensions or Extensions()
 
     def _state(self) -> tuple[object, ...]:

@@ -31,8 +31,8 @@ _VIDEO_TYPES = ("full", "preview", "clip", "interview", "news", "other")
 _ID_TYPES = ("tms:series", "tms:program", "rovi:series", "rovi:program", "freebase", "url")
 
 
-_HREFLANG = re.compile(r"(?ai)x-default|[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-[0-9]{3})?")
-_NEWS_LANGUAGE = re.compile(r"[a-z]{2,3}|zh-cn|zh-tw")
+HREFLANG = re.compile(r"(?ai:[a-z]{2,3}(?:-[a-z]{4}|)(?:-[a-z]{2}|-[0-9]{3}|)|x-default)")
+NEWS_LANGUAGE = re.compile(r"[a-z]{2,3}|zh-cn|zh-tw")
 _GENRES = frozenset(("PressRelease", "Satire", "Blog", "OpEd", "Opinion", "UserGenerated"))
 
 
@@ -291,7 +291,7 @@ def _news(element: Element) -> News:
     return News(
         title=fields.text("title", required=True),
         publication_name=publication.text("name", required=True),
-        publication_language=publication.text("language", _NEWS_LANGUAGE.fullmatch, required=True),
+        publication_language=publication.text("language", NEWS_LANGUAGE.fullmatch, required=True),
         publication_date=fields.date("publication_date", required=True),
         access=fields.text("access", one_of(("subscription", "registration"))),
         genres=fields.words("genres", _GENRES.issuperset),
@@ -310,7 +310,7 @@ def _alternate(link: Element) -> Alternate:
     media = get("media")
     fields.check("rel", get("rel"), required=True)
     return Alternate(
-        hreflang=fields.check("hreflang", get("hreflang"), _HREFLANG.fullmatch, required=not media),
+        hreflang=fields.check("hreflang", get("hreflang"), HREFLANG.fullmatch, required=not media),
         href=fields.check(
             "href", get("href") if link.intact else None, is_valid_url, required=True
         ),

@@ -85,12 +85,16 @@ class FieldReader:
         return read_integer(self.text(name, whole_number(minimum, maximum)))
 
     def words(self, name: str, rule: Callable[[list[str]], object] | None = None) -> list[str]:
-        """A comma-separated list."""
         text = self.text(name)
-        words = [word.strip() for word in (text or "").split(",") if word.strip()]
+        words = read_words(text or "")
         if rule and not rule(words):
             self.faults[name] = text
         return words
+
+
+def read_words(text: str) -> list[str]:
+    """A comma-separated list."""
+    return [word.strip() for word in text.split(",") if word.strip()]
 
 
 def read_decimal(text: str | None) -> float | None:

@@ -70,7 +70,8 @@ class WorkBudget:
 
     def record_entries(self, start: int, end: int, count: int = 1) -> None:
         credit = count * _TOKENS_PER_ENTRY + (end - start) // _CHARACTERS_PER_TOKEN
-        self._last_entry, self._tokens = end, max(0, self._tokens - credit)
+        self._last_entry = end
+        self._tokens = self._tokens - credit if self._tokens > credit else 0
 
     def add(self, tokens: int) -> None:
         self._tokens += tokens

@@ -13,9 +13,14 @@ _URL = re.compile(
     r"(https?)://(?:[^/?#@]*@)?([\w.~%-]+|\[[0-9a-f:.]+\])(?::([0-9]{0,5}))?(?=[/?#]|\Z)([^?#]*)",
     re.IGNORECASE,
 )
+# A quick check that most valid URLs pass.
+_USUAL_URL = re.compile(r"https?://[a-z0-9.-]{1,200}+/[!#$&-;=?-\[\]_a-z~]{0,1800}+")
 # Non-ASCII letters are allowed, as the protocol admits IRIs (RFC 3987).
 _FORBIDDEN = re.compile(r'[\s\x00-\x1f\x7f-\x9f<>"\\^`{|}]|%(?![0-9A-Fa-f]{2})')
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*+:(?![0-9]+(?:/|$))")  # Not `host:port`.
+# The usual relative loc and base, which only need to be joined.
+_ROOTED_PATH = re.compile(r"(?!//)(?:/(?!\.)[^/{}]*+)++")
+_USUAL_ORIGIN = re.compile(r"https?://[a-z0-9.-]++(?::[0-9]{1,5}+|)(?=/|\Z)")
 
 # Valid relative references (RFC 3986) that were clearly not meant as paths.
 _NOT_A_PATH = r"""(?ix)
@@ -47,6 +52,8 @@ def split_url(text: str) -> UrlParts | None:
 
 def is_valid_url(text: str) -> bool:
     """Whether the protocol allows `text` as a URL."""
+    if _USUAL_URL.fullmatch(text):
+        return True
     found = _URL.match(text)
     if not found or len(text) >= _PROTOCOL_LENGTH or _FORBIDDEN.search(text):
         return False
@@ -65,19 +72,22 @@ def in_scope(loc: str, scope: str) -> bool:
 
 
 def has_scheme(text: str) -> bool:
-    return bool(_SCHEME.match(text))
+    return ":" in text and (text.startswith("https://") or bool(_SCHEME.match(text)))
 
 
 def resolve_loc(reference: str, base: str | None) -> str | None:
     """The URL that a relative loc means, or None if that would be a guess."""
     if has_scheme(reference):
         return reference
-    found = _URL.match(base or "")
-    if not found or len(reference) + len(found.string) > _MAX_RESOLVED_LENGTH:
+    if not base or len(reference) + len(base) > _MAX_RESOLVED_LENGTH:
+        return None
+    if _ROOTED_PATH.fullmatch(reference) and (origin := _USUAL_ORIGIN.match(base)):
+        return origin[0] + reference
+    if not (found := _URL.match(base)):
         return None
     if re.match(_NOT_A_PATH, reference) or reference.partition("/")[0].lower() == found[2].lower():
         return None
-    url = resolve(_protect(reference), _protect(found.string))
+    url = resolve(_protect(reference), _protect(base))
     return url and re.sub("%(..)", lambda escape: chr(int(escape[1], 16)), url)
 
 
@@ -115,7 +125,7 @@ class LocReader:
             if loc == written:
                 message = f"{quote(written)} is not an absolute URL, and was kept as written"
                 self._reporter.repair("loc-not-absolute", message, position)
-            elif not may_be_relative:
+            elif not (may_be_relative or self._reporter.count_repairs({"relative-loc": 1})):
                 message = f"{quote(written)} is relative, and was read as {quote(loc)}"
                 self._reporter.repair("relative-loc", message, position)
         if len(loc) > self._max_length:

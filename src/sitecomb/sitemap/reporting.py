@@ -53,13 +53,15 @@ class Reporter:
 
     def count_repairs(self, counts: dict[str, int]) -> bool:
         """Count many repairs at once. False, and none is counted, if one must still be reported."""
-        if any(
-            n and self._counts.get((code, False), 0) < _MAX_EXAMPLES for code, n in counts.items()
-        ):
-            return False
+        for code, count in counts.items():
+            if count and self._counts.get((code, False), 0) < _MAX_EXAMPLES:
+                return False
         for code, count in counts.items():
             self._counts[code, False] = self._counts.get((code, False), 0) + count
         return True
+
+    def totals(self) -> dict[str, int]:
+        return {code: count for (code, _), count in self._counts.items()}
 
     def report_totals(self) -> None:
         """Report how many problems of each kind were only counted."""

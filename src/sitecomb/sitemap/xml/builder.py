@@ -143,7 +143,8 @@ class EntryBuilder:
         if not link.intact:
             self._locs.drop_damaged(link.text, position)
             return None
-        base = rebased(base, link.attributes)
+        if link.attributes:
+            base = rebased(base, link.attributes)
         loc = self._locs.read(link.text, base, position, end, may_be_relative=feed)
         if loc is None:
             return None
@@ -151,11 +152,12 @@ class EntryBuilder:
         if feed:
             lastmod = next(filter(None, map(texts.get, _FEED_DATES)), None)
             return UrlEntry(loc, link.text, lastmod, self._sitemap, self._feed_rules)
-        shared = (loc, link.text, texts.get("lastmod"), self._sitemap, self._sitemap_rules)
+        lastmod, sitemap, rules = texts.get("lastmod"), self._sitemap, self._sitemap_rules
         if element.tag == "sitemap":
-            return SitemapEntry(*shared)
+            return SitemapEntry(loc, link.text, lastmod, sitemap, rules)
         extensions = read_extensions(element, loc) if ":" in "".join(texts) else None
-        return UrlEntry(*shared, texts.get("changefreq"), texts.get("priority"), extensions)
+        changefreq, priority = texts.get("changefreq"), texts.get("priority")
+        return UrlEntry(loc, link.text, lastmod, sitemap, rules, changefreq, priority, extensions)
 
     def _sitemap_link(self, element: Element, position: int) -> Element | None:
         loc = element.find("loc")

@@ -14,8 +14,9 @@ from itertools import starmap
 from sitecomb.sitemap.elements import (
     PADDING,
     Element,
-    normalize_newlines,
+    has_controls,
     parse_well_formed,
+    text_of,
     unescape,
 )
 from sitecomb.sitemap.entry import AnyEntry, EntryRules, SitemapEntry, UrlEntry
@@ -47,15 +48,15 @@ def _plain(prefix: str, tag: str, gap: str) -> re.Pattern[str]:
 
 @lru_cache(maxsize=16)
 def plain_entries(prefix: str, tag: str) -> tuple[re.Pattern[str], ...]:
-    """Allowing for white space between the tags costs a third more, so it is tried second."""
+    """Allowing for white space between the tags costs a third more, so it comes second."""
     return _plain(prefix, tag, ""), _plain(prefix, tag, _S)
 
 
 plain_entries("", "url")  # Compiled now, so that reading a sitemap takes no memory for it.
 
 # A rich entry has its fields in any order, CDATA, and extensions under their usual prefixes.
-_CDATA = r"<!\[CDATA\[[^\]<]*+(?>(?:\](?!\]>)|<(?!!))[^\]<]*+)*\]\]>"
-_VALUE = rf"(?:[^<]*+(?=</)|{_S}{_CDATA}{_S})"
+CDATA = r"<!\[CDATA\[[^\]<]*+(?>(?:\](?!\]>)|<(?!!))[^\]<]*+)*\]\]>"
+_VALUE = rf"(?:[^<]*+(?=</)|{_S}{CDATA}{_S})"
 _COMMENT = r"!--[^<>&-]*+(?:-(?!-)[^<>&-]*+)*+-->"
 _ATTRIBUTES = rf"""(?>[ \t\r\n]++(?!xml)[a-z_]++=(?:"[^<"]*+"|'[^<']*+'))*{_S}"""
 
@@ -102,16 +103,13 @@ DEPTH = 4
 """The deepest entry that the fast path reads, as in url > news > publication > name."""
 _MAX_ENTRY = 32_768  # A longer entry goes to the general path.
 _MAX_PREFIXES = 4  # Each costs a compilation.
-_ENTRY_OR_ROOT = re.compile(
-    r"</?(?:\w++:)?(?:url|sitemap|item|entry|rss|feed)[^<>]*+>", re.IGNORECASE | re.ASCII
-)
+_ENTRY_OR_ROOT = re.compile(r"</?+(?:\w++:|)(?i:url|sitemap|item|entry|rss|feed)[^<>]*+>", re.ASCII)
 _OTHER_TAG = re.compile(r"\s*+<(?!(?:\w++:)?(?:url|sitemap|item|entry)>)[^<>]*+>")
 _EXTENSION_TAG = re.compile(r"<[a-z]++:")
 _ANY_CDATA = re.compile(r"<!\[CDATA\[.*?\]\]>", re.DOTALL)
 _UNUSUAL_REFERENCE = re.compile(
     r"&(?!(?:amp|lt|gt|quot|apos|#0?[1-9][0-9]{1,3}|#x[1-9A-Ca-c][0-9A-Fa-f]{1,3});)"
 )
-_CONTROLS = bytes(range(0x20)).translate(None, b"\t\r\n")
 
 
 class FastPath:
@@ -142,9 +140,13 @@ class FastPath:
         ):
             self._prefixes += (prefix,)
         self.needs_input = False
-        while prefix in self._prefixes and (end := self._await_entry(prefix + tag)):
+        if prefix not in self._prefixes:
+            return
+        patterns = plain_entries(prefix, tag)
+        while end := self._await_entry(prefix + tag):
             start = tokenizer.index
-            for pattern in plain_entries(prefix, tag):
+            is_compact = tokenizer.buffer.endswith(f"></{prefix}{tag}>", start, end)
+            for pattern in patterns if is_compact else patterns[1:]:
                 for found in _matches(pattern, tokenizer.buffer, tokenizer.index, end):
                     loc, unusual, lastmod, changefreq, priority = found.groups()
                     if unusual:
@@ -169,7 +171,7 @@ class FastPath:
         tokenizer, pattern, self.needs_input = self._tokenizer, re.compile(FLAT_ITEM), False
         while end := self._await_entry(tag):
             while found := pattern.match(tokenizer.buffer, tokenizer.index, end):
-                if not self._has_valid_characters(markup := found[3]) or _has_controls(markup):
+                if not self._has_valid_characters(markup := found[3]) or has_controls(markup):
                     return
                 item = Element(found[2], {}, children=parse_well_formed(markup).children)
                 if not all(_rename(child, bindings) for child in item.children):
@@ -212,14 +214,14 @@ class FastPath:
         if found is None:
             return None
         markup = found[1]
-        loc, lastmod, changefreq, priority = map(_text_of, found.group(2, 3, 4, 5))
+        loc, lastmod, changefreq, priority = [v and text_of(v) for v in found.group(2, 3, 4, 5)]
         extended = _EXTENSION_TAG.search(markup)
         if not (
             loc
             and loc.startswith(("https://", "http://"))
             and len(loc) <= self._max_url_length
             and self._has_valid_characters(markup)
-            and not _has_controls(markup)
+            and not has_controls(markup)
             and (not extended or _has_usual_prefixes(markup, bindings))
         ):
             return None
@@ -249,21 +251,6 @@ def _is_one_open_entry(text: str, tag: str) -> bool:
     if text.startswith(opening):
         return not _ENTRY_OR_ROOT.search(text, 1)
     return opening.startswith(text)
-
-
-def _text_of(value: str | None) -> str | None:
-    if value is None:
-        return None
-    if "<" in value:
-        value = normalize_newlines(value.strip()[len("<![CDATA[") : -len("]]>")])
-    elif "&" in value or "\r" in value:
-        value = unescape(value)
-    return value.strip(PADDING)
-
-
-def _has_controls(markup: str) -> bool:
-    encoded = markup.encode()  # Several times as fast as a pattern.
-    return len(encoded.translate(None, _CONTROLS)) < len(encoded)
 
 
 def _has_usual_prefixes(markup: str, bindings: Bindings) -> bool:

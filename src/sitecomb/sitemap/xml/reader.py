@@ -1,6 +1,7 @@
 """Finds the root, then reads entries by the fast path or, where that fails, token by token."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from sitecomb.core.errors import NotASitemap
 from sitecomb.sitemap.charsets import Decoder
@@ -10,8 +11,9 @@ from sitecomb.sitemap.limits import Format, ParserSettings, WorkBudget
 from sitecomb.sitemap.reporting import Reporter, StopReading, not_a_sitemap, quote
 from sitecomb.sitemap.xml import fastpath, namespaces
 from sitecomb.sitemap.xml.namespaces import ENTRY_OF_ROOT, FORMAT_OF_ROOT, Bindings
+from sitecomb.sitemap.xml.templates import TemplateReader
 from sitecomb.sitemap.xml.tokenizer import Comment, EndTag, StartTag, TextToken, Token, Tokenizer
-from sitecomb.sitemap.xml.tree import TreeBuilder
+from sitecomb.sitemap.xml.tree import Place, TreeBuilder
 
 # A script may print a warning for every row before it prints the sitemap. A page that says it is
 # HTML gets a lower limit, but not zero: frameworks wrap a sitemap in the site's layout.
@@ -42,6 +44,7 @@ class XmlReader:
         self._tokenizer = Tokenizer(decoder, head, position, reporter, self._budget)
         self._root_finder = RootFinder(reporter)
         self._fast_path = fastpath.FastPath(self._tokenizer, settings)
+        self._templates = TemplateReader(self._tokenizer, settings, reporter, self._budget)
         self._use_fast_path = settings.max_depth > fastpath.DEPTH
         self._tree: TreeBuilder | None = None
 
@@ -50,11 +53,8 @@ class XmlReader:
         try:
             tree = self._tree = self._tree or self._find_root()
             while tree:
-                start = self._tokenizer.position
                 if self._use_fast_path and (place := tree.between_entries()):
-                    yield self._fast_path.entries(*place)
-                    if self._tokenizer.position > start:
-                        self._budget.record_entries(start, self._tokenizer.position)
+                    yield from self._entries(tree, place)
                 elif self._use_fast_path and (feed_place := tree.between_items()):
                     yield from self._items(tree, *feed_place)
                 if self._fast_path.needs_input:
@@ -70,6 +70,20 @@ class XmlReader:
             self._reporter.truncate("cut-short", message, self._tokenizer.position)
             tree.close_truncated()
             yield tree.take_entries()
+
+    def _entries(self, tree: TreeBuilder, place: Place) -> Iterator[Iterable[AnyEntry]]:
+        tokenizer = self._tokenizer
+        while True:
+            start = tokenizer.position
+            yield self._fast_path.entries(place.prefix, place.tag, place.bindings)
+            if (stop := tokenizer.position) > start:
+                self._budget.record_entries(start, stop)
+            if self._fast_path.needs_input:
+                return
+            # After sound entries, the next but one is probably sound too.
+            yield from islice(self._templates.runs(tree, place), 1 if stop > start else None)
+            if tokenizer.position == stop:
+                return
 
     def _items(self, tree: TreeBuilder, tag: str, bindings: Bindings) -> Iterator[list[AnyEntry]]:
         for item, start, end in self._fast_path.items(tag, bindings):

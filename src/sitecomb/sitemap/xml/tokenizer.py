@@ -14,7 +14,7 @@ from sitecomb.sitemap.xml.namespaces import FORMAT_OF_ROOT, VOID
 _MAX_TOKEN_LENGTH = 65_536
 _MAX_SECTION = 1_048_576
 # Extra work that the `WorkBudget` counts as one token.
-_REFERENCES_PER_TOKEN = 3
+REFERENCES_PER_TOKEN = 3
 _ATTRIBUTE_CHARACTERS_PER_TOKEN = 16
 _SEARCHED_CHARACTERS_PER_TOKEN = 32
 
@@ -72,11 +72,16 @@ class Tokenizer:
     """Splits decoded text into tokens, and reports the malformed markup that it repairs."""
 
     def __init__(
-        self, decoder: Decoder, head: str, position: int, reporter: Reporter, budget: WorkBudget
+        self,
+        decoder: Decoder | None,
+        head: str,
+        position: int,
+        reporter: Reporter,
+        budget: WorkBudget,
     ) -> None:
         self.buffer = head
         self.index = 0
-        self.final = False
+        self.final = decoder is None
         self.quiet = True
         """True until the root is found. Problems before it are not reported."""
         self._decoder = decoder
@@ -90,6 +95,13 @@ class Tokenizer:
         self._pending = 0
         self._tail = ""
 
+    @classmethod
+    def of_text(cls, text: str, reporter: Reporter, budget: WorkBudget) -> "Tokenizer":
+        """For a whole document that starts with its root."""
+        tokenizer = cls(None, text, 0, reporter, budget)
+        tokenizer.quiet = False
+        return tokenizer
+
     @property
     def position(self) -> int:
         return self._offset + self.index
@@ -100,23 +112,23 @@ class Tokenizer:
 
     def refill(self) -> bool:
         """Drop the text that has been read and take more. False if there is nothing new."""
-        if self.final:
+        if self.final or (decoder := self._decoder) is None:
             return False
         self._offset += self.index
         self.buffer, self.index = self.buffer[self.index :], 0
-        text = self._read_section() if self._closer else self._decoder.read()
+        text = self._read_section(decoder) if self._closer else decoder.read()
         self.buffer += text
-        self.final = self._decoder.ended
+        self.final = decoder.ended
         return bool(text) or self.final
 
-    def _read_section(self) -> str:
+    def _read_section(self, decoder: Decoder) -> str:
         while True:
-            text = self._decoder.read()
+            text = decoder.read()
             self._section_parts.append(text)
             self._pending += len(text)
             recent = self._tail + text
             self._tail = recent[-2:]
-            if self._closer in recent or self._pending >= _MAX_SECTION or self._decoder.ended:
+            if self._closer in recent or self._pending >= _MAX_SECTION or decoder.ended:
                 text, self._section_parts, self._closer = "".join(self._section_parts), [], ""
                 return text
             if not text:
@@ -130,7 +142,7 @@ class Tokenizer:
             return None
         if token := self._token(buffer, start):
             references = buffer.count("&", start, self.index)
-            self._budget.check(self._offset + start, 1 + references // _REFERENCES_PER_TOKEN)
+            self._budget.check(self._offset + start, 1 + references // REFERENCES_PER_TOKEN)
         return token
 
     def _token(self, buffer: str, start: int) -> Token | None:

@@ -5,6 +5,7 @@ where it appears implies a missing end tag.
 """
 
 import re
+from typing import NamedTuple
 
 from sitecomb.sitemap.elements import PADDING, Element
 from sitecomb.sitemap.entry import AnyEntry
@@ -27,8 +28,17 @@ from sitecomb.sitemap.xml.tokenizer import EndTag, LeafElement, StartTag, TextTo
 _MAX_ENTRY_SIZE = 4_000_000
 _OVERHEAD = 100
 _TOKENS_PER_DROPPED_ENTRY = 2
-_AMBIGUOUS_END = re.compile(r"[\s<>]")
+AMBIGUOUS_END = re.compile(r"[\s<>]")
 _STRAY_URL = re.compile(r"(?:^|>)\s*+https?://")
+
+
+class Place(NamedTuple):
+    """Where a sitemap's entry may come next: in which root, and with which prefix and tag."""
+
+    root: str
+    prefix: str
+    tag: str
+    bindings: Bindings
 
 
 class TreeBuilder:
@@ -41,7 +51,9 @@ class TreeBuilder:
         reporter: Reporter,
         budget: WorkBudget,
         dtd: bool,
+        bindings: Bindings | None = None,
     ) -> None:
+        self.has_dtd = dtd
         self.ready: list[AnyEntry] = []
         self.entry: OpenElement | None = None
         self._feed = format in ("rss", "atom")
@@ -52,7 +64,8 @@ class TreeBuilder:
         self._elements = ElementBuilder(settings, reporter, feed=self._feed, dtd=dtd)
         self._builder = EntryBuilder(settings, reporter)
         # The first node stands for the document, and is never closed.
-        self._stack = [OpenElement("", Element("", {}), {"": NATIVE}, settings.base_url)]
+        document = OpenElement("", Element("", {}), bindings or {"": NATIVE}, settings.base_url)
+        self._stack = [document]
         self._names = [""]
         self._root = ""
         self._entry_depth = 0
@@ -70,12 +83,11 @@ class TreeBuilder:
     def base(self) -> str | None:
         return self._stack[-1].base
 
-    def between_entries(self) -> tuple[str, str, Bindings] | None:
-        """The prefix, tag and bindings that entries have here, if a sitemap's may come next."""
+    def between_entries(self) -> Place | None:
         top = self._stack[-1]
         tag, prefix = ENTRY_OF_ROOT.get(top.element.tag), top.name.rpartition(":")[0]
         if tag and not self._feed and top.bindings.get(prefix) == NATIVE:
-            return prefix and f"{prefix}:", tag, top.bindings
+            return Place(top.element.tag, prefix and f"{prefix}:", tag, top.bindings)
         return None
 
     def between_items(self) -> tuple[str, Bindings] | None:
@@ -256,7 +268,7 @@ class TreeBuilder:
             top = self._stack[-1]
             self._repair("unclosed-tag", f"{quote(top.name)} is never closed")
             # Without an end tag, a URL is kept only if its end is unambiguous.
-            if _AMBIGUOUS_END.search(top.text()):
+            if AMBIGUOUS_END.search(top.text()):
                 top.element.intact = False
             self._close()
             if self.entry and top.holds_fields:
