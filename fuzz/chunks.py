@@ -22,6 +22,8 @@ OPTIONS = ContentOptions(main_content=False)
 SIZES = (1, 7, 20, 30, 40, 60, 90, 150)
 # A blank line in a quote is a `>`, which a cut there drops.
 SPACING = re.compile(r"[\s>]")
+# In a quote or a list, a heading starts no section, but it too must stay with its text.
+NESTED_HEADING = re.compile(r"^[-+*>\d.) ]+#+ .*", re.MULTILINE)
 PAGES = [
     "<h1 id=a>Tea</h1><h2>Green</h2><p>Steep it, briefly. Then <a href=/b>pour it. Now</a> drink"
     " <code>a b</code>.<hr><dl><dt id=c>brew()<dd>Makes tea:<pre>a\n\n  b</pre></dl><h2>End</h2>",
@@ -61,7 +63,8 @@ def check(data: bytes) -> None:
     if has_text:
         given = iter("".join(chunk.text for chunk in chunks))
         assert all(each in given for each in SPACING.sub("", page.content)), "text is lost"
-    if has_text and sum(len(each) + 2 for each in headings) < max_chars / 3:
+    nested = NESTED_HEADING.findall(page.content)
+    if has_text and sum(len(each) + 2 for each in headings + nested) < max_chars / 3:
         alone = {chunk.text for chunk in chunks} & set(headings)
         assert all(page.content.count(each) > 1 for each in alone), "a heading alone"
 

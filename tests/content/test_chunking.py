@@ -93,6 +93,14 @@ def test_no_chunk_is_a_heading_alone(heading, body):
         assert re.sub(r"(?m)^(?:- )?(?:#+ .*|\*\*.*\*\*)$", "", text).strip()
 
 
+def test_of_headings_that_are_too_long_together_the_last_stays_with_its_text():
+    quoted = "Green leaves " * 7
+    found = texts(
+        f"<h1>{'Tea ' * 15}</h1><blockquote><h2>{quoted}</h2></blockquote><p>Steep it briefly.", 150
+    )
+    assert [text for text in found if "Green" in text and "Steep" not in text] == []
+
+
 def test_paragraphs_that_fit_stay_whole_and_a_longer_one_parts_between_sentences():
     short = [" ".join(sentences(3, seed)) for seed in range(9)]
     found = texts("".join(f"<p>{text}" for text in short))
