@@ -6,7 +6,8 @@ import pytest
 
 import sitecomb
 from sitecomb.core.words import count_words, fold, ngrams, spaced_words
-from sitecomb.mcp.ranking import SearchablePage, best_matches, rank_urls
+from sitecomb.mcp.ranking import rank_pages, rank_urls
+from sitecomb.mcp.sectioned_page import SectionedPage
 from sitecomb.store.cache import CacheEntry, PageCache
 from tests.support.running import by_path
 from tests.support.stores import on_both_databases
@@ -46,8 +47,8 @@ def test_the_filter_finds_a_word_inside_unspaced_text(query):
 
 @pytest.mark.parametrize("query", TEXTS)
 def test_mcp_ranks_passages_and_urls_by_it(query):
-    pages = [SearchablePage(f"https://e.com{path}", "", text) for path, text in PAGES.items()]
-    assert [match.url for match in best_matches(query, pages, "")] == [
+    pages = [SectionedPage(f"https://e.com{path}", "", text, []) for path, text in PAGES.items()]
+    assert [match.url for match in rank_pages(query, pages, "")] == [
         f"https://e.com{path}" for path in EXPECTED[query]
     ]
     urls = {f"https://e.com/{quote(text)}": [] for text in TEXTS.values()}

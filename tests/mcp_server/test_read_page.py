@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from sitecomb.mcp.page_text import split_anchor
+from sitecomb.mcp.sectioned_page import split_anchor
 from tests.mcp_server.clients import PARAGRAPH, article, in_process
 
 

@@ -59,7 +59,8 @@ def test_json_keeps_data_nested():
 
 @pytest.mark.parametrize("suffix", ["jsonl", *TABLES])
 def test_hits_and_extra_fields(suffix):
-    hit = {"site": SITE, "url": SITE, "title": "Tea", "snippet": "tea", "score": 1.5, "diff": "x"}
+    hit = {"site": SITE, "url": SITE, "title": "Tea", "snippet": "tea", "score": 1.5}
+    hit |= {"link": f"{SITE}#tea", "diff": "x"}
     item = SimpleNamespace(as_record=hit.copy)
     (row,) = read(export(f"out.{suffix}", [item], kind="hit", extra_fields=["diff"]))
     assert row | {"score": float(row["score"])} == hit

@@ -6,6 +6,8 @@ import zstandard
 
 
 class _Contexts(threading.local):
+    """One of each for each thread, as they cannot be shared."""
+
     def __init__(self) -> None:
         self.compressor = zstandard.ZstdCompressor()
         self.decompressor = zstandard.ZstdDecompressor()

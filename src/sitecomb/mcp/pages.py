@@ -17,8 +17,8 @@ from sitecomb.core.errors import ExtractError
 from sitecomb.core.reasons import Reason
 from sitecomb.core.urls import origin_of
 from sitecomb.core.usage import Usage
-from sitecomb.mcp.page_text import PageText
 from sitecomb.mcp.sanitize import sanitize, visible, visible_sections
+from sitecomb.mcp.sectioned_page import SectionedPage
 from sitecomb.mcp.service import ToolCall
 from sitecomb.mcp.stored import HeldPage
 from sitecomb.mcp.tool import FormatArguments, OutputFormat
@@ -108,11 +108,11 @@ class PageResult(msgspec.Struct):
     def timed_out(cls, url: str) -> Self:
         return cls(url, Failure(Reason.TIMEOUT, "it did not load within the call's time limit"))
 
-    def sanitized(self) -> tuple[PageText, str]:
+    def sanitized(self) -> tuple[SectionedPage, str]:
         """Its text as a model may see it, and the warning that goes with any part of that."""
         title, text = sanitize(self.title, self.content)
         sections = visible_sections(self.content, self.sections)
-        return PageText(self.url, title, text.body, sections), text.warning
+        return SectionedPage(self.url, title, text.body, sections), text.warning
 
 
 class PageSource:

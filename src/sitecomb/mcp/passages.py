@@ -9,8 +9,8 @@ from sitecomb.content.filters.chunks import chunks_from_markdown
 from sitecomb.content.sections import Section, link_to
 from sitecomb.core.words import QueryTerms, fold
 from sitecomb.mcp import budget
-from sitecomb.mcp.page_text import PageText
 from sitecomb.mcp.ranking import scores
+from sitecomb.mcp.sectioned_page import SectionedPage
 
 # For the same size, many short passages held the answer more often than a few long ones.
 _PASSAGE_LENGTH = 500
@@ -35,7 +35,7 @@ _FENCED = re.compile(r"( *(`{3,}|~{3,})[^`\n]*\n)(.*)(\n *\2)", re.DOTALL)
 _ENDS = (r"(?<=\n)", r"(?<=[.!?] )|(?<=[。！？])", r"(?<= )", r"(?<=.)")
 
 
-class Passage(NamedTuple):
+class LinkedPassage(NamedTuple):
     """Consecutive blocks of one section."""
 
     section: int
@@ -50,8 +50,8 @@ class Passage(NamedTuple):
 
 
 def best_passages(
-    query: str, pages: Sequence[tuple[PageText, float]], room: int, language: str
-) -> list[list[Passage]]:
+    query: str, pages: Sequence[tuple[SectionedPage, float]], room: int, language: str
+) -> list[list[LinkedPassage]]:
     """For each page, its best passage and then others, while they fit in the room that all share.
 
     A page comes with its own score, so that the better pages get more of the room.
@@ -67,7 +67,7 @@ def best_passages(
     floor = _MIN_SHARE * max(values, default=0)
     others = (number for number in ranked if values[number] > floor and number not in firsts)
 
-    terms, chosen = QueryTerms(query, language), dict[int, Passage]()
+    terms, chosen = QueryTerms(query, language), dict[int, LinkedPassage]()
     for number in itertools.chain(firsts, others):
         passage = found[number][1]
         passage = passage._replace(markdown=_with_matching_links(passage.markdown, terms))
@@ -77,7 +77,7 @@ def best_passages(
         elif room < _PASSAGE_LENGTH:
             break
 
-    shown: list[list[Passage]] = [[] for _ in pages]
+    shown: list[list[LinkedPassage]] = [[] for _ in pages]
     runs = _adjoining(chosen, [(at, passage.section) for at, passage in found])
     for run in sorted(runs, key=lambda run: -max(values[number] for number in run)):
         markdown = "\n\n".join(chosen[number].markdown for number in run)
@@ -85,7 +85,7 @@ def best_passages(
     return shown
 
 
-def best_sections(query: str, page: PageText, language: str) -> list[tuple[Section, str]]:
+def best_sections(query: str, page: SectionedPage, language: str) -> list[tuple[Section, str]]:
     """The sections that match, best first. Of a long one, only its heading and best passages."""
     passages = list(_passages(page))
     by_words = scores(query, [passage.words for passage in passages], language)
@@ -138,7 +138,7 @@ def _adjoining(numbers: Iterable[int], places: Sequence[object]) -> list[list[in
     return runs
 
 
-def _passages(page: PageText) -> Iterator[Passage]:
+def _passages(page: SectionedPage) -> Iterator[LinkedPassage]:
     terms: list[str] = []
     for number, (section, end) in enumerate(page.spans()):
         if page.is_bare_term(section, end):
@@ -149,7 +149,7 @@ def _passages(page: PageText) -> Iterator[Passage]:
         terms, link = [], link_to(page.url, section.anchor)
         blocks = chunks_from_markdown(page.text[section.body : end])
         for markdown in _runs((p for block in blocks for p in _pieces(block.source)), "\n\n"):
-            yield Passage(number, heading, link, markdown)
+            yield LinkedPassage(number, heading, link, markdown)
 
 
 def _pieces(block: str) -> list[str]:

@@ -11,7 +11,7 @@ from sitecomb.content.filters.bm25 import score
 from sitecomb.content.filters.chunks import chunks_from_markdown
 from sitecomb.core.urls import split
 from sitecomb.core.words import fold, ngrams, spaced_words, stem, unspaced_runs
-from sitecomb.mcp.page_text import PageText
+from sitecomb.mcp.sectioned_page import SectionedPage
 
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SUFFIX = re.compile(r"\.\w{2,5}$")
@@ -48,7 +48,7 @@ def rank_urls(
     return [urls[at] for at in sorted(range(len(urls)), key=ranks.__getitem__)[:count]]
 
 
-def rank_pages(query: str, pages: Sequence[PageText], language: str) -> list[PageMatch]:
+def rank_pages(query: str, pages: Sequence[SectionedPage], language: str) -> list[PageMatch]:
     """The pages that have any word of the query, by their best part, their whole and their name."""
     url_words = _UrlWords(query)
     parts = [list(_parts(page.text)) for page in pages]

@@ -29,7 +29,7 @@ class Headline(NamedTuple):
 
 def find_headline(tree: LexborHTMLParser, stated: Statements) -> Headline:
     """An <h1> may be worded freely, while any other element must all but repeat a title."""
-    titles = _Titles(stated)
+    titles = _StatedTitles(stated)
     likeness, found = _best_h1(tree, titles, stated)
     if likeness < 0.5:
         found = _repeating(tree.css(_LOWER_HEADINGS), titles, 0.75) or found
@@ -40,7 +40,7 @@ def find_headline(tree: LexborHTMLParser, stated: Statements) -> Headline:
     return Headline(_own_part(found.node, found.text, titles.keys, stated), found.node)
 
 
-class _Titles:
+class _StatedTitles:
     """What a page calls itself in <title>, Open Graph and JSON-LD."""
 
     def __init__(self, stated: Statements) -> None:
@@ -60,7 +60,7 @@ class _Titles:
 
 
 def _best_h1(
-    tree: LexborHTMLParser, titles: _Titles, stated: Statements
+    tree: LexborHTMLParser, titles: _StatedTitles, stated: Statements
 ) -> tuple[float, Headline | None]:
     found: dict[str, tuple[float, Headline]] = {}
     for node in tree.css("h1")[:_MAX_HEADINGS]:
@@ -78,7 +78,7 @@ def _best_h1(
     return best
 
 
-def _repeating(nodes: list[LexborNode], titles: _Titles, least: float) -> Headline | None:
+def _repeating(nodes: list[LexborNode], titles: _StatedTitles, least: float) -> Headline | None:
     best = None
     for node in nodes[:_MAX_HEADINGS] if titles.own else ():
         text = node.text()

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from sitecomb.content.sections import Section, link_to
 from sitecomb.mcp import budget
 from sitecomb.mcp.budget import MAX_TITLE_LENGTH, MAX_URL_LENGTH, Record, Text, clip
-from sitecomb.mcp.page_text import PageText, split_anchor
 from sitecomb.mcp.pages import ContentSpec, PageResult, PageSource
 from sitecomb.mcp.passages import best_sections
+from sitecomb.mcp.sectioned_page import SectionedPage, split_anchor
 from sitecomb.mcp.service import ToolCall
 from sitecomb.mcp.stored import iso_time
 from sitecomb.mcp.tool import (
@@ -55,7 +55,7 @@ async def read_page(arguments: ReadPageArguments, call: ToolCall) -> Record:
         raise page.failure.as_error()
     await call.progress(1, 1, url)
 
-    text, warning = PageText(page.url, page.title, page.content, []), ""
+    text, warning = SectionedPage(page.url, page.title, page.content, []), ""
     if arguments.output_format != "structured":
         text, warning = page.sanitized()
     if anchor:
@@ -79,8 +79,8 @@ async def read_page(arguments: ReadPageArguments, call: ToolCall) -> Record:
 
 
 def _section_at(
-    anchor: str, page: PageText, arguments: ReadPageArguments, call: ToolCall
-) -> PageText:
+    anchor: str, page: SectionedPage, arguments: ReadPageArguments, call: ToolCall
+) -> SectionedPage:
     """The whole page, with a note, if no section has the anchor."""
     if (number := page.find(anchor)) is not None:
         return page.section(number, anchor)
@@ -93,7 +93,9 @@ def _section_at(
     return page
 
 
-def _add_part(result: Record, page: PageText, warning: str, offset: int, call: ToolCall) -> None:
+def _add_part(
+    result: Record, page: SectionedPage, warning: str, offset: int, call: ToolCall
+) -> None:
     content = page.text + warning
     if offset > len(content):
         raise InvalidOption("offset", f"is beyond the page's {len(content):,} characters")
@@ -108,7 +110,7 @@ def _add_part(result: Record, page: PageText, warning: str, offset: int, call: T
             call.note(warning.strip())
 
 
-def _add_outline(result: Record, page: PageText, call: ToolCall) -> None:
+def _add_outline(result: Record, page: SectionedPage, call: ToolCall) -> None:
     outline, left_out = page.outline(int(_OUTLINE_SHARE * call.room_left(result)))
     if outline:
         result["outline"] = outline
@@ -119,7 +121,7 @@ def _add_outline(result: Record, page: PageText, call: ToolCall) -> None:
 
 def _add_matches(
     result: Record,
-    page: PageText,
+    page: SectionedPage,
     matches: list[tuple[Section, str]],
     warning: str,
     offset: int,

@@ -9,7 +9,7 @@ from sitecomb.discovery.seed import SeedUrl
 from sitecomb.mcp import budget
 from sitecomb.mcp.budget import MAX_TITLE_LENGTH, Record, Text, clip
 from sitecomb.mcp.pages import PageResult
-from sitecomb.mcp.passages import Passage, best_passages
+from sitecomb.mcp.passages import LinkedPassage, best_passages
 from sitecomb.mcp.ranking import rank_pages
 from sitecomb.mcp.service import ToolCall
 from sitecomb.mcp.site_search import SiteSearch
@@ -123,6 +123,6 @@ async def _from_store(stored: StoredSection, arguments: SearchPagesArguments) ->
     return _Candidates(pages, {page.url: page.stored_at or 0 for page in pages}, coverage)
 
 
-def _record(passage: Passage, warning: str, room: int) -> Record:
+def _record(passage: LinkedPassage, warning: str, room: int) -> Record:
     text = budget.cut(Text(passage.markdown, warning), room)
     return {"heading": passage.heading, "link": passage.link, "text": text}

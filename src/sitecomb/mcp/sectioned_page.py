@@ -29,7 +29,7 @@ def split_anchor(url: str) -> tuple[str, str]:
     return address, "" if fragment.lower() == "top" else unquote(fragment)
 
 
-class PageText(NamedTuple):
+class SectionedPage(NamedTuple):
     """A page or a section of it. Only markdown has `sections`."""
 
     url: str
@@ -54,7 +54,7 @@ class PageText(NamedTuple):
         close = difflib.get_close_matches(_letters(anchor), anchors)
         return [anchors[letters] for letters in close]
 
-    def section(self, first: int, anchor: str) -> "PageText":
+    def section(self, first: int, anchor: str) -> "SectionedPage":
         """The section of that number with its subsections, or the page of a PDF that it opens."""
         spans = list(self.spans())[first:]
         head, end = spans[0]
