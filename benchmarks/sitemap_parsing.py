@@ -32,6 +32,7 @@ OPENING = (
     f'<?xml version="1.0" encoding="UTF-8"?>\n<urlset xmlns="{CORE}"'
     ' xmlns:image="http://www.google.com/schemas/sitemap-image/1.1"'
     ' xmlns:news="http://www.google.com/schemas/sitemap-news/0.9"'
+    ' xmlns:video="http://www.google.com/schemas/sitemap-video/1.1"'
     ' xmlns:xhtml="http://www.w3.org/1999/xhtml">\n'
 )
 DATE = "2026-{month:02}-{day:02}T10:{minute:02}:00+02:00"
@@ -54,6 +55,11 @@ NEWS = (
     "<news:language>en</news:language></news:publication>"
     f"<news:publication_date>{DATE}</news:publication_date>"
     "<news:title>Story {n}</news:title></news:news>"
+)
+VIDEO = (
+    f"<video:video><video:thumbnail_loc>{SITE}/{{n}}.jpg</video:thumbnail_loc>"
+    "<video:title>Film {n}</video:title><video:description>About {n}</video:description>"
+    f"<video:content_loc>{SITE}/{{n}}.mp4</video:content_loc></video:video>"
 )
 PRETTY = "".join(f"\n    {field}" for field in FIELDS) + "\n  "
 SOUND = {
@@ -113,7 +119,7 @@ def push(data: bytes) -> int:
 def pull_extensions(data: bytes) -> int:
     """To read one of an entry's extensions decodes and checks them all."""
     pages = (entry for entry in entries(io.BytesIO(data)) if isinstance(entry, UrlEntry))
-    return count_dated(page for page in pages if page.news or (page.images and page.alternates))
+    return count_dated(page for page in pages if page.images or page.news or page.videos)
 
 
 def lxml_iterparse(data: bytes) -> int:
@@ -194,6 +200,8 @@ def main() -> None:
     table("Against Scrapy", {"four fields": PLAIN}, pull, scrapy)
     table("Against ultimate-sitemap-parser", {"four fields": PLAIN} | INVALID, pull, usp)
     table("The same, with extensions decoded", EXTENDED, pull_extensions, usp_extensions)
+    videos = document(LOC + LASTMOD + VIDEO, count)
+    compare("a video, which it skips", (pull_extensions, videos), (usp, videos), count, rounds)
     table("Malformed XML, against its speed on the sound file", MALFORMED, pull, usp)
 
 

@@ -65,10 +65,11 @@ def test_the_length_of_a_url_is_counted_once_decoded():
     [
         url("/"),
         url("/page", "<lastmod>2026-05-12</lastmod><priority>0.5</priority>"),
+        url("/page", "\n  <lastmod>2026-05-12T09:30:00+02:00</lastmod>\n") + "\n",
         url("/東京?a&amp;b"),
         url("/page", f"<image:image><image:loc>{SITE}/i.png</image:loc></image:image>" * 3),
     ],
-    ids=["short", "fields", "wide", "images"],
+    ids=["short", "fields", "pretty", "wide", "images"],
 )
 def test_a_stream_takes_at_most_16_kib(row):
     peak, count, _ = peak_of(urlset(row * 3000).encode())

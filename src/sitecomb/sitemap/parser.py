@@ -175,7 +175,7 @@ class Pipeline:
         self.gunzip = Gunzip(source, settings.max_bytes, reporter)
         self._decoder = Decoder(self.gunzip, source, reporter)
         self._reader: UrlListReader | XmlReader | None = None
-        self._sniffer = FormatSniffer(settings.base_url)
+        self._sniffer: FormatSniffer | None = None
         self._head = ""  # Held until it shows which reader is needed.
         self._position = 0
         self._remaining = settings.max_entries
@@ -208,6 +208,7 @@ class Pipeline:
 
     def _choose_reader(self) -> UrlListReader | XmlReader | None:
         decoder, settings = self._decoder, self._settings
+        sniffer = self._sniffer = self._sniffer or FormatSniffer(settings.base_url)
         while (text := decoder.read()) or (decoder.ended and self._head):
             head = (self._head + text).lstrip(PADDING)
             self._position += len(self._head) + len(text) - len(head)
@@ -217,8 +218,8 @@ class Pipeline:
             except StopReading:
                 self.done = True
                 return None
-            if head and (kind := self._sniffer.sniff(head, final=decoder.ended)):
-                self._head = ""
+            if head and (kind := sniffer.sniff(head, final=decoder.ended)):
+                self._head, self._sniffer = "", None
                 return _READERS[kind](decoder, head, self._position, settings, self._reporter)
         self.done = decoder.ended
         if self.done and not self._reporter.truncated:

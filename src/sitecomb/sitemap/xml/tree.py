@@ -181,6 +181,7 @@ class TreeBuilder:
             self._repair("extra-root", f"continued into another <{node.element.tag}>")
         # Roots do not nest, so that a file that is appended to every day stays within the depth.
         del self._stack[1:], self._names[1:]
+        node.element.attributes.clear()  # They are in its bindings, and would take memory for good.
         self._push(node)
         self._root, self._stack[0].bindings = node.element.tag, node.bindings
 
