@@ -228,6 +228,14 @@ def test_a_teaser_among_the_paragraphs_goes(aside):
     assert text(article(inside=aside)) == text(article())
 
 
+def test_a_file_among_the_paragraphs_stays():
+    box = "<div class=wp-block-file><a href=/{0}>Plan of the plots</a> <a href=/{0}>Get</a></div>"
+    assert (
+        "[Plan of the plots](/plan.pdf)" in extract(article(inside=box.format("plan.pdf"))).content
+    )
+    assert text(article(inside=box.format("plan"))) == text(article())
+
+
 def shop(offer, price=None):
     item = {"@type": "Product", "name": "Border spade", "offers": {"price": price}}
     stated = f"<script type=application/ld+json>{json.dumps(item)}</script>" if price else ""

@@ -66,3 +66,9 @@ def test_json_ld_is_safe_to_store():
 )
 def test_title(html, title):
     assert extract(html).title == title
+
+
+def test_a_button_or_a_job_title_is_no_part_of_a_name():
+    button = "<h1>Frost</h1><div class=author><span>Folgen</span></div><p>Die Bohnen sind hin."
+    assert "author" not in extract(button).metadata
+    assert extract("<meta name=author content='김민지 기자'>").metadata["author"] == "김민지"

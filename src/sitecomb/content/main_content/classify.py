@@ -9,7 +9,7 @@ from sitecomb.content.html.class_hints import names
 from sitecomb.content.html.metadata import PageHead
 from sitecomb.content.main_content import model
 from sitecomb.content.main_content.block_stats import BlockStats
-from sitecomb.content.main_content.essentials import callouts, captions, lead
+from sitecomb.content.main_content.essentials import callouts, captions, downloads, lead
 from sitecomb.content.main_content.features import features_of
 from sitecomb.content.main_content.landmarks import MIN_CONTENT
 from sitecomb.content.main_content.model import TermScores
@@ -92,6 +92,7 @@ def _choose(stats: BlockStats, scores: Floats, term_scores: TermScores) -> Mask:
     kept = _without_menu(stats, kept)
     if not is_news:
         kept |= captions(stats, kept)
+    kept |= downloads(stats, kept)
     return kept | callouts(stats, kept) | lead(stats, kept, is_news=is_news)
 
 

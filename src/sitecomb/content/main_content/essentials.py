@@ -13,6 +13,7 @@ _MAX_CALLOUT = 30
 _MIN_FACTS = 3
 _MAX_LINKS = 0.3
 _CREDIT = re.compile(r"[©/|]|\b(?:photo|foto|image|credit|courtesy|source)", re.I)
+_FILE = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|od[pst]|epub|csv|zip)(?:$|[?#])", re.I)
 
 
 def lead(stats: BlockStats, kept: Mask, *, is_news: bool) -> Mask:
@@ -61,6 +62,15 @@ def captions(stats: BlockStats, kept: Mask) -> Mask:
     for at in found.nonzero()[0].tolist():
         found[at] = not _CREDIT.search(stats.blocks[at].text)
     return found
+
+
+def downloads(stats: BlockStats, kept: Mask) -> Mask:
+    """The links to files between kept passages, which an editor sets in boxes of their own."""
+    is_file = np.zeros_like(kept)
+    for at in gaps_of(stats.link_share > _MAX_LINKS, kept).nonzero()[0].tolist():
+        runs = (run for line in stats.blocks[at].lines for run in line)
+        is_file[at] = any(_FILE.search(run.href) for run in runs)
+    return is_file
 
 
 def callouts(stats: BlockStats, kept: Mask) -> Mask:

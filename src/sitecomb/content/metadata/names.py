@@ -2,6 +2,7 @@
 
 import re
 
+from sitecomb.content.html import class_hints
 from sitecomb.content.metadata.dates import is_calendar_word
 from sitecomb.content.metadata.lines import EDGE
 from sitecomb.content.metadata.stated import key_of
@@ -44,28 +45,7 @@ _END = re.compile(
     r"\s*(?:[|·•(\[/（）)]|[-–—] | [-–—]|(?<!\w)\d|(?<=\w{3})\.(?: |$)|기자|특파원| \S+："
     r"|(?<= )(?:on|am|le|el|in|at|with|for|für|vom|(?i:updated|published|posted|last))\b)"
 )
-_PARTICLES = frozenset(
-    [
-        "von",
-        "van",
-        "de",
-        "der",
-        "den",
-        "del",
-        "della",
-        "di",
-        "da",
-        "dos",
-        "du",
-        "la",
-        "le",
-        "al",
-        "el",
-        "bin",
-        "ben",
-        "zu",
-    ]
-)
+_PARTICLES = class_hints.names("von van de der den del della di da dos du la le al el bin ben zu")
 _PLACEHOLDER = re.compile(
     r"https?:|www\.|^[/@]|^\d+$|\S@\S+\.|[{}<>]|\w\.\w+\.author|"
     r"^(?:no )?(?:author|autor|unknown|anonymous|null|undefined|none|n/a)$",
@@ -73,7 +53,8 @@ _PLACEHOLDER = re.compile(
 )
 _NOT_A_NAME = re.compile(
     r"[@=?!:]|\b(?:authors?|autor(?:in|en)?|follow|share|more|view|read|profile|posts?|comments?"
-    r"|about|all|our|your|login|subscribe|twitter|facebook|linkedin|instagram|e-?mail|website)\b",
+    r"|about|all|our|your|login|subscribe|twitter|facebook|linkedin|instagram|e-?mail|website"
+    r"|folgen|teilen|abonnieren|suivre|partager|seguir|segui|compartir|volgen|подписаться)\b",
     re.I,
 )
 JOB = re.compile(
@@ -95,6 +76,8 @@ def stated_names(value: str) -> list[str]:
         value = value[label.end() :]
     if len(value) > 200 or not key_of(value) or _PLACEHOLDER.search(value):
         return []
+    if reporter := _KOREAN_REPORTER.fullmatch(value):
+        return [reporter[1]]
     # `Ann Lee and Bo Wu, Senior Writers` names two, but `Marks and Spencer` or `Lee, Ann` one.
     names = leading_names(value)
     is_list = names and " " in names[0] and _AND.match(value, len(names[0]))
