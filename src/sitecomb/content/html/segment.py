@@ -6,7 +6,7 @@ This is the hot loop of a crawl. It keeps its own stack, so a deep page needs no
 from collections.abc import Callable
 from functools import cache, partial
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode, create_tag
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitecomb.content.html.blocks import (
     CODE,
@@ -82,7 +82,10 @@ _CELLS, _CELL_ROLES = names("td th"), ("cell", "gridcell")
 _MAX_ICON_BLOCKS = 4
 _SOFT_HYPHEN = "\xad"
 # `node.tag` makes a new string each time, which every lookup must then hash and compare.
-_TAGS = {create_tag(tag).tag_id: tag for tag in _BOXES | names("a br img span svg")}
+_TAGS = {
+    node.tag_id: node.tag
+    for node in map(LexborHTMLParser("").create_node, _BOXES | names("a br img span svg"))
+}
 
 
 def segment(tree: LexborHTMLParser, *, keep_boilerplate: bool = True) -> SegmentedPage:
