@@ -107,9 +107,9 @@ def test_a_file_that_cannot_be_used_is_left_as_it_is(site, nightly, make, cause)
 
 def test_what_format_0001_skipped_as_not_text_is_requested_again():
     Path("sitecomb.db").write_bytes(gzip.decompress((FORMATS / "0001.db.gz").read_bytes()))
-    execute("sitecomb.db", "UPDATE pages SET reason = 'not-text'")
-    open_store("sitecomb.db").close()
-    assert set(execute("sitecomb.db", "SELECT rechecks FROM pages")) == {(1,)}
+    execute("UPDATE pages SET reason = 'not-text'")
+    with open_store("sitecomb.db") as store, store.reading() as connection:
+        assert set(connection.exec_driver_sql("SELECT rechecks FROM pages").scalars()) == {1}
 
 
 def test_a_reader_makes_no_store():
