@@ -80,6 +80,11 @@ def test_rows_with_no_url_are_kept():
     ]
 
 
+def test_a_tab_in_one_cell_is_not_the_separator():
+    rows = read(f"Artikel,Seite,Notiz\n1,{A},a\n2,{A}0,b\n3,{A}1,Siehe\t{A}2\n")
+    assert [url for url, _ in rows] == [A, f"{A}0", f"{A}1"]
+
+
 def test_a_late_cell_that_reads_as_a_heading_is_no_header():
     rows = read(f"Artikel,Seite,Art\n1,{A},a\n2,{A}0,b\n3,,Link\n")
     assert [cells["Artikel"] for _, cells in rows] == ["1", "2", "3"]

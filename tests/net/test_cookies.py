@@ -130,7 +130,9 @@ def test_cookies_go_to_no_other_port_host_or_webhook(site, elsewhere):
 def test_domains_end_at_a_public_suffix(site, names):
     """The server is the proxy for every host."""
     me, sub, other = (f"http://{host}.github.io" for host in ("me", "docs.me", "other"))
-    site.sitemap([f"{me}/{n}" for n in range(5)] + [f"{sub}/", f"{other}/"], at=f"{me}/sitemap.xml")
+    site.sitemap([f"{me}/{n}" for n in range(5)], at=f"{me}/sitemap.xml")
+    # Linked, so that they are requested last: other hosts do not wait their turn.
+    site.page(f"{me}/4", links=[f"{sub}/", f"{other}/"])
     cookies = [
         "a=1; Domain=github.io",
         "b=1; Domain=me.github.io",
@@ -142,6 +144,7 @@ def test_domains_end_at_a_public_suffix(site, names):
     options = cookie_file(
         line(".github.io"), line("other.github.io"), line(".me.github.io", "f", 1)
     )
+    options |= {"follow_links": True, "allow_host": "*.github.io"}
     crawl(f"{me}/sitemap.xml", proxy=site.url, **IN_TURN, **options)
     got = [sent(site, url) for url in (f"{me}/4", f"{sub}/", f"{other}/")]
     assert got == ["f=1; b=1; c=1", "f=1; b=1", None]

@@ -169,7 +169,7 @@ def _find_separator(head: list[str]) -> str:
     tables = {each: _read_table(head, each)[0] for each in SEPARATORS if each in text}
     # A comma in only a few rows is part of their URLs, but no URL contains a tab.
     scores = {
-        each: (all(row.cells for row in rows), share)
+        each: (all(row.cells for row in rows), _count_split_urls(rows), share)
         for each, rows in tables.items()
         if (share := _share_split(rows)) > 0.5 or each == "\t"
     }
@@ -192,6 +192,10 @@ def _share_split(rows: list[TableRow]) -> float:
     """The share of rows below the title that are not a single cell."""
     rows = list(dropwhile(lambda row: row.cells and not _has_url(row), rows))
     return sum(len(row.cells) != 1 for row in rows) / max(len(rows), 1)
+
+
+def _count_split_urls(rows: list[TableRow]) -> int:
+    return sum(len(row.cells) > 1 and _has_url(row) for row in rows)
 
 
 def _url_column(path: str, headings: list[str], rows: list[TableRow]) -> int:
