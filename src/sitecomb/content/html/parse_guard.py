@@ -23,9 +23,8 @@ MAX_STEPS = 32_000**2 // 2
 """A few seconds. At most tags the parser searches all open elements: this allows 32,000 deep."""
 
 # However this many tags nest, they are within MAX_STEPS.
-_FEW_TAGS = 20_000
-# An attribute takes at least two bytes.
-_FEW_BYTES, _LONG_TAG = 2 * MAX_ALL_ATTRIBUTES, 2 * MAX_ATTRIBUTES
+_FEW_TAGS, _FEW_BYTES = 20_000, 2**21
+_LONG_TAG = 2 * MAX_ATTRIBUTES  # An attribute takes at least two bytes.
 
 VOID = frozenset(b"area base br col embed frame hr img input link meta source track wbr".split())
 _FORMATTING = re.compile(rb"b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u")
@@ -62,7 +61,8 @@ def _has_long_tag(page: bytes) -> bool:
     while at + _LONG_TAG < len(page):
         end = page.rfind(b">", at, at + _LONG_TAG)
         if end < 0:
-            end = page.find(b">", at) % (len(page) + 1)
+            if (end := page.find(b">", at)) < 0:
+                end = len(page)
             start = page.find(b"<", at, end)
             if start >= 0 and page.count(b" ", start, end) > MAX_ATTRIBUTES:
                 return True
