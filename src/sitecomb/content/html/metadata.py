@@ -56,7 +56,7 @@ def language_of(head: PageHead) -> str:
 def _add_meta(head: PageHead, attributes: dict[str, str | None]) -> None:
     if content := _one_line(attributes.get("content") or ""):
         for key in ("name", "property", "http-equiv", "itemprop"):
-            name = (attributes[key] or "").strip().lower() if key in attributes else ""
+            name = (attributes.get(key) or "").strip().lower()
             # Microdata describes every product and comment; only its dates tend to be the page's.
             if name and (key != "itemprop" or name.startswith("date")):
                 head.meta.setdefault(name, []).append(content)

@@ -156,7 +156,7 @@ class _Segmenter:
                     role, tag = None, "span" if tag in _READ_WHOLE else tag
                 outside = (node, box, self.style, self.href)
                 child = node.first_child
-                # Nine elements in ten take one of the first branches, which spare them `enter`.
+                # Most elements take one of the first branches, which spare them `enter`.
                 if role is None and tag in _PLAIN_BOXES and "role" not in attributes:
                     if texts or runs or lines:
                         self.end_block()
@@ -365,9 +365,7 @@ class _Segmenter:
                 return False
         if self.runs and not self.texts and self.runs[-1].href not in ("", href):
             self.runs.append(TextRun(" ", self.style))  # Only a style sheet keeps such links apart.
-        if self.texts:
-            self.end_run()
-        self.href = href
+        self.restyle(self.style, href)
         return True
 
     def image(self, node: LexborNode, attributes: Attributes) -> bool:

@@ -124,8 +124,6 @@ class Frontier:
 
     def _admit(self, url: str) -> tuple[bytes, str, str | None]:
         """The key, URL and request URL of the row that `url` is about to add or join."""
-        if not self._has_tracked_variants and without_tracking(url) == url:
-            return url_digest(url), url, None
         known, is_pinned = self._representative(url)
         key = url_digest(known)
         if without_tracking(known) == known:
