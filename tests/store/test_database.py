@@ -14,6 +14,7 @@ from alembic.migration import MigrationContext
 import sitecomb
 from sitecomb.store import schema
 from sitecomb.store.connect import open_store
+from sitecomb.store.database import Store
 from tests.support.running import by_path, crawl, differences, outcomes, run
 from tests.support.stores import on_both_databases
 
@@ -73,7 +74,11 @@ def test_a_page_that_format_0001_stored_with_a_route_keeps_its_history(site, nam
 
 
 @on_both_databases
-def test_the_migrations_make_the_schema(db):
+@pytest.mark.parametrize("is_migrated", [True, False])
+def test_a_migrated_store_and_a_new_one_have_the_schema(db, is_migrated, monkeypatch):
+    if is_migrated:
+        monkeypatch.setattr(Store, "create", Store.migrate)
+
     def is_ours(name, kind, parents):
         return kind != "table" or not name.startswith(("contents_search", schema.version.name))
 

@@ -19,6 +19,7 @@ _FEW_WORDS = 6
 _MIN_SUBSTANTIAL_WORDS = 40  # With fewer, a page may be little but a price or a status.
 _MIN_TELLING_WORDS = 12  # Real pages often share fewer.
 _KEPT_SHARE = 0.5
+_SMALL_EDIT = 0.1
 _SIMILAR_SHARE = 0.7
 
 # Chinese, Japanese and Thai have no spaces, so each character counts as a word.
@@ -210,7 +211,11 @@ class Evidence:
 
 def is_replaced(old: str, new: str) -> bool:
     """Whether most of a text is gone, which an edit seldom does and a substitute always does."""
-    before, after = (_shingles(_WORD.findall(_LINK_TARGET.sub("", text))) for text in (old, new))
+    old, new = _LINK_TARGET.sub("", old), _LINK_TARGET.sub("", new)
+    lost_lines = set(old.splitlines()).difference(new.splitlines())
+    if sum(map(len, lost_lines)) < _SMALL_EDIT * sum(map(len, set(old.splitlines()))):
+        return False
+    before, after = (_shingles(_WORD.findall(text)) for text in (old, new))
     return len(before & after) < _KEPT_SHARE * len(before)
 
 

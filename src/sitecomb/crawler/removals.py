@@ -159,11 +159,11 @@ class Removals:
         return (state for state, stage in self._absent() if self._is_filtered(state, stage))
 
     def _absent(self) -> Iterator[tuple[PageState, Stage | None]]:
-        for urls in self._pages.with_content():
-            stages = self._frontier.not_queued(list(urls))
-            absent = [key for key in stages if self._scope.reject_reason(urls[key]) != "section"]
-            for state in sorted(self._pages.states(absent), key=lambda state: state.key):
-                yield state, stages[state.key]
+        reject_reason = self._scope.reject_reason
+        for batch in self._frontier.pinned_but_not_queued():
+            keys = [key for key, (url, _) in batch.items() if reject_reason(url) != "section"]
+            for key, page in sorted(self._pages.synopses(keys).items()):
+                yield page.state, batch[key][1]
 
     def _is_filtered(self, state: PageState, stage: Stage | None) -> bool:
         if stage == Stage.FILTERED or self._scope.reject_reason(state.url):

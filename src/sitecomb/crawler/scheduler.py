@@ -9,7 +9,14 @@ import msgspec
 from sitecomb.core.errors import FetchError
 from sitecomb.core.messages import Message
 from sitecomb.core.stats import RunStats
-from sitecomb.core.urls import route_of, without_credentials, without_fragment, without_tracking
+from sitecomb.core.urls import (
+    route_of,
+    url_digest,
+    without_credentials,
+    without_fragment,
+    without_tracking,
+)
+from sitecomb.crawler.recent_links import RecentLinks
 from sitecomb.crawler.removals import root_token
 from sitecomb.discovery.discover import Discovery
 from sitecomb.discovery.scope import MAX_LINK_DEPTH, lastmod_precision
@@ -18,10 +25,10 @@ from sitecomb.discovery.traversal import Batch
 from sitecomb.options.runs import CrawlOptions
 from sitecomb.sitemap import UrlEntry
 from sitecomb.store.rows import StoredPage, unpack_links
+from sitecomb.store.scratch.database import KeySet
 from sitecomb.store.scratch.frontier import Candidate, Frontier, Listing, Stage
 
 _WESTERNMOST_ZONE = timedelta(hours=12)
-_RECENT_LINKS = 50_000
 
 
 class Scheduler:
@@ -43,8 +50,8 @@ class Scheduler:
         # A limit keeps the nearest pages, so then each link is taken in its turn.
         self._defers_tracked_links = options.max_depth is None and not options.max_pages
         self._traps = Traps(options.max_similar_pages, stats)
-        # Most of a page's links are the site's navigation, and this spares SQL nearly all of them.
-        self._recent_links: set[str] = set()
+        self._recent_links = RecentLinks()
+        self._noted = KeySet(discovery.scratch, "distant_documents")
 
     async def read_sitemaps(self, had_sitemap: Callable[[], bool]) -> None:
         """`had_sitemap` says whether an earlier run found pages in a sitemap."""
@@ -96,10 +103,8 @@ class Scheduler:
 
     def add_links(self, links: list[str], depth: int) -> None:
         """Add the links of a page at `depth`."""
-        if len(self._recent_links) > _RECENT_LINKS:
-            self._recent_links.clear()
-        fresh = [link for link in links if link not in self._recent_links]
-        self._recent_links.update(fresh)
+        if not (fresh := self._recent_links.add(links)):
+            return
         wanted = [without_credentials(link) for link in fresh if self._scope.wants_link(link)]
         wanted = self._unknown(wanted)
         if self._options.documents:
@@ -125,7 +130,8 @@ class Scheduler:
                 message = Message("it is outside the section", hint="; use {whole_site} for it")
             else:
                 continue
-            self._stats.info("document-left-out", message, without_credentials(url))
+            if self._noted.add(url_digest(url)):
+                self._stats.info("document-left-out", message, without_credentials(url))
 
     def _unknown(self, urls: list[str]) -> list[str]:
         """Without those that the crawl already knows under a mapped host's other name."""
@@ -154,7 +160,7 @@ class Scheduler:
             )
 
     def _add_listed(self, batch: Batch, stats: RunStats) -> None:
-        pages = []
+        pages, own = [], []
         for entry in batch.entries:
             url = without_credentials(entry.loc)
             reject_reason = self._scope.entry_reject_reason(entry)
@@ -162,15 +168,18 @@ class Scheduler:
                 stats.leave_out(reject_reason)
             if reject_reason == "section":
                 continue
-            if self._scope.accept_listed(url) and not self.lists_pages:
-                self.lists_pages = not self._site.is_start_page(url)
+            if self._scope.accept_listed(url):
+                self.lists_pages = self.lists_pages or not self._site.is_start_page(url)
+                own.append(url)
             pages.append((url, _listing(entry), Stage.FILTERED if reject_reason else Stage.WAITING))
         self._frontier.add_listed(root_token(batch.root, self._options), pages)
+        self._recent_links.add(own)
 
 
 def _listing(entry: UrlEntry) -> Listing:
-    alternates = msgspec.to_builtins(entry.alternates)
-    listing = Listing(entry.sitemap, priority=entry.priority, alternates=alternates)
+    listing = Listing(entry.sitemap, priority=entry.priority)
+    if alternates := entry.alternates:
+        listing.alternates = msgspec.to_builtins(alternates)
     if lastmod := entry.lastmod:
         listing.lastmod = lastmod.timestamp()
         if span := lastmod_precision(entry):

@@ -132,7 +132,7 @@ class SectionCrawl:
     async def _read_sitemaps(self) -> Removals:
         """Fill the frontier, and find out which stored pages the sitemaps have dropped."""
         scheduler, discovery, pages = self._scheduler, self._discovery, self._recorder.pages
-        self._frontier.pin(url for urls in pages.with_content() for url in urls.values())
+        self._frontier.pin(pages.urls_with_content())
         await scheduler.read_sitemaps(pages.any_listed)
         if scheduler.follows_links:
             await self._start_links()
@@ -177,7 +177,7 @@ class SectionCrawl:
 
     async def _drain(self, *, changes_only: bool = False) -> AsyncGenerator[list[Page]]:
         """Empty the frontier one depth after another, so that each page gets its minimum depth."""
-        while self._counted < self._max_pages and (depth := self._frontier.min_depth()) is not None:
+        while self._room > 0 and (depth := self._frontier.min_depth()) is not None:
             self._depth = depth
             self._stats.expected = min(self._frontier.count_queued(), self._max_pages)
             for tasks in (self._waiting_pages, self._spot_checks, self._trusted_pages):
@@ -193,10 +193,12 @@ class SectionCrawl:
                     yield records
 
     async def _waiting_pages(self) -> AsyncGenerator[Task]:
-        visitor = self._visitor
-        while candidates := self._take(Stage.WAITING, self._max_pages - self._counted):
+        visitor, at_once = self._visitor, _TAKEN_AT_ONCE
+        while candidates := self._take(Stage.WAITING, min(at_once, self._room)):
             self._dequeued += len(candidates)
-            for candidate, stored in self._with_stored(await self._set_aside_trusted(candidates)):
+            others = await self._set_aside_trusted(candidates)
+            at_once = _TRUSTED_AT_ONCE if 2 * len(others) < len(candidates) else _TAKEN_AT_ONCE
+            for candidate, stored in self._with_stored(others):
                 self._guard.stored_pages += stored.version is not None
                 if self._scheduler.is_trapped(candidate):
                     continue
@@ -232,14 +234,14 @@ class SectionCrawl:
         self._frontier.sample(freshness.spot_checks(trusted), self._substitutes.waiting_folders())
         if trusted and not self._trusts_lastmod and freshness.is_distrusted(self._recorder.run):
             self._distrust(f"it hid a change within the last {freshness.DISTRUST_DAYS} days")
-        while candidates := self._take(Stage.SAMPLED):
+        while candidates := self._take(Stage.SAMPLED, _TAKEN_AT_ONCE):
             for candidate, stored in self._with_stored(candidates):
                 yield functools.partial(self._visitor.fetch, candidate, stored)
 
     async def _trusted_pages(self) -> AsyncGenerator[Task]:
         trusts = self._trusts_lastmod
         visit = self._visitor.from_store if trusts else self._visitor.fetch
-        while candidates := self._take(Stage.TRUSTED):
+        while candidates := self._take(Stage.TRUSTED, _TRUSTED_AT_ONCE):
             self._stats.summary.not_requested += trusts * len(candidates)
             if trusts and not self._gives_unchanged:
                 candidates = self._count_unchanged(candidates)
@@ -264,9 +266,12 @@ class SectionCrawl:
         self._scheduler.add_links(list(dict.fromkeys(links)), self._depth)
         return others
 
-    def _take(self, stage: Stage, room: int = sys.maxsize) -> list[Candidate]:
-        at_once = _TRUSTED_AT_ONCE if stage == Stage.TRUSTED else _TAKEN_AT_ONCE
-        return self._frontier.take(stage, self._depth, min(room, at_once))
+    @property
+    def _room(self) -> int:
+        return self._max_pages - self._counted
+
+    def _take(self, stage: Stage, count: int) -> list[Candidate]:
+        return self._frontier.take(stage, self._depth, count)
 
     def _with_stored(self, candidates: list[Candidate]) -> Iterator[tuple[Candidate, StoredPage]]:
         for start in range(0, len(candidates), _TAKEN_AT_ONCE):

@@ -90,9 +90,9 @@ class Scope:
         return any(map(self._allowed_hosts.match, (origin.host, origin.authority)))
 
     def require_on_site(self, url: str) -> None:
-        if origin_of(url) is None:
+        if (origin := origin_of(url)) is None:
             raise FetchError(Reason.BAD_URL, f"{url} is not a full http or https URL")
-        if not self.is_on_site(url):
+        if not self._has_origin(origin):
             message = Message("{} is on another site", url, hint="; use {allow_host} to include it")
             raise FetchError(Reason.OTHER_SITE, message)
 

@@ -139,12 +139,17 @@ class StreamingResponse:
         if (self._raw.content_length or 0) <= limit:
             # Several pages without end, side by side, would each fill memory up to the limit.
             with Spool(_HELD_IN_MEMORY) as spool:
+                held, size = [], 0  # To join them once is much quicker than to grow a buffer.
                 async for chunk in self.chunks():
-                    if spool.size + len(chunk) > limit:
+                    if (size := size + len(chunk)) > limit:
                         break
-                    spool.write(chunk)
+                    held.append(chunk)
+                    if size > _HELD_IN_MEMORY:
+                        spool.write(b"".join(held))
+                        held.clear()
                 else:
-                    return Response(self.url, self.status, self.headers, spool.read(0, spool.size))
+                    body = spool.read(0, size) if spool.size else b"".join(held)
+                    return Response(self.url, self.status, self.headers, body)
         message = Message("the page is larger than {:,} bytes", limit, hint=" ({max_page_bytes})")
         raise FetchError(Reason.TOO_LARGE, message, self.status)
 

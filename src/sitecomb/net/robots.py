@@ -105,14 +105,16 @@ class Robots:
             return True
         path = _path_to_match(url)
         # A server resolves `/a/../private`, so the rules must see that form too.
-        forms = [path, _resolved(path)] if _DOT_SEGMENT.search(path) else [path]
-        return all(map(self._allows_path, forms))
+        has_dots = _DOT_SEGMENT.search(path)
+        return self._allows_path(path) and (not has_dots or self._allows_path(_resolved(path)))
 
     def usage(self, url: str) -> Usage:
         """What it says about the use of one page. The lines with the longest path apply."""
         usage: Usage = {}
         for field, lines in self._preferences.items():
-            path = _path_to_match(url) if lines else ""
+            if not lines:
+                continue
+            path = _path_to_match(url)
             matching = [(pattern.length, text) for pattern, text in lines if pattern.matches(path)]
             longest = max(matching, default=(0, ""))[0]
             usage[field] = read_preferences(text for length, text in matching if length == longest)

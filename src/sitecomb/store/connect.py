@@ -54,10 +54,11 @@ def open_store(
                 stack.enter_context(read_only_store(path)) if is_read_only else SqliteStore(path)
             )
         stack.callback(store.close)
-        revision = store.revision(create=create)
-        if revision and revision != schema.REVISION and not (writes or store.may_migrate()):
-            store = stack.enter_context(_temporary_copy(store, revision))
-        if revision != schema.REVISION:
+        if (revision := store.revision(create=create)) is None:
+            store.create()
+        elif revision != schema.REVISION:
+            if not (writes or store.may_migrate()):
+                store = stack.enter_context(_temporary_copy(store, revision))
             store.migrate()
         yield store
 

@@ -16,6 +16,7 @@ import sqlalchemy as sa
 from sitecomb.core.errors import StoreError
 from sitecomb.core.eventloop import stopping
 from sitecomb.store import schema
+from sitecomb.store.search_index import create_search_index
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql, sqlite
@@ -125,8 +126,17 @@ class Store(abc.ABC):
         with self.reading() as connection:
             return self._revision(connection, create=create)
 
+    def create(self) -> None:
+        """Make today's tables. This spares a first crawl the loading of Alembic."""
+        with self._migration() as connection:
+            if self._revision(connection, create=True) is None:  # Else another process was first.
+                schema.metadata.create_all(connection, checkfirst=False)
+                create_search_index(connection)
+                schema.version.create(connection)
+                connection.execute(schema.version.insert(), {"version_num": schema.REVISION})
+
     def migrate(self, revision: str = schema.REVISION) -> None:
-        """Create the tables, or upgrade them."""
+        """Upgrade the tables, or make those of an older format."""
         from alembic import command, config
 
         settings = config.Config()

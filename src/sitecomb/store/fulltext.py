@@ -83,7 +83,7 @@ def _postgres_matches(terms: list[str], every: bool) -> sa.ColumnElement[bool]:
 
 
 def _tsquery(terms: list[str], every: bool) -> sa.ColumnElement[str]:
-    """The first migration defines the configuration `words` and the function `plain`."""
+    """`search_index` defines the configuration `words` and the function `plain`."""
     words: sa.ColumnElement[str] = sa.literal_column("'words'")
     phrases = [sa.func.phraseto_tsquery(words, sa.func.plain(term)) for term in terms]
     return _joined(sa.func.tsquery_and if every else sa.func.tsquery_or, phrases)

@@ -197,8 +197,7 @@ class SitePages:
         query = sa.select(pages.c.key).where(pages.c.site_id == self._run.site_id, pages.c.listed)
         return bool(fetch(self._store, query.limit(1)))
 
-    def with_content(self) -> Iterator[dict[bytes, str]]:
-        """The URLs of the pages that have content, by key. It is safe to write between batches."""
+    def urls_with_content(self) -> Iterator[str]:
         query = (
             sa.select(pages.c.key, pages.c.url)
             .join(contents, HAS_CONTENT)
@@ -207,7 +206,7 @@ class SitePages:
         query, after = query.order_by(pages.c.key).limit(_SCAN_BATCH), b""
         # Bound both tables, or PostgreSQL scans one of them from its start for each batch.
         while rows := fetch(self._store, query.where(pages.c.key > after, contents.c.key > after)):
-            yield {row[0]: row[1] for row in rows}
+            yield from (row[1] for row in rows)
             after = rows[-1].key
 
     def save(self, outcomes: Sequence[Outcome]) -> None:

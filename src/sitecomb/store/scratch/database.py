@@ -12,9 +12,11 @@ from sitecomb.core.urls import url_key
 
 T = TypeVar("T")
 
-# For the tables that each site of a crawl has. Beside a page's fetch, a cache miss is nothing.
-SMALL_CACHE = "PRAGMA cache_size = -256"
 _OLDEST_SQLITE = (3, 28)
+_CACHE_KIB, _LEAST_CACHE_KIB = 16_000, 256
+_ALL_CACHES_KIB = 3 * _CACHE_KIB  # A site has up to three databases open.
+
+_open: set[sqlite3.Connection] = set()
 
 
 def require_sqlite() -> None:
@@ -30,11 +32,21 @@ def require_sqlite() -> None:
 def scratch_database() -> Iterator[sqlite3.Connection]:
     # The empty name gives a file that spills to disk, and vanishes even if we are killed.
     with contextlib.closing(sqlite3.connect("")) as connection:
-        connection.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -16000")
+        _open.add(connection)
         try:
+            connection.executescript("PRAGMA journal_mode = OFF")
+            share_cache(connection)
             yield connection
         except sqlite3.OperationalError as error:
             raise unusable_temporary_folder(error) from error
+        finally:
+            _open.discard(connection)
+
+
+def share_cache(scratch: sqlite3.Connection) -> None:
+    """Limit its cache to an even share, so that memory does not grow with the number of sites."""
+    share = _ALL_CACHES_KIB // max(len(_open), 1)
+    scratch.execute(f"PRAGMA cache_size = -{min(max(share, _LEAST_CACHE_KIB), _CACHE_KIB)}")
 
 
 class SeenUrls:
@@ -67,7 +79,6 @@ class KeySet:
         self._scratch = scratch
         self._insert = f"INSERT OR IGNORE INTO {table} VALUES (?)"
         self._select = f"SELECT 1 FROM {table} WHERE key = ?"
-        scratch.execute(SMALL_CACHE)
         scratch.execute(f"CREATE TABLE {table} (key BLOB PRIMARY KEY) WITHOUT ROWID")
 
     def __contains__(self, key: bytes) -> bool:

@@ -2,18 +2,20 @@
 
 import enum
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
 
 from sitecomb.core.urls import url_digest, without_tracking
-from sitecomb.store.scratch.database import SMALL_CACHE
+from sitecomb.store.scratch.database import share_cache
 
 _DEFAULT_PRIORITY = 0.5
 _CANDIDATE = "rowid, key, url, listing, roots, referrer, ifnull(request_url, url)"
 _ADD_VARIANT = "INSERT OR IGNORE INTO variants VALUES (?, ?, ?, ?)"
 
+_MARK = slice(2)
+_SCAN_BATCH = 500
 _PER_PREFIX = 2  # It takes two pages with the same new text to show a substitute.
 
 
@@ -76,11 +78,11 @@ class Frontier:
 
     def __init__(self, scratch: sqlite3.Connection) -> None:
         self._scratch = scratch
-        self._has_tracked_variants = False
+        self._tracked = set[bytes]()
+        """The starts of the plain keys that have tracked variants. Other URLs need no query."""
         self._listings = msgspec.msgpack.Decoder(Listing)
         scratch.executescript(
             f"""
-            {SMALL_CACHE};
             CREATE TABLE frontier (
                 key BLOB UNIQUE, url TEXT, stage INTEGER, depth INTEGER,
                 priority REAL DEFAULT {_DEFAULT_PRIORITY}, lastmod REAL, listing BLOB,
@@ -100,30 +102,35 @@ class Frontier:
 
     def key_of(self, url: str) -> bytes:
         """The key under which the page at `url` is queued, or would be."""
-        return url_digest(self._representative(url)[0])
+        return self._sole_key(url) or url_digest(self._representative(url)[0])
+
+    def _sole_key(self, url: str) -> bytes | None:
+        """None if the URL may have variants."""
+        key = url_digest(url)
+        return key if key[_MARK] not in self._tracked and without_tracking(url) == url else None
 
     def _representative(self, url: str) -> tuple[str, bool]:
         """The URL that stands for the page at `url` so far, and whether that is pinned."""
-        plain = without_tracking(url)
-        if plain == url and not self._has_tracked_variants:
-            return url, False
         query = """
             SELECT url, pinned FROM (
                 SELECT key, url, pinned FROM variants WHERE plain_key = :plain
                 UNION ALL SELECT key, url, 0 FROM frontier WHERE key = :plain
             ) ORDER BY pinned DESC, key = :own DESC, key = :plain DESC, key LIMIT 1
             """
-        keys = {"plain": url_digest(plain), "own": url_digest(url)}
+        keys = {"plain": url_digest(without_tracking(url)), "own": url_digest(url)}
         return self._scratch.execute(query, keys).fetchone() or (url, False)
 
     def _variant(self, url: str, *, pinned: bool) -> tuple[bytes, bytes, str, bool]:
         key = plain_key = url_digest(url)
         if (plain := without_tracking(url)) != url:
-            self._has_tracked_variants, plain_key = True, url_digest(plain)
+            plain_key = url_digest(plain)
+            self._tracked.add(plain_key[_MARK])
         return plain_key, key, url, pinned
 
     def _admit(self, url: str) -> tuple[bytes, str, str | None]:
         """The key, URL and request URL of the row that `url` is about to add or join."""
+        if key := self._sole_key(url):
+            return key, url, None
         known, is_pinned = self._representative(url)
         key = url_digest(known)
         if without_tracking(known) == known:
@@ -146,6 +153,7 @@ class Frontier:
 
     def add_listed(self, root: str, pages: Iterable[tuple[str, Listing, Stage]]) -> None:
         """A page that is listed twice keeps the newer listing, and every root."""
+        share_cache(self._scratch)  # Other sites may have begun since.
         is_newer = "excluded.lastmod > ifnull(lastmod, -1e18)"
         self._scratch.executemany(
             f"""
@@ -159,6 +167,8 @@ class Frontier:
                 lastmod = CASE WHEN {is_newer} THEN excluded.lastmod ELSE lastmod END,
                 roots = CASE WHEN instr(roots, excluded.roots) THEN roots
                     ELSE roots || ' ' || excluded.roots END
+            WHERE listing IS NOT excluded.listing OR excluded.stage < stage
+                OR NOT instr(roots, excluded.roots)
             """,
             (
                 (*self._admit(url), stage, a.priority, a.lastmod, msgspec.msgpack.encode(a), root)
@@ -174,6 +184,7 @@ class Frontier:
         referrer: str | None = None,
     ) -> int:
         """Add the URLs that are new, and count them."""
+        share_cache(self._scratch)
         return self._scratch.executemany(
             f"""
             INSERT INTO frontier (key, url, request_url, stage, depth, referrer)
@@ -247,8 +258,9 @@ class Frontier:
         return self._mark_taken(rows, depth)
 
     def _mark_taken(self, rows: list[Any], depth: int) -> list[Candidate]:
-        self._scratch.executemany(
-            f"UPDATE frontier SET stage = {Stage.TAKEN} WHERE rowid = ?", [row[:1] for row in rows]
+        ids = [row[0] for row in rows]
+        self._scratch.execute(
+            f"UPDATE frontier SET stage = {Stage.TAKEN} WHERE rowid IN ({_marks(ids)})", ids
         )
         return [
             Candidate(key, url, depth, self._listings.decode(listing) if listing else None, *rest)
@@ -293,15 +305,26 @@ class Frontier:
             key: (Stage(stage), depth) for key, stage, depth in self._scratch.execute(query, keys)
         }
 
-    def not_queued(self, keys: Sequence[bytes]) -> dict[bytes, Stage | None]:
-        """Each with its stage, if it is known at all."""
-        query = f"SELECT key, stage FROM frontier WHERE key IN ({_marks(keys)})"
-        stages = dict.fromkeys(keys) | dict(self._scratch.execute(query, keys))
-        return {
-            key: stage and Stage(stage)
-            for key, stage in stages.items()
-            if stage is None or stage > Stage.TAKEN
-        }
+    def pinned_but_not_queued(self) -> Iterator[dict[bytes, tuple[str, Stage | None]]]:
+        """Batches of URLs by key, each with its stage if it has one. Pin all of them first."""
+        # What is queued at depth 0 stays queued, so only the first call reads every row.
+        self._scratch.execute(
+            f"""
+            CREATE TABLE IF NOT EXISTS in_doubt AS
+            SELECT key, variants.url FROM variants LEFT JOIN frontier USING (key)
+            WHERE pinned AND (stage IS NULL OR stage > {Stage.TAKEN} OR depth > 0)
+            """
+        )
+        query = f"""
+            SELECT in_doubt.rowid, key, in_doubt.url, stage
+            FROM in_doubt LEFT JOIN frontier USING (key)
+            WHERE in_doubt.rowid > ? AND (stage IS NULL OR stage > {Stage.TAKEN})
+            ORDER BY in_doubt.rowid LIMIT {_SCAN_BATCH}
+            """
+        after = 0
+        while rows := self._scratch.execute(query, (after,)).fetchall():
+            yield {key: (url, stage and Stage(stage)) for _, key, url, stage in rows}
+            after = rows[-1][0]
 
     def record_redirect(self, source: bytes, target: bytes) -> bool:
         """Let `target` stand for `source`, unless that would close a circle of redirects."""

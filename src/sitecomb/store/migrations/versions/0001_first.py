@@ -5,69 +5,13 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
+from sitecomb.store.search_index import create_search_index
+
 revision = "0001"
 down_revision = None
 
 _INTEGER = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 _TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
-
-_SQLITE_SEARCH = (
-    """CREATE VIRTUAL TABLE contents_search USING fts5(
-        title, content, content = contents, content_rowid = id,
-        tokenize = 'porter unicode61 remove_diacritics 2'
-    )""",
-    # Rarer, larger merges take a quarter off the cost of storing a page.
-    "INSERT INTO contents_search (contents_search, rank) VALUES ('automerge', 16)",
-    "INSERT INTO contents_search (contents_search, rank) VALUES ('crisismerge', 64)",
-    """CREATE TRIGGER contents_added AFTER INSERT ON contents BEGIN
-        INSERT INTO contents_search (rowid, title, content) VALUES (new.id, new.title, new.content);
-    END""",
-    """CREATE TRIGGER contents_deleted AFTER DELETE ON contents BEGIN
-        INSERT INTO contents_search (contents_search, rowid, title, content)
-        VALUES ('delete', old.id, old.title, old.content);
-    END""",
-)
-# As in SQLite, words are stemmed and lose their accents, and none is a stop word.
-_POSTGRES_SEARCH = (
-    "CREATE TEXT SEARCH DICTIONARY stems (TEMPLATE = snowball, LANGUAGE = english)",
-    "CREATE TEXT SEARCH CONFIGURATION words (PARSER = default)",
-    "ALTER TEXT SEARCH CONFIGURATION words ADD MAPPING FOR asciiword, word, numword WITH stems",
-    "ALTER TEXT SEARCH CONFIGURATION words ADD MAPPING FOR uint, sfloat WITH simple",
-    # With these marks left in, the parser would take a path or a tag for one word. `replace` is
-    # several times as quick as a pattern, and `normalize` is slow enough to be worth avoiding.
-    r"""CREATE FUNCTION plain(written text) RETURNS text IMMUTABLE LANGUAGE plpgsql AS $$
-    DECLARE mark text;
-    BEGIN
-        FOREACH mark IN ARRAY ARRAY['/', '.', '-', '+', '@', '<', '&', '~'] LOOP
-            written := replace(written, mark, ' ');
-        END LOOP;
-        IF written !~ '[\u00c0-\u00d6\u00d8-\u04ff\u1e00-\u1fff]' THEN
-            RETURN written;
-        END IF;
-        RETURN normalize(regexp_replace(normalize(written, NFD), '[\u0300-\u036f]', '', 'g'), NFC);
-    END $$""",
-    """CREATE TABLE contents_search (
-        rowid bigint PRIMARY KEY REFERENCES contents ON DELETE CASCADE, words tsvector NOT NULL
-    )""",
-    "CREATE INDEX ix_contents_search_words ON contents_search USING gin (words)",
-    # A tsvector holds 1 MB, so a page with more distinct words is indexed by its start.
-    """CREATE FUNCTION words_of(title text, content text) RETURNS tsvector
-    LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning AS $$
-    BEGIN
-        RETURN setweight(to_tsvector('words', plain(left(title, 10000))), 'A')
-            || to_tsvector('words', plain(content));
-    EXCEPTION WHEN program_limit_exceeded THEN
-        RETURN words_of(title, left(content, length(content) / 2));
-    END $$""",
-    """CREATE FUNCTION index_content() RETURNS trigger
-    LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-    BEGIN
-        INSERT INTO contents_search VALUES (new.id, words_of(new.title, new.content));
-        RETURN NULL;
-    END $$""",
-    """CREATE TRIGGER contents_added AFTER INSERT ON contents
-    FOR EACH ROW EXECUTE FUNCTION index_content()""",
-)
 
 
 def _columns(*, nullable: bool, **types: Any) -> list[sa.Column[Any]]:
@@ -186,6 +130,4 @@ def upgrade() -> None:
         {"holder": _TEXT},
         sa.PrimaryKeyConstraint("host"),
     )
-    connection = op.get_bind()
-    for statement in _SQLITE_SEARCH if connection.dialect.name == "sqlite" else _POSTGRES_SEARCH:
-        connection.exec_driver_sql(statement)
+    create_search_index(op.get_bind())
