@@ -18,7 +18,7 @@ from pathlib import Path
 import lxml.html
 from markdown_it import MarkdownIt
 
-from sitecomb.content import extract
+from sitecomb import extract
 
 DOCS = Path("/usr/share/doc")
 GOAL = 0.99

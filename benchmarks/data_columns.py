@@ -16,7 +16,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from sitecomb.content import extract
+from sitecomb import extract
 
 COLUMNS = {
     "price": "schema:Product.offers.price",

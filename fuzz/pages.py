@@ -14,7 +14,7 @@ import msgspec
 with atheris.instrument_imports(include=["sitecomb"]):
     import sitecomb.content.data
     import sitecomb.content.filters  # noqa: F401 - loaded on first use, too late to be instrumented
-    from sitecomb.content import extract
+    from sitecomb import extract
     from sitecomb.content.document import parse_document
     from sitecomb.content.html.parse_guard import check_tags
     from sitecomb.core.errors import ExtractError

@@ -58,7 +58,7 @@ __all__ = [
 # Each loads on first use, so a program pays only for the parts that it needs.
 _HOMES = {
     "auditor.findings": ("AuditSummary", "Finding"),
-    "content": ("Extraction", "extract"),
+    "content.extraction": ("Extraction", "extract"),
     "core.errors": (
         "ExtractError",
         "FetchError",
@@ -97,7 +97,7 @@ if TYPE_CHECKING:
     from sitecomb.api.iterators import AsyncStream, Stream
     from sitecomb.api.querying import changes, export, search
     from sitecomb.auditor.findings import AuditSummary, Finding
-    from sitecomb.content import Extraction, extract
+    from sitecomb.content.extraction import Extraction, extract
     from sitecomb.core.errors import (
         ExtractError,
         FetchError,

@@ -4,7 +4,7 @@ import re
 
 from markdown_it import MarkdownIt
 
-from sitecomb.content import extract
+from sitecomb import extract
 
 URL = "https://example.com/docs/page.html"
 PARSER = MarkdownIt("commonmark", {"maxNesting": 200, "xhtmlOut": False}).enable(

@@ -2,7 +2,7 @@ import codecs
 
 import pytest
 
-from sitecomb.content import extract
+from sitecomb import extract
 from sitecomb.content.html.charset import to_utf8
 
 RUSSIAN = "Привет".encode("koi8-r")

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from sitecomb.content import extract
+from sitecomb import extract
 from sitecomb.content.document import parse_document
 from sitecomb.core.errors import OptionsError
 from sitecomb.options.content import ContentOptions

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sitecomb.content import extract
+from sitecomb import extract
 
 SENTENCE = (
     "In week {} the bed is hoed, watered at dusk and checked for slugs, and the work is noted."

@@ -4,7 +4,7 @@ import random
 import msgspec
 import pytest
 
-from sitecomb.content import extract
+from sitecomb import extract
 from sitecomb.content.document import Document, parse_document
 from sitecomb.core.errors import ExtractError, OptionsError
 from sitecomb.options.content import ContentOptions

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from sitecomb.content import extract
+from sitecomb import extract
 from sitecomb.content.document import parse_document
 from sitecomb.content.filters.bm25 import score
 from sitecomb.core.errors import OptionsError

@@ -1,6 +1,6 @@
 import pytest
 
-from sitecomb.content import extract
+from sitecomb import extract
 
 STORY = " ".join(["A sentence that belongs to the story."] * 12)
 

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 import pytest
 
-from sitecomb.content import extract
+from sitecomb import extract
 from sitecomb.content.html.metadata import read_head
 from sitecomb.content.html.segment import segment
 from sitecomb.content.html.tree import parse

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sitecomb.content import extract
+from sitecomb import extract
 
 
 def json_ld(text):

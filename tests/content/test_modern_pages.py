@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sitecomb.content import extract
+from sitecomb import extract
 
 CASES = json.loads(Path(__file__).with_name("modern_pages.json").read_bytes())
 

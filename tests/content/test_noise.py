@@ -1,6 +1,6 @@
 import pytest
 
-from sitecomb.content import extract
+from sitecomb import extract
 from sitecomb.content.noise import without_noise
 
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from sitecomb.content import extract
+from sitecomb import extract
 from sitecomb.content.html.segment import segment
 from sitecomb.content.html.tree import parse
 from sitecomb.core import resolver as urls

@@ -8,7 +8,5 @@
 `conversion` converts it. On request, `data` fills columns and `filters` thin out the content.
 """
 
-from sitecomb.content.conversion import EXTRACTOR_VERSION
-from sitecomb.content.extraction import Extraction, extract
-
-__all__ = ["EXTRACTOR_VERSION", "Extraction", "extract"]
+EXTRACTOR_VERSION = 5
+"""Raise this whenever the same input gives another output."""

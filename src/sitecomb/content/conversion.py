@@ -1,60 +1,20 @@
 """A parsed page to its content, title, metadata and data."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
-from sitecomb.content.files import convert_file
 from sitecomb.content.html.anchors import mark_anchors
 from sitecomb.content.html.blocks import Block, SegmentedPage
-from sitecomb.content.html.charset import clean
-from sitecomb.content.html.metadata import language_of, read_head
+from sitecomb.content.html.metadata import language_of
 from sitecomb.content.html.preprocess import narrow, prepare
-from sitecomb.content.html.tree import parse
 from sitecomb.content.main_content import BlockSelection, main_part, whole_page
 from sitecomb.content.metadata import read_metadata
+from sitecomb.content.parsed import ParsedHtml
 from sitecomb.content.sections import Written, join_parts
 from sitecomb.content.writers import write
 from sitecomb.content.writers.markdown import MarkdownWriter
 from sitecomb.content.writers.outline import outline
-from sitecomb.core.resolver import Resolver
 from sitecomb.options.content import ContentOptions
-
-EXTRACTOR_VERSION = 5
-"""Raise this whenever the same input gives another output."""
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Blocks form no cycles, and to search them for some takes a third of a long page's time."""
-    if not gc.isenabled():
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
-class ParsedHtml:
-    """A parsed page. Read its links first: making a `Conversion` of it prunes the tree."""
-
-    def __init__(self, utf8: bytes, url: str | None, *, xhtml: bool = False) -> None:
-        self.tree = parse(utf8, xhtml=xhtml)
-        self.head = read_head(self.tree)
-        self.resolver = Resolver(url and clean(url), self.head.base)
-        self.file_metadata: dict[str, Any] = {}
-        """Empty unless it was made from a PDF or an Office file."""
-
-    @classmethod
-    def from_file(cls, body: bytes, url: str | None, *, is_pdf: bool) -> Self:
-        file = convert_file(body, is_pdf=is_pdf)
-        page = cls(file.as_page(), url)
-        page.file_metadata = {"file_type": file.file_type, **file.reports}
-        return page
 
 
 class Conversion:

@@ -8,7 +8,6 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from sitecomb.content.conversion import Conversion, ParsedHtml, collector_paused, text_of
 from sitecomb.content.fingerprint import fingerprint, identity
 from sitecomb.content.html.charset import clean, to_utf8
 from sitecomb.content.html.metadata import language_of
@@ -22,8 +21,8 @@ from sitecomb.content.links import (
     link_texts,
     links_to_follow,
 )
-from sitecomb.content.main_content import main_part
 from sitecomb.content.media import DOCUMENTS, media_of
+from sitecomb.content.parsed import ParsedHtml, collector_paused
 from sitecomb.content.robots import RobotsSignals, signals_of_headers
 from sitecomb.content.sections import Section, sections_of_markdown
 from sitecomb.core.compression import compress
@@ -155,6 +154,10 @@ def _read_tree(
 
 
 def _convert(document: Document, page: ParsedHtml, options: ContentOptions, extras: Extra) -> None:
+    # Slow to import, and only the workers of a crawl convert.
+    from sitecomb.content.conversion import Conversion, text_of
+    from sitecomb.content.main_content import main_part
+
     if Extra.MAIN_TEXT in extras:
         document.has_password_field = page.tree.css_first(_PASSWORD_FIELD) is not None
         if options.select:  # Before the selection prunes the tree.

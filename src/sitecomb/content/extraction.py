@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from sitecomb.content.conversion import Conversion, ParsedHtml, collector_paused
+from sitecomb.content.conversion import Conversion
 from sitecomb.content.html.charset import clean, to_utf8
 from sitecomb.content.html.parse_guard import check_size
 from sitecomb.content.links import all_links
 from sitecomb.content.media import DOCUMENTS, ZIP, media_of
+from sitecomb.content.parsed import ParsedHtml, collector_paused
 from sitecomb.core.errors import OptionsError
 from sitecomb.core.resolver import Resolver
 from sitecomb.options.content import ContentFilter, ContentOptions, Format

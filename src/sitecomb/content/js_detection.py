@@ -6,6 +6,7 @@ from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitecomb.content.html.metadata import PageHead
+from sitecomb.content.html.nodes import one_line
 from sitecomb.core.reasons import Reason
 from sitecomb.core.resolver import Resolver
 
@@ -22,7 +23,7 @@ _BOILERPLATE = _INVISIBLE | {"nav", "header", "footer", "aside", "button", "dial
 _HEADINGS = frozenset({"h1", "h2", "h3"})
 _ROUTER_OUTLETS = "[ng-view], [data-ng-view], [ui-view], ng-view, ui-view, router-view"
 _MOUNT_POINTS = f"app-root, #root, #app, #__next, #__nuxt, #___gatsby, #svelte, {_ROUTER_OUTLETS}"
-_ROUTE_LINKS = 'a:is([href*="#/"], [href*="#!"])'
+_ROUTE_LINKS = 'a[href*="#"]:is([href*="#/"], [href*="#!"])'
 _READS_ROUTE = re.compile(r"hashchange|\$docsify|createWebHashHistory|\$routeProvider")
 # Matched against text without white space.
 _WAITING = re.compile(
@@ -145,7 +146,7 @@ def _enough_prose(tree: LexborHTMLParser) -> str:
     text = ""
     for paragraph in tree.tags("p")[:_MAX_PARAGRAPHS]:
         if paragraph.parent is not None and paragraph.parent.tag != "noscript":
-            text += "".join(paragraph.text(deep=False).split())[:FULL_PAGE]
+            text += one_line(paragraph.text(deep=False)).replace(" ", "")[:FULL_PAGE]
             if len(text) >= FULL_PAGE:
                 return text
     return ""

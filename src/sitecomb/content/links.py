@@ -16,7 +16,7 @@ _NOT_LINKS = ("javascript:", "mailto:", "tel:")
 # Where an app with routes lives. Shops put a product's options after `.html#/`.
 _APP_PAGE = re.compile(r"(?:/|/index\.\w+)$")
 _FOLLOWABLE = (
-    "a[href], area[href], frame[src], iframe[src], embed[src*='.pdf' i], object[data*='.pdf' i]"
+    "[href]:is(a, area), [src]:is(frame, iframe, embed[src*='.pdf' i]), object[data*='.pdf' i]"
 )
 _LINES = ("li", "dt", "dd", "tr", "p")
 _MAX_DEPTH_IN_LINE = 3
@@ -56,7 +56,7 @@ def _head_elements(tree: LexborHTMLParser) -> Iterator[LexborNode]:
 
 
 def all_links(tree: LexborHTMLParser, resolver: Resolver) -> list[str]:
-    hrefs = [node.attrs.sget("href") for node in tree.css("a[href], area[href]")]
+    hrefs = [node.attrs.sget("href") for node in tree.css("[href]:is(a, area)")]
     return _resolved(hrefs, resolver)
 
 
@@ -118,7 +118,7 @@ def _followable(tree: LexborHTMLParser, head: PageHead) -> Iterator[str]:
         if (match := _REFRESH.match(refresh)) and (target := "".join(match.groups(""))):
             yield target
     for node in tree.css(_FOLLOWABLE):
-        attributes = node.attrs
+        attributes = node.attributes  # `attrs` is slow to find that one is missing.
         rel = attributes.get("rel")
         if not rel or "nofollow" not in rel.lower().replace(",", " ").split():
             yield attributes.get("href") or attributes.get("src") or attributes.get("data") or ""

@@ -4,12 +4,14 @@ import threading
 
 import zstandard
 
+_LEVEL = 1  # The default, 3, takes 70% longer over a page of HTML to save 7% of its size.
+
 
 class _Contexts(threading.local):
     """One of each for each thread, as they cannot be shared."""
 
     def __init__(self) -> None:
-        self.compressor = zstandard.ZstdCompressor()
+        self.compressor = zstandard.ZstdCompressor(_LEVEL)
         self.decompressor = zstandard.ZstdDecompressor()
 
 

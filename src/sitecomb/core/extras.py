@@ -4,7 +4,6 @@ import re
 import shlex
 import subprocess
 import sys
-from importlib import metadata
 
 _join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
 
@@ -14,6 +13,8 @@ def install_line(extra: str) -> str:
 
     So it works from any folder, whether sitecomb came from a wheel, a git URL or its source.
     """
+    from importlib import metadata  # Slow to import, and only an error needs it.
+
     try:
         installed = metadata.distribution("sitecomb")
     except metadata.PackageNotFoundError:

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import re
 from collections.abc import AsyncIterator, Sequence
 
@@ -28,6 +29,7 @@ _PAGE_FILE = re.compile(
     r"[^/]*\.(?:[sx]?html?|php\d?|aspx?|jsp|cfm|cgi|md|txt|pdf|docx?|pptx?|od[pst]|epub)$",
     re.IGNORECASE,
 )
+_REMEMBERED_HOSTS = 256
 
 
 def section_of(path: str) -> str:
@@ -51,8 +53,7 @@ class Site:
         self.search_roots = [(origin, section_of(target.partition("?")[0]))]
         """Where to look for sitemaps, best first, each with the section that the user named."""
         self._hosts: set[str] = set()
-        self._own_origins: set[Origin] = set()
-        """Those that `_hosts` has by name, as nearly all of a site's URLs do."""
+        self.has_host = functools.lru_cache(_REMEMBERED_HOSTS)(self._has_host)
         self._add_host(origin)
         self._sections = (
             [] if whole or self.search_roots[0][1] == "/" else [("", self.search_roots[0][1])]
@@ -104,14 +105,13 @@ class Site:
             self._add_host(origin)
 
     def _add_host(self, origin: Origin) -> None:
-        self._own_origins.add(origin)
         for site in (origin.site, self._real_site(origin)):
-            self._hosts |= {site, f"www.{site}"}
+            if not {site, f"www.{site}"} <= self._hosts:
+                self._hosts |= {site, f"www.{site}"}
+                self.has_host.cache_clear()
 
-    def has_host(self, origin: Origin) -> bool:
-        if origin in self._own_origins:
-            return True
-        return any(map(self._has_domain, {origin.site, self._real_site(origin)}))
+    def _has_host(self, origin: Origin) -> bool:
+        return self._has_domain(origin.site) or self._has_domain(self._real_site(origin))
 
     def _real_site(self, origin: Origin) -> str:
         return self.host_map.real(origin).site

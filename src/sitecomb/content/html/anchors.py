@@ -21,12 +21,12 @@ _MAX_TITLES = 50_000
 def mark_anchors(tree: LexborHTMLParser) -> None:
     """Note each title's anchors on its element, where `anchors_of` finds them after the walk."""
     taken = set[str]()  # A browser goes to the first element with a repeated id.
-    for title in tree.css(_TITLES)[:_MAX_TITLES]:
+    for title in (tree.body or tree).css(_TITLES)[:_MAX_TITLES]:
         names = [name for name in dict.fromkeys(_names_at(title)) if name not in taken]
         if len(names) > 1:
             links = {unquote(a.attrs.get("href") or "") for a in title.css("a[href^='#']")}
             names.sort(key=lambda name: f"#{name}" not in links)  # The site's own permalink first.
-        if names or _MARK in title.attrs:
+        if names or _MARK in title.attributes:
             taken.update(names)
             title.attrs[_MARK] = "\n".join(names)
 
@@ -73,7 +73,7 @@ def _names_in(node: LexborNode, *, only_markers: bool = False) -> Iterator[str]:
 
 
 def _name_of(node: LexborNode) -> str:
-    name = node.attrs.get("id") or (node.tag == "a" and node.attrs.get("name")) or ""
+    name = node.id or (node.tag == "a" and node.attrs.get("name")) or ""
     return name if name.isprintable() else ""
 
 

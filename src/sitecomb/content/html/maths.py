@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitecomb.content.html.blocks import CODE, IMAGE, MATHS, Attributes, Line, TextRun
-from sitecomb.content.html.nodes import children_of, class_of, find, new_element
+from sitecomb.content.html.nodes import children_of, class_of
 
 _DELIMITED = re.compile(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|\$(.*)\$|(\\begin\{.*\})", re.S)
 _INLINE_GROUPS = (1, 4)
@@ -42,10 +42,7 @@ _SYMBOLS = str.maketrans(
 _DRAWN_ORDER = {"msubsup": (0, 2, 1)}
 _CODE_POINT = re.compile(r"(?!D[89A-F]..$)1?[\dA-F]{2,4}")
 
-_TEX_ATTRIBUTES = ("data-formula", "data-tex", "data-latex", "data-math", "data-equation")
-_DRAWINGS = ", ".join(
-    (*map("[{}]".format, _TEX_ATTRIBUTES), "[role=math]", "svg[aria-label]", "svg > title")
-)
+TEX_ATTRIBUTES = ("data-formula", "data-tex", "data-latex", "data-math", "data-equation")
 _TEX_COMMAND = re.compile(r"(?<![\w:])\\[a-z]{2,}(?:[{_^ ]|$)|\\[a-z]{2,}[{_^]")
 _LOOKS_LIKE_TEX = re.compile(r"\\[a-zA-Z]{2}|[_^][{\\]|\w\^\w|(?<![^\W\d_])[a-zA-Z]_\w\b")
 _EQUATION = re.compile(r"\w\)? [=<>+] \S|^[f-z]$", re.I)
@@ -94,7 +91,9 @@ def formula_of(node: LexborNode) -> Formula | None:
         return formula
     picture = node.css_first("svg, img")
     if picture is not None and not text and not node.css_matches("p, div, li, h2, h3"):
-        return _undelimited(node.attrs.get("aria-label") or _label_of(picture), display)
+        return _undelimited(
+            node.attrs.get("aria-label") or _label_of(picture, picture.attributes), display
+        )
     return None
 
 
@@ -110,35 +109,28 @@ def formula_in_image(image: Attributes) -> Formula | None:
     return None
 
 
-def _label_of(picture: LexborNode) -> str:
-    if label := picture.attrs.get("alt") or picture.attrs.get("aria-label"):
+def _label_of(picture: LexborNode, attributes: Attributes) -> str:
+    if label := attributes.get("alt") or attributes.get("aria-label"):
         return label
     first = next(picture.iter(), None)
     return first.text() if first is not None and first.tag in ("title", "desc") else ""
 
 
-def mark_formulas(tree: LexborHTMLParser) -> None:
-    """Replace each drawing that has its TeX in an attribute or a title by that TeX."""
-    for node in find(tree, _DRAWINGS):
-        drawing = node.parent if node.tag == "title" else node
-        if drawing is not None and (formula := _formula_of_drawing(drawing)):
-            kind = "math/tex; mode=display" if formula.display else "math/tex"
-            script = new_element(drawing, "script", formula.tex, {"type": kind})
-            drawing.replace_with(script, move=True)
-
-
-def _formula_of_drawing(node: LexborNode) -> Formula | None:
-    attributes = node.attributes
+def formula_of_drawing(node: LexborNode, attributes: Attributes) -> Formula | None:
+    """For a drawing that has its TeX in an attribute or a title."""
+    is_marked = attributes.get("role") == "math" or not attributes.keys().isdisjoint(TEX_ATTRIBUTES)
+    if not (is_marked or (node.tag == "svg" and _label_of(node, attributes))):
+        return None
     if node.tag == "g" or (node.tag or "").startswith("mjx-") or node.css_matches("input, li"):
         return None  # MathJax notes the TeX of each part, and `formula_of` reads the whole.
     is_block = node.tag in ("div", "section", "p", "figure") or "display" in class_of(node)
-    tex = next(filter(None, map(attributes.get, _TEX_ATTRIBUTES)), "")
+    tex = next(filter(None, map(attributes.get, TEX_ATTRIBUTES)), "")
     if tex not in ("", "true"):
         # A calculator has its formula in such an attribute too, and shows the result.
         is_drawn = node.css_matches("svg, img, .katex, math") or _LOOKS_LIKE_TEX.search(tex)
         return _undelimited(tex, is_block) if is_drawn else None
     if node.tag == "svg" and attributes.get("role") != "math":
-        label = _label_of(node)
+        label = _label_of(node, attributes)
         is_tex = _TEX_COMMAND.search(label) or ("=" in label and _LOOKS_LIKE_TEX.search(label))
         is_typeset = "MathJax" in (attributes.get("aria-labelledby") or "")
         return _undelimited(label) if is_tex or is_typeset else None

@@ -6,6 +6,7 @@ from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitecomb.content.html import jsonld
+from sitecomb.content.html.nodes import one_line
 
 _ELEMENTS = "meta[content], title, base, link[rel~=canonical i], script[type*='ld+json' i]"
 # The names of <meta> elements, the most trusted first.
@@ -44,7 +45,7 @@ def read_head(tree: LexborHTMLParser) -> PageHead:
             if head.base is None:
                 head.base = node.attrs.get("href")
         elif not head.title and not _is_svg_title(node):
-            head.title = _one_line(node.text())
+            head.title = one_line(node.text())
     head.json_ld += jsonld.read_all(scripts)
     return head
 
@@ -54,9 +55,9 @@ def language_of(head: PageHead) -> str:
 
 
 def _add_meta(head: PageHead, attributes: dict[str, str | None]) -> None:
-    if content := _one_line(attributes.get("content") or ""):
+    if content := one_line(attributes.get("content") or ""):
         for key in ("name", "property", "http-equiv", "itemprop"):
-            name = (attributes.get(key) or "").strip().lower()
+            name = (attributes[key] or "").strip().lower() if key in attributes else ""
             # Microdata describes every product and comment; only its dates tend to be the page's.
             if name and (key != "itemprop" or name.startswith("date")):
                 head.meta.setdefault(name, []).append(content)
@@ -65,7 +66,3 @@ def _add_meta(head: PageHead, attributes: dict[str, str | None]) -> None:
 def _is_svg_title(title: LexborNode) -> bool:
     parent = title.parent
     return parent is not None and parent.tag not in ("head", "body", "div")
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())

@@ -12,7 +12,13 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 
 def find(tree: LexborHTMLParser, selector: str) -> list[LexborNode]:
-    return tree.css(selector)[:_MAX_MATCHES]
+    return tree.body.css(selector)[:_MAX_MATCHES] if tree.body else []
+
+
+def one_line(text: str) -> str:
+    """With single spaces between its words. Most texts have those already."""
+    text = text.strip()
+    return text if text.isprintable() and "  " not in text else " ".join(text.split())
 
 
 def class_of(node: LexborNode) -> str:

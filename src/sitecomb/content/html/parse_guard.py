@@ -27,11 +27,12 @@ _FEW_TAGS, _FEW_BYTES = 20_000, 2**21
 _LONG_TAG = 2 * MAX_ATTRIBUTES  # An attribute takes at least two bytes.
 
 VOID = frozenset(b"area base br col embed frame hr img input link meta source track wbr".split())
-_FORMATTING = re.compile(rb"b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u")
+_FORMATTING = frozenset(b"b big code em font i nobr s small strike strong tt u".split())
 # A formatting tag with attributes that the next tag does not close.
-_LEFT_OPEN = re.compile(rb"<(?:%b) [^<]*+(?!</)" % _FORMATTING.pattern)
-_OPTIONAL_END = re.compile(rb"a|d[dt]|li|opt(?:group|ion)|p|r[pt]|t(?:body|d|foot|h|head|r)")
-_ENDS_ALL_INSIDE = re.compile(rb"d[dlt]|li|[ou]l|t(?:able|body|d|foot|h|head|r)|article|section")
+_LEFT_OPEN = re.compile(rb"<(?:%b) [^<]*+(?!</)" % b"|".join(_FORMATTING))
+_ITEMS = frozenset(b"dd dt li tbody td tfoot th thead tr".split())
+_OPTIONAL_END = _ITEMS | set(b"a optgroup option p rp rt".split())
+_ENDS_ALL_INSIDE = _ITEMS | set(b"dl ol ul table article section".split())
 _TAG = re.compile(
     rb"""<(?:!--.*?(?:-->|\Z)|(script|style)[\s>](?:[^<]++|<(?!/\1))*+
     |(/?)([a-z][^\s/>]*+)([^>=]*+(?:=\s*+(?:"[^"]*+"|'[^']*+'|)[^>=]*+)*+))""",
@@ -78,26 +79,29 @@ def _scan(page: bytes) -> None:
     codes |= {b"h%d" % level: heading for level in range(1, 7)}
     stack, steps, copies, all_attributes = bytearray(), 0, 0, 0
     left_open: dict[bytes, None] = {}
+    may_have_too_many = len(page) > 2 * MAX_ALL_ATTRIBUTES
     for _, is_end, name, attributes in map(re.Match.groups, _TAG.finditer(page)):
         if name is None:
             continue
-        count = len(_ATTRIBUTE.findall(attributes)) if attributes else 0
+        is_counted = may_have_too_many or len(attributes) >= _LONG_TAG
+        count = len(_ATTRIBUTE.findall(attributes)) if is_counted else 0
         if count > MAX_ATTRIBUTES:
             raise ExtractError(f"a tag has more than {MAX_ATTRIBUTES:,} attributes")
         if (all_attributes := all_attributes + count) > MAX_ALL_ATTRIBUTES:
             raise ExtractError(f"the page has more than {MAX_ALL_ATTRIBUTES:,} attributes")
         name = name.lower()
-        code = codes.setdefault(name, min(len(codes), 255))
-        at = stack.rfind(code) if is_end or _OPTIONAL_END.fullmatch(name) else -1
+        if (code := codes.get(name)) is None:
+            code = codes[name] = min(len(codes), 255)
+        at = stack.rfind(code) if is_end or name in _OPTIONAL_END else -1
         # No tag closes a table that is open inside its element, no item a list, and few a <div>.
         is_outer_item = name in (b"li", b"dd", b"dt") and stack.find(lists, at + 1) >= 0
         if at >= 0 and stack.find(table, at + 1) < 0 and not is_outer_item:
-            closes_all = stack.find(div, at + 1) < 0 or _ENDS_ALL_INSIDE.fullmatch(name)
+            closes_all = stack.find(div, at + 1) < 0 or name in _ENDS_ALL_INSIDE
             del stack[at : None if closes_all else at + 1]
-            copies += 0 if _FORMATTING.fullmatch(name) else len(left_open)
-        if _FORMATTING.fullmatch(name) and not is_end:
+            copies += 0 if name in _FORMATTING else len(left_open)
+        if name in _FORMATTING and not is_end:
             left_open[name + attributes] = None
-        elif _FORMATTING.fullmatch(name) and left_open:
+        elif name in _FORMATTING and left_open:
             left_open.popitem()
         elif name in (b"td", b"th"):  # What is left open in a cell ends with it.
             left_open.clear()

@@ -7,7 +7,6 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from sitecomb.content.html.code_layout import rebuild_code
 from sitecomb.content.html.images import adopt_noscript_images
 from sitecomb.content.html.inline import SELECTED, drop_tooltips, join_note_labels
-from sitecomb.content.html.maths import mark_formulas
 from sitecomb.content.html.tabs import label_panes
 
 _HIDING = ("hidden", "aria-hidden", "style")
@@ -67,7 +66,6 @@ def prepare(tree: LexborHTMLParser) -> None:
     """Rewrite what a browser shows in another way than the markup says."""
     label_panes(tree)
     rebuild_code(tree)
-    mark_formulas(tree)
     drop_tooltips(tree)
     join_note_labels(tree)
     adopt_noscript_images(tree)

@@ -45,12 +45,15 @@ from sitecomb.content.html.inline import (
     shown_for_mask,
 )
 from sitecomb.content.html.maths import (
+    TEX_ATTRIBUTES,
     Formula,
     formula_in_image,
     formula_of,
+    formula_of_drawing,
     has_typesetter,
     with_raw_tex,
 )
+from sitecomb.content.html.nodes import one_line
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BOXES = names(
@@ -59,7 +62,7 @@ _BOXES = names(
     section summary table tbody td tfoot th thead tr ul"""
 ).union(_HEADINGS)
 _SKIPPED = names(
-    """-comment canvas datalist link meta noembed noframes rp rt select source style svg template
+    """-comment canvas datalist link meta noembed noframes rp rt select source style template
     textarea title"""
 )
 _STYLES = {
@@ -77,6 +80,7 @@ _MAX_SEARCH_DEPTH = 128
 _PLAIN_BOXES = _BOXES.difference(
     _HEADINGS, _STYLES, _BOILERPLATE_TAGS, ("noscript", "dialog", "main")
 )
+_TELLING_ATTRIBUTES = frozenset({"role", "data-cfemail", *TEX_ATTRIBUTES})
 _ROLE_STYLES = {Role.TITLE: STRONG, Role.SIGNATURE: CODE}
 _CELLS, _CELL_ROLES = names("td th"), ("cell", "gridcell")
 _MAX_ICON_BLOCKS = 4
@@ -152,19 +156,24 @@ class _Segmenter:
                     role = role_of(attributes)
                 else:
                     role = role_of_classes(attributes.get("class"))
-                if len(stack) > _MAX_SEARCH_DEPTH and role is not Role.HIDDEN:
-                    role, tag = None, "span" if tag in _READ_WHOLE else tag
+                is_plain = role is None and _TELLING_ATTRIBUTES.isdisjoint(attributes)
+                if len(stack) > _MAX_SEARCH_DEPTH:
+                    if role is not Role.HIDDEN:
+                        role, tag = None, "span" if tag in _READ_WHOLE else tag
+                elif (not is_plain or tag == "svg") and self.add_drawing(node, tag, attributes):
+                    node = node.next
+                    continue
                 outside = (node, box, self.style, self.href)
                 child = node.first_child
                 # Most elements take one of the first branches, which spare them `enter`.
-                if role is None and tag in _PLAIN_BOXES and "role" not in attributes:
+                if is_plain and tag in _PLAIN_BOXES:
                     if texts or runs or lines:
                         self.end_block()
                     self.box = Box(
                         tag, attributes, box, len(boxes), len(blocks), box.hidden, box.heading
                     )
                     boxes.append(self.box)
-                elif role is None and tag in ("span", "a") and "data-cfemail" not in attributes:
+                elif is_plain and tag in ("span", "a"):
                     if tag == "a" and not self.link(node, attributes):
                         child = None
                 elif not self.enter(node, tag, attributes, role):
@@ -299,7 +308,7 @@ class _Segmenter:
         if len(runs) == 1 and not self.lines:  # As most blocks are: a label, a link, a sentence.
             run = runs.pop()
             lines = [[run]]
-            text = "" if run.src else " ".join(run.text.split())
+            text = "" if run.src else one_line(run.text)
             link_length = len(text) if run.href else 0
         else:
             self.end_line()
@@ -335,6 +344,10 @@ class _Segmenter:
             self.runs.append(TextRun(formula.tex, self.style & ~CODE | MATHS, self.href))
         return True
 
+    def add_drawing(self, node: LexborNode, tag: str, attributes: Attributes) -> bool:
+        """Whether there is no more to read in it, as it is a picture or its TeX has been added."""
+        return self.add_formula(formula_of_drawing(node, attributes)) or tag == "svg"
+
     def add_mark(self, text: str, href: str) -> None:
         self.end_run()
         self.runs.append(TextRun(text, self.style, href))
@@ -363,9 +376,11 @@ class _Segmenter:
             if is_note_link(node, self.last_text()):
                 self.add_mark(f"[{node.text().strip()}]", href)
                 return False
-        if self.runs and not self.texts and self.runs[-1].href not in ("", href):
+        if self.texts:
+            self.end_run()
+        elif self.runs and self.runs[-1].href not in ("", href):
             self.runs.append(TextRun(" ", self.style))  # Only a style sheet keeps such links apart.
-        self.restyle(self.style, href)
+        self.href = href
         return True
 
     def image(self, node: LexborNode, attributes: Attributes) -> bool:
@@ -462,6 +477,7 @@ _HANDLERS: dict[str, Callable[[_Segmenter, LexborNode, Attributes], bool]] = {
     "input": _Segmenter.checkbox,
     "script": _Segmenter.script,
     "sub": _Segmenter.subscript,
+    "svg": lambda *_: False,
     "sup": _Segmenter.superscript,
     **dict.fromkeys(PLAYER_TAGS, _Segmenter.player),
     **dict.fromkeys(("math", "mjx-container"), _Segmenter.maths),
@@ -478,9 +494,9 @@ def _text_and_link_length(lines: list[Line]) -> tuple[str, int]:
             if not run.src:
                 pieces.append(run.text)
                 if run.href:
-                    link_length += len(" ".join(run.text.split()))
-        if words := "".join(pieces).split():
-            texts.append(" ".join(words))
+                    link_length += len(one_line(run.text))
+        if text := one_line("".join(pieces)):
+            texts.append(text)
     text = "\n".join(texts)
     return text, min(link_length, len(text))
 

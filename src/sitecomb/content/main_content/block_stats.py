@@ -1,8 +1,8 @@
 """Measurements of a page's blocks, as arrays. Nothing here depends on the trained model."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from itertools import chain
+from itertools import chain, count
 
 import numpy as np
 from msgspec import Struct
@@ -15,7 +15,7 @@ from sitecomb.content.main_content.box_names import CONTEXTS, BoxName, is_named_
 from sitecomb.content.main_content.passages import FULL_LENGTH, passages_of
 from sitecomb.content.main_content.product import declared_types
 from sitecomb.content.main_content.regions import Floats, Indices, Mask, Regions, group_sums
-from sitecomb.content.main_content.wording import CUE_COUNT, CUE_OF, CUE_TERMS
+from sitecomb.content.main_content.wording import CUE_COUNT, CUE_OF
 
 _CLASSES = {
     "stop": ".!。！．।۔",
@@ -56,16 +56,16 @@ class CharacterStats(Struct):
 
 def characters_of(texts: Sequence[str]) -> CharacterStats:
     samples = [text if len(text) <= _SAMPLE else text[:_SAMPLE] + text[-1] for text in texts]
-    sizes = np.array(list(map(len, samples)))
+    sizes = np.fromiter(map(len, samples), np.intp)
     points = np.frombuffer("".join(samples).encode("utf-32-le"), "<u4")
     classes = _CLASS_OF.take(points, mode="clip")
     slots = np.repeat(np.arange(len(texts)) * (_OTHER + 1), sizes) + classes
     counts = np.bincount(slots, minlength=len(texts) * (_OTHER + 1)).reshape(len(texts), -1).T
     widened = sizes + (_WIDE_LENGTH - 1) * counts[_WIDE]
     return CharacterStats(
-        length=np.array(list(map(len, texts))) * widened / sizes,
+        length=np.fromiter(map(len, texts), np.intp) * widened / sizes,
         shares=counts[:_WIDE] / widened,
-        endings=np.eye(_OTHER + 1)[:_WIDE, classes[sizes.cumsum() - 1]],
+        endings=_ONE_HOT[:, classes[sizes.cumsum() - 1]],
     )
 
 
@@ -79,6 +79,7 @@ def _class_table() -> NDArray[np.uint8]:
 
 
 _CLASS_OF = _class_table()
+_ONE_HOT = np.eye(_WIDE, _OTHER + 1)
 
 
 class BlockStats:
@@ -99,14 +100,12 @@ class BlockStats:
         texts = [block.text for block in self.blocks]
         self.block_terms = [passage.terms for passage in self.passages]
         self.cues: Floats = np.zeros((CUE_COUNT, len(texts)))
-        for at, terms in enumerate(self.block_terms):
-            if not CUE_TERMS.isdisjoint(terms):
-                self.cues[[CUE_OF[term] for term in CUE_TERMS.intersection(terms)], at] = 1
+        for at, passage in enumerate(self.passages):
+            for term in passage.cues:
+                self.cues[CUE_OF[term], at] = 1
         self.has_cue: Mask = self.cues.max(0) > 0
         self.characters = characters_of(texts)
 
-        openings = [text[:FULL_LENGTH] for text in texts]
-        copies = Counter(openings)
         title, summary = f"{head.title} {head.first('og:title')}"[:1000], _summary(head)
         rows = [
             (
@@ -114,7 +113,6 @@ class BlockStats:
                 block.link_length / len(text),
                 passage.is_plain,
                 block.box.heading,
-                copies[opening],
                 length > 8 and text in title,
                 length > 24 and text[:40] in summary,
                 passage.after is not None and passage.after.kind != "rule",
@@ -122,39 +120,36 @@ class BlockStats:
                 len(passage.blocks),
                 *_markup(block),
             )
-            for passage, block, text, opening, length in zip(
-                self.passages,
-                self.blocks,
-                texts,
-                openings,
-                self.characters.length.tolist(),
-                strict=True,
+            for passage, block, text, length in zip(
+                self.passages, self.blocks, texts, self.characters.length.tolist(), strict=True
             )
         ]
-        facts: Floats = np.array(rows, float).T
+        facts: Floats = np.fromiter(chain.from_iterable(rows), float).reshape(len(rows), -1).T
         self.length: Floats = self.characters.length * facts[0]
-        self.link_share, self.is_plain, self.heading, self.copies = facts[1:5]
-        self.in_title, self.in_summary, self.after_image = facts[5:8]
-        self.markup, self.block_counts = facts[8:], facts[9]
+        self.link_share, self.is_plain, self.heading = facts[1:4]
+        self.in_title, self.in_summary, self.after_image = facts[4:7]
+        self.markup, self.block_counts = facts[7:], facts[8]
         self.prose: Floats = self.length * (1 - self.link_share)
         self.weight: Floats = np.minimum(self.length, FULL_LENGTH)
         """What it counts for in the features of others. A longer paragraph counts no more."""
         self.votes: Floats = self.weight * (1 + 3 * self.is_plain)
         """A stand-in for its length that an edit does not change."""
-        numbers = _numbered(openings)
+        numbers = _numbered([text[:FULL_LENGTH] for text in texts])
+        self.copies: Floats = np.bincount(numbers)[numbers].astype(float)
         self.is_repeat: Mask = np.diff(np.maximum.accumulate(numbers), prepend=-1) == 0
         """An earlier passage starts with the same text."""
 
     def _read_boxes(self) -> None:
         regions = self.regions
         names = list(map(name_of, regions.boxes))
-        self.name_terms = [name.terms for name in dict.fromkeys(names)]
+        distinct = list(dict.fromkeys(names))
+        self.name_terms = [name.terms for name in distinct]
         self.name_of_box = _numbered(names)
         """For each box, the index of its terms in `name_terms`."""
         self.styles = _numbered([(box.tag, box.attributes.get("class")) for box in regions.boxes])
         """For each box, a number that it shares with those of the same tag and classes."""
 
-        is_layout = np.array([name.is_layout for name in names])
+        is_layout = np.array([name.is_layout for name in distinct])[self.name_of_box]
         self.is_text: Mask = ~is_layout[regions.box_of_block]
         """It is in a paragraph, an item, a cell or the like, and not loose in a <div>."""
         is_container = (np.bincount(regions.of_box, is_layout) > 0) & (regions.size > 1)
@@ -209,5 +204,5 @@ def _summary(head: PageHead) -> str:
 
 def _numbered(keys: Sequence[Hashable]) -> Indices:
     """A number for each key, counting from 0 as new ones come."""
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+    numbers = defaultdict[Hashable, int](count().__next__)
+    return np.fromiter(map(numbers.__getitem__, keys), np.intp, len(keys))

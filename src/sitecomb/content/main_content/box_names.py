@@ -12,6 +12,7 @@ from sitecomb.content.main_content.wording import Terms
 
 # Shorter runs of letters are mostly random, in class names that build tools generate.
 _NAME = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}")
+_OTHER_NAMES = names("id role itemprop data-testid")
 _MAX_LABEL_LENGTH = 300
 _RUNNING_TEXT = names(
     """p h1 h2 h3 h4 h5 h6 ul ol li dl dt dd table caption thead tbody tfoot tr th td blockquote
@@ -64,7 +65,7 @@ class BoxName(Struct, eq=False, gc=False):
 def name_of(box: Box) -> BoxName:
     attributes = box.attributes
     label = attributes.get("class") or ""
-    if len(attributes) > bool(label):
+    if not _OTHER_NAMES.isdisjoint(attributes):
         get = attributes.get
         others = (identifier_of(box), get("role"), get("itemprop"), get("data-testid"))
         label = " ".join(filter(None, (label, *others)))

@@ -36,7 +36,8 @@ def features_of(stats: BlockStats, term_scores: TermScores) -> Floats:
         page.bulk(),
     )
     # Counts and lengths have long tails. This is their logarithm, and leaves shares nearly alone.
-    features = np.vstack([rows for group in groups for rows in group], dtype=np.float32)
+    rows = [rows for group in groups for rows in group]
+    features = np.concatenate(rows, axis=None, dtype=np.float32).reshape(-1, len(stats.blocks))
     return np.arcsinh(2 * features)
 
 

@@ -71,7 +71,7 @@ class Lexicon(Struct):
 
 def _sums(weights: dict[str, float], groups: Sequence[Terms]) -> Floats:
     found = np.fromiter(map(weights.get, chain.from_iterable(groups), repeat(0.0)), float)
-    owners = np.repeat(np.arange(len(groups)), list(map(len, groups)))
+    owners = np.arange(len(groups)).repeat(np.fromiter(map(len, groups), np.intp))
     return group_sums(owners, found, len(groups))
 
 

@@ -26,6 +26,8 @@ class Passage(Struct, eq=False, gc=False):
     blocks: list[Block]
     terms: Terms
     """The opening words of the first block, which stands for them all."""
+    cues: frozenset[str]
+    """Those of them that mark boilerplate."""
     length: int
     is_plain: bool
     after: Block | None
@@ -42,7 +44,8 @@ def passages_of(blocks: Sequence[Block], title: Block | None) -> list[Passage]:
             textless = block
             continue
         terms, length = opening_words(block.text), len(block.text)
-        is_plain = block is not title and _is_plain(block, terms)
+        cues = CUE_TERMS.intersection(terms)
+        is_plain = block is not title and not cues and _is_plain(block)
         last = passages[-1] if is_plain and passages and not textless else None
         if last and last.is_plain and _are_siblings(last.blocks[0], block):
             last.blocks.append(block)
@@ -50,21 +53,20 @@ def passages_of(blocks: Sequence[Block], title: Block | None) -> list[Passage]:
         elif last and _is_remark(block, last):
             last.remark = block
         else:
-            passages.append(Passage([block], terms, length, is_plain, textless))
+            passages.append(Passage([block], terms, cues, length, is_plain, textless))
         textless = None
     return passages
 
 
-def _is_plain(block: Block, terms: Terms) -> bool:
-    """Credits, disclaimers and appeals stand out by their words, links or italics."""
+def _is_plain(block: Block) -> bool:
+    """Credits, disclaimers and appeals stand out by their links or italics, if not by cues."""
     text, links = block.text, block.link_length
     if len(text) < FULL_LENGTH and text.rstrip(_CLOSING_MARKS)[-1:] not in _SENTENCE_ENDS:
         return False
-    if block.kind != "paragraph" or links > max(_MAX_LINKS * len(text), len(text) - _PROSE):
+    if block.kind != "paragraph" or (links > _MAX_LINKS * len(text) and len(text) - links < _PROSE):
         return False
     first = block.lines[0][0]
-    is_styled = first.style & (EMPHASIS | STRONG) and len(first.text) > min(len(text) / 2, 40)
-    return not is_styled and CUE_TERMS.isdisjoint(terms)
+    return not (first.style & (EMPHASIS | STRONG) and len(first.text) > min(len(text) / 2, 40))
 
 
 def _is_remark(block: Block, last: Passage) -> bool:

@@ -8,6 +8,7 @@ from typing import Final
 from msgspec import Struct
 
 from sitecomb.content.html.blocks import EMPHASIS, IMAGE, MATHS, STRONG, STRUCK, Line, TextRun
+from sitecomb.content.html.nodes import one_line
 from sitecomb.core.resolver import Resolver
 
 LINK: Final = 128
@@ -29,7 +30,7 @@ def tidy(line: Line, resolver: Resolver, links: bool) -> Line:
     for run in line:
         href = resolver.target(run.href) if links and run.href else ""
         style = run.style | LINK if href else run.style
-        text = " ".join(run.text.split())
+        text = one_line(run.text)
         if style & (IMAGE | MATHS):
             src = resolver.target(run.src) if run.src else ""
             if src or style & MATHS:
