@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from sitecomb.content.fingerprint import fingerprint, identity
-from sitecomb.content.html.charset import clean, to_utf8
+from sitecomb.content.html.charset import clean, plain_text, to_utf8
 from sitecomb.content.html.metadata import language_of
 from sitecomb.content.html.parse_guard import check_size
 from sitecomb.content.js_detection import ScriptSignals, script_signals
@@ -120,7 +120,7 @@ def parse_document(
         document.scripts = None
         _convert(document, page, options, extras)
     elif media and options:
-        _pass_through(document, to_utf8(body, content_type, url, markup=False).decode(), options)
+        _pass_through(document, plain_text(body, content_type, url), options)
     if Extra.COMPRESSED_BODY in extras:
         document.compressed_body = compress(body)
     return document

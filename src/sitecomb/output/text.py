@@ -9,7 +9,8 @@ import msgspec
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Legal in JSON, but terminals obey them, or programs split lines on them.
-_UNSAFE_IN_JSON = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xa8\xa9]")
+# As two patterns, since a search for a fixed first byte is many times quicker.
+_UNSAFE_IN_JSON = re.compile(rb"\xc2[\x80-\x9f]"), re.compile(rb"\xe2\x80[\xa8\xa9]")
 
 
 def printable(text: str) -> str:
@@ -32,9 +33,9 @@ def as_json(value: object) -> bytes:
     except UnicodeEncodeError:
         lax = json.dumps(msgspec.to_builtins(value), ensure_ascii=False, separators=(",", ":"))
         encoded = encodable(lax).encode()
-    if encoded.isascii():
-        return encoded
-    return _UNSAFE_IN_JSON.sub(lambda match: b"\\u%04x" % ord(match[0].decode()), encoded)
+    for unsafe in () if encoded.isascii() else _UNSAFE_IN_JSON:
+        encoded = unsafe.sub(lambda match: b"\\u%04x" % ord(match[0].decode()), encoded)
+    return encoded
 
 
 def as_text(value: object) -> str:

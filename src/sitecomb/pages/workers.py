@@ -14,7 +14,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, Generic, TypeVar
+from typing import IO, Any, Generic, TypeVar
 
 from sitecomb.core.errors import ExtractError, SitecombError
 
@@ -25,6 +25,7 @@ MAX_SECONDS = 60  # The largest real pages need a few.
 MAX_DOCUMENT_SECONDS = 600  # A manual of 3,000 pages needs a minute of a core that it may share.
 # Fetching and storing a page take about a quarter as long as converting it, in one process.
 _MAX_PROCESSES = 6
+_PIPE_BYTES = 2**19
 
 
 class Share:
@@ -144,6 +145,7 @@ class Workers:
                 start_new_session=True,  # Ctrl-C is for the crawl to handle.
             )
             self._all.add(process)
+            _widen(process.stdin)
             return process
 
     def _reap(self, process: subprocess.Popen[bytes]) -> None:
@@ -152,6 +154,15 @@ class Workers:
         with contextlib.suppress(OSError), process:
             process.kill()
         process.wait()
+
+
+def _widen(pipe: IO[bytes] | None) -> None:
+    """So that most pages pass in one write, and neither process waits for the other."""
+    if sys.platform == "linux" and pipe:
+        import fcntl
+
+        with contextlib.suppress(OSError):  # Over the user's quota.
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 def _cores() -> int:

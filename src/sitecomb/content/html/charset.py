@@ -5,20 +5,22 @@ from codecs import BOM_UTF8
 from w3lib.encoding import html_encoding, html_to_unicode
 
 
-def to_utf8(
-    body: bytes, content_type: str = "", url: str | None = None, *, markup: bool = True
-) -> bytes:
-    """Decode as a browser does, and return valid UTF-8 with no byte order mark.
+def to_utf8(body: bytes, content_type: str = "", url: str | None = None) -> bytes:
+    """Decode HTML as a browser does. The parser replaces any bytes that are still invalid.
 
-    The top-level domain of `url` helps to guess a charset that is not declared. Pass
-    `markup=False` for plain text and markdown, where a <meta charset> is only an example.
+    The top-level domain of `url` helps to guess a charset that is not declared.
     """
-    if not markup:
-        charset = html_encoding(content_type, body.replace(b"<", b" "), url=url)
-        content_type = f"text/plain; charset={charset}"
-    encoding, text = html_to_unicode(content_type, body, url=url)
-    is_valid_utf8 = encoding == "utf-8" and "\ufffd" not in text  # Most pages: skip encoding again.
-    return body.removeprefix(BOM_UTF8) if is_valid_utf8 else text.encode()
+    charset = html_encoding(content_type, body, url=url)
+    return body.removeprefix(BOM_UTF8) if charset == "utf-8" else _decode(body, charset).encode()
+
+
+def plain_text(body: bytes, content_type: str, url: str) -> str:
+    """For text and markdown, where a <meta charset> is only an example."""
+    return _decode(body, html_encoding(content_type, body.replace(b"<", b" "), url=url))
+
+
+def _decode(body: bytes, charset: str) -> str:
+    return html_to_unicode(f"text/plain; charset={charset}", body)[1]
 
 
 def clean(text: str) -> str:

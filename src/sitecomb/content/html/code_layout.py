@@ -18,7 +18,7 @@ from sitecomb.content.html.nodes import (
 )
 
 _CANDIDATES = (
-    ":is(div, table, figure, ol, p):is([class*=code i], [class*=highlight], [class*=language-],"
+    ":is(div, p, figure, table, ol):is([class*=code i], [class*=highlight], [class*=language-],"
     " [class*=whitespace-pre], [style*=white-space], [style*=monospace], .terminal,"
     " .snippet, .diff-table, .hljs, .shiki, .fragment,"
     " .cm-content, .view-lines, .ace_text-layer, .crayon-pre)"

@@ -17,7 +17,7 @@ _CDATA = re.compile(rb"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)
 def parse(page: bytes, *, xhtml: bool = False) -> LexborHTMLParser:
     """Raises ExtractError if the page passes a limit of `parse_guard`."""
     if xhtml or page[:100].lstrip().startswith(b"<?xml"):
-        page = _CDATA.sub(lambda match: html.escape(match[1].decode(), False).encode(), page)
+        page = _CDATA.sub(_as_text, page)
         xhtml = True
     if xhtml or b"http://www.w3.org/1999/xhtml" in page[:1024]:
         page = _SELF_CLOSED.sub(_with_end_tag, page)
@@ -26,6 +26,10 @@ def parse(page: bytes, *, xhtml: bool = False) -> LexborHTMLParser:
     tree = LexborHTMLParser(page, options=LexborDocumentOptions.WO_EVENTS)
     assemble(tree)
     return tree
+
+
+def _as_text(cdata: re.Match[bytes]) -> bytes:
+    return html.escape(cdata[1].decode(errors="replace"), False).encode()
 
 
 def _with_end_tag(match: re.Match[bytes]) -> bytes:
