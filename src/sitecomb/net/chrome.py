@@ -33,8 +33,8 @@ _UNUSED_FEATURES = """
     DestroyProfileOnBrowserClose HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay
     MediaRouter NetworkTimeServiceQuerying OptimizationHints PaintHolding
     ThirdPartyStoragePartitioning Translate
-    InitialWebUI PreloadTopChromeWebUI RenderDocument WebUIOmniboxAimPopup WebUIOmniboxFullPopup
-    WebUIOmniboxPopup WebUIReloadButton
+    InitialWebUI PreloadTopChromeWebUI RenderDocument SpareRendererForSitePerProcess
+    WebUIOmniboxAimPopup WebUIOmniboxFullPopup WebUIOmniboxPopup WebUIReloadButton
 """
 _SWITCHES = (
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -42,7 +42,8 @@ _SWITCHES = (
     "--disable-quic",
     "--disable-gpu",
     # Even headless, Chrome draws its toolbar, in part with web pages, and makes a new frame for
-    # each document. Together those took more time than a small page itself.
+    # each document. It also starts a spare process, which no other tab's context can use.
+    # Together those take more time than a small page itself.
     f"--disable-features={','.join(_UNUSED_FEATURES.split())}",
     "--animation-duration-scale=0",
     "--enable-features=NetworkServiceInProcess2",  # It has no requests to make.

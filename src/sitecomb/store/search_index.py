@@ -28,17 +28,21 @@ _POSTGRES = (
     "ALTER TEXT SEARCH CONFIGURATION words ADD MAPPING FOR asciiword, word, numword WITH stems",
     "ALTER TEXT SEARCH CONFIGURATION words ADD MAPPING FOR uint, sfloat WITH simple",
     # With these marks left in, the parser would take a path or a tag for one word. `replace` is
-    # several times as quick as a pattern, and `normalize` is slow enough to be worth avoiding.
+    # several times as quick as a pattern, and `normalize` is slow, so it gets only lines with accents.
     r"""CREATE FUNCTION plain(written text) RETURNS text IMMUTABLE LANGUAGE plpgsql AS $$
-    DECLARE mark text;
+    DECLARE
+        mark text;
+        accents constant text := '[\u00c0-\u00d6\u00d8-\u04ff\u1e00-\u1fff]';
     BEGIN
         FOREACH mark IN ARRAY ARRAY['/', '.', '-', '+', '@', '<', '&', '~'] LOOP
             written := replace(written, mark, ' ');
         END LOOP;
-        IF written !~ '[\u00c0-\u00d6\u00d8-\u04ff\u1e00-\u1fff]' THEN
+        IF written !~ accents THEN
             RETURN written;
         END IF;
-        RETURN normalize(regexp_replace(normalize(written, NFD), '[\u0300-\u036f]', '', 'g'), NFC);
+        RETURN string_agg(CASE WHEN line !~ accents THEN line ELSE
+            normalize(regexp_replace(normalize(line, NFD), '[\u0300-\u036f]', '', 'g'), NFC)
+        END, ' ') FROM string_to_table(written, E'\n') AS line;
     END $$""",
     """CREATE TABLE contents_search (
         rowid bigint PRIMARY KEY REFERENCES contents ON DELETE CASCADE, words tsvector NOT NULL
