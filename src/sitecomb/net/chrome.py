@@ -122,6 +122,12 @@ class Chrome:
         """Raise FetchError, with the line that installs one, if there is no browser."""
         find_chrome(self._options)
 
+    def start_soon(self) -> None:
+        """Let the browser start while the caller does other work. `tab` reports any failure."""
+        if self._starting is None:
+            self._starting = asyncio.create_task(self._restart())
+            self._starting.add_done_callback(lambda task: task.cancelled() or task.exception())
+
     @contextlib.asynccontextmanager
     async def tab(self, profile: Profile) -> AsyncIterator[Tab]:
         """A blank tab with no cookies. Opening one costs four times a page, so they are reused."""

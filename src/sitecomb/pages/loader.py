@@ -216,6 +216,8 @@ class PageLoader:
             raise FetchError(Reason.NOT_TEXT, needs_extra(), response.status)
         refuse_challenge(response)
         must_render = self._engine == "cdp" and media in ("html", "xhtml") and bool(response.body)
+        if must_render:
+            self._fetcher.session.chrome.start_soon()
         document = await self._parse(response, None if must_render else self._options)
         if (shell := document.scripts) is None:
             return document

@@ -141,6 +141,8 @@ class Interceptor:
             elif request.kind == "image":
                 # A page may wait for an image, or show something else if it fails.
                 await request.fulfil(200, _allowing(request) | _IMAGE_TYPE, _BLANK_IMAGE)
+            elif request.kind == "icon":
+                await request.fulfil(404, {})  # Then Chrome does not ask again for the next page.
             elif not self._is_wanted(request):
                 await request.abort()
             elif arrived:

@@ -43,12 +43,13 @@ class PausedRequest:
 
 
 def _kind_of(resource_type: str, headers: Mapping[str, str]) -> str:
-    """`data`, `preflight`, `unneeded`, or Chrome's type in lower case."""
+    """`data`, `preflight`, `icon`, `unneeded`, or Chrome's type in lower case."""
     if "access-control-request-method" in headers:
         return "preflight"
     if resource_type not in ("XHR", "Fetch", "Other"):
         return resource_type.lower()
     # Preloaded data and a worker's script are `Other`, but so are icons and the next pages.
     accept, is_ahead = headers.get("accept", ""), "sec-purpose" in headers or "purpose" in headers
-    is_icon = resource_type == "Other" and accept.startswith("image/")
-    return "unneeded" if is_ahead or is_icon or accept == "text/event-stream" else "data"
+    if is_ahead or accept == "text/event-stream":
+        return "unneeded"
+    return "icon" if resource_type == "Other" and accept.startswith("image/") else "data"
