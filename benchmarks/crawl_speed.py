@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/crawl_speed.py WCXB_FOLDER [ROUNDS]. The folder holds dev/html.
 Each is measured as a whole command, with 16 requests in flight and no delay. The tools take turns,
-and each one's best round counts.
+and their rounds are added up, since a shared machine's speed drifts.
 """
 
 import gzip
@@ -97,11 +97,11 @@ def main(data: Path, rounds: int) -> None:
         }
         costs = [[run(*each, scripts) for each in commands.items()] for _ in range(rounds)]
     ours, crawlberg, scrapy = zip(*costs, strict=True)
-    cpu = min(cost.cpu_seconds for cost in ours) / min(cost.cpu_seconds for cost in crawlberg)
-    clock = min(cost.seconds for cost in scrapy) / min(cost.seconds for cost in ours)
+    cpu = sum(cost.cpu_seconds for cost in ours) / sum(cost.cpu_seconds for cost in crawlberg)
+    clock = sum(cost.seconds for cost in scrapy) / sum(cost.seconds for cost in ours)
     print(f"sitecomb takes {cpu:.2f} of crawlberg's CPU time.")
     print(f"By the clock it is {clock:.1f} times as fast as Scrapy with trafilatura.")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else 3)
+    main(Path(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else 4)

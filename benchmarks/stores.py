@@ -27,6 +27,7 @@ from tests.support.postgres import Postgres
 # Static: rendered, real pages would ask their real hosts for their scripts.
 FLAT_OUT = ["--engine", "static", "--delay", 0, "--concurrency", 16]
 PARTIAL_TOO = (0, 3)  # Two of the real pages have no content to convert.
+REAL_ROUNDS = 3
 TABLES = ["pages", "contents", "bodies", "changes", "contents_search"]
 
 
@@ -91,7 +92,8 @@ def real_pages(server: Postgres, data: Path) -> None:
     with serving() as site:
         site.documents |= pages
         site.list_pages(dict.fromkeys(pages, "2026-01-01"))
-        compare(f"{len(pages):,} real pages", server, [site.url], len(pages), FLAT_OUT)
+        for _ in range(REAL_ROUNDS):
+            compare(f"{len(pages):,} real pages", server, [site.url], len(pages), FLAT_OUT)
     raw, packed = sum(map(len, pages.values())), sum(file.stat().st_size for file in files)
     print(f"  a page as HTML: {raw / len(pages):,.0f} bytes, {packed / len(pages):,.0f} in gzip")
 

@@ -3,8 +3,10 @@ import codecs
 import pytest
 
 from sitecomb import extract
-from sitecomb.content.html.charset import to_utf8
+from sitecomb.content.html.charset import plain_text, to_utf8
+from sitecomb.content.html.tree import parse
 
+URL = "https://example.com/"
 RUSSIAN = "Привет".encode("koi8-r")
 
 
@@ -35,17 +37,17 @@ RUSSIAN = "Привет".encode("koi8-r")
     ],
 )
 def test_decodes_in_the_whatwg_order(body, charset, ending):
-    text = to_utf8(body, f"text/html; charset={charset}" if charset else "text/html").decode()
+    utf8 = to_utf8(body, f"text/html; charset={charset}" if charset else "text/html")
+    text = parse(utf8).root.text()
     assert text.endswith(ending)
     assert not text.startswith("\ufeff")
 
 
 def test_plain_text_declares_nothing():
     body = "<meta charset=koi8-r> é".encode()
-    assert to_utf8(body, "text/plain", markup=False) == body
+    assert plain_text(body, "text/plain", URL) == body.decode()
 
 
-@pytest.mark.parametrize("markup", [True, False])
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
@@ -56,12 +58,23 @@ def test_plain_text_declares_nothing():
         ("Привет", "utf-8-sig"),
     ],
 )
-def test_an_undeclared_charset_is_detected(text, encoding, markup):
-    assert to_utf8(f"<p>{text}".encode(encoding), markup=markup).decode() == f"<p>{text}"
+def test_an_undeclared_charset_is_detected(text, encoding):
+    body = f"<p>{text}".encode(encoding)
+    assert to_utf8(body).decode() == plain_text(body, "", URL) == f"<p>{text}"
+
+
+@pytest.mark.parametrize(
+    "opening", [b"<meta charset=utf-8>", b"<?xml version='1.0' encoding='utf-8'?>"]
+)
+def test_invalid_bytes_are_replaced_wherever_they_are(opening):
+    page = b"<title>a\xff</title><p>b\xe2<a href='/\xff'>c</a><![CDATA[\xff]]>"
+    found = extract(opening + page, URL)
+    assert (found.title, found.links) == ("a\ufffd", [f"{URL}\ufffd"])
+    assert found.content.startswith("b\ufffd[c]")
 
 
 def test_plain_text_follows_its_header():
-    assert to_utf8(RUSSIAN, "text/plain; charset=koi8-r", markup=False).decode() == "Привет"
+    assert plain_text(RUSSIAN, "text/plain; charset=koi8-r", URL) == "Привет"
 
 
 def test_the_domain_helps_the_guess():

@@ -28,7 +28,7 @@ _POSTGRES = (
     "ALTER TEXT SEARCH CONFIGURATION words ADD MAPPING FOR asciiword, word, numword WITH stems",
     "ALTER TEXT SEARCH CONFIGURATION words ADD MAPPING FOR uint, sfloat WITH simple",
     # With these marks left in, the parser would take a path or a tag for one word. `replace` is
-    # several times as quick as a pattern, and `normalize` is slow, so it gets only lines with accents.
+    # several times as quick as a pattern. `normalize` is slow, so it gets only lines with accents.
     r"""CREATE FUNCTION plain(written text) RETURNS text IMMUTABLE LANGUAGE plpgsql AS $$
     DECLARE
         mark text;
