@@ -40,6 +40,20 @@ def test_an_endless_calendar_ends_and_is_not_called_complete(site):
     assert (len(pages), codes(summary)[-1], summary.complete) == (101, "max-depth", False)
 
 
+@pytest.mark.slow
+def test_copies_count_towards_a_trap(site):
+    def day(handler):
+        year = int(handler.path.removeprefix("/events/").partition("-")[0])
+        days = [f"{year}-{month}-1" for month in range(1, 13)] + [f"{year + 1}-1-1"]
+        return Reply(html(f"No events in {year}", links=days))
+
+    site.page("/", links=["/events/2026-1-1"])
+    site.routes |= {f"/events/{y}-{m}-1": day for y in range(2026, 2126) for m in range(1, 13)}
+    pages, summary = crawl(site.url, max_similar_pages=50)
+    assert "endless-links" in codes(summary)
+    assert len(pages) < 100
+
+
 def test_nofollow_is_honoured_in_all_three_forms(site):
     site.serve(
         "/", '<a href="/meta">a</a> <a href="/header">b</a> <a rel="nofollow" href="/1">c</a>'

@@ -23,7 +23,7 @@ from sitecomb.store.failures import SiteFailures
 from sitecomb.store.pages import Outcome, SitePages
 from sitecomb.store.positions import SiteHistory
 from sitecomb.store.rows import Extracted, PageState, ReplacedBody, StoredPage, Synopsis
-from sitecomb.store.scratch.database import KeySet
+from sitecomb.store.scratch.database import KeySet, share_cache
 from sitecomb.store.sites import StoredRun
 
 
@@ -38,7 +38,7 @@ class Recorder:
         self.pages = SitePages(store, run)
         self.history = SiteHistory(store, run)
         self.failures = SiteFailures(store, run)
-        self._store = store
+        self._store, self._scratch = store, scratch
         self._delivered = KeySet(scratch, "delivered")
         self._mirrored = KeySet(scratch, "mirrored")
         """The pages whose records gave a mirror their content or their removal."""
@@ -57,6 +57,7 @@ class Recorder:
     async def commit(
         self, outcomes: list[Outcome], stats: RunStats, *, changes_only: bool = False
     ) -> list[Page]:
+        share_cache(self._scratch)  # Other sites may have begun since.
         behind = [o.page for o in outcomes if self.is_behind(o.page.state.key)]
         for outcome in outcomes:
             if outcome.body and outcome.page.version and is_restored(outcome.before):

@@ -8,6 +8,7 @@ import msgspec
 
 from sitecomb.core.errors import FetchError
 from sitecomb.core.messages import Message
+from sitecomb.core.reasons import Reason
 from sitecomb.core.stats import RunStats
 from sitecomb.core.urls import (
     route_of,
@@ -96,6 +97,8 @@ class Scheduler:
             self._traps.record(
                 page.state.url, f"{page.version.title} {page.version.content}", depth
             )
+        elif self.follows_links and page.state.reason == Reason.DUPLICATE:
+            self._traps.record_copy(page.state.url, depth)
         self.add_links(unpack_links(page.state.links), depth)
 
     def add_start_page(self, url: str) -> None:

@@ -54,12 +54,18 @@ class Traps:
     def record(self, url: str, text: str, depth: int) -> None:
         family = Family.from_url(url)
         wording = hash((family, frozenset(_WORD.findall(_NOT_WORDING.sub(" ", text)))))
-        weight = _GENERATED_WEIGHT if family.looks_generated else 1
-        self._scores[family] += weight if wording in self._wordings else -weight * _CREDIT
+        self._score(family, 1 if wording in self._wordings else -_CREDIT, depth)
         if len(self._wordings) >= _WORDINGS_KEPT:
             self._wordings.clear()
             self._scores = +self._scores
         self._wordings.add(wording)
+
+    def record_copy(self, url: str, depth: int) -> None:
+        """For a page that was skipped, as it has the very content of another."""
+        self._score(Family.from_url(url), 1, depth)
+
+    def _score(self, family: Family, repeats: int, depth: int) -> None:
+        self._scores[family] += repeats * (_GENERATED_WEIGHT if family.looks_generated else 1)
         if self._scores[family] >= self._limit:
             self._full_at.setdefault(family, depth)
         else:
