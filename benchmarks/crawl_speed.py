@@ -2,7 +2,8 @@
 
 Usage: python benchmarks/crawl_speed.py WCXB_FOLDER [ROUNDS]. The folder holds dev/html.
 Each is measured as a whole command, with 16 requests in flight and no delay. The tools take turns,
-and their rounds are added up, since a shared machine's speed drifts.
+and the means count, since a shared machine's speed drifts.
+A round has three runs of each quick tool.
 """
 
 import gzip
@@ -10,7 +11,9 @@ import json
 import re
 import sys
 import tempfile
+from dataclasses import astuple
 from pathlib import Path
+from statistics import fmean
 
 from loopback import serving
 from measuring import SITECOMB, Cost, measure
@@ -95,10 +98,18 @@ def main(data: Path, rounds: int) -> None:
             "crawlberg": [sys.executable, "scrape.py"],
             "Scrapy with trafilatura": [sys.executable, "-m", "scrapy", "runspider", "spider.py"],
         }
-        costs = [[run(*each, scripts) for each in commands.items()] for _ in range(rounds)]
-    ours, crawlberg, scrapy = zip(*costs, strict=True)
-    cpu = sum(cost.cpu_seconds for cost in ours) / sum(cost.cpu_seconds for cost in crawlberg)
-    clock = sum(cost.seconds for cost in scrapy) / sum(cost.seconds for cost in ours)
+        first, second, slowest = commands
+        costs: dict[str, list[Cost]] = {name: [] for name in commands}
+        for name in ([first, second] * 3 + [slowest]) * rounds:
+            costs[name].append(run(name, commands[name], scripts))
+    means = {
+        name: Cost(*map(fmean, zip(*map(astuple, each), strict=True)))
+        for name, each in costs.items()
+    }
+    for name, cost in means.items():
+        print(f"Mean of {name}: {cost}")
+    ours, crawlberg, scrapy = means.values()
+    cpu, clock = ours.cpu_seconds / crawlberg.cpu_seconds, scrapy.seconds / ours.seconds
     print(f"sitecomb takes {cpu:.2f} of crawlberg's CPU time.")
     print(f"By the clock it is {clock:.1f} times as fast as Scrapy with trafilatura.")
 
