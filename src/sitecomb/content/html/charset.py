@@ -10,17 +10,15 @@ def to_utf8(body: bytes, content_type: str = "", url: str | None = None) -> byte
 
     The top-level domain of `url` helps to guess a charset that is not declared.
     """
-    charset = html_encoding(content_type, body, url=url)
-    return body.removeprefix(BOM_UTF8) if charset == "utf-8" else _decode(body, charset).encode()
+    if html_encoding(content_type, body, url=url) == "utf-8":
+        return body.removeprefix(BOM_UTF8)
+    return html_to_unicode(content_type, body, url=url)[1].encode()
 
 
 def plain_text(body: bytes, content_type: str, url: str) -> str:
     """For text and markdown, where a <meta charset> is only an example."""
-    return _decode(body, html_encoding(content_type, body.replace(b"<", b" "), url=url))
-
-
-def _decode(body: bytes, charset: str) -> str:
-    return html_to_unicode(f"text/plain; charset={charset}", body)[1]
+    charset = html_encoding(content_type, body.replace(b"<", b" "), url=url)
+    return html_to_unicode(f"text/plain; charset={charset}", body, url=url)[1]
 
 
 def clean(text: str) -> str:

@@ -477,8 +477,8 @@ _HANDLERS: dict[str, Callable[[_Segmenter, LexborNode, Attributes], bool]] = {
     "input": _Segmenter.checkbox,
     "script": _Segmenter.script,
     "sub": _Segmenter.subscript,
-    "svg": lambda *_: False,
     "sup": _Segmenter.superscript,
+    "svg": lambda *_: False,  # One that is too deep to be searched for a formula.
     **dict.fromkeys(PLAYER_TAGS, _Segmenter.player),
     **dict.fromkeys(("math", "mjx-container"), _Segmenter.maths),
     **dict.fromkeys(("pre", "listing", "xmp", "plaintext"), _Segmenter.preformatted),
