@@ -212,9 +212,10 @@ class Evidence:
 def is_replaced(old: str, new: str) -> bool:
     """Whether most of a text is gone, which an edit seldom does and a substitute always does."""
     old, new = _LINK_TARGET.sub("", old), _LINK_TARGET.sub("", new)
-    lost_lines = set(old.splitlines()).difference(new.splitlines())
-    if sum(map(len, lost_lines)) < _SMALL_EDIT * sum(map(len, set(old.splitlines()))):
-        return False
+    lines = set(old.splitlines())
+    lost_lines = lines.difference(new.splitlines())
+    if sum(map(len, lost_lines)) < _SMALL_EDIT * sum(map(len, lines)):
+        return False  # As most edits are, which spares them the comparison of words.
     before, after = (_shingles(_WORD.findall(text)) for text in (old, new))
     return len(before & after) < _KEPT_SHARE * len(before)
 

@@ -52,7 +52,7 @@ class Scheduler:
         self._defers_tracked_links = options.max_depth is None and not options.max_pages
         self._traps = Traps(options.max_similar_pages, stats)
         self._recent_links = RecentLinks()
-        self._noted = KeySet(discovery.scratch, "distant_documents")
+        self._noted_documents = KeySet(discovery.scratch, "distant_documents")
 
     async def read_sitemaps(self, had_sitemap: Callable[[], bool]) -> None:
         """`had_sitemap` says whether an earlier run found pages in a sitemap."""
@@ -133,7 +133,7 @@ class Scheduler:
                 message = Message("it is outside the section", hint="; use {whole_site} for it")
             else:
                 continue
-            if self._noted.add(url_digest(url)):
+            if self._noted_documents.add(url_digest(url)):
                 self._stats.info("document-left-out", message, without_credentials(url))
 
     def _unknown(self, urls: list[str]) -> list[str]:

@@ -35,9 +35,9 @@ def features_of(stats: BlockStats, term_scores: TermScores) -> Floats:
         page.whole(),
         page.bulk(),
     )
-    # Counts and lengths have long tails. This is their logarithm, and leaves shares nearly alone.
     rows = [rows for group in groups for rows in group]
     features = np.concatenate(rows, axis=None, dtype=np.float32).reshape(-1, len(stats.blocks))
+    # Counts and lengths have long tails. This is their logarithm, and leaves shares nearly alone.
     return np.arcsinh(2 * features)
 
 

@@ -14,7 +14,7 @@ _DEFAULT_PRIORITY = 0.5
 _CANDIDATE = "rowid, key, url, listing, roots, referrer, ifnull(request_url, url)"
 _ADD_VARIANT = "INSERT OR IGNORE INTO variants VALUES (?, ?, ?, ?)"
 
-_MARK = slice(2)
+_KEY_START = slice(2)  # So that a set of them has at most 65,536.
 _SCAN_BATCH = 500
 _PER_PREFIX = 2  # It takes two pages with the same new text to show a substitute.
 
@@ -107,7 +107,9 @@ class Frontier:
     def _sole_key(self, url: str) -> bytes | None:
         """None if the URL may have variants."""
         key = url_digest(url)
-        return key if key[_MARK] not in self._tracked and without_tracking(url) == url else None
+        return (
+            key if key[_KEY_START] not in self._tracked and without_tracking(url) == url else None
+        )
 
     def _representative(self, url: str) -> tuple[str, bool]:
         """The URL that stands for the page at `url` so far, and whether that is pinned."""
@@ -124,7 +126,7 @@ class Frontier:
         key = plain_key = url_digest(url)
         if (plain := without_tracking(url)) != url:
             plain_key = url_digest(plain)
-            self._tracked.add(plain_key[_MARK])
+            self._tracked.add(plain_key[_KEY_START])
         return plain_key, key, url, pinned
 
     def _admit(self, url: str) -> tuple[bytes, str, str | None]:
